@@ -1,0 +1,38 @@
+"""Errors and warnings that say where and why."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    path: str
+    line: int = 0  # Lines and columns count from 1; 0 means that the format has none.
+    column: int = 0
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in (self.path, self.line, self.column) if part)
+
+
+class InputError(Exception):
+    """Bad input. Commands print it and exit non-zero; any other exception is a bug."""
+
+    def __init__(self, cause: str, location: Location | None = None, source_line: str = "") -> None:
+        super().__init__(describe("error", cause, location, source_line))
+        self.cause = cause
+        self.location = location
+
+
+Warn = Callable[[str, Location | None], None]
+
+
+def describe(severity: str, cause: str, location: Location | None, source_line: str = "") -> str:
+    text = f"{location}: {severity}: {cause}" if location else f"{severity}: {cause}"
+    return f"{text}\n    {source_line.strip()}" if source_line else text
+
+
+def warn_on_stderr(cause: str, location: Location | None) -> None:
+    print(describe("warning", cause, location), file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Build GE graphs from Ascend operators."""

@@ -1,0 +1,3 @@
+from esgen.commands import main
+
+raise SystemExit(main())

@@ -1,0 +1,53 @@
+"""The `esgen` command. Each subcommand is a module with `configure(parser)` and `run(args) -> int`."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+import gen_esb
+from gen_esb.diagnostics import InputError, describe
+from gen_esb.resources import share_dir
+
+SUMMARIES = {
+    "new": "start a package for your own operators",
+    "list": "list or search operators",
+    "show": "print an operator's signatures, defaults and documentation",
+    "diff": "compare two sets of prototypes",
+    "convert": "turn an .air graph into a dump, source code or ONNX",
+    "view": "open an .air graph in Netron",
+    "run": "run a script written for CANN's `ge` package",
+    "singleop": "write, check and compile `atc --singleop` descriptions",
+    "dumpargs": "read operator argument dumps",
+    "torch": "write the PyTorch bindings of a custom operator",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(prog="esgen", description="Build, inspect and run GE graphs.")
+    parser.add_argument("--version", action="version", version=gen_esb.__version__)
+    parser.add_argument("--cmakedir", action="store_true", help="print the folder of ESGen's CMake package")
+    subparsers = parser.add_subparsers(metavar="COMMAND")
+    for name, summary in SUMMARIES.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        if name in argv[:1]:  # Only the chosen command pays for its imports.
+            command = importlib.import_module(f"{__name__}.{name}")
+            command.configure(subparser)
+            subparser.set_defaults(run=command.run)
+
+    args = parser.parse_args(argv)
+    if args.cmakedir:
+        print(share_dir() / "cmake")
+        return 0
+    if "run" not in args:
+        parser.error("a command is required")
+    try:
+        return int(args.run(args))
+    except InputError as error:
+        print(error, file=sys.stderr)
+    except OSError as error:
+        print(describe("error", str(error), None), file=sys.stderr)
+    return 1
