@@ -1,0 +1,108 @@
+// Activation functions.
+#ifndef ESGEN_OPS_ACTIVATION_H_
+#define ESGEN_OPS_ACTIVATION_H_
+
+#include "graph/operator_reg.h"
+
+namespace ge {
+
+/** @brief max(x, 0). */
+REG_OP(Relu)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                          DT_UINT16, DT_QINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                           DT_UINT16, DT_QINT8}))
+    .OP_END_FACTORY_REG(Relu)
+
+/** @brief `x` limited to [0, 6]. */
+REG_OP(Relu6)
+    .INPUT(x, TensorType::RealNumberType())
+    .OUTPUT(y, TensorType::RealNumberType())
+    .OP_END_FACTORY_REG(Relu6)
+
+/** @brief `x` where it is positive, else negative_slope * x. */
+REG_OP(LeakyRelu)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(negative_slope, Float, 0.0)
+    .OP_END_FACTORY_REG(LeakyRelu)
+
+/** @brief `x` where it is positive, else weight * x. `weight` holds one value, or one per channel. */
+REG_OP(PRelu)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .INPUT(weight, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OP_END_FACTORY_REG(PRelu)
+
+/** @brief scale * x where `x` is positive, else scale * alpha * (exp(input_scale * x) - 1). */
+REG_OP(Elu)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(alpha, Float, 1.0)
+    .ATTR(scale, Float, 1.0)
+    .ATTR(input_scale, Float, 1.0)
+    .OP_END_FACTORY_REG(Elu)
+
+/** @brief 1 / (1 + exp(-x)). */
+REG_OP(Sigmoid)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Sigmoid)
+
+/** @brief alpha * input_x + beta, limited to [0, 1]. */
+REG_OP(HardSigmoid)
+    .INPUT(input_x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32}))
+    .OUTPUT(output_y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .ATTR(alpha, Float, 0.16666666)
+    .ATTR(beta, Float, 0.5)
+    .OP_END_FACTORY_REG(HardSigmoid)
+
+/** @brief x * Relu6(x + 3) / 6. */
+REG_OP(HardSwish)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OP_END_FACTORY_REG(HardSwish)
+
+/** @brief x * Sigmoid(scale * x), which is SiLU when `scale` is 1. */
+REG_OP(Swish)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .ATTR(scale, Float, 1.0)
+    .OP_END_FACTORY_REG(Swish)
+
+/** @brief GELU in its tanh form: x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3))). */
+REG_OP(Gelu)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OP_END_FACTORY_REG(Gelu)
+
+/** @brief The hyperbolic tangent of `x`. */
+REG_OP(Tanh)
+    .INPUT(x, TensorType::UnaryDataType())
+    .OUTPUT(y, TensorType::UnaryDataType())
+    .OP_END_FACTORY_REG(Tanh)
+
+/** @brief log(1 + exp(x)). */
+REG_OP(Softplus)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OP_END_FACTORY_REG(Softplus)
+
+/** @brief exp(x) divided by its sum over `axes`. With `half_to_float`, a float16 input gives float32. */
+REG_OP(SoftmaxV2)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(axes, ListInt, {-1})
+    .ATTR(half_to_float, Bool, false)
+    .OP_END_FACTORY_REG(SoftmaxV2)
+
+/** @brief The logarithm of the softmax of `logits` over `axes`. */
+REG_OP(LogSoftmaxV2)
+    .INPUT(logits, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(logsoftmax, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .ATTR(axes, ListInt, {-1})
+    .OP_END_FACTORY_REG(LogSoftmaxV2)
+
+}  // namespace ge
+
+#endif  // ESGEN_OPS_ACTIVATION_H_

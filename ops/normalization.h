@@ -1,0 +1,110 @@
+// Normalization layers.
+#ifndef ESGEN_OPS_NORMALIZATION_H_
+#define ESGEN_OPS_NORMALIZATION_H_
+
+#include "graph/operator_reg.h"
+
+namespace ge {
+
+/**
+ * @brief (x - mean) / sqrt(variance + epsilon) * scale + offset, per channel.
+ *
+ * With `is_training` the statistics are those of the batch; without, the inputs `mean` and `variance`. The
+ * `reserve_space` outputs serve the gradient.
+ */
+REG_OP(BatchNorm)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(scale, TensorType({DT_FLOAT}))
+    .INPUT(offset, TensorType({DT_FLOAT}))
+    .OPTIONAL_INPUT(mean, TensorType({DT_FLOAT}))
+    .OPTIONAL_INPUT(variance, TensorType({DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(batch_mean, TensorType({DT_FLOAT}))
+    .OUTPUT(batch_variance, TensorType({DT_FLOAT}))
+    .OUTPUT(reserve_space_1, TensorType({DT_FLOAT}))
+    .OUTPUT(reserve_space_2, TensorType({DT_FLOAT}))
+    .OUTPUT(reserve_space_3, TensorType({DT_FLOAT}))
+    .ATTR(epsilon, Float, 1e-4)
+    .ATTR(data_format, String, "NHWC")
+    .ATTR(is_training, Bool, true)
+    .ATTR(exponential_avg_factor, Float, 1.0)
+    .OP_END_FACTORY_REG(BatchNorm)
+
+/**
+ * @brief (x - mean) / sqrt(variance + epsilon) * scale + offset, per channel. The format of `x` gives the channel
+ * axis.
+ */
+REG_OP(BNInfer)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .INPUT(scale, TensorType({DT_FLOAT}))
+    .INPUT(offset, TensorType({DT_FLOAT}))
+    .INPUT(mean, TensorType({DT_FLOAT}))
+    .INPUT(variance, TensorType({DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .REQUIRED_ATTR(epsilon, Float)
+    .OP_END_FACTORY_REG(BNInfer)
+
+/**
+ * @brief (x - mean) / sqrt(variance + epsilon) * gamma + beta, with statistics over the axes from `begin_norm_axis`
+ * on.
+ *
+ * `gamma` and `beta` cover the axes from `begin_params_axis` on. Both default to 0; the usual choice is -1.
+ */
+REG_OP(LayerNorm)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .INPUT(gamma, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .INPUT(beta, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(mean, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(variance, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .ATTR(begin_norm_axis, Int, 0)
+    .ATTR(begin_params_axis, Int, 0)
+    .ATTR(epsilon, Float, 1e-7)
+    .OP_END_FACTORY_REG(LayerNorm)
+
+/**
+ * @brief (x - mean) * rstd * gamma + beta over the trailing axes of size `normalized_shape`, where rstd = 1 /
+ * sqrt(variance + epsilon).
+ */
+REG_OP(LayerNormV4)
+    .INPUT(x, "T1")
+    .INPUT(normalized_shape, "T2")
+    .OPTIONAL_INPUT(gamma, "T3")
+    .OPTIONAL_INPUT(beta, "T4")
+    .OUTPUT(y, "T5")
+    .OUTPUT(mean, "T6")
+    .OUTPUT(rstd, "T6")
+    .ATTR(epsilon, Float, 1e-5)
+    .DATATYPE(T1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .DATATYPE(T2, TensorType({DT_INT32}))
+    .DATATYPE(T3, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .DATATYPE(T4, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .DATATYPE(T5, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .DATATYPE(T6, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OP_END_FACTORY_REG(LayerNormV4)
+
+/**
+ * @brief x * rstd * gamma, where rstd = 1 / sqrt(mean(x * x) + epsilon) over the trailing axes that `gamma` covers.
+ */
+REG_OP(RmsNorm)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .INPUT(gamma, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(rstd, TensorType({DT_FLOAT}))
+    .ATTR(epsilon, Float, 1e-6)
+    .OP_END_FACTORY_REG(RmsNorm)
+
+/** @brief RmsNorm of x1 + x2. The sum is the output `x`. */
+REG_OP(AddRmsNorm)
+    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .INPUT(gamma, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(rstd, TensorType({DT_FLOAT}))
+    .OUTPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .ATTR(epsilon, Float, 1e-6)
+    .OP_END_FACTORY_REG(AddRmsNorm)
+
+}  // namespace ge
+
+#endif  // ESGEN_OPS_NORMALIZATION_H_

@@ -1,0 +1,114 @@
+// Operators that combine or rank values along axes. Negative axes count from the end.
+#ifndef ESGEN_OPS_REDUCTION_H_
+#define ESGEN_OPS_REDUCTION_H_
+
+#include "graph/operator_reg.h"
+
+namespace ge {
+
+/** @brief The sum over `axes`, which stay with size 1 if `keep_dims`. */
+REG_OP(ReduceSum)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(axes, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceSum)
+
+/**
+ * @brief The mean over `axes`, which stay with size 1 if `keep_dims`. Empty `axes` mean none if
+ * `noop_with_empty_axes`, else all.
+ */
+REG_OP(ReduceMean)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(axes, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(keep_dims, Bool, false)
+    .ATTR(noop_with_empty_axes, Bool, true)
+    .OP_END_FACTORY_REG(ReduceMean)
+
+/** @brief The largest value over `axes`, which stay with size 1 if `keep_dims`. */
+REG_OP(ReduceMax)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(axes, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceMax)
+
+/** @brief The smallest value over `axes`, which stay with size 1 if `keep_dims`. */
+REG_OP(ReduceMin)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(axes, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceMin)
+
+/** @brief The product over `axes`, which stay with size 1 if `keep_dims`. */
+REG_OP(ReduceProd)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(axes, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceProd)
+
+/** @brief True where all values over `axes` are. The axes stay with size 1 if `keep_dims`. */
+REG_OP(ReduceAll)
+    .INPUT(x, TensorType({DT_BOOL}))
+    .INPUT(axes, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceAll)
+
+/** @brief True where any value over `axes` is. The axes stay with size 1 if `keep_dims`. */
+REG_OP(ReduceAny)
+    .INPUT(x, TensorType({DT_BOOL}))
+    .INPUT(axes, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceAny)
+
+/** @brief The index of the first largest value along `dimension`. */
+REG_OP(ArgMaxV2)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(dimension, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::IndexNumberType())
+    .ATTR(dtype, Type, DT_INT64)
+    .OP_END_FACTORY_REG(ArgMaxV2)
+
+/** @brief The index of the first smallest value along `dimension`. */
+REG_OP(ArgMin)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(dimension, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::IndexNumberType())
+    .ATTR(dtype, Type, DT_INT64)
+    .OP_END_FACTORY_REG(ArgMin)
+
+/**
+ * @brief Running sums along `axis`, from its end if `reverse`. With `exclusive` an element is not part of its own
+ * sum.
+ */
+REG_OP(Cumsum)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                          DT_UINT16, DT_UINT32, DT_UINT64, DT_COMPLEX64, DT_COMPLEX128}))
+    .INPUT(axis, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                           DT_UINT16, DT_UINT32, DT_UINT64, DT_COMPLEX64, DT_COMPLEX128}))
+    .ATTR(exclusive, Bool, false)
+    .ATTR(reverse, Bool, false)
+    .OP_END_FACTORY_REG(Cumsum)
+
+/**
+ * @brief The `k` largest values along `dim` (the smallest unless `largest`) and their indices, in order if `sorted`.
+ */
+REG_OP(TopKV2)
+    .INPUT(x, TensorType::RealNumberType())
+    .INPUT(k, TensorType({DT_INT32}))
+    .OUTPUT(values, TensorType::RealNumberType())
+    .OUTPUT(indices, TensorType({DT_INT32}))
+    .ATTR(sorted, Bool, true)
+    .ATTR(dim, Int, -1)
+    .ATTR(largest, Bool, true)
+    .OP_END_FACTORY_REG(TopKV2)
+
+}  // namespace ge
+
+#endif  // ESGEN_OPS_REDUCTION_H_

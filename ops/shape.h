@@ -1,0 +1,139 @@
+// Operators that read or change shapes, and that make tensors of a given shape.
+#ifndef ESGEN_OPS_SHAPE_H_
+#define ESGEN_OPS_SHAPE_H_
+
+#include "graph/operator_reg.h"
+
+namespace ge {
+
+/** @brief The sizes of the axes of `x`, as a vector. `dtype` is the number of a DataType. */
+REG_OP(Shape)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                          DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_STRING}))
+    .OUTPUT(y, TensorType::IndexNumberType())
+    .ATTR(dtype, Int, 3)
+    .OP_END_FACTORY_REG(Shape)
+
+/** @brief The number of elements of `x`. `dtype` is the number of a DataType. */
+REG_OP(Size)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16,
+                          DT_UINT32, DT_UINT64, DT_BOOL, DT_STRING}))
+    .OUTPUT(y, TensorType::IndexNumberType())
+    .ATTR(dtype, Int, 3)
+    .OP_END_FACTORY_REG(Size)
+
+/**
+ * @brief The elements of `x` in a new `shape`, where one size may be -1.
+ *
+ * `shape` replaces the `num_axes` axes from `axis` on; by default, all of them.
+ */
+REG_OP(Reshape)
+    .INPUT(x, TensorType::ALL())
+    .INPUT(shape, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(axis, Int, 0)
+    .ATTR(num_axes, Int, -1)
+    .OP_END_FACTORY_REG(Reshape)
+
+/** @brief `x` as a matrix: the axes before `axis` make the rows, the others the columns. */
+REG_OP(Flatten)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16,
+                          DT_UINT32, DT_UINT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16,
+                           DT_UINT32, DT_UINT64}))
+    .ATTR(axis, Int, 1)
+    .OP_END_FACTORY_REG(Flatten)
+
+/** @brief `x` without the axes `axis`, which must have size 1. By default every axis of size 1 goes. */
+REG_OP(Squeeze)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(axis, ListInt, {})
+    .OP_END_FACTORY_REG(Squeeze)
+
+/** @brief `x` with new axes of size 1, at the positions `axes` of the result. */
+REG_OP(Unsqueeze)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(axes, ListInt, {})
+    .OP_END_FACTORY_REG(Unsqueeze)
+
+/** @brief `x` with one new axis of size 1, at the position `axis` of the result. */
+REG_OP(ExpandDims)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                          DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_STRING}))
+    .INPUT(axis, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                           DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_STRING}))
+    .OP_END_FACTORY_REG(ExpandDims)
+
+/** @brief `x` with its axes reordered: axis i of the result is axis perm[i] of `x`. */
+REG_OP(Transpose)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(perm, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .OP_END_FACTORY_REG(Transpose)
+
+/** @brief `x` repeated along its axes of size 1, and along new leading axes, to fill `shape`. */
+REG_OP(BroadcastTo)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                          DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8,
+                          DT_QINT16, DT_QINT32, DT_QUINT8, DT_QUINT16, DT_STRING}))
+    .INPUT(shape, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                           DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128,
+                           DT_QINT8, DT_QINT16, DT_QINT32, DT_QUINT8, DT_QUINT16, DT_STRING}))
+    .OP_END_FACTORY_REG(BroadcastTo)
+
+/** @brief `x` repeated multiples[i] times along each axis i. */
+REG_OP(Tile)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                          DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8, DT_QINT16,
+                          DT_QINT32, DT_QUINT8, DT_QUINT16}))
+    .INPUT(multiples, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                           DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8, DT_QINT16,
+                           DT_QINT32, DT_QUINT8, DT_QUINT16}))
+    .OP_END_FACTORY_REG(Tile)
+
+/** @brief A tensor of shape `dims` that holds `value` everywhere. */
+REG_OP(Fill)
+    .INPUT(dims, TensorType::IndexNumberType())
+    .INPUT(value, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                              DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8,
+                              DT_QINT16, DT_QINT32, DT_QUINT8, DT_QUINT16, DT_STRING}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                           DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8, DT_QINT16,
+                           DT_QINT32, DT_QUINT8, DT_QUINT16, DT_STRING}))
+    .OP_END_FACTORY_REG(Fill)
+
+/** @brief Zeros in the shape and type of `x`. */
+REG_OP(ZerosLike)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                          DT_UINT16, DT_UINT32, DT_UINT64, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8,
+                          DT_QINT16, DT_QINT32, DT_QUINT8, DT_QUINT16, DT_VARIANT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                           DT_UINT16, DT_UINT32, DT_UINT64, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8,
+                           DT_QINT16, DT_QINT32, DT_QUINT8, DT_QUINT16, DT_VARIANT}))
+    .OP_END_FACTORY_REG(ZerosLike)
+
+/** @brief Ones in the shape and type of `x`. */
+REG_OP(OnesLike)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                          DT_UINT16, DT_BOOL, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                           DT_UINT16, DT_BOOL, DT_COMPLEX128}))
+    .OP_END_FACTORY_REG(OnesLike)
+
+/** @brief start, start + delta, ... up to `limit`, which is left out unless `is_closed`. */
+REG_OP(Range)
+    .INPUT(start, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64}))
+    .INPUT(limit, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64}))
+    .INPUT(delta, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64}))
+    .ATTR(is_closed, Bool, false)
+    .OP_END_FACTORY_REG(Range)
+
+}  // namespace ge
+
+#endif  // ESGEN_OPS_SHAPE_H_
