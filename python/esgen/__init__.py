@@ -1,1 +1,58 @@
-"""Build GE graphs from Ascend operators."""
+"""Build GE graphs from Ascend operators.
+
+Names load on first use: build tools import this package only to find its CMake files, and must not load the extension.
+"""
+
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from esgen.builder import GraphBuilder, TensorHolder, attr_scope, control_dependency_scope
+    from esgen.enums import AttrValueType, DataType, DumpFormat, Format, InputType, Placement, PortKind
+    from esgen.graph import Endpoint, Graph, InputSlot, Node, OutputSlot, Port
+    from esgen.prototypes import AttrSpec, Prototype, find_prototype
+    from esgen.session import Session
+    from esgen.tensor import Shape, Tensor, TensorDesc, TensorLike
+
+__all__ = [
+    "AttrSpec",
+    "AttrValueType",
+    "DataType",
+    "DumpFormat",
+    "Endpoint",
+    "Format",
+    "Graph",
+    "GraphBuilder",
+    "InputSlot",
+    "InputType",
+    "Node",
+    "OutputSlot",
+    "Placement",
+    "Port",
+    "PortKind",
+    "Prototype",
+    "Session",
+    "Shape",
+    "Tensor",
+    "TensorDesc",
+    "TensorHolder",
+    "TensorLike",
+    "attr_scope",
+    "control_dependency_scope",
+    "find_prototype",
+]
+
+# Lightest first: a name is taken from the first module that has it.
+_MODULES = ("enums", "tensor", "graph", "builder", "prototypes", "session")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        modules = (import_module(f"{__name__}.{module}") for module in _MODULES)
+        globals()[name] = next(getattr(module, name) for module in modules if hasattr(module, name))
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
