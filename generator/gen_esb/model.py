@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import json
+import math
+import struct
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -33,6 +36,24 @@ class AttrType(Enum):
 
 # A float is already rounded to 32 bits, a data type is its name ("DT_FLOAT"), and a list is a tuple.
 AttrValue = int | float | bool | str | tuple["AttrValue", ...]
+
+ELEMENT_TYPES = {
+    AttrType.LIST_INT: AttrType.INT,
+    AttrType.LIST_FLOAT: AttrType.FLOAT,
+    AttrType.LIST_BOOL: AttrType.BOOL,
+    AttrType.LIST_TYPE: AttrType.TYPE,
+    AttrType.LIST_STRING: AttrType.STRING,
+    AttrType.LIST_LIST_INT: AttrType.LIST_INT,
+}
+
+
+def to_float32(value: float) -> float:
+    """The nearest 32-bit value. Every NaN becomes the one `math.nan`, which lets operators compare equal."""
+    try:
+        rounded: float = struct.unpack("<f", struct.pack("<f", float(value)))[0]
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+    return math.nan if math.isnan(rounded) else rounded
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,3 +89,22 @@ class Operator:
     type_symbols: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # DATATYPE(symbol, types)
     doc: str = field(default="", compare=False)  # The comment's text, without its markers.
     location: Location | None = field(default=None, compare=False)
+
+
+def format_default(attr: Attr) -> str:
+    """An optional attribute's default as REG_OP would spell it."""
+    return "Tensor()" if attr.default is None else _format_value(attr.default, attr.type)
+
+
+def _format_value(value: AttrValue, attr_type: AttrType) -> str:
+    if isinstance(value, tuple):
+        return "{" + ", ".join(_format_value(item, ELEMENT_TYPES[attr_type]) for item in value) + "}"
+    if isinstance(value, float):
+        return shortest_float32(value).replace("inf", "INFINITY").replace("nan", "NAN")
+    return str(value) if attr_type is AttrType.TYPE else json.dumps(value, ensure_ascii=False)
+
+
+def shortest_float32(value: float) -> str:
+    """The shortest decimal that rounds to this 32-bit value, in Python's spelling."""
+    candidates = (float(f"{value:.{digits}g}") for digits in range(1, 10))
+    return repr(next((candidate for candidate in candidates if to_float32(candidate) == value), value))

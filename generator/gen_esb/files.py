@@ -1,0 +1,63 @@
+"""Reading and writing users' files, with failures reported as `InputError`."""
+
+from __future__ import annotations
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from gen_esb.diagnostics import InputError, Location
+
+MAX_TEXT_BYTES = 128 << 20
+
+
+def read_text(path: Path) -> str:
+    """The file as UTF-8, with "\\n" line ends. Bytes in another encoding become U+FFFD."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            too_large = os.fstat(file.fileno()).st_size > MAX_TEXT_BYTES
+            text = "" if too_large else file.read(MAX_TEXT_BYTES + 1)  # A pipe reports no size.
+    except OSError as error:
+        raise InputError(f"cannot read: {error.strerror}", Location(str(path))) from None
+    if too_large or len(text) > MAX_TEXT_BYTES:
+        raise InputError(f"larger than the limit of {MAX_TEXT_BYTES >> 20} MiB", Location(str(path)))
+    if "\0" in text:
+        raise InputError("holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8 text", Location(str(path)))
+    return text
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
+    """Replaces the file in one step, so that a failed or killed run leaves the old one whole.
+
+    An existing file keeps its permissions, and a symbolic link stays one. `durable` also guards against power
+    loss, at the price of a disk flush: it is for files that cannot be generated again.
+    """
+    try:
+        try:
+            mode = path.stat().st_mode
+        except FileNotFoundError:
+            mode = None
+        if mode is None or stat.S_ISREG(mode):
+            _replace(path.resolve() if path.is_symlink() else path, data, mode, durable)
+        else:
+            path.write_bytes(data)  # A device or a pipe cannot be replaced.
+    except OSError as error:
+        raise InputError(f"cannot write: {error.strerror}", Location(str(path))) from None
+
+
+def _replace(target: Path, data: bytes, mode: int | None, durable: bool) -> None:
+    temporary = target.parent / f".{os.urandom(8).hex()}.tmp"
+    try:
+        with temporary.open("xb") as file:
+            if mode is not None:
+                os.fchmod(file.fileno(), stat.S_IMODE(mode))
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        temporary.replace(target)
+    except BaseException:
+        with suppress(OSError):
+            temporary.unlink()
+        raise

@@ -1,0 +1,97 @@
+"""Gathers the definitions of several sources and settles which one counts for each operator."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gen_esb.compatibility import Impact, changes
+from gen_esb.diagnostics import InputError, Location, Warn, warn_on_stderr
+from gen_esb.model import Operator
+from gen_esb.readers.definition import Definition, Form, UnsupportedError
+from gen_esb.readers.sources import SourceReader
+
+_HOW_TO_SETTLE = (
+    "Name the file or folder that should win as an earlier --protos, "
+    "leave files out with --ignore_protos, or leave operators out with --exclude_ops."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    name: str
+    reason: str
+    location: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Catalog:
+    operators: dict[str, Operator]  # Sorted by name.
+    skipped: tuple[Skipped, ...]
+    names: frozenset[str]  # Of every operator seen, wanted or not.
+    files: tuple[Path, ...]  # Every file read.
+
+
+def read_operators(
+    sources: Sequence[Path],
+    *,
+    only: Collection[str] | None = None,
+    exclude: Collection[str] = (),
+    ignore: Sequence[str] = (),
+    include_dirs: Sequence[Path] = (),
+    defines: Mapping[str, str] | None = None,
+    strict: bool = False,
+    warn: Warn = warn_on_stderr,
+) -> Catalog:
+    """Reads headers, Ascend C sources, registries and folders of them; an earlier source overrides a later one.
+
+    `only` and `exclude` select operators by name, and faults in the others do not count. `ignore` holds glob
+    patterns for what to leave out of folders. An operator that is valid but unsupported is skipped with a warning,
+    or is an error if `strict`.
+    """
+    reader = SourceReader(include_dirs, defines or {}, ignore, warn)
+    found: dict[str, list[tuple[int, Definition]]] = {}
+    for priority, source in enumerate(sources):
+        for definition in reader.read(source):
+            found.setdefault(definition.name, []).append((priority, definition))
+
+    operators, skipped = {}, []
+    conflicts: list[str] = []
+    for name in sorted((found.keys() if only is None else found.keys() & only) - set(exclude)):
+        winner = _choose(found[name], conflicts, warn)
+        if isinstance(winner.result, Operator):
+            operators[name] = winner.result
+        elif isinstance(winner.result, UnsupportedError) and not strict:
+            skipped.append(Skipped(name, winner.result.cause, winner.result.location or winner.location))
+        else:
+            raise winner.result
+    if conflicts:
+        raise InputError("\n".join(["operators have conflicting definitions:", *conflicts, _HOW_TO_SETTLE]))
+    for skip in skipped:
+        warn(f"{skip.name} is skipped: {skip.reason}", skip.location)
+    return Catalog(operators, tuple(skipped), frozenset(found), reader.files)
+
+
+def _choose(candidates: list[tuple[int, Definition]], conflicts: list[str], warn: Warn) -> Definition:
+    (priority, winner), *others = sorted(candidates, key=lambda candidate: (candidate[1].form, candidate[0]))
+    for other_priority, other in others:
+        is_rival = other.form is winner.form and other_priority == priority
+        is_rival = is_rival and not (winner.guard and winner.guard == other.guard)
+        if not isinstance(winner.result, Operator):
+            break
+        if not isinstance(other.result, Operator):
+            if is_rival:
+                return other
+        elif difference := _difference(winner.result, other.result):
+            if is_rival:
+                conflicts.append(f"  {winner.name}: {difference}\n    {winner.location}\n    {other.location}")
+            else:
+                what = "definition" if other.form is Form.PROTOTYPE else "OpDef"
+                warn(f"this {what} of {other.name} gives way to {winner.location}; here, {difference}", other.location)
+    return winner
+
+
+def _difference(first: Operator, second: Operator) -> str:
+    found = [change.description for change in changes(first, second) if change.impact > Impact.TYPES]
+    return "".join(found[:1]) + (f" (and {len(found) - 1} more)" if len(found) > 1 else "")

@@ -1,0 +1,134 @@
+"""Evaluates expressions with the macros, constants and enumerators that their unit declares."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from gen_esb.diagnostics import InputError
+from gen_esb.model import AttrType, AttrValue
+from gen_esb.readers.cpp.builtins import CONSTANTS
+from gen_esb.readers.cpp.expressions import MAX_TOKENS, TOO_LONG, as_declared, evaluate, tokenize
+from gen_esb.readers.cpp.preprocessor import File, Unit
+from gen_esb.readers.cpp.values import (
+    INT32,
+    EmptyTensor,
+    EvaluationError,
+    Number,
+    UnsupportedValueError,
+    Value,
+    apply_binary,
+    as_number,
+    to_attr_value,
+)
+from gen_esb.readers.definition import UnsupportedError
+
+_STATEMENT = re.compile(r"[^;]+")
+_CONST = re.compile(r"\bconst(?:expr)?\b")
+# What lies between the start of a statement and its initialiser, such as `static const std::vector<int> kAxes =`.
+_DECLARATOR = re.compile(r"([\w\s:<>*&]{1,200}?)\b(\w{1,200})\s{0,200}(?:\[\w{0,200}\]\s{0,200})?(?:=|(?=\{))")
+_ENUM = re.compile(r"\benum\b\s*(?:(?:class|struct)\b\s*)?(?:(\w+)\b\s*)?(?::[\w\s:]{0,80})?\{([^{}]*)\}")
+_ENUMERATOR = re.compile(r"(\w+)\s*(?:=([^,]*))?")
+_QUALIFIERS = ("static", "inline", "extern", "const", "constexpr", "*", "&")
+
+
+@dataclass(frozen=True, slots=True)
+class _Declaration:
+    file: File
+    start: int  # Of the initialiser, which is empty for an enumerator that counts from zero.
+    end: int
+    type_name: str = "auto"
+    increment: int = 0  # How far an enumerator comes after the last one that has a value.
+
+
+class Constants:
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self._values: dict[str, tuple[Value, int]] = {}
+        self._spent = 0  # Tokens, counting a constant at each use, so that lists of lists cannot multiply.
+
+    def value(self, file: File, start: int, end: int) -> Value:
+        self._spent = 0
+        return self._evaluate(file, start, end, 0)
+
+    def default(self, file: File, start: int, end: int, name: str, attr_type: AttrType) -> AttrValue | None:
+        try:
+            value = self.value(file, start, end)
+            if attr_type is AttrType.TENSOR and (isinstance(value, EmptyTensor) or value == ()):
+                return None
+            return to_attr_value(value, attr_type)
+        except EvaluationError as error:
+            kind = UnsupportedError if isinstance(error, UnsupportedValueError) else InputError
+            offset = end - len(file.code[start:end].lstrip())
+            raise file.source.error(f"cannot evaluate the default of {name}: {error}", offset, kind) from None
+
+    def _evaluate(self, file: File, start: int, end: int, depth: int) -> Value:
+        tokens = tokenize(file.source.unmask(file.code[start:end], start))
+        tokens = self._unit.macros.expand(tokens, file.region_at(start).time)
+        self._spend(len(tokens))
+        return evaluate(tokens, self._look_up, depth)
+
+    def _spend(self, tokens: int) -> None:
+        self._spent += tokens
+        if self._spent > MAX_TOKENS:
+            raise EvaluationError(TOO_LONG)
+
+    def _look_up(self, name: str, depth: int) -> Value:
+        if name in CONSTANTS:
+            return CONSTANTS[name]
+        if name in self._values:
+            self._spend(self._values[name][1])
+            return self._values[name][0]
+        # Scopes are not tracked, so a name counts only if all its declarations agree.
+        parts = name.split("::")
+        declarations = self._declarations.get("::".join(parts[-2:])) or self._declarations.get(parts[-1])
+        if not declarations:
+            raise EvaluationError(f"{name} is not a constant of this file or of a header that was found")
+        spent_before = self._spent
+        value, *others = [self._declared_value(declaration, depth) for declaration in declarations]
+        if any(other != value for other in others):
+            raise EvaluationError(f"{name} is declared more than once, with different values")
+        self._values[name] = value, self._spent - spent_before
+        return value
+
+    def _declared_value(self, declaration: _Declaration, depth: int) -> Value:
+        file, start, end = declaration.file, declaration.start, declaration.end
+        file.require_certain(start, end)
+        value = self._evaluate(file, start, end, depth) if start < end else Number(0, INT32)
+        if declaration.increment:
+            return apply_binary("+", as_number(value), Number(declaration.increment, INT32))
+        return as_declared(value, tokenize(declaration.type_name), self._look_up)
+
+    @cached_property
+    def _declarations(self) -> dict[str, list[_Declaration]]:
+        declarations: dict[str, list[_Declaration]] = {}
+        for file in self._unit.files.values():
+            for name, declaration in (*_variables(file), *_enumerators(file)):
+                declarations.setdefault(name, []).append(declaration)
+        return declarations
+
+
+def _variables(file: File) -> Iterator[tuple[str, _Declaration]]:
+    code = file.code
+    for statement in _STATEMENT.finditer(code):
+        for keyword in _CONST.finditer(code, *statement.span()):
+            if declarator := _DECLARATOR.match(code, keyword.end(), statement.end()):
+                type_tokens = [token for token in tokenize(declarator[1]) if token not in _QUALIFIERS]
+                if type_tokens:
+                    yield declarator[2], _Declaration(file, declarator.end(), statement.end(), " ".join(type_tokens))
+                    break
+
+
+def _enumerators(file: File) -> Iterator[tuple[str, _Declaration]]:
+    for enum in _ENUM.finditer(file.code):
+        start = end = enum.start(2)
+        increment = -1
+        for enumerator in _ENUMERATOR.finditer(file.code, *enum.span(2)):
+            increment += 1
+            if enumerator[2]:
+                (start, end), increment = enumerator.span(2), 0
+            declaration = _Declaration(file, start, end, increment=increment)
+            yield enumerator[1], declaration
+            yield f"{enum[1]}::{enumerator[1]}", declaration

@@ -1,0 +1,112 @@
+"""Turns a file or a folder into the definitions that it holds."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from gen_esb.diagnostics import InputError, Location, Warn
+from gen_esb.files import read_text
+from gen_esb.readers.cpp.constants import Constants
+from gen_esb.readers.cpp.preprocessor import File, Preprocessor
+from gen_esb.readers.definition import Definition
+from gen_esb.readers.operators_json import load_json, read_operators_json
+from gen_esb.readers.reg_op import read_reg_ops
+
+_HEADER_SUFFIXES = (".h", ".hh", ".hpp")
+_SOURCE_SUFFIXES = (".cc", ".cpp", ".cxx")
+_TEST_FOLDERS = ("test", "tests")
+_DEFINING_MACRO = re.compile(r"REG_OP\b|OP_ADD\b")
+_CANN_HEADER = re.compile(r"cannot find (graph|register|exe_graph)/")
+
+
+class SourceReader:
+    def __init__(
+        self, include_dirs: Sequence[Path], defines: Mapping[str, str], ignore: Sequence[str], warn: Warn
+    ) -> None:
+        self._preprocessor = Preprocessor(include_dirs, defines)
+        self._ignore = ignore
+        self._warn = warn
+        self._other_files: list[Path] = []
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(sorted({*self._other_files, *self._preprocessor.paths}))
+
+    def read(self, source: Path) -> Iterator[Definition]:
+        if not os.path.isdir(source):  # noqa: PTH112 - Path.is_dir raises where this says no, and reading says why.
+            yield from self._read_json(source) if source.suffix.lower() == ".json" else self._read_named_file(source)
+        elif (registry := self._newest_release(source)) is not None:
+            yield from self._read_json(registry)
+        else:
+            for path in self._walk(source):
+                yield from self._read_found_file(path)
+
+    def _read_json(self, path: Path) -> Iterator[Definition]:
+        self._other_files.append(path)
+        return read_operators_json(path, self._warn)
+
+    def _newest_release(self, folder: Path) -> Path | None:
+        if os.path.isfile(folder / "operators.json"):  # noqa: PTH113
+            return folder / "operators.json"
+        index = folder / "index.json"
+        if not (os.path.isfile(index) and os.path.isdir(folder / "registry")):  # noqa: PTH112, PTH113
+            return None
+        self._other_files.append(index)
+        match load_json(index):
+            case {"releases": [*_, {"release_version": str(version)}]} if re.fullmatch(r"\w[\w.+ -]*", version):
+                return folder / "registry" / version / "operators.json"
+        raise InputError("the index names no valid release", Location(str(index)))
+
+    def _walk(self, root: Path) -> Iterator[Path]:
+        visited = set()
+        for folder, subfolders, names in os.walk(root, onerror=_cannot_list, followlinks=True):
+            here = Path(folder)
+            identity = os.path.realpath(folder)
+            if identity in visited or ("CMakeCache.txt" in names and here != root):
+                subfolders.clear()
+                continue
+            visited.add(identity)
+            subfolders[:] = sorted(n for n in subfolders if n not in _TEST_FOLDERS and self._counts(here, n, root))
+            for name in sorted(names):
+                if name.lower().endswith(_HEADER_SUFFIXES + _SOURCE_SUFFIXES) and self._counts(here, name, root):
+                    yield here / name
+
+    def _counts(self, folder: Path, name: str, root: Path) -> bool:
+        if name.startswith("."):
+            return False
+        return not any((folder / name).relative_to(root).match(pattern) for pattern in self._ignore if pattern)
+
+    def _read_found_file(self, path: Path) -> Iterator[Definition]:
+        text = read_text(path)
+        if _DEFINING_MACRO.search(text):
+            source = self._preprocessor.source(path, text)
+            unit = self._preprocessor.run(source)
+            yield from self._definitions(unit.files[source], Constants(unit))
+        else:
+            self._other_files.append(path)
+
+    def _read_named_file(self, path: Path) -> Iterator[Definition]:
+        """A header that defines operators stands for those; any other file also stands for what it includes."""
+        unit = self._preprocessor.run(self._preprocessor.source(path))
+        constants = Constants(unit)
+        file, *included = unit.files.values()
+        own = list(self._definitions(file, constants))
+        yield from own
+        if not own or path.suffix.lower() in _SOURCE_SUFFIXES:
+            for header in included:
+                yield from self._definitions(header, constants)
+        if not own:
+            for error in unit.missing_includes:
+                if not _CANN_HEADER.match(error.cause):
+                    self._warn(f"{error.cause}, so any operators in it are missing", error.location)
+
+    def _definitions(self, file: File, constants: Constants) -> Iterator[Definition]:
+        yield from read_reg_ops(file, constants, self._warn)
+
+
+def _cannot_list(error: OSError) -> NoReturn:
+    raise InputError(f"cannot read: {error.strerror}", Location(error.filename))
