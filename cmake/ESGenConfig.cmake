@@ -1,0 +1,24 @@
+# find_package(ESGen): esgen_add_library(), ESGen::runtime and ESGen::ops. See docs/cmake.md.
+
+if(CMAKE_VERSION VERSION_LESS 3.16)
+  set(ESGen_FOUND FALSE)
+  set(ESGen_NOT_FOUND_MESSAGE "ESGen needs CMake 3.16 or later")
+  return()
+endif()
+cmake_policy(VERSION 3.16...4.0)
+
+if(NOT CMAKE_CXX_COMPILER_LOADED)
+  enable_language(CXX) # Generated libraries are C++ inside, also for a C project.
+endif()
+
+if(NOT TARGET ESGen::runtime)
+  include("${CMAKE_CURRENT_LIST_DIR}/ESGenGenerate.cmake")
+  include("${CMAKE_CURRENT_LIST_DIR}/ESGenCann.cmake")
+  include("${CMAKE_CURRENT_LIST_DIR}/ESGenPython.cmake")
+  include("${CMAKE_CURRENT_LIST_DIR}/ESGenLibrary.cmake")
+  include("${CMAKE_CURRENT_LIST_DIR}/ESGenTargets.cmake")
+  _esgen_add_runtime()
+  _esgen_add_builtin_operators()
+endif()
+
+_esgen_choose_backend(ESGen_BACKEND)

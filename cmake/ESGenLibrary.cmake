@@ -1,0 +1,129 @@
+# esgen_add_library(), and the settings that all of ESGen's targets share.
+
+function(_esgen_set_build_options target)
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON
+    CXX_SCAN_FOR_MODULES OFF
+    UNITY_BUILD OFF
+    OPTIMIZE_DEPENDENCIES ON) # A static library does not wait for the runtime to compile.
+  get_target_property(type ${target} TYPE)
+  if(type MATCHES "SHARED|MODULE" AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    target_link_options(${target} PRIVATE "LINKER:-z,relro,-z,now,-z,noexecstack")
+  endif()
+endfunction()
+
+# Makes `target` the library of the operators that were generated into `directory`.
+function(_esgen_compile target directory)
+  _esgen_shards(shards "${directory}")
+  target_sources(${target} PRIVATE ${shards})
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${directory}>")
+  _esgen_set_build_options(${target})
+  _esgen_choose_backend(backend)
+  if(backend STREQUAL "cann")
+    target_sources(${target} PRIVATE "${directory}/esgen_cann.cpp")
+    _esgen_link_cann(${target})
+  else()
+    target_link_libraries(${target} PUBLIC ESGen::runtime)
+  endif()
+endfunction()
+
+function(_esgen_absolute_paths variable)
+  set(paths "")
+  foreach(path IN LISTS ${variable})
+    get_filename_component(path "${path}" ABSOLUTE)
+    list(APPEND paths "${path}")
+  endforeach()
+  set(${variable} "${paths}" PARENT_SCOPE)
+endfunction()
+
+# esgen_add_library(<name> [STATIC | SHARED]
+#                   [PROTOS <file or folder>... | OPP_PATH <folder>] [OPS <type>...] [EXCLUDE_OPS <type>...]
+#                   [IGNORE_PROTOS <glob>...] [INCLUDE_DIRS <folder>...] [DEFINES <name>[=<value>]...]
+#                   [HISTORY <folder> [RELEASE_VERSION <version>]] [STRICT]
+#                   [PYTHON [PYTHON_PACKAGE <name>] [PYTHON_DESTINATION <folder>]])
+function(esgen_add_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED;STRICT;PYTHON"
+    "OPP_PATH;HISTORY;RELEASE_VERSION;PYTHON_PACKAGE;PYTHON_DESTINATION"
+    "PROTOS;IGNORE_PROTOS;INCLUDE_DIRS;DEFINES;OPS;EXCLUDE_OPS")
+  set(error "esgen_add_library(${name}):")
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    list(JOIN arg_UNPARSED_ARGUMENTS " " unknown)
+    message(FATAL_ERROR "${error} unknown arguments: ${unknown}")
+  elseif(arg_KEYWORDS_MISSING_VALUES)
+    list(JOIN arg_KEYWORDS_MISSING_VALUES ", " empty)
+    message(FATAL_ERROR "${error} no value for ${empty}")
+  elseif(arg_STATIC AND arg_SHARED)
+    message(FATAL_ERROR "${error} give STATIC or SHARED, not both")
+  elseif(DEFINED arg_PROTOS AND DEFINED arg_OPP_PATH)
+    message(FATAL_ERROR "${error} give PROTOS or OPP_PATH, not both")
+  elseif(DEFINED arg_RELEASE_VERSION AND NOT DEFINED arg_HISTORY)
+    message(FATAL_ERROR "${error} RELEASE_VERSION needs HISTORY")
+  elseif((DEFINED arg_PYTHON_PACKAGE OR DEFINED arg_PYTHON_DESTINATION) AND NOT arg_PYTHON)
+    message(FATAL_ERROR "${error} PYTHON_PACKAGE and PYTHON_DESTINATION need PYTHON")
+  endif()
+
+  foreach(paths arg_PROTOS arg_OPP_PATH arg_INCLUDE_DIRS arg_HISTORY)
+    _esgen_absolute_paths(${paths})
+  endforeach()
+  if(arg_PROTOS)
+    set(prototypes PROTOS ${arg_PROTOS})
+  elseif(arg_OPP_PATH)
+    set(prototypes OPP_PATH "${arg_OPP_PATH}")
+  else()
+    _esgen_builtin_prototypes(prototypes)
+  endif()
+  if(arg_PYTHON AND NOT DEFINED arg_PYTHON_PACKAGE)
+    set(arg_PYTHON_PACKAGE ${name})
+  endif()
+
+  set(flags --no_ge_plugin)
+  set(keywords OPS EXCLUDE_OPS HISTORY RELEASE_VERSION PYTHON_PACKAGE)
+  set(flag_names ops exclude_ops history_registry release_version python_package)
+  foreach(keyword IN LISTS keywords)
+    list(POP_FRONT flag_names flag)
+    list(JOIN arg_${keyword} "," value)
+    if(NOT value STREQUAL "")
+      list(APPEND flags "--${flag}=${value}")
+    endif()
+  endforeach()
+  list(TRANSFORM arg_IGNORE_PROTOS PREPEND --ignore_protos=)
+  list(TRANSFORM arg_INCLUDE_DIRS PREPEND --include_dir=)
+  list(TRANSFORM arg_DEFINES PREPEND --define=)
+  list(APPEND flags ${arg_IGNORE_PROTOS} ${arg_INCLUDE_DIRS} ${arg_DEFINES})
+  if(arg_STRICT)
+    list(APPEND flags --strict)
+  endif()
+
+  string(REGEX REPLACE "^es_" "" module "${name}")
+  set(directory "${CMAKE_CURRENT_BINARY_DIR}/esgen/${name}")
+  _esgen_generate("${directory}" MODULE "${module}" ${prototypes} ARGUMENTS ${flags} WATCH ${arg_HISTORY})
+
+  set(type "")
+  if(arg_STATIC)
+    set(type STATIC)
+  elseif(arg_SHARED)
+    set(type SHARED)
+  endif()
+  add_library(${name} ${type})
+  _esgen_compile(${name} "${directory}")
+
+  set(headers "${esgen_written}")
+  list(FILTER headers INCLUDE REGEX "\\.h$")
+  set_property(TARGET ${name} PROPERTY PUBLIC_HEADER "${headers}")
+  if(NOT CMAKE_INSTALL_INCLUDEDIR)
+    set(CMAKE_INSTALL_INCLUDEDIR include)
+  endif()
+  target_include_directories(${name} INTERFACE "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+
+  if(arg_PYTHON)
+    _esgen_add_python_package(${name}_python "${directory}" "${arg_PYTHON_PACKAGE}" "${arg_PYTHON_DESTINATION}")
+  endif()
+
+  list(FILTER headers INCLUDE REGEX "/es_[^/]*_c\\.h$")
+  list(LENGTH headers count)
+  math(EXPR count "${count} - 1") # es_<module>_ops_c.h
+  message(STATUS "ESGen: ${name}: ${count} operator(s)")
+endfunction()

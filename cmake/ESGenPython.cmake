@@ -1,0 +1,142 @@
+# Python extensions, and the checks that keep a half-configured cross build from yielding a wrong wheel.
+
+set(ESGEN_PYTHON_INCLUDE_DIR "" CACHE PATH "The folder of the target's Python.h (default: the host Python's)")
+
+function(_esgen_ask_python result expression)
+  _esgen_host_python(python)
+  execute_process(COMMAND "${python}" -c "import sysconfig; print(${expression})"
+    OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(${result} "${answer}" PARENT_SCOPE)
+endfunction()
+
+# Asks the compiler: CMAKE_SYSTEM_PROCESSOR stays the host's when only CXX or --target was changed.
+function(_esgen_target_processor result)
+  separate_arguments(flags NATIVE_COMMAND "${CMAKE_CXX_COMPILER_ARG1} ${CMAKE_CXX_FLAGS}")
+  if(CMAKE_CXX_COMPILER_TARGET AND CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+    list(APPEND flags "--target=${CMAKE_CXX_COMPILER_TARGET}")
+  endif()
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" ${flags} -dumpmachine OUTPUT_VARIABLE triplet ERROR_QUIET)
+  if(triplet MATCHES "^(x86_64|aarch64)-.*linux")
+    set(${result} ${CMAKE_MATCH_1} PARENT_SCOPE)
+  else()
+    set(${result} "${CMAKE_SYSTEM_PROCESSOR}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+function(_esgen_stop_cross_build cause)
+  message(FATAL_ERROR "Half-configured cross build: ${cause} `esgen cross wheel` sets all that is needed.")
+endfunction()
+
+function(_esgen_check_wheel_platform processor)
+  set(platform "linux-${CMAKE_HOST_SYSTEM_PROCESSOR}")
+  foreach(variable _PYTHON_HOST_PLATFORM SKBUILD_WHEEL_TAGS)
+    if(NOT "$ENV{${variable}}" STREQUAL "")
+      set(platform "$ENV{${variable}}")
+    endif()
+  endforeach()
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT platform MATCHES "${processor}$")
+    _esgen_stop_cross_build("the code is for ${processor}, but the wheel would be tagged ${platform}.\
+ Set _PYTHON_HOST_PLATFORM=linux-${processor}, or use a compiler for the tag.")
+  endif()
+endfunction()
+
+# Gives the folders of the target's Python headers.
+function(_esgen_python_include_dirs result)
+  _esgen_target_processor(processor)
+  if(SKBUILD)
+    _esgen_check_wheel_platform(${processor})
+  endif()
+
+  if(ESGEN_PYTHON_INCLUDE_DIR)
+    set(folder "${ESGEN_PYTHON_INCLUDE_DIR}")
+  elseif(Python_INCLUDE_DIR)
+    set(folder "${Python_INCLUDE_DIR}")
+  else()
+    _esgen_ask_python(folder "sysconfig.get_path('include')")
+  endif()
+  if(NOT EXISTS "${folder}/Python.h")
+    message(FATAL_ERROR "There is no Python.h in ${folder}. Install Python's development files (python3-dev or "
+      "python3-devel), or set ESGEN_PYTHON_INCLUDE_DIR.")
+  endif()
+  if(processor STREQUAL CMAKE_HOST_SYSTEM_PROCESSOR)
+    set(${result} "${folder}" PARENT_SCOPE)
+    return()
+  endif()
+
+  # Debian's pyconfig.h only includes <triplet>/python3.x/pyconfig.h, from the folder above.
+  get_filename_component(parent "${folder}" DIRECTORY)
+  get_filename_component(versioned_name "${folder}" NAME)
+  set(config "${parent}/${processor}-linux-gnu/${versioned_name}/pyconfig.h")
+  if(NOT EXISTS "${config}")
+    set(config "${folder}/pyconfig.h")
+    set(parent "")
+  endif()
+  file(STRINGS "${config}" word_size REGEX "^#define SIZEOF_VOID_P ")
+  file(STRINGS "${config}" for_x86_64 REGEX "^#define HAVE_GCC_ASM_FOR_X64 ")
+  if(NOT word_size OR (for_x86_64 AND NOT processor STREQUAL "x86_64") OR (NOT for_x86_64 AND processor STREQUAL "x86_64"))
+    _esgen_stop_cross_build("the code is for ${processor}, but the Python headers in ${folder} are not.\
+ Set ESGEN_PYTHON_INCLUDE_DIR to the target's.")
+  endif()
+  set(${result} "${folder}" ${parent} PARENT_SCOPE)
+endfunction()
+
+# For extensions that are tied to one Python version: headers, suffix and wheel tag must name the same one.
+function(_esgen_check_extension_suffix)
+  _esgen_python_include_dirs(folders)
+  list(GET folders 0 folder)
+  _esgen_target_processor(processor)
+  file(STRINGS "${folder}/patchlevel.h" minor REGEX "^#define PY_MINOR_VERSION")
+  string(REGEX MATCH "[0-9]+" minor "${minor}")
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT SKBUILD_SOABI MATCHES "^cpython-3${minor}[a-z]*-${processor}-")
+    _esgen_stop_cross_build("the code is for Python 3.${minor} on ${processor}, but the extension suffix would be\
+ .${SKBUILD_SOABI}.so. Set SETUPTOOLS_EXT_SUFFIX=.cpython-3${minor}-${processor}-linux-gnu.so.")
+  endif()
+  set(tag "$ENV{SKBUILD_WHEEL_TAGS}")
+  if(NOT tag)
+    _esgen_ask_python(tag "'cp' + sysconfig.get_config_var('py_version_nodot')")
+  endif()
+  if(NOT tag MATCHES "^cp3${minor}(-|$)")
+    _esgen_stop_cross_build("the code is for Python 3.${minor}, but the wheel would be tagged ${tag}.\
+ Set SKBUILD_WHEEL_TAGS=cp3${minor}-cp3${minor}-linux_${processor}.")
+  endif()
+endfunction()
+
+function(_esgen_make_extension target module suffix)
+  _esgen_set_build_options(${target})
+  _esgen_python_include_dirs(folders)
+  target_include_directories(${target} SYSTEM PRIVATE ${folders})
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${module} SUFFIX "${suffix}" DEBUG_POSTFIX "")
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    get_property(root GLOBAL PROPERTY _esgen_root)
+    target_link_options(${target} PRIVATE "-Wl,--version-script=${root}/cmake/extension.map" "LINKER:--gc-sections")
+  endif()
+endfunction()
+
+# The package holds only descriptors, so it links nothing and one build serves every Python from 3.10 on.
+function(_esgen_add_python_package target directory package destination)
+  get_property(root GLOBAL PROPERTY _esgen_root)
+  string(REPLACE "." "/" package_path "${package}")
+  set(package_dir "${CMAKE_CURRENT_BINARY_DIR}/python/${package_path}")
+
+  _esgen_shards(shards "${directory}")
+  add_library(${target} MODULE "${root}/csrc/python/ops/module.cpp" "${directory}/python/table.cpp" ${shards})
+  _esgen_make_extension(${target} _ops .abi3.so)
+  target_compile_definitions(${target} PRIVATE ESGEN_DESCRIPTORS_ONLY Py_LIMITED_API=0x030A0000)
+  target_include_directories(${target} PRIVATE "${directory}" "${root}/csrc/python/ops" "${root}/csrc/portable/include")
+  # The empty expression keeps multi-config generators from adding a subfolder.
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package_dir}$<0:>")
+
+  set(files "")
+  foreach(name __init__.py __init__.pyi _ops.pyi _docs.json py.typed)
+    configure_file("${directory}/python/${name}" "${package_dir}/${name}" COPYONLY)
+    list(APPEND files "${package_dir}/${name}")
+  endforeach()
+
+  if(SKBUILD AND destination STREQUAL "")
+    set(destination .)
+  endif()
+  if(NOT destination STREQUAL "")
+    install(TARGETS ${target} LIBRARY DESTINATION "${destination}/${package_path}")
+    install(FILES ${files} DESTINATION "${destination}/${package_path}")
+  endif()
+endfunction()

@@ -1,0 +1,65 @@
+# ESGen::runtime and ESGen::ops. Both are compiled in the consumer's build, and only if something links them.
+
+set(ESGEN_OPS_PROTOS "" CACHE STRING "Prototypes of ESGen::ops (default: CANN's if found, else the starter set)")
+
+# Unlike an alias, an imported target keeps its name in the consumer's install(EXPORT) and need not be exported too.
+function(_esgen_publish name)
+  add_library(${name} INTERFACE IMPORTED GLOBAL)
+  set_target_properties(${name} PROPERTIES INTERFACE_LINK_LIBRARIES "${ARGN}" INTERFACE_COMPILE_FEATURES cxx_std_17)
+endfunction()
+
+function(_esgen_add_runtime)
+  _esgen_choose_backend(backend)
+  get_property(root GLOBAL PROPERTY _esgen_root)
+  if(backend STREQUAL "cann")
+    _esgen_publish(ESGen::runtime CANN::es)
+    set_target_properties(ESGen::runtime PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${root}/csrc/common")
+    return()
+  endif()
+
+  # Static, so that a generated library or a program has no sibling to find at run time. It has no global state.
+  _esgen_glob(sources "${root}/csrc/portable" "*.cpp")
+  if(NOT sources)
+    _esgen_publish(ESGen::runtime)
+    return()
+  endif()
+  add_library(esgen_runtime STATIC EXCLUDE_FROM_ALL ${sources})
+  _esgen_set_build_options(esgen_runtime)
+  target_include_directories(esgen_runtime
+    PUBLIC "${root}/csrc/common" "${root}/csrc/portable/include"
+    PRIVATE "${root}/csrc/portable")
+  _esgen_publish(ESGen::runtime esgen_runtime)
+endfunction()
+
+# Gives the arguments of _esgen_generate() that name the built-in operators.
+function(_esgen_builtin_prototypes result)
+  get_property(root GLOBAL PROPERTY _esgen_root)
+  _esgen_choose_backend(backend)
+  if(ESGEN_OPS_PROTOS)
+    set(${result} PROTOS ${ESGEN_OPS_PROTOS} PARENT_SCOPE)
+    return()
+  endif()
+
+  list(PREPEND CMAKE_MODULE_PATH "${root}/cmake")
+  find_package(CANN MODULE QUIET)
+  set(opp "${CANN_OPP_DIR}")
+  if(NOT opp)
+    set(opp "$ENV{ASCEND_OPP_PATH}")
+  endif()
+  if(backend STREQUAL "cann" OR (opp AND (EXISTS "${opp}/built-in/op_proto/inc" OR EXISTS "${opp}/built-in/op_graph/inc")))
+    set(${result} OPP_PATH "${opp}" PARENT_SCOPE)
+  else()
+    set(${result} PROTOS "${root}/ops" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Generated at build time, so that a project which does not link it needs neither the time nor the prototypes.
+function(_esgen_add_builtin_operators)
+  set(directory "${CMAKE_CURRENT_BINARY_DIR}/esgen/esgen_ops")
+  _esgen_builtin_prototypes(prototypes)
+  _esgen_generate("${directory}" MODULE all ${prototypes} ARGUMENTS --no_ge_plugin BUILD_TIME esgen_ops_generate)
+  add_library(esgen_ops STATIC EXCLUDE_FROM_ALL)
+  add_dependencies(esgen_ops esgen_ops_generate)
+  _esgen_compile(esgen_ops "${directory}")
+  _esgen_publish(ESGen::ops esgen_ops)
+endfunction()

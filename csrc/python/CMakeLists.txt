@@ -1,0 +1,32 @@
+# The compiled parts of the esgen wheel.
+
+_esgen_check_extension_suffix()
+
+# Only pybind11's headers: its CMake functions would ask an interpreter what the check above has settled.
+set(PYBIND11_NOPYTHON ON)
+find_package(pybind11 3.0 CONFIG REQUIRED)
+
+function(_esgen_add_extension name)
+  add_library(${name} MODULE ${ARGN})
+  _esgen_make_extension(${name} ${name} ".${SKBUILD_SOABI}.so")
+  target_link_libraries(${name} PRIVATE pybind11::headers)
+  target_compile_options(${name} PRIVATE "-ffile-prefix-map=${pybind11_INCLUDE_DIR}=.")
+  install(TARGETS ${name} LIBRARY DESTINATION esgen)
+endfunction()
+
+set(csrc "${PROJECT_SOURCE_DIR}/csrc")
+file(GLOB core_sources CONFIGURE_DEPENDS
+  core/*.cpp "${csrc}/portable/graph/*.cpp" "${csrc}/portable/air/*.cpp" "${csrc}/portable/dump/*.cpp")
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/core")
+_esgen_add_extension(_core ${core_sources})
+target_include_directories(_core PRIVATE ops "${csrc}/common" "${csrc}/portable" "${csrc}/portable/include")
+endif()
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/ops/module.cpp" AND EXISTS "${PROJECT_SOURCE_DIR}/generator/gen_esb/emit/python_package.py" AND EXISTS "${PROJECT_SOURCE_DIR}/generator/gen_esb/cli.py")
+esgen_add_library(es_builtin PYTHON PYTHON_PACKAGE esgen.ops)
+set_target_properties(es_builtin PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cann/CMakeLists.txt")
+add_subdirectory(cann)
+endif()

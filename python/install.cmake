@@ -1,0 +1,15 @@
+# Puts the CMake package and the sources that it compiles into the wheel.
+
+if(SKBUILD_STATE STREQUAL "editable")
+  set(package_dir "${PROJECT_SOURCE_DIR}/cmake")
+else()
+  install(DIRECTORY cmake csrc ops DESTINATION gen_esb/share PATTERN __pycache__ EXCLUDE)
+  set(package_dir "\${CMAKE_CURRENT_LIST_DIR}/../../gen_esb/share/cmake")
+endif()
+
+# scikit-build-core has find_package search site-packages, even in pip's isolated builds, and find_package enters
+# only folders that are named after the package.
+foreach(name ESGenConfig.cmake ESGenConfigVersion.cmake)
+  file(WRITE "${PROJECT_BINARY_DIR}/forward/${name}" "include(\"${package_dir}/${name}\")\n")
+  install(FILES "${PROJECT_BINARY_DIR}/forward/${name}" DESTINATION esgen/cmake)
+endforeach()
