@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 
@@ -24,6 +24,19 @@ class InputError(Exception):
         super().__init__(describe("error", cause, location, source_line))
         self.cause = cause
         self.location = location
+
+
+class SeveralErrors(InputError):
+    """Lets the user mend many faults in one go. `cause` and `location` are those of the first."""
+
+    _SHOWN = 20
+
+    def __init__(self, errors: Sequence[InputError]) -> None:
+        super().__init__(errors[0].cause, errors[0].location)
+        lines = [str(error) for error in errors[: self._SHOWN]]
+        if len(errors) > self._SHOWN:
+            lines.append(f"and {len(errors) - self._SHOWN} more errors")
+        self.args = ("\n".join(lines),)
 
 
 Warn = Callable[[str, Location | None], None]

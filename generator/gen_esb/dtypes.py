@@ -1,5 +1,11 @@
 """GE's data types and formats, by the names and numbers of its enums."""
 
+from __future__ import annotations
+
+import re
+
+from gen_esb.model import Operator, Port
+
 DATA_TYPES: dict[str, int] = {
     "DT_FLOAT": 0,
     "DT_FLOAT16": 1,
@@ -127,3 +133,34 @@ TYPE_FAMILIES: dict[str, frozenset[str]] = {
     "UnaryDataType": _IEEE | _COMPLEX | {"DT_BF16"},
     "UnsignedDataType": _UNSIGNED,
 }
+
+_ALIASES = {
+    "FP16": "FLOAT16",
+    "HALF": "FLOAT16",
+    "FP32": "FLOAT",
+    "FLOAT32": "FLOAT",
+    "FP64": "DOUBLE",
+    "FLOAT64": "DOUBLE",
+    "BFLOAT16": "BF16",
+}
+_TYPE_SYNTAX = ("ge", "tensortype", "listtensortype")
+
+
+def data_type_named(spelling: str) -> str | None:
+    """The DT_ name for what people write: "DT_FLOAT", "float32", "FP16", "half", "bfloat16"."""
+    bare = spelling.strip().upper().removeprefix("DT_")
+    name = "DT_" + _ALIASES.get(bare, bare)
+    return name if name in DATA_TYPES else None
+
+
+def allowed_types(operator: Operator, port: Port) -> frozenset[str] | None:
+    """The data types that a port declares, or None when any part of its text is not understood."""
+    allowed: set[str] = set()
+    for word in re.findall(r"\w+", dict(operator.type_symbols).get(port.dtype, port.dtype)):
+        if word in TYPE_FAMILIES:
+            allowed |= TYPE_FAMILIES[word]
+        elif word.startswith("DT_") and (name := data_type_named(word)):
+            allowed.add(name)
+        elif word.lower() not in _TYPE_SYNTAX:
+            return None
+    return frozenset(allowed) or None

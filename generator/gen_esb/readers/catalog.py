@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gen_esb.compatibility import Impact, changes
-from gen_esb.diagnostics import InputError, Location, Warn, warn_on_stderr
+from gen_esb.diagnostics import InputError, Location, SeveralErrors, Warn, warn_on_stderr
 from gen_esb.model import Operator
 from gen_esb.readers.definition import Definition, Form, UnsupportedError
 from gen_esb.readers.sources import SourceReader
@@ -56,7 +56,7 @@ def read_operators(
         for definition in reader.read(source):
             found.setdefault(definition.name, []).append((priority, definition))
 
-    operators, skipped = {}, []
+    operators, skipped, errors = {}, [], []
     conflicts: list[str] = []
     for name in sorted((found.keys() if only is None else found.keys() & only) - set(exclude)):
         winner = _choose(found[name], conflicts, warn)
@@ -65,9 +65,11 @@ def read_operators(
         elif isinstance(winner.result, UnsupportedError) and not strict:
             skipped.append(Skipped(name, winner.result.cause, winner.result.location or winner.location))
         else:
-            raise winner.result
+            errors.append(winner.result)
     if conflicts:
-        raise InputError("\n".join(["operators have conflicting definitions:", *conflicts, _HOW_TO_SETTLE]))
+        errors.append(InputError("\n".join(["operators have conflicting definitions:", *conflicts, _HOW_TO_SETTLE])))
+    if errors:
+        raise SeveralErrors(errors)
     for skip in skipped:
         warn(f"{skip.name} is skipped: {skip.reason}", skip.location)
     return Catalog(operators, tuple(skipped), frozenset(found), reader.files)

@@ -27,10 +27,6 @@ _STRING_OR_BLANKS = re.compile(r'("(?:[^"\\]|\\.)*")|\s+')
 
 def read_reg_ops(file: File, constants: Constants, warn: Warn) -> Iterator[Definition]:
     source = file.source
-    for directive in source.directives:
-        inner = _REG_OP.search(source.code, directive.start, directive.end)
-        if inner and not source.argument(directive).startswith("REG_OP"):
-            warn("an operator that a macro defines is not read; write it out", source.location(inner.start()))
     heads = list(_REG_OP.finditer(file.code))
     limits = [head.start() for head in heads[1:]] + [len(file.code)]
     for head, limit in zip(heads, limits, strict=False):

@@ -13,13 +13,15 @@ from gen_esb.files import read_text
 from gen_esb.readers.cpp.constants import Constants
 from gen_esb.readers.cpp.preprocessor import File, Preprocessor
 from gen_esb.readers.definition import Definition
+from gen_esb.readers.op_def import read_op_defs
+from gen_esb.readers.op_def_statements import Constructors
 from gen_esb.readers.operators_json import load_json, read_operators_json
 from gen_esb.readers.reg_op import read_reg_ops
 
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp")
 _SOURCE_SUFFIXES = (".cc", ".cpp", ".cxx")
-_TEST_FOLDERS = ("test", "tests")
-_DEFINING_MACRO = re.compile(r"REG_OP\b|OP_ADD\b")
+_FOLDERS_OF_SAMPLES = ("test", "tests", "examples")  # Their sources redefine real operators.
+_DEFINING_MACRO = re.compile(r"\b(REG_OP|OP_ADD)\s*\(")
 _CANN_HEADER = re.compile(r"cannot find (graph|register|exe_graph)/")
 
 
@@ -34,7 +36,7 @@ class SourceReader:
 
     @property
     def files(self) -> tuple[Path, ...]:
-        return tuple(sorted({*self._other_files, *self._preprocessor.paths}))
+        return tuple(sorted({*self._other_files, *self._preprocessor.paths}, key=str))
 
     def read(self, source: Path) -> Iterator[Definition]:
         if not os.path.isdir(source):  # noqa: PTH112 - Path.is_dir raises where this says no, and reading says why.
@@ -65,12 +67,15 @@ class SourceReader:
         visited = set()
         for folder, subfolders, names in os.walk(root, onerror=_cannot_list, followlinks=True):
             here = Path(folder)
-            identity = os.path.realpath(folder)
+            status = here.stat()
+            identity = status.st_dev, status.st_ino
             if identity in visited or ("CMakeCache.txt" in names and here != root):
                 subfolders.clear()
                 continue
             visited.add(identity)
-            subfolders[:] = sorted(n for n in subfolders if n not in _TEST_FOLDERS and self._counts(here, n, root))
+            subfolders[:] = sorted(
+                n for n in subfolders if n not in _FOLDERS_OF_SAMPLES and self._counts(here, n, root)
+            )
             for name in sorted(names):
                 if name.lower().endswith(_HEADER_SUFFIXES + _SOURCE_SUFFIXES) and self._counts(here, name, root):
                     yield here / name
@@ -82,30 +87,36 @@ class SourceReader:
 
     def _read_found_file(self, path: Path) -> Iterator[Definition]:
         text = read_text(path)
-        if _DEFINING_MACRO.search(text):
+        if "REG_OP" in text or "OP_ADD" in text:
             source = self._preprocessor.source(path, text)
             unit = self._preprocessor.run(source)
-            yield from self._definitions(unit.files[source], Constants(unit))
+            yield from self._definitions(unit.files[source], Constructors(Constants(unit)))
         else:
             self._other_files.append(path)
 
     def _read_named_file(self, path: Path) -> Iterator[Definition]:
         """A header that defines operators stands for those; any other file also stands for what it includes."""
         unit = self._preprocessor.run(self._preprocessor.source(path))
-        constants = Constants(unit)
+        constructors = Constructors(Constants(unit))
         file, *included = unit.files.values()
-        own = list(self._definitions(file, constants))
+        own = list(self._definitions(file, constructors))
         yield from own
         if not own or path.suffix.lower() in _SOURCE_SUFFIXES:
             for header in included:
-                yield from self._definitions(header, constants)
+                yield from self._definitions(header, constructors)
         if not own:
             for error in unit.missing_includes:
                 if not _CANN_HEADER.match(error.cause):
                     self._warn(f"{error.cause}, so any operators in it are missing", error.location)
 
-    def _definitions(self, file: File, constants: Constants) -> Iterator[Definition]:
-        yield from read_reg_ops(file, constants, self._warn)
+    def _definitions(self, file: File, constructors: Constructors) -> Iterator[Definition]:
+        source = file.source
+        for directive in source.directives:
+            inner = _DEFINING_MACRO.search(source.code, directive.start, directive.end)
+            if inner and directive.name == "define" and not source.argument(directive).startswith(inner[1]):
+                self._warn("operators that a macro defines are not read", source.location(inner.start()))
+        yield from read_reg_ops(file, constructors.constants, self._warn)
+        yield from read_op_defs(file, constructors, self._warn)
 
 
 def _cannot_list(error: OSError) -> NoReturn:

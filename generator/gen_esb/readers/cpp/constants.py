@@ -28,7 +28,7 @@ from gen_esb.readers.definition import UnsupportedError
 _STATEMENT = re.compile(r"[^;]+")
 _CONST = re.compile(r"\bconst(?:expr)?\b")
 # What lies between the start of a statement and its initialiser, such as `static const std::vector<int> kAxes =`.
-_DECLARATOR = re.compile(r"([\w\s:<>*&]{1,200}?)\b(\w{1,200})\s{0,200}(?:\[\w{0,200}\]\s{0,200})?(?:=|(?=\{))")
+_DECLARATOR = re.compile(r"([\w\s:<>*&]{1,200}?)\b(\w{1,200})\s{0,200}(\[\w{0,200}\]\s{0,200})?(?:=|(?=\{))")
 _ENUM = re.compile(r"\benum\b\s*(?:(?:class|struct)\b\s*)?(?:(\w+)\b\s*)?(?::[\w\s:]{0,80})?\{([^{}]*)\}")
 _ENUMERATOR = re.compile(r"(\w+)\s*(?:=([^,]*))?")
 _QUALIFIERS = ("static", "inline", "extern", "const", "constexpr", "*", "&")
@@ -45,7 +45,7 @@ class _Declaration:
 
 class Constants:
     def __init__(self, unit: Unit) -> None:
-        self._unit = unit
+        self.unit = unit
         self._values: dict[str, tuple[Value, int]] = {}
         self._spent = 0  # Tokens, counting a constant at each use, so that lists of lists cannot multiply.
 
@@ -66,7 +66,7 @@ class Constants:
 
     def _evaluate(self, file: File, start: int, end: int, depth: int) -> Value:
         tokens = tokenize(file.source.unmask(file.code[start:end], start))
-        tokens = self._unit.macros.expand(tokens, file.region_at(start).time)
+        tokens = self.unit.macros.expand(tokens, file.region_at(start).time)
         self._spend(len(tokens))
         return evaluate(tokens, self._look_up, depth)
 
@@ -104,7 +104,7 @@ class Constants:
     @cached_property
     def _declarations(self) -> dict[str, list[_Declaration]]:
         declarations: dict[str, list[_Declaration]] = {}
-        for file in self._unit.files.values():
+        for file in self.unit.files.values():
             for name, declaration in (*_variables(file), *_enumerators(file)):
                 declarations.setdefault(name, []).append(declaration)
         return declarations
@@ -116,6 +116,8 @@ def _variables(file: File) -> Iterator[tuple[str, _Declaration]]:
         for keyword in _CONST.finditer(code, *statement.span()):
             if declarator := _DECLARATOR.match(code, keyword.end(), statement.end()):
                 type_tokens = [token for token in tokenize(declarator[1]) if token not in _QUALIFIERS]
+                if declarator[3] and (type_tokens != ["char"] or "*" in declarator[1]):
+                    type_tokens = ["vector", "<", *type_tokens, ">"]
                 if type_tokens:
                     yield declarator[2], _Declaration(file, declarator.end(), statement.end(), " ".join(type_tokens))
                     break

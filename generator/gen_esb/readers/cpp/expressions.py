@@ -36,7 +36,7 @@ class _Vector:
 _Type = NumberType | _Vector | type[str] | type[EmptyTensor]
 _NAMED_TYPES: dict[str, _Type] = {
     **NUMBER_TYPES,
-    **dict.fromkeys(("string", "AscendString"), str),
+    **dict.fromkeys(("string", "AscendString", "char", "char_t"), str),  # Pointers lose their star.
     "Tensor": EmptyTensor,
 }
 
@@ -65,7 +65,7 @@ def as_declared(value: Value, type_tokens: list[str], lookup: Lookup) -> Value:
     if type_tokens == ["auto"]:
         return value
     parser = _Parser(type_tokens, lookup, 0)
-    declared = str if type_tokens[0] in ("char", "char_t") else parser.type_name()
+    declared = parser.type_name()
     if declared is None:
         raise EvaluationError(f"the type {''.join(type_tokens)} is unknown")
     return _cast(value, declared)
@@ -208,7 +208,7 @@ class _Parser:
         return self._type_named(self._name())
 
     def _type_named(self, name: str) -> _Type | None:
-        return _Vector(self._type_argument()) if name == "vector" else _NAMED_TYPES.get(name)
+        return _Vector(self._type_argument()) if name in ("vector", "initializer_list") else _NAMED_TYPES.get(name)
 
     def _type_argument(self) -> _Type:
         self._descend()

@@ -148,7 +148,7 @@ class Preprocessor:
         if key not in self._headers:
             candidates = (base / name for base in ([folder, *self._include_dirs] if quoted else self._include_dirs))
             found = next(filter(os.path.isfile, candidates), None)
-            self._headers[key] = self.source(found) if found else None
+            self._headers[key] = self.source(found.resolve() if ".." in name else found) if found else None
         return self._headers[key]
 
 

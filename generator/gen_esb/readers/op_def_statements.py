@@ -1,0 +1,210 @@
+"""Finds the `Input(...)`, `Output(...)` and `Attr(...)` statements that an OpDef's constructor is sure to run.
+
+A constructor is a program. We follow straight-line code, loops over constant names, and member functions without
+parameters that are called once. If anything else in sight could declare a member, the operator is refused.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from gen_esb.diagnostics import InputError, Location
+from gen_esb.readers.cpp.constants import Constants
+from gen_esb.readers.cpp.outline import Block, Outline
+from gen_esb.readers.cpp.preprocessor import File
+from gen_esb.readers.cpp.source import MAX_NESTING
+from gen_esb.readers.cpp.values import EvaluationError
+from gen_esb.readers.definition import MAX_MEMBERS, UnsupportedError
+
+_ON_THIS = r"\s*(?:this\s*->\s*|\(\s*\*\s*this\s*\)\s*\.\s*|OpDef::)?"
+_DECLARATION = re.compile(_ON_THIS + r"(Input|Output|Attr)\s*\(")
+_HELPER_CALL = re.compile(_ON_THIS + r"(\w+)\s*\(\s*\)\s*")
+_RANGE_LOOP = re.compile(r"\s*for\s*\((?:[\w\s*&]|::){0,80}?\b(\w+)\s*:([^();]{1,4000})\)\s*\{")
+_CHAINED_CALL = re.compile(r"\s*\.\s*(\w+)\s*\(")
+_DECLARING_CALL = re.compile(r"(Input|Output|Attr)\s*\(")
+_RECEIVER = re.compile(r"(?<![\w.>])(\w+)\s*(?:\.|->)\s*\Z")
+_CHIP_CONFIG = re.compile(r"OpAICoreConfig\b[\s&*]*(\w+)|auto\b[\s&]*(\w+)\s*=\s*[\w>-]{0,80}?Config\w{0,80}\(")
+_GIVEN_THIS = re.compile(r"\b(\w+)\s*\([^(){};]{0,200}?\bthis\b(?!\s*->)")
+_MACRO_CALL = re.compile(r"\s*([A-Z][A-Z0-9_]+)\b\s*(?:\(|\Z)")
+_JUMP = re.compile(r"\b(?:return\s*(?:;|\Z)|goto\b)")
+_MAX_CALLS = 64 * MAX_MEMBERS
+_CANN_FOLDERS = ("register", "graph")
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    name: str
+    start: int  # Of its arguments.
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    calls: list[Call]
+    name: str | None = None  # The member's name, when a loop gives it.
+
+
+@dataclass(frozen=True, slots=True)
+class Constructor:
+    file: File
+    class_start: int
+    statements: list[Statement]
+
+
+class Constructors:
+    """The OpDef constructors of one translation unit."""
+
+    def __init__(self, constants: Constants) -> None:
+        self.constants = constants
+        self._followed: set[tuple[int, int]] = set()
+
+    def find(self, name: str, registered_at: Location) -> Constructor:
+        constructor = self._constructors.get(name)
+        if constructor is None:
+            raise UnsupportedError(f"cannot find a constructor {name}(...) : OpDef(...) {{ ... }}", registered_at)
+        if isinstance(constructor, InputError):
+            raise constructor
+        stray, on_chip = self._other_declarations
+        if stray:
+            raise stray
+        if on_chip and all(statement.calls[0].name == "Attr" for statement in constructor.statements):
+            raise on_chip
+        return constructor
+
+    @cached_property
+    def _outlines(self) -> list[Outline]:
+        files = self.constants.unit.files.values()
+        return [Outline(file) for file in files if file.source.path.parent.name not in _CANN_FOLDERS]
+
+    @cached_property
+    def _constructors(self) -> dict[str, Constructor | InputError]:
+        constructors: dict[str, Constructor | InputError] = {}
+        for outline in self._outlines:
+            walker = _Walker(outline, self._outlines, self.constants)
+            for name, block in outline.constructors.items():
+                try:
+                    constructors[name] = walker.constructor(name, block)
+                except InputError as error:
+                    constructors[name] = error
+            self._followed |= {(id(outline), offset) for offset in walker.followed}
+        return constructors
+
+    @cached_property
+    def _other_declarations(self) -> tuple[InputError | None, InputError | None]:
+        """The first declaring call that was not followed, and the first on a chip's configuration."""
+        on_chip = None
+        for outline in self._outlines:
+            code, source = outline.file.code, outline.file.source
+            configs = {match[1] or match[2] for match in _CHIP_CONFIG.finditer(code)}
+            for call in _DECLARING_CALL.finditer(code):
+                before = code[max(call.start() - 120, 0) : call.start()]
+                if (id(outline), call.end()) in self._followed or before[-1:].isalnum() or before.endswith("_"):
+                    continue
+                receiver = _RECEIVER.search(before)
+                if not (receiver and receiver[1] in configs):
+                    cause = f"this {call[1]}() is in code that takes a compiler; make it a statement of the constructor"
+                    return source.error(cause, call.start(), UnsupportedError), None
+                cause = "its ports are declared only on a chip's configuration"
+                on_chip = on_chip or source.error(cause, call.start(), UnsupportedError)
+        return None, on_chip
+
+
+class _Walker:
+    def __init__(self, outline: Outline, all_outlines: list[Outline], constants: Constants) -> None:
+        self.followed: set[int] = set()
+        self._outline = outline
+        self._all_outlines = all_outlines
+        self._file = outline.file
+        self._constants = constants
+        self._jump: int | None = None
+
+    def constructor(self, name: str, block: Block) -> Constructor:
+        if block.base != "OpDef":
+            raise self._refusal(f"it derives from {block.base}, not directly from OpDef", block.head)
+        self._jump = None
+        statements, calls = [], 0
+        for statement in self._walk(block, depth=0):
+            calls += len(statement.calls)
+            if calls > _MAX_CALLS:
+                raise self._file.source.error(f"it makes more calls than the limit of {_MAX_CALLS:,}", block.head)
+            if self._jump is not None:
+                raise self._refusal("a jump past declarations takes a compiler", self._jump)
+            statements.append(statement)
+        return Constructor(self._file, self._outline.classes.get(name, block).head, statements)
+
+    def _refusal(self, cause: str, offset: int) -> InputError:
+        return self._file.source.error(cause, offset, UnsupportedError)
+
+    def _walk(self, block: Block, depth: int) -> Iterator[Statement]:
+        code = self._file.code
+        self._file.require_certain(block.start, block.end)
+        for start, end in self._outline.statements(block):
+            if declaration := _DECLARATION.match(code, start, end):
+                yield Statement(self._calls(declaration, end))
+            elif (loop := _RANGE_LOOP.match(code, start, end)) and _DECLARATION.match(code, loop.end(), end):
+                yield from self._loop(loop, end - 1)
+            elif depth < MAX_NESTING and (helper := self._helper(start, end)):
+                yield from self._walk(helper, depth + 1)
+            else:
+                self._check_other(start, end)
+
+    def _calls(self, declaration: re.Match[str], limit: int) -> list[Call]:
+        code, source = self._file.code, self._file.source
+        self.followed.add(declaration.end())
+        calls: list[Call] = []
+        match: re.Match[str] | None = declaration
+        while match:
+            calls.append(Call(match[1], match.end(), source.closing_parenthesis(code, match.end(), limit)))
+            match = _CHAINED_CALL.match(code, calls[-1].end + 1, limit)
+        if code[calls[-1].end + 1 : limit].strip():
+            raise source.error("expected another call or a semicolon after this", calls[-1].end)
+        return calls
+
+    def _loop(self, loop: re.Match[str], body_end: int) -> Iterator[Statement]:
+        code, variable = self._file.code, loop[1]
+        try:
+            names = self._constants.value(self._file, *loop.span(2))
+        except EvaluationError as error:
+            raise self._refusal(f"cannot evaluate the loop's range: {error}", loop.start(2)) from None
+        if not isinstance(names, tuple) or not all(isinstance(name, str) for name in names):
+            raise self._refusal("a loop must run over a list of names", loop.start(2))
+        body = []
+        for start, end in self._outline.statements(Block(loop.start(), "", loop.end(), body_end)):
+            declaration = _DECLARATION.match(code, start, end)
+            calls = self._calls(declaration, end) if declaration else []
+            if calls and code[calls[0].start : calls[0].end].strip() in (variable, f"{variable}.c_str()"):
+                body.append(calls)
+            elif code[start:end].strip():
+                raise self._refusal(f"each statement of this loop must declare the member {variable}", loop.start(1))
+        for name in names:
+            for calls in body:
+                yield Statement(calls, str(name))
+
+    def _helper(self, start: int, end: int) -> Block | None:
+        call = _HELPER_CALL.fullmatch(self._file.code, start, end)
+        helper = self._outline.functions.get(call[1]) if call else None
+        return helper if call and helper and self._mentions[call[1]] == 2 else None
+
+    @cached_property
+    def _mentions(self) -> Counter[str]:
+        return Counter(re.findall(r"\w+", self._file.code))
+
+    @cached_property
+    def _functions(self) -> set[str]:
+        return set().union(*(outline.functions for outline in self._all_outlines))
+
+    def _check_other(self, start: int, end: int) -> None:
+        """Code that we have found cannot declare a member unnoticed, but code that we have not found can."""
+        code = self._file.code
+        if code.find("this", start, end) >= 0:
+            for call in _GIVEN_THIS.finditer(code, start, end):
+                if call[1] not in self._functions:
+                    raise self._refusal(f"{call[1]} is given the operator, and its body was not found", call.start())
+        if macro := _MACRO_CALL.match(code, start, end):
+            raise self._refusal(f"the macro {macro[1]} takes a compiler", macro.start(1))
+        if jump := _JUMP.search(code, start, end):
+            self._jump = jump.start()
