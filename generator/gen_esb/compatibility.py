@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, IntEnum
 
 from gen_esb.model import Attr, Operator, Port, PortKind, Subgraph, format_default
 
@@ -24,6 +24,36 @@ class Impact(IntEnum):
 class Change:
     impact: Impact
     description: str
+
+
+class Verdict(Enum):
+    """What became of an operator between two releases, the worst first."""
+
+    REMOVED = "removed"
+    BROKEN = "broken"
+    DEFAULT_CHANGED = "default_changed"
+    EXTENDED = "extended"
+    TYPES_CHANGED = "types_changed"
+    ADDED = "added"
+
+
+_VERDICTS = {
+    Impact.BROKEN: Verdict.BROKEN,
+    Impact.DEFAULT: Verdict.DEFAULT_CHANGED,
+    Impact.EXTENDED: Verdict.EXTENDED,
+    Impact.TYPES: Verdict.TYPES_CHANGED,
+}
+
+
+def compare(old: Mapping[str, Operator], new: Mapping[str, Operator]) -> dict[Verdict, dict[str, list[Change]]]:
+    """Each operator that differs, with all its changes, under the verdict that the worst of them earns."""
+    report: dict[Verdict, dict[str, list[Change]]] = {verdict: {} for verdict in Verdict}
+    for name in sorted(old.keys() | new.keys()):
+        if name not in old or name not in new:
+            report[Verdict.ADDED if name in new else Verdict.REMOVED][name] = []
+        elif found := changes(old[name], new[name]):
+            report[_VERDICTS[max(change.impact for change in found)]][name] = found
+    return report
 
 
 def changes(old: Operator, new: Operator) -> list[Change]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -49,3 +49,12 @@ def describe(severity: str, cause: str, location: Location | None, source_line: 
 
 def warn_on_stderr(cause: str, location: Location | None) -> None:
     print(describe("warning", cause, location), file=sys.stderr)
+
+
+def nearest_hint(name: str, known: Iterable[str]) -> str:
+    """What to append to a message about a misspelt name: "; did you mean X?", or nothing."""
+    from difflib import get_close_matches  # Only failing runs pay for the import.
+
+    by_lower_case = {candidate.lower(): candidate for candidate in sorted(known)}
+    nearest = get_close_matches(name.lower()[:200], by_lower_case, n=1)
+    return f"; did you mean {by_lower_case[nearest[0]]}?" if nearest else ""

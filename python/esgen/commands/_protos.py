@@ -1,0 +1,54 @@
+"""The options of every command that reads prototypes."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from gen_esb.diagnostics import InputError, nearest_hint
+from gen_esb.model import Operator
+from gen_esb.readers import Catalog, read_operators
+from gen_esb.readers.opp import installed_sources
+from gen_esb.resources import share_dir
+
+
+def add_arguments(parser: argparse.ArgumentParser, *, sources: bool = True) -> None:
+    """`sources=False` leaves out --protos, for a command that names its sources in another way."""
+    group = parser.add_argument_group("reading prototypes (each option may be repeated)")
+
+    def add(name: str, metavar: str, summary: str) -> None:
+        spellings = dict.fromkeys([name, "--" + name[2:].replace("_", "-")])  # gen_esb's, and this command's.
+        group.add_argument(*spellings, action="append", default=[], metavar=metavar, help=summary)
+
+    if sources:
+        add("--protos", "PATH", "a file or folder (default: the installed CANN's, else the starter operators)")
+    add("--ignore_protos", "GLOB", "files and folders to leave out of a folder")
+    add("--exclude_ops", "A,B", "operators to leave out")
+    add("--include_dir", "DIR", "where to look for #included headers")
+    add("--define", "NAME[=VALUE]", "a macro")
+
+
+def read_catalog(
+    args: argparse.Namespace, sources: Sequence[Path] | None = None, only: Collection[str] | None = None
+) -> Catalog:
+    sources = sources or [Path(path) for path in args.protos] or installed_sources() or [share_dir() / "ops"]
+    catalog = read_operators(
+        sources,
+        only=only,
+        exclude=[name.strip() for names in args.exclude_ops for name in names.split(",")],
+        ignore=args.ignore_protos,
+        include_dirs=[Path(folder) for folder in args.include_dir],
+        defines={name: body if equals else "1" for name, equals, body in (d.partition("=") for d in args.define)},
+    )
+    if not catalog.names:
+        raise InputError(f"no operators found in {', '.join(map(str, sources))}")
+    return catalog
+
+
+def find_operator(catalog: Catalog, name: str) -> Operator:
+    if name in catalog.operators:
+        return catalog.operators[name]
+    if name in catalog.names:
+        raise InputError(f"{name} was skipped or excluded")
+    raise InputError(f"there is no operator {name}{nearest_hint(name, catalog.names)}")
