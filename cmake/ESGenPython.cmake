@@ -1,7 +1,5 @@
 # Python extensions, and the checks that keep a half-configured cross build from yielding a wrong wheel.
 
-set(ESGEN_PYTHON_INCLUDE_DIR "" CACHE PATH "The folder of the target's Python.h (default: the host Python's)")
-
 function(_esgen_ask_python result expression)
   _esgen_host_python(python)
   execute_process(COMMAND "${python}" -c "import sysconfig; print(${expression})"
@@ -40,50 +38,44 @@ function(_esgen_check_wheel_platform processor)
   endif()
 endfunction()
 
-# Gives the folders of the target's Python headers.
-function(_esgen_python_include_dirs result)
+# Gives the folder of the target's Python.h. FindPython would take longer than building the package does.
+function(_esgen_python_include_dir result)
   _esgen_target_processor(processor)
   if(SKBUILD)
     _esgen_check_wheel_platform(${processor})
   endif()
 
-  if(ESGEN_PYTHON_INCLUDE_DIR)
-    set(folder "${ESGEN_PYTHON_INCLUDE_DIR}")
-  elseif(Python_INCLUDE_DIR)
+  if(Python_INCLUDE_DIR)
     set(folder "${Python_INCLUDE_DIR}")
   else()
     _esgen_ask_python(folder "sysconfig.get_path('include')")
   endif()
   if(NOT EXISTS "${folder}/Python.h")
     message(FATAL_ERROR "There is no Python.h in ${folder}. Install Python's development files (python3-dev or "
-      "python3-devel), or set ESGEN_PYTHON_INCLUDE_DIR.")
+      "python3-devel), or set Python_INCLUDE_DIR.")
   endif()
+  set(${result} "${folder}" PARENT_SCOPE)
   if(processor STREQUAL CMAKE_HOST_SYSTEM_PROCESSOR)
-    set(${result} "${folder}" PARENT_SCOPE)
     return()
   endif()
 
   # Debian's pyconfig.h only includes <triplet>/python3.x/pyconfig.h, from the folder above.
-  get_filename_component(parent "${folder}" DIRECTORY)
   get_filename_component(versioned_name "${folder}" NAME)
-  set(config "${parent}/${processor}-linux-gnu/${versioned_name}/pyconfig.h")
+  set(config "${folder}/../${processor}-linux-gnu/${versioned_name}/pyconfig.h")
   if(NOT EXISTS "${config}")
     set(config "${folder}/pyconfig.h")
-    set(parent "")
   endif()
   file(STRINGS "${config}" word_size REGEX "^#define SIZEOF_VOID_P ")
   file(STRINGS "${config}" for_x86_64 REGEX "^#define HAVE_GCC_ASM_FOR_X64 ")
   if(NOT word_size OR (for_x86_64 AND NOT processor STREQUAL "x86_64") OR (NOT for_x86_64 AND processor STREQUAL "x86_64"))
     _esgen_stop_cross_build("the code is for ${processor}, but the Python headers in ${folder} are not.\
- Set ESGEN_PYTHON_INCLUDE_DIR to the target's.")
+ Set Python_INCLUDE_DIR to the target's.")
   endif()
-  set(${result} "${folder}" ${parent} PARENT_SCOPE)
 endfunction()
 
 # For extensions that are tied to one Python version: headers, suffix and wheel tag must name the same one.
 function(_esgen_check_extension_suffix)
-  _esgen_python_include_dirs(folders)
-  list(GET folders 0 folder)
+  _esgen_python_include_dir(folder)
   _esgen_target_processor(processor)
   file(STRINGS "${folder}/patchlevel.h" minor REGEX "^#define PY_MINOR_VERSION")
   string(REGEX MATCH "[0-9]+" minor "${minor}")
@@ -103,8 +95,11 @@ endfunction()
 
 function(_esgen_make_extension target module suffix)
   _esgen_set_build_options(${target})
-  _esgen_python_include_dirs(folders)
-  target_include_directories(${target} SYSTEM PRIVATE ${folders})
+  _esgen_python_include_dir(folder)
+  target_include_directories(${target} SYSTEM PRIVATE "${folder}")
+  if(CMAKE_CROSSCOMPILING)
+    target_compile_options(${target} PRIVATE "-idirafter${folder}/..") # for Debian's pyconfig.h
+  endif()
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${module} SUFFIX "${suffix}" DEBUG_POSTFIX "")
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     get_property(root GLOBAL PROPERTY _esgen_root)

@@ -4,7 +4,7 @@ _esgen_check_extension_suffix()
 
 # Only pybind11's headers: its CMake functions would ask an interpreter what the check above has settled.
 set(PYBIND11_NOPYTHON ON)
-find_package(pybind11 3.0 CONFIG REQUIRED)
+find_package(pybind11 3.0 CONFIG REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 
 function(_esgen_add_extension name)
   add_library(${name} MODULE ${ARGN})

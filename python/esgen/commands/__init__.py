@@ -13,6 +13,7 @@ from gen_esb.resources import share_dir
 
 SUMMARIES = {
     "new": "start a package for your own operators",
+    "cross": "cross-compile for aarch64",
     "list": "list or search operators",
     "show": "print an operator's signatures, defaults and documentation",
     "diff": "compare two sets of prototypes",
