@@ -1,0 +1,81 @@
+"""The gen_esb command."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from argparse import Namespace
+from collections.abc import Collection, Sequence
+
+from gen_esb import options
+from gen_esb.diagnostics import InputError, warn_on_stderr
+from gen_esb.emit.module import Module
+from gen_esb.generate import generate
+from gen_esb.manifest import write_manifest
+from gen_esb.readers import Catalog, read_operators
+from gen_esb.readers.opp import installed_sources
+from gen_esb.selection import check_names, select
+from gen_esb.writer import write_module
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns 0, or 1 for bad input. Bad flags exit with 2."""
+    flags = options.parse(sys.argv[1:] if arguments is None else arguments)
+    gc.disable()  # A run makes many objects and keeps nearly all of them.
+    try:
+        report = _generate_code(flags)
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return 1
+    finally:
+        gc.enable()
+    if not flags.quiet:
+        print(report)
+    return 0
+
+
+def _generate_code(flags: Namespace) -> str:
+    catalog = _read(flags, flags.exclude_ops)
+    operators, left_out = select(catalog, strict=flags.strict, warn=warn_on_stderr)
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in left_out.items():
+        by_reason.setdefault(reason, []).append(name)
+    notes = [f"Left out {', '.join(names)}: {reason}" for reason, names in by_reason.items()]
+    if not operators:
+        raise InputError(". ".join(["no operators remain to generate", *notes]))
+    module = Module(flags.module_name, operators, flags.h_guard_prefix, left_out)
+    files = generate(
+        module,
+        overloads={},
+        shard_count=flags.shards,
+        with_ge_plugin=not flags.no_ge_plugin,
+        python_package=flags.python_package,
+    )
+    changes = write_module(flags.output_dir, module.name, files, warn_on_stderr)
+    if flags.cmake_manifest:
+        write_manifest(flags.cmake_manifest, catalog.files, files)
+    counts = f"{changes.written} files written, {len(files) - changes.written} unchanged, {changes.removed} removed"
+    return "\n".join([*notes, f"Generated {_count(len(operators))} in {flags.output_dir}: {counts}"])
+
+
+def _read(flags: Namespace, excluded: Collection[str]) -> Catalog:
+    sources = flags.protos or installed_sources()
+    if not sources:
+        raise InputError("no prototypes: give --protos=PATH, or set ASCEND_OPP_PATH to the opp folder of a CANN")
+    catalog = read_operators(
+        sources,
+        only=flags.ops or None,
+        exclude=excluded,
+        ignore=flags.ignore_protos,
+        include_dirs=flags.include_dir,
+        defines=dict(flags.define),
+        strict=flags.strict,
+    )
+    if not catalog.names:
+        raise InputError(f"no operators found in {', '.join(map(str, sources))}")
+    check_names(catalog, flags.ops, excluded, warn_on_stderr)
+    return catalog
+
+
+def _count(operators: int) -> str:
+    return "1 operator" if operators == 1 else f"{operators} operators"

@@ -1,0 +1,1 @@
+"""Emitters: each turns a Module into `{path in the output folder: text}` and touches no file."""

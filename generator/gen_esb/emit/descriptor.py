@@ -1,0 +1,73 @@
+"""An operator as the constant tables of `esgen_op.h`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gen_esb.dtypes import DATA_TYPES
+from gen_esb.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, PortKind
+from gen_esb.signatures import counts
+from gen_esb.signatures.c import ATTR_PASSING
+from gen_esb.signatures.literals import cpp_literal
+
+_PORT_KINDS = {kind: f"ESGEN_{kind.name}" for kind in PortKind}
+_ATTR_TYPES = {attr_type: f"ESGEN_{attr_type.name}" for attr_type in AttrType}
+
+
+@dataclass(slots=True)
+class Descriptor:
+    constants: list[str]  # Declarations of the defaults and of the arrays that they point to.
+    ports: list[str]
+    attrs: list[str]
+    counts: str
+
+
+def describe(op: Operator) -> Descriptor:
+    ports = [f'{{"{port.name}", {_PORT_KINDS[port.kind]}}}' for port in op.inputs + op.outputs]
+    ports += [f'{{"{graph.name}", ESGEN_{"DYNAMIC" if graph.dynamic else "REQUIRED"}}}' for graph in op.subgraphs]
+    constants: list[str] = []
+    attrs = []
+    for index, attr in enumerate(op.attrs):
+        default = "nullptr"
+        if not attr.required:
+            # The index comes first so that no two operators in a shard can make the same name.
+            suffix = f"{index}_{op.name}"
+            constants.append(f"const EsgenValue esgen_default{suffix} = {_default(attr, suffix, constants)}")
+            default = f"&esgen_default{suffix}"
+        attrs.append(f'{{"{attr.name}", {_ATTR_TYPES[attr.type]}, {_role(op, attr)}, {default}}}')
+    sizes = f"{len(op.inputs)}, {len(op.outputs)}, {len(op.subgraphs)}, {len(op.attrs)}"
+    return Descriptor(constants, ports, attrs, sizes)
+
+
+def _role(op: Operator, attr: Attr) -> str:
+    if counts.counts_inputs(op, attr):
+        return "ESGEN_COUNTS_INPUTS"
+    return "ESGEN_COUNTS_OUTPUTS" if counts.counts_outputs(op, attr) else "ESGEN_PLAIN"
+
+
+def _default(attr: Attr, suffix: str, constants: list[str]) -> str:
+    """The default as an EsgenValue. Appends the arrays that it needs to `constants`."""
+
+    def array(element_type: str, name: str, elements: list[str]) -> str:
+        if not elements:
+            return "nullptr"
+        constants.append(f"{element_type} esgen_{name}{suffix}[] = {{{', '.join(elements)}}}")
+        return f"esgen_{name}{suffix}"
+
+    value, passing = attr.default, ATTR_PASSING[attr.type]
+    if not isinstance(value, tuple):
+        return passing.value % ("nullptr" if value is None else _literal(attr.type, value))
+    if attr.type is AttrType.LIST_LIST_INT:
+        rows = [[_literal(AttrType.INT, cell) for cell in row] for row in value if isinstance(row, tuple)]
+        pointers = [array("const int64_t", f"row{index}_of", row) for index, row in enumerate(rows)]
+        sizes = array("const int64_t", "sizes", [str(len(row)) for row in rows])
+        return passing.value % (array("const int64_t *const", "list", pointers), len(rows), sizes)
+    element_type = "const char *const" if attr.type is AttrType.LIST_STRING else passing.types[0].rstrip(" *")
+    elements = [_literal(ELEMENT_TYPES[attr.type], element) for element in value]
+    return passing.value % (array(element_type, "list", elements), len(value))
+
+
+def _literal(attr_type: AttrType, value: AttrValue) -> str:
+    if attr_type is AttrType.TYPE:
+        return f"C_DataType({DATA_TYPES[str(value)]})"  # By number: C_DataType lacks some of ge::DataType's names.
+    return cpp_literal(attr_type, value)

@@ -1,0 +1,23 @@
+"""Runs the emitters that a request needs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from gen_esb.emit import c, cpp, shards, support
+from gen_esb.emit.module import Module
+
+
+def generate(
+    module: Module,
+    *,
+    overloads: Mapping[str, cpp.Overloads],
+    shard_count: int = 0,
+    with_ge_plugin: bool = True,
+    python_package: str = "",
+) -> dict[str, str]:
+    """The text of every file, by its path in the output folder."""
+    files = support.emit() | c.emit(module) | cpp.emit(module, overloads)
+    if shard_count:
+        files |= shards.emit(module, shard_count)
+    return files

@@ -1,0 +1,56 @@
+"""Decides which of the operators that were read get functions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from gen_esb.diagnostics import InputError, Warn
+from gen_esb.model import Operator
+from gen_esb.readers import Catalog
+from gen_esb.resources import share_dir
+
+_GRAPH_INPUTS = ("AippData", "AnnData", "Data", "RefData")
+_V1_CONTROL_FLOW = ("Enter", "Exit", "LoopCond", "Merge", "NextIteration", "StreamMerge", "StreamSwitch", "Switch")
+_NO_FUNCTION = {
+    **dict.fromkeys(_GRAPH_INPUTS, "the builder makes graph inputs"),
+    **dict.fromkeys(_V1_CONTROL_FLOW, "v1 control flow is not supported"),
+    "Variable": "the builder makes variables",
+    "NetOutput": "the builder makes the output node",
+}
+_CPP_CLASSES = ("EsErrorResult", "EsGraphBuilder", "EsMakeUnique", "EsTensorHolder", "EsTensorLike")
+
+
+def check_names(catalog: Catalog, wanted: Collection[str], excluded: Collection[str], warn: Warn) -> None:
+    for name in wanted:
+        if name not in catalog.names:
+            raise InputError(f"--ops: {_unknown(name, catalog)}")
+    for name in excluded:
+        if name not in catalog.names:
+            warn(f"--exclude_ops: {_unknown(name, catalog)}", None)
+
+
+def select(catalog: Catalog, *, strict: bool, warn: Warn) -> tuple[tuple[Operator, ...], dict[str, str]]:
+    """The operators to generate, and why each of the others is left out."""
+    base_header = (share_dir() / "csrc/common/esgen_base.h").read_text(encoding="utf-8")
+    base_api = {*re.findall(r"\bEs\w+", base_header), *_CPP_CLASSES, "EsgenAddNode"}
+    operators, left_out = [], {skipped.name: skipped.reason for skipped in catalog.skipped}
+    for name, op in catalog.operators.items():
+        if name in _NO_FUNCTION:
+            left_out[name] = _NO_FUNCTION[name]
+        elif f"Es{name}" in base_api:
+            left_out[name] = f"Es{name} is a name of the base API"
+            if strict:
+                raise InputError(f"{name} cannot be generated: {left_out[name]}", op.location)
+            warn(f"{name} is skipped: {left_out[name]}", op.location)
+        else:
+            operators.append(op)
+    return tuple(operators), left_out
+
+
+def _unknown(name: str, catalog: Catalog) -> str:
+    from difflib import get_close_matches  # Only a mistake pays for this import.
+
+    by_lower_case = {known.lower(): known for known in sorted(catalog.names)}
+    nearest = get_close_matches(name.lower(), by_lower_case, n=1)
+    return f"there is no operator {name!r}" + (f"; did you mean {by_lower_case[nearest[0]]}?" if nearest else "")

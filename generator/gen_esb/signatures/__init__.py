@@ -1,0 +1,1 @@
+"""What an operator's function looks like in each language."""

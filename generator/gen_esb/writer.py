@@ -1,0 +1,132 @@
+"""Brings an output folder up to date, touching only what changed and removing only what it once wrote.
+
+`.gen_esb/<module>.files` lists each module's files. Changed files are staged in full before any is moved into
+place, and are listed before they are moved: a full disk changes nothing, and a killed run leaves whole files that
+the next run knows about.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gen_esb.diagnostics import InputError, Location, Warn
+from gen_esb.files import write_atomically
+from gen_esb.locking import exclusive
+
+_STATE = ".gen_esb"
+
+
+class Changes(NamedTuple):
+    written: int
+    removed: int
+
+
+def write_module(folder: Path, module: str, files: Mapping[str, str], warn: Warn) -> Changes:
+    state = folder / _STATE
+    try:
+        state.mkdir(parents=True, exist_ok=True)
+        with exclusive(state / "lock"):
+            staging = state / "staging"
+            shutil.rmtree(staging, ignore_errors=True)
+            try:
+                return _update(folder, state / f"{module}.files", staging, files, warn)
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
+    except OSError as error:
+        raise InputError(f"cannot write the output folder: {error.strerror}", Location(str(folder))) from None
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    data = text.encode(errors="surrogateescape")
+    if not _holds(str(path), data):
+        write_atomically(path, data)
+
+
+def _update(folder: Path, record: Path, staging: Path, files: Mapping[str, str], warn: Warn) -> Changes:
+    # Thousands of files pass through here, so paths are plain strings.
+    root, staged = f"{folder}/", f"{staging}/"
+    previous = _read_record(record)
+    shared = {
+        name: other.stem for other in record.parent.glob("*.files") if other != record for name in _read_record(other)
+    }
+    present = set(os.listdir(folder))  # noqa: PTH208
+
+    staging.mkdir()
+    changed: list[str] = []
+    for name, text in files.items():
+        data = text.encode()
+        if name.partition("/")[0] not in present or not _holds(root + name, data):
+            _create(f"{staged}{len(changed)}", data)
+            changed.append(name)
+    if overwritten := [name for name in changed if name in shared and name.partition("/")[0] in present]:
+        warn(
+            f"module {shared[overwritten[0]]} wrote {overwritten[0]} differently; generate it again",
+            Location(str(folder)),
+        )
+    for subfolder in {name.rpartition("/")[0] for name in changed}:
+        (folder / subfolder).mkdir(parents=True, exist_ok=True)
+
+    _write_record(record, previous | files.keys())
+    for index, name in enumerate(changed):
+        os.replace(f"{staged}{index}", root + name)  # noqa: PTH105
+    removed = _remove(folder, previous - files.keys() - shared.keys(), keep=[*files, *shared])
+    _write_record(record, files)
+    return Changes(len(changed), removed)
+
+
+def _holds(path: str, data: bytes) -> bool:
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    try:
+        return os.read(descriptor, len(data) + 1) == data
+    except IsADirectoryError:
+        raise InputError("a folder is in the way of this file", Location(path)) from None
+    finally:
+        os.close(descriptor)
+
+
+def _create(path: str, data: bytes) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+    finally:
+        os.close(descriptor)
+
+
+def _remove(folder: Path, stale: set[str], keep: Iterable[str]) -> int:
+    if not stale:
+        return 0
+    kept = {name.lower(): name for name in keep}
+    removed = 0
+    for name in stale:
+        path, twin = folder / name, kept.get(name.lower())
+        # Where the disk ignores case, a renamed operator's old file is also its new one.
+        if not path.is_file() or (twin and (folder / twin).exists() and path.samefile(folder / twin)):
+            continue
+        path.unlink()
+        removed += 1
+        with suppress(OSError):
+            for parent in Path(name).parents[:-1]:
+                (folder / parent).rmdir()
+    return removed
+
+
+def _read_record(record: Path) -> set[str]:
+    """The files listed, except any that a damaged record places outside the folder."""
+    try:
+        lines = record.read_text(encoding="utf-8", errors="replace").splitlines()
+    except FileNotFoundError:
+        return set()
+    return {line for line in lines if line and line[0] != "/" and ".." not in line and "\0" not in line}
+
+
+def _write_record(record: Path, names: Iterable[str]) -> None:
+    write_if_changed(record, "".join([f"{name}\n" for name in sorted(names)]))
