@@ -55,19 +55,16 @@ function(_esgen_run_generator directory)
   endif()
 endfunction()
 
-# The set is fixed, so that it is known before the generator has run.
+# The sources that _esgen_generate() writes into `directory`.
 function(_esgen_shards result directory)
-  set(shards "")
-  foreach(index RANGE 7)
-    list(APPEND shards "${directory}/shards/shard_${index}.cpp")
-  endforeach()
+  get_property(shards GLOBAL PROPERTY "_esgen_shards:${directory}")
   set(${result} "${shards}" PARENT_SCOPE)
 endfunction()
 
 # _esgen_generate(<directory> MODULE <name> [PROTOS <path>...] [OPP_PATH <folder>] [ARGUMENTS <flag>...]
 #                 [WATCH <folder>...] [BUILD_TIME <new target> [DEPENDS <target or file>...]])
 #
-# Generates now, sets `esgen_written` to the files written, and configures again when an input changes. With
+# Generates now, sets the ESGEN_* lists of gen_esb's manifest, and configures again when an input changes. With
 # BUILD_TIME, the new target generates instead, so PROTOS may hold files that the build makes.
 # Folders in PROTOS and WATCH are watched for new and deleted files.
 function(_esgen_generate directory)
@@ -75,8 +72,13 @@ function(_esgen_generate directory)
   get_property(root GLOBAL PROPERTY _esgen_root)
   get_property(generator_dir GLOBAL PROPERTY _esgen_generator_dir)
   set(manifest "${directory}.manifest.cmake")
-  _esgen_shards(shards "${directory}")
+
+  # The set is fixed, so that it is known before the generator has run.
+  set(shards 0 1 2 3 4 5 6 7)
   list(LENGTH shards shard_count)
+  list(TRANSFORM shards PREPEND "${directory}/shards/${arg_MODULE}_")
+  list(TRANSFORM shards APPEND .cpp)
+  set_property(GLOBAL PROPERTY "_esgen_shards:${directory}" "${shards}")
 
   _esgen_generator_command(command)
   if(arg_OPP_PATH)
@@ -100,9 +102,10 @@ function(_esgen_generate directory)
   if(NOT arg_BUILD_TIME)
     _esgen_run_generator("${directory}" ${command})
     include("${manifest}")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs} ${ESGEN_FILES_READ})
-    list(TRANSFORM ESGEN_FILES_WRITTEN PREPEND "${directory}/")
-    set(esgen_written "${ESGEN_FILES_WRITTEN}" PARENT_SCOPE)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs} ${ESGEN_INPUTS})
+    foreach(list OPERATORS OUTPUTS HEADERS PLUGIN_FILES PACKAGE_FILES)
+      set(ESGEN_${list} "${ESGEN_${list}}" PARENT_SCOPE)
+    endforeach()
     return()
   endif()
 
