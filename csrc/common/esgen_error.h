@@ -1,0 +1,61 @@
+// How failures travel: as an exception inside a backend, and as a line on stderr at its C boundary.
+#ifndef ESGEN_ERROR_H_
+#define ESGEN_ERROR_H_
+
+#include <cstdint>
+#include <cstdio>
+#include <initializer_list>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace esgen {
+
+// Bad input. Failures of the operating system are std::system_error.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Text or a number, as part of a message.
+class Piece {
+ public:
+  Piece(const char *text) : text_(text) {}
+  Piece(std::string_view text) : text_(text) {}
+  Piece(const std::string &text) : text_(text) {}
+  template <typename Integer, typename = decltype(Integer{} % 2)>
+  Piece(Integer number) : number_(static_cast<int64_t>(number)), is_number_(true) {}
+
+  void AppendTo(std::string &message) const { is_number_ ? message += std::to_string(number_) : message += text_; }
+
+ private:
+  std::string_view text_;
+  int64_t number_ = 0;
+  bool is_number_ = false;
+};
+
+__attribute__((noinline)) inline std::string Concatenate(std::initializer_list<Piece> pieces) {
+  std::string text;
+  for (const Piece &piece : pieces) piece.AppendTo(text);
+  return text;
+}
+
+[[noreturn]] __attribute__((cold, noinline)) inline void Fail(std::initializer_list<Piece> cause) {
+  throw Error(Concatenate(cause));
+}
+
+// Runs `action`; if it throws, prints why and returns false.
+template <typename Action>
+bool Attempt(Action &&action) noexcept {
+  try {
+    action();
+    return true;
+  } catch (const std::exception &error) {
+    std::fprintf(stderr, "esgen: error: %s\n", error.what());
+    return false;
+  }
+}
+
+}  // namespace esgen
+
+#endif

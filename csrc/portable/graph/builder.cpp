@@ -1,0 +1,296 @@
+#include "graph/builder.h"
+
+#include <charconv>
+
+#include "esgen_check.h"
+
+namespace esgen {
+namespace {
+
+constexpr EsgenValue kZero{};
+constexpr EsgenPort kBinaryPorts[] = {{"x1", ESGEN_REQUIRED}, {"x2", ESGEN_REQUIRED}, {"y", ESGEN_REQUIRED}};
+constexpr EsgenPort kUnaryPorts[] = {{"x", ESGEN_REQUIRED}, {"y", ESGEN_REQUIRED}};
+constexpr EsgenPort kListPort[] = {{"x", ESGEN_DYNAMIC}};
+constexpr EsgenAttr kIndexAttr[] = {{"index", ESGEN_INT, ESGEN_PLAIN, nullptr}};
+constexpr EsgenAttr kValueAttr[] = {{"value", ESGEN_TENSOR, ESGEN_PLAIN, nullptr}};
+
+constexpr EsgenOp Binary(const char *type) { return {type, kBinaryPorts, nullptr, 2, 1, 0, 0}; }
+constexpr EsgenOp Indexed(const char *type) { return {type, kUnaryPorts, kIndexAttr, 1, 1, 0, 1}; }
+
+constexpr EsgenOp kInputOps[] = {Indexed("Data"), Indexed("RefData"), Indexed("AippData"), Indexed("AnnData"),
+                                 Indexed("AnyData")};
+constexpr EsgenOp kVariable = Indexed("Variable");
+constexpr EsgenOp kConst = {"Const", kUnaryPorts + 1, kValueAttr, 0, 1, 0, 1};
+constexpr EsgenOp kNetOutput = {"NetOutput", kListPort, nullptr, 1, 0, 0, 0};
+
+struct PortableBackend {
+  using Builder = esgen::Builder;
+
+  static Builder *Owner(void *holder) {
+    const Node &node = *static_cast<Output *>(holder)->node;
+    if (node.removed) Fail({"node '", node.name, "' was removed from its graph"});
+    return node.graph->builder;
+  }
+  static bool IsControlHandle(void *holder) { return static_cast<Output *>(holder)->index == kControl; }
+  static bool IsBuilt(Builder &builder) { return builder.built(); }
+  static bool HasGraphNamed(Builder &builder, const std::string &name) {
+    return builder.graph()->name == name || builder.graph()->FindSubgraph(name) != nullptr;
+  }
+
+  static SubgraphFacts Inspect(void *pointer) {
+    const Graph &graph = *static_cast<Graph *>(pointer);
+    graph.CheckAttachable();
+    SubgraphFacts facts;
+    facts.names.push_back(graph.name);
+    for (const auto &nested : graph.subgraphs()) facts.names.push_back(nested->name);
+    int net_outputs = 0;
+    for (const Node *node : graph.Nodes()) {
+      if (node->type() == "NetOutput")
+        facts.output_count = ++net_outputs == 1 ? static_cast<int64_t>(node->inputs.size()) : -1;
+      const int64_t *index = IsInputType(node->type()) ? node->attrs.Get<int64_t>("index") : nullptr;
+      if (index != nullptr) facts.input_indexes.push_back(*index);
+    }
+    return facts;
+  }
+};
+
+void StoreAttrs(const Call &call, Attrs &attrs) {
+  // Inserting in the order of the names, into room of the right size, moves no value twice.
+  std::vector<std::pair<const EsgenAttr *, EsgenValue>> stored;
+  stored.reserve(call.op.attr_count);
+  for (int i = 0; i < call.op.attr_count; ++i) {
+    if (const auto value = call.StoredAttr(i)) stored.emplace_back(&call.op.attrs[i], *value);
+  }
+  std::sort(stored.begin(), stored.end(),
+            [](const auto &a, const auto &b) { return std::strcmp(a.first->name, b.first->name) < 0; });
+  attrs.Reserve(stored.size());
+  for (const auto &entry : stored) {
+    Unpack<std::string>(entry.first->type, entry.second, [&](auto value) {
+      if constexpr (std::is_same_v<decltype(value), TensorArg>) {
+        attrs.Set(entry.first->name, value.tensor != nullptr ? *static_cast<const Tensor *>(value.tensor) : Tensor{});
+      } else {
+        attrs.Set(entry.first->name, std::move(value));
+      }
+    });
+  }
+}
+
+// The n of a name that ends in `_<n>`.
+std::optional<size_t> NumberOf(std::string_view name) {
+  const char *end = name.data() + name.size();
+  size_t number;
+  const auto parsed = std::from_chars(name.data() + (name.rfind('_') + 1), end, number);
+  return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(number) : std::nullopt;
+}
+
+template <typename T>
+void CheckNoGap(const Graph &graph, const char *what, const std::map<int64_t, T> &by_index) {
+  int64_t expected = 0;
+  for (const auto &entry : by_index) {
+    if (entry.first != expected)
+      Fail({"graph '", graph.name, "' has ", what, " ", entry.first, " but no ", what, " ", expected});
+    ++expected;
+  }
+}
+
+}  // namespace
+
+const EsgenOp kAdd = Binary("Add"), kSub = Binary("Sub"), kMul = Binary("Mul"), kDiv = Binary("Div");
+
+Builder::Builder(std::string name) : graph_(std::make_shared<Graph>(std::move(name))) {
+  graph_->builder = this;
+  ClaimName("NetOutput_" + graph_->name);
+}
+
+Builder::~Builder() { graph_->builder = nullptr; }
+
+Graph &Builder::OpenGraph() const {
+  if (built_) Fail({"graph '", graph_->name, "' is already built"});
+  return *graph_;
+}
+
+Node &Builder::AddNode(const EsgenOp &op, Builder *builder, const EsgenValue *args) {
+  const Call call(op, args);
+  return CheckCall<PortableBackend>(call, builder).PlaceNumbered(call);
+}
+
+const Schema &Builder::SchemaFor(const Call &call) {
+  const EsgenOp &op = call.op;
+  const auto size_of = [&](int port) {
+    return port < op.input_count ? call.Inputs(port).size() : call.OutputSize(port - op.input_count);
+  };
+  const int port_count = op.input_count + op.output_count;
+  SchemaKey key{&op, {}};
+  for (int i = 0; i < port_count; ++i) {
+    if (op.ports[i].kind == ESGEN_DYNAMIC) key.second.push_back(size_of(i));
+  }
+  if (const auto known = schemas_.find(key); known != schemas_.end()) return *known->second;
+
+  Schema schema;
+  schema.type = op.type;
+  for (int i = 0; i < port_count; ++i) {
+    (i < op.input_count ? schema.inputs : schema.outputs)
+        .push_back({op.ports[i].name, op.ports[i].kind, static_cast<size_t>(size_of(i))});
+  }
+  for (int i = 0; i < op.attr_count; ++i) schema.attr_names.emplace_back(op.attrs[i].name);
+  return *(schemas_[std::move(key)] = &graph_->AddSchema(std::move(schema)));
+}
+
+Node &Builder::Place(const Call &call, std::string name) {
+  Attrs attrs;
+  if (call.op.attr_count > 0) StoreAttrs(call, attrs);
+  const Schema &schema = SchemaFor(call);
+  Node &node = graph_->AddNode(schema, std::move(name), SlotCount(schema.inputs), SlotCount(schema.outputs));
+  node.attrs = std::move(attrs);
+
+  size_t slot = 0;
+  for (int i = 0; i < call.op.input_count; ++i) {
+    const Elements sources = call.Inputs(i);
+    for (int64_t k = 0; k < sources.size(); ++k, ++slot) {
+      auto *source = static_cast<Output *>(sources[k]);
+      if (source != nullptr) graph_->ConnectNew(*source, node, slot);
+      if (call.InputPort(i).kind == ESGEN_OPTIONAL)
+        node.inputs[slot].desc = source != nullptr ? PresentDesc() : AbsentDesc();
+    }
+  }
+  for (int i = 0; i < call.op.subgraph_count; ++i) {
+    const EsgenPort &port = call.SubgraphPort(i);
+    const Elements graphs = call.Subgraphs(i);
+    for (int64_t k = 0; k < graphs.size(); ++k) {
+      graph_->AttachSubgraph(node, SlotName(port.name, port.kind, k),
+                             static_cast<Graph *>(graphs[k])->shared_from_this());
+    }
+  }
+  return node;
+}
+
+Node &Builder::PlaceNumbered(const Call &call) {
+  Node &node = Place(call, NextName(call.op.type));
+  numbered_.back() = &node;
+  return node;
+}
+
+Output &Builder::PlaceIndexed(const EsgenOp &op, int64_t index, std::string name) {
+  if (index < 0) Fail({op.type, " '", name, "': index ", index, " is negative"});
+  ClaimName(name);
+  EsgenValue args[] = {kZero, kZero};
+  args[1].number = index;
+  return Place({op, args}, std::move(name)).outputs[0];
+}
+
+std::string Builder::NextName(std::string_view type) {
+  while (true) {
+    const size_t number = numbered_.size();
+    numbered_.push_back(nullptr);
+    char suffix[24] = {'_'};
+    const char *end = std::to_chars(suffix + 1, std::end(suffix), number).ptr;
+    std::string name(type);
+    name.append(suffix, end - suffix);
+    if (claimed_numbers_.count(number) == 0 || claimed_names_.count(name) == 0) return name;
+  }
+}
+
+void Builder::ClaimName(const std::string &name) {
+  if (name.empty()) Fail({"a node's name cannot be empty"});
+  const std::optional<size_t> number = NumberOf(name);
+  const Node *numbered = number && *number < numbered_.size() ? numbered_[*number] : nullptr;
+  if ((numbered != nullptr && numbered->name == name) || !claimed_names_.insert(name).second) {
+    Fail({"graph '", graph_->name, "' already has a node named '", name, "'"});
+  }
+  if (number) claimed_numbers_.insert(*number);
+}
+
+Output &Builder::AddInput(int64_t index, std::string name, std::string_view type, DescPtr desc) {
+  Graph &graph = OpenGraph();
+  const EsgenOp *op = std::find_if(std::begin(kInputOps), std::end(kInputOps),
+                                   [&](const EsgenOp &known) { return type == known.type; });
+  if (op == std::end(kInputOps)) Fail({"'", type, "' is no input type: use Data, RefData, AippData or AnnData"});
+  if (inputs_.count(index) > 0) Fail({"graph '", graph.name, "' already has input ", index});
+  Output &output = PlaceIndexed(*op, index, name.empty() ? Concatenate({"input_", index}) : std::move(name));
+  output.desc = std::move(desc);
+  graph.inputs.push_back(inputs_[index] = output.node);
+  return output;
+}
+
+Output &Builder::AddVariable(int64_t index, std::string name) {
+  OpenGraph();
+  return PlaceIndexed(kVariable, index, std::move(name));
+}
+
+Output &Builder::AddConst(Tensor value) {
+  OpenGraph();
+  const TensorDesc &held = Deref(value.desc);
+  DescPtr desc = Declare(held.dtype, held.format, held.shape);
+  EsgenValue arg = kZero;
+  arg.data = &value;
+  Output &output = PlaceNumbered({kConst, &arg}).outputs[0];
+  output.desc = std::move(desc);
+  return output;
+}
+
+void Builder::AddControlEdges(Node &target, const std::vector<Node *> &sources) {
+  Graph &graph = OpenGraph();
+  for (const Node *source : sources) graph.CheckControlEdge(*source, target);
+  for (Node *source : sources) {
+    graph.AddControlEdge(*source, target);
+    may_have_cycle_ |= source->position > target.position;
+  }
+}
+
+void Builder::CheckResult(const Output &output, int64_t index) const {
+  const Graph &graph = OpenGraph();
+  const auto refuse = [&](const char *cause) { Fail({"output ", index, " of graph '", graph.name, "' ", cause}); };
+  if (index < 0) refuse("has a negative index");
+  if (output.node->graph != &graph) refuse("belongs to another builder");
+  if (output.node->removed) refuse("comes from a node that was removed");
+  if (output.index == kControl) refuse("comes from an operator that has no outputs");
+  if (const auto set = outputs_.find(index); set != outputs_.end() && set->second != &output) refuse("is already set");
+}
+
+void Builder::SetOutput(Output &output, int64_t index) {
+  CheckResult(output, index);
+  outputs_[index] = &output;
+}
+
+std::shared_ptr<Graph> Builder::Build(const std::vector<Output *> &outputs) {
+  Graph &graph = OpenGraph();
+  std::map<int64_t, Output *> by_index = outputs_;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i] == nullptr)
+      Fail({"output ", i, " of graph '", graph.name, "' is missing: the call that made it failed"});
+    by_index[static_cast<int64_t>(i)] = outputs[i];
+  }
+  std::vector<Output *> results;
+  for (const auto &[index, output] : by_index) {
+    CheckResult(*output, index);
+    results.push_back(output);
+  }
+  CheckNoGap(graph, "input", inputs_);
+  CheckNoGap(graph, "output", by_index);
+  if (may_have_cycle_) graph.SortedNodes();
+
+  EsgenValue arg = kZero;
+  arg.data = results.data();
+  arg.number = static_cast<int64_t>(results.size());
+  Attrs &attrs = Place({kNetOutput, &arg}, "NetOutput_" + graph.name).attrs;
+  attrs.Set("_datadump_original_op_names", std::vector<std::string>());  // GE's builder leaves these three.
+  attrs.Set("is_input_const", std::vector<bool>(results.size()));
+  attrs.Set("true_branch_stream", int64_t{0});
+  graph.outputs = std::move(results);
+  for (Node *input : graph.inputs) input->inputs[0].desc = input->outputs[0].desc;
+  graph.OrderSubgraphs();
+  built_ = true;
+  return graph_;
+}
+
+void Builder::RollBack(size_t mark) {
+  if (built_) return;
+  size_t kept = numbered_.size();
+  for (size_t i = kept; i > 0 && (numbered_[i - 1] == nullptr || numbered_[i - 1]->position >= mark); --i) {
+    if (numbered_[i - 1] != nullptr) kept = i - 1;
+  }
+  numbered_.resize(kept);
+  graph_->Truncate(mark);
+}
+
+}  // namespace esgen

@@ -1,0 +1,76 @@
+// Builds a graph call by call. The C API, the C++ classes and Python all come here.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "esgen_op.h"
+#include "graph/graph.h"
+
+namespace esgen {
+
+class Call;
+
+// The operators behind `+ - * /`, which work without any generated library.
+extern const EsgenOp kAdd, kSub, kMul, kDiv;
+
+// A method that throws has changed nothing. Outputs stay valid while the builder, or the built graph, lives.
+class Builder {
+ public:
+  explicit Builder(std::string name);
+  Builder(const Builder &) = delete;
+  Builder &operator=(const Builder &) = delete;
+  ~Builder();
+
+  // As EsgenAddNode, except that `args` point to this namespace's Output, Graph and Tensor, and keep their owners.
+  static Node &AddNode(const EsgenOp &op, Builder *builder, const EsgenValue *args);
+
+  // An empty name gives `input_<index>`.
+  Output &AddInput(int64_t index, std::string name, std::string_view type, DescPtr desc);
+  Output &AddVariable(int64_t index, std::string name);
+  Output &AddConst(Tensor value);
+  void AddControlEdges(Node &target, const std::vector<Node *> &sources);
+  void SetOutput(Output &output, int64_t index);
+
+  // Sets `outputs` as outputs 0, 1 and so on, and finishes the graph.
+  std::shared_ptr<Graph> Build(const std::vector<Output *> &outputs = {});
+
+  // Takes back the constants and operators that were added since Mark, such as the operands of a call that failed.
+  size_t Mark() const { return graph_->NextPosition(); }
+  void RollBack(size_t mark);
+
+  // For nodes that the caller adds to the graph itself: a fresh `<type>_<n>`, and a name kept from any other node.
+  std::string NextName(std::string_view type);
+  void ClaimName(const std::string &name);
+
+  bool built() const { return built_; }
+  size_t input_count() const { return inputs_.size(); }
+  const std::shared_ptr<Graph> &graph() const { return graph_; }
+  // Throws once the graph is built.
+  Graph &OpenGraph() const;
+
+ private:
+  using SchemaKey = std::pair<const EsgenOp *, std::vector<int64_t>>;  // With the size of each dynamic port.
+
+  const Schema &SchemaFor(const Call &call);
+  Node &Place(const Call &call, std::string name);
+  Node &PlaceNumbered(const Call &call);
+  Output &PlaceIndexed(const EsgenOp &op, int64_t index, std::string name);
+  void CheckResult(const Output &output, int64_t index) const;
+
+  std::shared_ptr<Graph> graph_;
+  std::map<SchemaKey, const Schema *> schemas_;
+  std::vector<Node *> numbered_;  // Entry n is the node called `<type>_<n>`, which spares a set of all names.
+  std::unordered_set<std::string> claimed_names_;
+  std::unordered_set<size_t> claimed_numbers_;  // The n of each claimed name that ends in `_<n>`.
+  std::map<int64_t, Node *> inputs_;
+  std::map<int64_t, Output *> outputs_;
+  bool may_have_cycle_ = false;
+  bool built_ = false;
+};
+
+}  // namespace esgen

@@ -1,0 +1,367 @@
+#include "graph/graph.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "esgen_error.h"
+
+namespace esgen {
+namespace {
+
+template <typename T>
+void EraseAll(std::vector<T> &items, const T &value) {
+  items.erase(std::remove(items.begin(), items.end(), value), items.end());
+}
+
+// The producer at the end of a node's `edge`th incoming edge: data edges first, then control edges. May be null.
+Node *Producer(const Node &node, size_t edge) {
+  if (edge >= node.inputs.size()) return node.extras().control_inputs[edge - node.inputs.size()];
+  return node.inputs[edge].source != nullptr ? node.inputs[edge].source->node : nullptr;
+}
+
+size_t EdgeCount(const Node &node) { return node.inputs.size() + node.extras().control_inputs.size(); }
+
+Use UseOf(Node &node, size_t edge) {
+  return {&node, edge < node.inputs.size() ? static_cast<int32_t>(edge) : kControl};
+}
+
+}  // namespace
+
+Node::Node(Graph &graph, const Schema &schema, std::string name, uint32_t position, size_t input_count,
+           size_t output_count)
+    : graph(&graph),
+      schema(&schema),
+      name(std::move(name)),
+      inputs(input_count),
+      outputs(output_count),
+      position(position) {
+  for (size_t i = 0; i < output_count; ++i) {
+    outputs[i].node = this;
+    outputs[i].index = static_cast<int32_t>(i);
+  }
+}
+
+Node::~Node() = default;
+
+const Node::Extras &Node::extras() const {
+  static const Extras kNone;
+  return extras_ ? *extras_ : kNone;
+}
+
+Node::Extras &Node::mutable_extras() {
+  if (!extras_) {
+    extras_ = std::make_unique<Extras>();
+    extras_->control_handle.node = this;
+  }
+  return *extras_;
+}
+
+Input &Node::InputAt(int64_t slot) {
+  if (static_cast<size_t>(slot) >= inputs.size()) Fail({"node '", name, "' has no input ", slot});
+  return inputs[slot];
+}
+
+Output &Node::OutputAt(int64_t slot) {
+  if (slot == kControl) return mutable_extras().control_handle;
+  if (static_cast<size_t>(slot) >= outputs.size()) Fail({"node '", name, "' has no output ", slot});
+  return outputs[slot];
+}
+
+struct Graph::Indexes {
+  std::unordered_map<std::string_view, Node *> nodes_by_name;
+  // Ordered by producer, its output, then consumer, so that wide fan-out costs no scans.
+  using Edge = std::tuple<uint32_t, int32_t, uint32_t, int32_t>;
+  std::set<Edge> edges;
+
+  static Edge EdgeOf(const Node &source, Use use) {
+    const int32_t output = use.slot == kControl ? kControl : use.node->inputs[use.slot].source->index;
+    return {source.position, output, use.node->position, use.slot};
+  }
+};
+
+struct Graph::Lookups {
+  std::set<std::pair<uint32_t, uint32_t>> control_edges;
+  std::unordered_map<std::string_view, Graph *> subgraphs_by_name;
+};
+
+Graph::Graph(std::string name) : name(std::move(name)) {}
+
+Graph::~Graph() = default;
+
+const Schema &Graph::AddSchema(Schema schema) { return schemas_.emplace_back(std::move(schema)); }
+
+Node &Graph::AddNode(const Schema &schema, std::string node_name, size_t input_count, size_t output_count) {
+  Node &node = nodes_.emplace_back(*this, schema, std::move(node_name), static_cast<uint32_t>(nodes_.size()),
+                                   input_count, output_count);
+  if (indexes_) indexes_->nodes_by_name.emplace(node.name, &node);
+  return node;
+}
+
+void Graph::Remove(Node &node) {
+  CheckOwn(node);
+  for (int32_t output = kControl; output < static_cast<int32_t>(node.outputs.size()); ++output) {
+    for (const Use use : Uses(node, output)) {
+      output == kControl ? RemoveControlEdge(node, *use.node) : SetSource(*use.node, use.slot, nullptr);
+    }
+  }
+  std::replace_if(
+      outputs.begin(), outputs.end(), [&](Output *output) { return output && output->node == &node; }, nullptr);
+  Unlink(node);
+  node.removed = true;
+}
+
+void Graph::Truncate(size_t position) {
+  for (; nodes_.size() > position; nodes_.pop_back()) Unlink(nodes_.back());
+}
+
+// Drops the node's incoming edges, its subgraphs and its entries in this graph's lists.
+void Graph::Unlink(Node &node) {
+  for (size_t slot = 0; slot < node.inputs.size(); ++slot) SetSource(node, slot, nullptr);
+  while (!node.extras().control_inputs.empty()) RemoveControlEdge(*node.extras().control_inputs.back(), node);
+  for (const SubgraphRef &ref : node.extras().subgraphs) {
+    if (const auto subgraph = FindSubgraph(ref.graph)) EraseSubgraph(*subgraph);
+  }
+  if (!node.extras().subgraphs.empty()) node.mutable_extras().subgraphs.clear();
+  EraseAll(inputs, &node);
+  if (indexes_) indexes_->nodes_by_name.erase(node.name);
+}
+
+std::vector<Node *> Graph::Nodes() const {
+  std::vector<Node *> nodes;
+  nodes.reserve(nodes_.size());
+  for (const Node &node : nodes_) {
+    if (!node.removed) nodes.push_back(const_cast<Node *>(&node));
+  }
+  return nodes;
+}
+
+std::vector<Node *> Graph::AllNodes() const {
+  std::vector<Node *> all;
+  std::vector<Node *> pending = Nodes();
+  std::reverse(pending.begin(), pending.end());
+  std::set<const Graph *> seen{this};
+  while (!pending.empty()) {
+    const std::vector<SubgraphRef> &refs = all.emplace_back(pending.back())->extras().subgraphs;
+    pending.pop_back();
+    for (auto ref = refs.rbegin(); ref != refs.rend(); ++ref) {
+      const auto subgraph = FindSubgraph(ref->graph);
+      if (!subgraph || !seen.insert(subgraph.get()).second) continue;
+      const std::vector<Node *> nested = subgraph->Nodes();
+      pending.insert(pending.end(), nested.rbegin(), nested.rend());
+    }
+  }
+  return all;
+}
+
+std::vector<Node *> Graph::SortedNodes() const {
+  enum State : uint8_t { kNew, kOpen, kDone };
+  std::vector<State> states(nodes_.size(), kNew);
+  std::vector<std::pair<Node *, size_t>> path;  // Each open node, with the next of its edges to follow.
+  std::vector<Node *> sorted;
+  const auto enter = [&](Node *node) {
+    if (node == nullptr || states[node->position] == kDone) return;
+    if (states[node->position] == kOpen) Fail({"graph '", name, "' has a cycle through node '", node->name, "'"});
+    states[node->position] = kOpen;
+    path.emplace_back(node, 0);
+  };
+  for (Node *start : Nodes()) {
+    for (enter(start); !path.empty();) {
+      auto &[node, edge] = path.back();
+      if (edge < EdgeCount(*node)) {
+        enter(Producer(*node, edge++));
+      } else {
+        states[node->position] = kDone;
+        sorted.push_back(node);
+        path.pop_back();
+      }
+    }
+  }
+  return sorted;
+}
+
+Node *Graph::Find(std::string_view node_name) {
+  const auto &nodes = BuildIndexes().nodes_by_name;
+  const auto found = nodes.find(node_name);
+  return found == nodes.end() ? nullptr : found->second;
+}
+
+void Graph::Connect(Output &source, Node &target, int64_t slot) {
+  CheckOwn(*source.node);
+  CheckOwn(target);
+  if (source.index == kControl) Fail({"node '", source.node->name, "' has no output to connect"});
+  if (source.node == &target) Fail({"node '", target.name, "' cannot be its own input"});
+  if (target.InputAt(slot).source != nullptr)
+    Fail({"input ", slot, " of node '", target.name, "' is already connected"});
+  SetSource(target, slot, &source);
+}
+
+void Graph::Disconnect(Output &source, Node &target, int64_t slot) {
+  CheckOwn(target);
+  if (target.InputAt(slot).source != &source) {
+    Fail({"input ", slot, " of node '", target.name, "' is not connected to output ", source.index, " of '",
+          source.node->name, "'"});
+  }
+  SetSource(target, slot, nullptr);
+}
+
+void Graph::SetSource(Node &target, size_t slot, Output *source) {
+  Input &input = target.inputs[slot];
+  if (input.source != nullptr) UnindexUse(*input.source->node, UseOf(target, slot));
+  input.source = nullptr;
+  if (source != nullptr) ConnectNew(*source, target, slot);
+
+  // GE tells from the descriptor, not from the edge, whether an optional input is there.
+  const Port *port = PortOfSlot(target.schema->inputs, slot);
+  if (port != nullptr && port->kind == ESGEN_OPTIONAL && IsAbsent(Deref(input.desc)) == (source != nullptr)) {
+    input.desc = source != nullptr ? PresentDesc() : AbsentDesc();
+  }
+  if (outputs.size() == target.inputs.size() && target.type() == "NetOutput") outputs[slot] = source;
+}
+
+void Graph::CheckControlEdge(const Node &source, const Node &target) const {
+  CheckOwn(source);
+  CheckOwn(target);
+  if (&source == &target) Fail({"node '", target.name, "' cannot wait for itself"});
+}
+
+void Graph::AddControlEdge(Node &source, Node &target) {
+  CheckControlEdge(source, target);
+  if (!lookups().control_edges.emplace(source.position, target.position).second) return;
+  target.mutable_extras().control_inputs.push_back(&source);
+  if (indexes_) IndexUse(source, {&target, kControl});
+}
+
+void Graph::RemoveControlEdge(Node &source, Node &target) {
+  CheckOwn(source);
+  CheckOwn(target);
+  if (lookups().control_edges.erase({source.position, target.position}) == 0) {
+    Fail({"there is no control edge from '", source.name, "' to '", target.name, "'"});
+  }
+  std::vector<Node *> &sources = target.mutable_extras().control_inputs;
+  sources.erase(std::find(sources.rbegin(), sources.rend(), &source).base() - 1);
+  UnindexUse(source, {&target, kControl});
+}
+
+std::vector<Use> Graph::Uses(const Node &node, int32_t output) {
+  const auto &edges = BuildIndexes().edges;
+  std::vector<Use> uses;
+  for (auto edge = edges.lower_bound({node.position, output, 0, kControl}); edge != edges.end(); ++edge) {
+    const auto &[source, source_slot, target, slot] = *edge;
+    if (source != node.position || source_slot != output) break;
+    uses.push_back({&nodes_[target], slot});
+  }
+  return uses;
+}
+
+Graph::Indexes &Graph::BuildIndexes() {
+  if (indexes_) return *indexes_;
+  indexes_ = std::make_unique<Indexes>();
+  for (Node *node : Nodes()) {
+    indexes_->nodes_by_name.emplace(node->name, node);
+    for (size_t edge = 0; edge < EdgeCount(*node); ++edge) {
+      if (const Node *source = Producer(*node, edge)) IndexUse(*source, UseOf(*node, edge));
+    }
+  }
+  return *indexes_;
+}
+
+void Graph::IndexUse(const Node &source, Use use) { indexes_->edges.insert(Indexes::EdgeOf(source, use)); }
+
+void Graph::UnindexUse(const Node &source, Use use) {
+  if (indexes_) indexes_->edges.erase(Indexes::EdgeOf(source, use));
+}
+
+Graph::Lookups &Graph::lookups() {
+  if (!lookups_) lookups_ = std::make_unique<Lookups>();
+  return *lookups_;
+}
+
+void Graph::CheckOwn(const Node &node) const {
+  if (node.graph != this || node.removed) Fail({"node '", node.name, "' is not in graph '", name, "'"});
+}
+
+Graph &Graph::Root() {
+  const std::shared_ptr<Graph> root = root_.lock();
+  return root ? *root : *this;
+}
+
+void Graph::CheckAttachable() const {
+  if (!root_.expired()) Fail({"graph '", name, "' is already a subgraph of '", Root().name, "'"});
+  if (nesting_ >= kMaxNesting) Fail({"graph '", name, "' would nest subgraphs more than ", kMaxNesting, " deep"});
+}
+
+void Graph::AddSubgraph(const std::shared_ptr<Graph> &subgraph) {
+  subgraph->CheckAttachable();
+  Graph &root = Root();
+  std::vector<std::shared_ptr<Graph>> arriving{subgraph};
+  arriving.insert(arriving.end(), subgraph->subgraphs_.begin(), subgraph->subgraphs_.end());
+  for (const auto &graph : arriving) {
+    if (graph->name == root.name || FindSubgraph(graph->name))
+      Fail({"there is already a graph named '", graph->name, "' in '", root.name, "'"});
+  }
+  for (const auto &graph : arriving) {
+    graph->root_ = root.weak_from_this();
+    root.lookups().subgraphs_by_name.emplace(graph->name, graph.get());
+    root.subgraphs_.push_back(graph);
+  }
+  root.nesting_ = std::max(root.nesting_, subgraph->nesting_ + 1);
+  subgraph->subgraphs_ = decltype(subgraphs_)();
+  if (subgraph->lookups_) subgraph->lookups_->subgraphs_by_name = decltype(Lookups::subgraphs_by_name)();
+}
+
+void Graph::AttachSubgraph(Node &owner, std::string slot, const std::shared_ptr<Graph> &subgraph) {
+  CheckOwn(owner);
+  AddSubgraph(subgraph);
+  owner.mutable_extras().subgraphs.push_back({std::move(slot), subgraph->name});
+}
+
+void Graph::RemoveSubgraph(std::string_view graph_name) {
+  const std::shared_ptr<Graph> subgraph = FindSubgraph(graph_name);
+  if (!subgraph) Fail({"graph '", Root().name, "' has no subgraph '", graph_name, "'"});
+  for (const Node *node : Root().AllNodes()) {
+    for (const SubgraphRef &ref : node->extras().subgraphs) {
+      if (ref.graph == graph_name) Fail({"subgraph '", graph_name, "' is in use by node '", node->name, "'"});
+    }
+  }
+  EraseSubgraph(*subgraph);
+}
+
+// The subgraph leaves as a root again, with the graphs inside it.
+void Graph::EraseSubgraph(Graph &subgraph) {
+  Graph &root = Root();
+  std::vector<std::shared_ptr<Graph>> leaving{subgraph.shared_from_this()};
+  root.lookups().subgraphs_by_name.erase(subgraph.name);
+  for (const Node *node : subgraph.AllNodes()) {
+    for (const SubgraphRef &ref : node->extras().subgraphs) {
+      if (auto nested = FindSubgraph(ref.graph)) leaving.push_back(std::move(nested));
+    }
+  }
+  for (const auto &graph : leaving) {
+    root.lookups().subgraphs_by_name.erase(graph->name);
+    EraseAll(root.subgraphs_, graph);
+    graph->root_.reset();
+  }
+  for (size_t i = 1; i < leaving.size(); ++i) {
+    if (leaving[i]->root_.expired()) subgraph.AddSubgraph(leaving[i]);
+  }
+}
+
+std::shared_ptr<Graph> Graph::FindSubgraph(std::string_view graph_name) const {
+  const auto &lookups = Root().lookups_;
+  if (!lookups) return nullptr;
+  const auto found = lookups->subgraphs_by_name.find(graph_name);
+  return found == lookups->subgraphs_by_name.end() ? nullptr : found->second->shared_from_this();
+}
+
+void Graph::OrderSubgraphs() {
+  if (subgraphs_.empty()) return;
+  std::set<std::string_view> direct;
+  for (const Node &node : nodes_) {
+    for (const SubgraphRef &ref : node.extras().subgraphs) direct.insert(ref.graph);
+  }
+  std::stable_partition(subgraphs_.begin(), subgraphs_.end(),
+                        [&](const auto &graph) { return direct.count(graph->name) > 0; });
+}
+
+}  // namespace esgen

@@ -1,0 +1,172 @@
+// The portable graph. Nodes never move and are freed only with their graph, so pointers to them are stable handles.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/schema.h"
+#include "graph/value.h"
+
+namespace esgen {
+
+class Builder;
+class Graph;
+class Node;
+
+// The slot number of both ends of a control edge.
+constexpr int32_t kControl = -1;
+
+// How deep subgraphs may nest.
+constexpr int kMaxNesting = 1000;
+
+// An output slot; also what a tensor holder points to.
+struct Output {
+  Node *node = nullptr;
+  int32_t index = kControl;
+  DescPtr desc;
+};
+
+struct Input {
+  Output *source = nullptr;  // Change it through Graph, which keeps its indexes in step.
+  DescPtr desc;
+};
+
+// The consuming end of an edge.
+struct Use {
+  Node *node;
+  int32_t slot;
+};
+
+struct SubgraphRef {
+  std::string slot;  // A file does not store it: after loading, it is the graph's name.
+  std::string graph;
+};
+
+class Node {
+ public:
+  // What few nodes have.
+  struct Extras {
+    std::vector<Node *> control_inputs;
+    std::vector<SubgraphRef> subgraphs;
+    std::string other_fields;  // Encoded fields of a loaded node that have no member here.
+    Output control_handle;
+  };
+
+  Node(Graph &graph, const Schema &schema, std::string name, uint32_t position, size_t input_count,
+       size_t output_count);
+  Node(const Node &) = delete;
+  Node &operator=(const Node &) = delete;
+  ~Node();
+
+  const std::string &type() const { return schema->type; }
+  const Extras &extras() const;
+  Extras &mutable_extras();
+
+  // These throw, naming the node, if it has no such slot. Output kControl stands for the node itself.
+  Input &InputAt(int64_t slot);
+  Output &OutputAt(int64_t slot);
+
+  Graph *const graph;
+  const Schema *const schema;
+  const std::string name;
+  std::vector<Input> inputs;    // Never resized.
+  std::vector<Output> outputs;  // Never resized.
+  Attrs attrs;
+  const uint32_t position;  // In the order of adding, removed nodes included.
+  bool removed = false;
+
+ private:
+  std::unique_ptr<Extras> extras_;
+};
+
+// Always held by a shared_ptr. Like a file, the root graph holds the subgraphs of every depth in one list, and nodes
+// refer to them by name. A method that throws has changed nothing.
+class Graph : public std::enable_shared_from_this<Graph> {
+ public:
+  explicit Graph(std::string name);
+  Graph(const Graph &) = delete;
+  Graph &operator=(const Graph &) = delete;
+  ~Graph();
+
+  const Schema &AddSchema(Schema schema);
+
+  // The node has unconnected inputs and default descriptors. Its name is not checked.
+  Node &AddNode(const Schema &schema, std::string node_name, size_t input_count, size_t output_count);
+  // Takes the node's edges and subgraphs with it.
+  void Remove(Node &node);
+  // Frees the nodes from `position` on. Nothing before it may refer to them.
+  void Truncate(size_t position);
+
+  size_t NextPosition() const { return nodes_.size(); }
+  std::vector<Node *> Nodes() const;
+  // With the nodes of each subgraph after the node that owns it.
+  std::vector<Node *> AllNodes() const;
+  // Producers first, and otherwise in the order of adding. Throws on a cycle.
+  std::vector<Node *> SortedNodes() const;
+  Node *Find(std::string_view node_name);
+
+  void Connect(Output &source, Node &target, int64_t slot);
+  void Disconnect(Output &source, Node &target, int64_t slot);
+  void AddControlEdge(Node &source, Node &target);  // Adding one twice adds it once.
+  void CheckControlEdge(const Node &source, const Node &target) const;
+  void RemoveControlEdge(Node &source, Node &target);
+  // For a node that was just added, with checked arguments.
+  void ConnectNew(Output &source, Node &target, size_t slot) {
+    target.inputs[slot].source = &source;
+    if (indexes_) IndexUse(*source.node, {&target, static_cast<int32_t>(slot)});
+  }
+  // The consumers of one output slot, or with kControl the nodes that wait for `node`.
+  std::vector<Use> Uses(const Node &node, int32_t output);
+
+  // Moves `subgraph`, and those that it holds, to the root.
+  void AddSubgraph(const std::shared_ptr<Graph> &subgraph);
+  void AttachSubgraph(Node &owner, std::string slot, const std::shared_ptr<Graph> &subgraph);
+  // Refuses one that a node still refers to.
+  void RemoveSubgraph(std::string_view graph_name);
+  // Searches the root's list, and may be called on any graph of the tree.
+  std::shared_ptr<Graph> FindSubgraph(std::string_view graph_name) const;
+  const std::vector<std::shared_ptr<Graph>> &subgraphs() const { return subgraphs_; }
+  // Puts this graph's direct subgraphs before the deeper ones, which is GE's order.
+  void OrderSubgraphs();
+  // Throws if this graph cannot become a subgraph of another.
+  void CheckAttachable() const;
+
+  const std::string name;
+  Attrs attrs;
+  std::vector<Node *> inputs;     // The input nodes, in the order of adding.
+  std::vector<Output *> outputs;  // Null where an edge to the NetOutput was removed.
+  Builder *builder = nullptr;     // The one that made this graph, for as long as it lives.
+
+  // Encoded fields of a loaded file that have no member here: of this graph, and (on the root) of the model.
+  std::string other_fields;
+  std::optional<std::string> model_fields;
+
+ private:
+  struct Indexes;
+  struct Lookups;
+
+  Graph &Root();
+  const Graph &Root() const { return const_cast<Graph *>(this)->Root(); }
+  void CheckOwn(const Node &node) const;
+  Indexes &BuildIndexes();
+  Lookups &lookups();
+  void IndexUse(const Node &source, Use use);
+  void UnindexUse(const Node &source, Use use);
+  void SetSource(Node &target, size_t slot, Output *source);
+  void Unlink(Node &node);
+  void EraseSubgraph(Graph &subgraph);
+
+  std::deque<Schema> schemas_;
+  std::deque<Node> nodes_;
+  std::vector<std::shared_ptr<Graph>> subgraphs_;
+  std::weak_ptr<Graph> root_;
+  int nesting_ = 0;
+  std::unique_ptr<Lookups> lookups_;
+  std::unique_ptr<Indexes> indexes_;  // Built by the first query that needs them, so that building pays nothing.
+};
+
+}  // namespace esgen

@@ -1,0 +1,138 @@
+// Attribute values, tensor descriptors and tensors.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "graph/enums.h"
+
+namespace esgen {
+
+using Dims = std::vector<int64_t>;
+
+// Immutable bytes, shared by every tensor that holds them.
+struct Blob {
+  std::shared_ptr<const uint8_t> data;
+  size_t size = 0;
+
+  // Uninitialised memory, which the caller fills through `writable` before sharing it.
+  static Blob Allocate(size_t size, uint8_t *&writable);
+  static Blob Copy(const void *bytes, size_t size);
+};
+
+struct TensorDesc;
+
+// Descriptors are immutable and shared, since most slots of a graph have the same one. Null is `TensorDesc{}`.
+using DescPtr = std::shared_ptr<const TensorDesc>;
+
+struct Tensor {
+  DescPtr desc;
+  Blob bytes;
+};
+
+// A loaded attribute of a kind that only the file format knows, kept as its encoded AttrDef.
+struct Encoded {
+  std::string attr_def;
+};
+
+using Value = std::variant<int64_t, float, bool, std::string, DataType, Tensor, std::vector<int64_t>,
+                           std::vector<float>, std::vector<bool>, std::vector<std::string>, std::vector<DataType>,
+                           std::vector<std::vector<int64_t>>, Encoded>;
+
+// Its copying and destruction are out of line: instantiating them in every file would double the build time.
+struct Attr {
+  Attr(std::string name, Value &&value);
+  Attr(const Attr &);
+  Attr(Attr &&) noexcept;
+  Attr &operator=(const Attr &);
+  Attr &operator=(Attr &&) noexcept;
+  ~Attr();
+
+  std::string name;
+  Value value;
+};
+
+// Attributes, sorted by name.
+class Attrs {
+ public:
+  const Value *Find(std::string_view name) const;
+  template <typename T>
+  const T *Get(std::string_view name) const {
+    return std::get_if<T>(Find(name));
+  }
+
+  // Constant time in the order of the names, linear in any other.
+  void Set(std::string_view name, Value &&value);
+  void Erase(std::string_view name);
+  void Reserve(size_t count);
+
+  auto begin() const { return items_.begin(); }
+  auto end() const { return items_.end(); }
+  size_t size() const { return items_.size(); }
+  bool empty() const { return items_.empty(); }
+
+ private:
+  std::vector<Attr> items_;
+};
+
+struct TensorDesc {
+  DataType dtype = ge::DT_FLOAT;
+  Format format = ge::FORMAT_ND;
+  Dims shape;
+  Format origin_format = ge::FORMAT_ND;
+  bool origin_format_is_set = false;
+  std::optional<Dims> origin_shape;
+  std::optional<int64_t> placement;
+  std::optional<std::vector<Dims>> shape_range;  // A [low, high] pair per dimension.
+  std::vector<std::string> origin_symbol_shape;
+  std::string name;
+  Attrs attrs;
+  std::string other_fields;  // Encoded fields of a loaded descriptor that have no member here.
+
+  // These set both the origin and the storage side, and throw on a value that GE has no meaning for.
+  void SetFormat(Format value);
+  void SetShape(Dims dims);
+};
+
+const TensorDesc &Deref(const DescPtr &desc);
+
+// Shares a descriptor that a user gave. GE records a placement and a shape range on each of those.
+DescPtr Declare(TensorDesc desc);
+DescPtr Declare(DataType dtype, Format format, Dims shape);
+
+// What GE expects on an optional input with no producer, and on one that has.
+const DescPtr &AbsentDesc();
+const DescPtr &PresentDesc();
+bool IsAbsent(const TensorDesc &desc);
+
+// Changes a copy of `desc` and puts that in its place.
+template <typename Change>
+void Edit(DescPtr &desc, Change change) {
+  TensorDesc copy = Deref(desc);
+  change(copy);
+  desc = Declare(std::move(copy));
+}
+
+// Sets a private attribute, and nothing else.
+void SetDescAttr(DescPtr &desc, std::string_view name, Value &&value);
+
+// Throws unless each size is -1 or more, or the shape is [-2].
+void CheckShape(const Dims &shape);
+
+// Throws if a size is unknown, the type has no fixed size, or the result overflows.
+size_t ByteSize(DataType dtype, const Dims &shape);
+
+// Throws unless `bytes` has exactly the size that the type and the shape call for.
+Tensor MakeTensor(DataType dtype, Format format, Dims shape, Blob bytes);
+
+// Reads the elements from the start of a file of raw bytes.
+Tensor ReadTensor(const std::string &path, DataType dtype, Format format, Dims shape);
+
+std::string ToString(const Dims &shape);
+
+}  // namespace esgen
