@@ -1,0 +1,61 @@
+#include "air/air.h"
+
+#include "air/decoder.h"
+#include "air/encoder.h"
+#include "air/messages.h"
+#include "air/names.h"
+#include "esgen_error.h"
+
+namespace esgen {
+namespace {
+
+air::Encoder EncoderFor(const Graph &graph, AirForm form) {
+  return {graph, form == AirForm::kRunnable ? air::Encoder::kRunnable : air::Encoder::kStored};
+}
+
+void CheckFits(const Graph &graph, const air::Encoder &encoder, const char *remark) {
+  if (encoder.size() <= air::kMaxFileSize) return;
+  Fail({"graph ", air::Quoted(graph.name), " takes ", encoder.size(), " bytes, over the limit of 2 GiB", remark});
+}
+
+void CheckReadable(uint64_t size) {
+  if (size > INT32_MAX) wire::Damaged("it is larger than 2 GiB");
+}
+
+}  // namespace
+
+void SaveAir(const Graph &graph, const std::string &path, AirForm form) {
+  air::Encoder encoder = EncoderFor(graph, form);
+  air::AtomicFile file(path);
+  air::WeightWriter weights(path);
+  if (encoder.size() > air::kMaxFileSize) encoder.MoveWeights(weights);
+  CheckFits(graph, encoder, ", even without its constants");
+  encoder.Write([&](std::string_view bytes) { file.Write(bytes); });
+  file.Close();
+  weights.Commit();
+  file.Commit();
+}
+
+std::shared_ptr<Graph> LoadAir(const std::string &path) {
+  air::InputFile file(path);
+  air::WeightReader weights(path);
+  try {
+    CheckReadable(file.size());
+    return air::ReadModel(air::View(file.ReadAll()), &weights);
+  } catch (const Error &error) {
+    Fail({path, ": ", error.what()});
+  }
+}
+
+std::string EncodeAir(const Graph &graph, AirForm form) {
+  air::Encoder encoder = EncoderFor(graph, form);
+  CheckFits(graph, encoder, ": save it to a file, which can keep constants beside it");
+  return encoder.ToString();
+}
+
+std::shared_ptr<Graph> DecodeAir(std::string_view bytes) {
+  CheckReadable(bytes.size());
+  return air::ReadModel(bytes, nullptr);
+}
+
+}  // namespace esgen

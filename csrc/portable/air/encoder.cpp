@@ -1,0 +1,256 @@
+#include "air/encoder.h"
+
+#include <charconv>
+
+#include "air/messages.h"
+#include "air/names.h"
+#include "air/prototype.h"
+#include "esgen_error.h"
+
+namespace esgen::air {
+namespace {
+
+constexpr size_t kFlushSize = size_t{1} << 18;
+constexpr size_t kMinMovedSize = 1024;
+constexpr std::string_view kParentIndexAttr = "_parent_node_index";
+
+bool IsLoop(const Node &node) {
+  return node.type() == "While" || node.type() == "_While" || node.type() == "StatelessWhile";
+}
+
+bool IsWired(const Graph &graph) {
+  for (const Node *node : graph.Nodes()) {
+    if (node->type() == "Data") return node->attrs.Find(kParentIndexAttr) != nullptr;
+  }
+  return false;
+}
+
+bool KeepsItsName(const Node &node) {
+  return node.type() == "Variable" || node.type() == "VariableV2" || node.type() == "NetOutput";
+}
+
+}  // namespace
+
+Encoder::Encoder(const Graph &top, Form form) : form_(form) {
+  for (const Graph *graph : GraphTree(top)) {
+    CheckText(graph->name);
+    const std::vector<Node *> nodes = graph->Nodes();
+    const NodesByName unique(nodes);
+    for (const Node *node : nodes) CheckText(node->name);
+    parts_.push_back({graph});
+  }
+  if (form == kRunnable) WireLoops();
+  Measure();
+}
+
+Encoder::~Encoder() = default;
+
+// CANN 8.5 to 9.1 tell a While's condition from its body by the slot name `cond`, which a file does not store. They
+// leave a subgraph alone if its inputs are already tied to the parent's, so this does their pass's work: it ties the
+// inputs and the body's outputs, and gives the nodes names that are unique in the whole model.
+void Encoder::WireLoops() {
+  std::unordered_map<std::string_view, Part *> by_name;
+  for (Part &part : parts_) by_name[part.graph->name] = &part;
+  for (const Part &parent : parts_) {
+    for (const Node *node : parent.graph->Nodes()) {
+      if (!IsLoop(*node)) continue;
+      for (const SubgraphRef &ref : node->extras().subgraphs) {
+        Part &part = *by_name.at(ref.graph);
+        if (IsWired(*part.graph)) continue;
+        part.name_prefix = node->name + "_" + ref.graph + "/";
+        part.is_loop_body = &ref != &node->extras().subgraphs.front();
+      }
+    }
+  }
+}
+
+void Encoder::MoveWeights(WeightWriter &weights) {
+  weights_ = &weights;
+  Measure();
+}
+
+void Encoder::Measure() {
+  size_ = 0;
+  for (Part &part : parts_) {
+    part.size = 0;
+    const auto count = [&] {
+      part.size += out_.size();
+      out_.Clear();
+    };
+    WriteGraph(part, count);
+    count();
+    out_.Header(model_def::kGraph, part.size);
+    size_ += out_.size() + part.size;
+    out_.Clear();
+  }
+  WriteModelFields();
+  size_ += out_.size();
+  out_.Clear();
+}
+
+void Encoder::Write(const wire::Sink &sink) {
+  for (const Part &part : parts_) {
+    out_.Header(model_def::kGraph, part.size);
+    WriteGraph(part, [&] {
+      if (out_.size() >= kFlushSize) out_.Flush(sink);
+    });
+  }
+  WriteModelFields();
+  out_.Flush(sink);
+}
+
+std::string Encoder::ToString() {
+  std::string bytes;
+  bytes.reserve(size_);
+  Write([&](std::string_view part) { bytes += part; });
+  return bytes;
+}
+
+void Encoder::WriteModelFields() {
+  if (const auto &loaded = parts_.front().graph->model_fields) return out_.Raw(*loaded);
+  for (const std::string_view name :
+       {"event_num", "label_num", "memory_size", "p2p_memory_size", "stream_num", "target_type", "weight_size"}) {
+    const Value value = name == "target_type" ? Value(std::string("MINI")) : Value(int64_t{0});
+    WriteAttr(out_, model_def::kAttr, name, value, kModelDepth);
+  }
+}
+
+void Encoder::WriteGraph(const Part &part, const std::function<void()> &after_node) {
+  const Graph &graph = *part.graph;
+  if (!use_counts_.empty()) use_counts_ = decltype(use_counts_)();
+  if (!graph.name.empty()) out_.Bytes(graph_def::kName, graph.name);
+  for (const Node *input : graph.inputs) WriteName(graph_def::kInput, part, *input, 0);
+  for (const Output *output : graph.outputs) {
+    if (output != nullptr) WriteName(graph_def::kOutput, part, *output->node, output->index);
+  }
+  for (const Node *node : graph.Nodes()) {
+    out_.Message(graph_def::kOp, [&] { WriteNode(part, *node); });
+    after_node();
+  }
+  for (const Attr &attr : graph.attrs) WriteAttr(out_, graph_def::kAttr, attr.name, attr.value, kGraphDepth);
+  out_.Raw(graph.other_fields);
+}
+
+void Encoder::WriteNode(const Part &part, const Node &node) {
+  const Node::Extras &extras = node.extras();
+  WriteName(op_def::kName, part, node, std::nullopt);
+  out_.Bytes(op_def::kType, node.type());
+  for (const Input &input : node.inputs) {
+    if (input.source != nullptr) {
+      WriteName(op_def::kInput, part, *input.source->node, input.source->index);
+    } else {
+      out_.Bytes(op_def::kInput, "");
+    }
+  }
+  for (const Node *source : extras.control_inputs) WriteName(op_def::kInput, part, *source, kControl);
+  WriteAttrs(node, AttrsOf(part, node));
+  WriteOtherFields(node);
+
+  if (part.is_loop_body && node.type() == "NetOutput") {
+    for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
+      TensorDesc desc = Deref(node.inputs[slot].desc);
+      desc.attrs.Set(kParentIndexAttr, static_cast<int64_t>(slot));
+      out_.Message(op_def::kInputDesc, [&] { WriteDesc(out_, desc, kDescDepth); });
+    }
+  } else {
+    for (const Input &input : node.inputs) WriteSharedDesc(op_def::kInputDesc, input.desc);
+  }
+  for (const Output &output : node.outputs) WriteSharedDesc(op_def::kOutputDesc, output.desc);
+  for (const SubgraphRef &ref : extras.subgraphs) out_.Bytes(op_def::kSubgraphName, ref.graph);
+}
+
+// The node's name, and with a slot `name:slot`.
+void Encoder::WriteName(uint32_t number, const Part &part, const Node &node, std::optional<int32_t> slot) {
+  char suffix[16] = {':'};
+  const size_t suffix_size = slot ? std::to_chars(suffix + 1, std::end(suffix), *slot).ptr - suffix : 0;
+  const bool prefixed = !part.name_prefix.empty() && !KeepsItsName(node);
+  out_.Header(number, (prefixed ? part.name_prefix.size() : 0) + node.name.size() + suffix_size);
+  if (prefixed) out_.Raw(part.name_prefix);
+  out_.Raw(node.name);
+  out_.Raw({suffix, suffix_size});
+}
+
+// The node's attributes, with what this form adds or leaves out.
+const Attrs &Encoder::AttrsOf(const Part &part, const Node &node) {
+  const Attrs *attrs = &node.attrs;
+  const auto changed = [&]() -> Attrs & {
+    changed_attrs_ = *attrs;
+    attrs = &changed_attrs_;
+    return changed_attrs_;
+  };
+  if (!node.attrs.empty() && IsConstant(node)) {
+    if (node.attrs.Find(kLocationAttr) != nullptr && node.attrs.Find(kLengthAttr) != nullptr) {
+      Fail({"constant ", Quoted(node.name), " cannot have the attributes location and length: they name a file"});
+    }
+    const Tensor *value = node.attrs.Get<Tensor>(kTensorAttr);
+    if (form_ == kDumped) {
+      changed().Erase(kTensorAttr);
+    } else if (weights_ != nullptr && value != nullptr && value->bytes.size >= kMinMovedSize &&
+               node.attrs.Find(kLocationAttr) == nullptr && node.attrs.Find(kLengthAttr) == nullptr) {
+      Attrs &moved = changed();
+      moved.Set(kLocationAttr, std::string(weights_->Add(View(value->bytes))));
+      moved.Set(kLengthAttr, static_cast<int64_t>(value->bytes.size));
+      moved.Set(kTensorAttr, Tensor{value->desc, {}});
+    }
+  }
+  if (!part.name_prefix.empty() && node.type() == "Data") {
+    const int64_t *index = node.attrs.Get<int64_t>("index");
+    if (index == nullptr) Fail({"input ", Quoted(node.name), " of graph ", Quoted(part.graph->name), " has no index"});
+    changed().Set(kParentIndexAttr, int64_t{*index});
+  }
+  if (form_ == kDumped) {
+    std::vector<int64_t> order;
+    for (const Input &input : node.inputs) order.push_back(input.source != nullptr ? use_counts_[input.source]++ : -1);
+    for (const Node *source : node.extras().control_inputs) order.push_back(use_counts_[source]++);
+    changed().Set(kUseOrderAttr, order.empty() ? Encoded{} : BareInts(order));
+  }
+  return *attrs;
+}
+
+void Encoder::WriteAttrs(const Node &node, const Attrs &attrs) {
+  const auto [found, is_new] = prototypes_.try_emplace(node.schema);
+  Prototype &prototype = found->second;
+  if (is_new) {
+    CheckText(node.type());
+    prototype.encoded = WritePrototype(*node.schema);
+    for (wire::Reader field(prototype.encoded); field.Next();) prototype.entries.push_back(ReadEntry(field));
+  }
+  if (attrs.empty()) return out_.Raw(prototype.encoded);
+
+  auto entry = prototype.entries.begin();
+  for (const Attr &attr : attrs) {
+    if (IsPrototypeAttr(attr.name)) {
+      Fail({"node ", Quoted(node.name), " cannot have the attribute ", Quoted(attr.name), ": the format reserves it"});
+    }
+    for (; entry != prototype.entries.end() && entry->name < attr.name; ++entry) out_.Raw(entry->whole);
+    WriteAttr(out_, op_def::kAttr, attr.name, attr.value, kOpDepth);
+  }
+  for (; entry != prototype.entries.end(); ++entry) out_.Raw(entry->whole);
+}
+
+void Encoder::WriteOtherFields(const Node &node) {
+  const std::string &others = node.extras().other_fields;
+  int64_t id = node.position;
+  for (wire::Reader field(others); field.Next();) {
+    if (field.number == op_def::kId) id = field.Int();
+  }
+  out_.Int(op_def::kHasOutAttr, 1);
+  if (id != 0) out_.Int(op_def::kId, id);
+  for (wire::Reader field(others); field.Next();) {
+    if (field.number != op_def::kId) out_.Raw(field.whole);
+  }
+  if (node.outputs.empty() && !node.schema->encoded_attrs && node.type() == "NetOutput") {
+    out_.PackedInts(op_def::kIsInputConst, std::vector<bool>(node.inputs.size()));  // as GE's builder does
+  }
+}
+
+void Encoder::WriteSharedDesc(uint32_t number, const DescPtr &desc) {
+  std::string &encoded = descs_[desc.get()];
+  if (encoded.empty()) {
+    WriteDesc(scratch_, Deref(desc), kDescDepth);
+    encoded = scratch_.Take();
+  }
+  out_.Bytes(number, encoded);
+}
+
+}  // namespace esgen::air

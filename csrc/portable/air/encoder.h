@@ -1,0 +1,69 @@
+// Turns a graph into a ModelDef.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "air/values.h"
+#include "air/weights.h"
+#include "air/wire.h"
+#include "graph/graph.h"
+
+namespace esgen::air {
+
+// A message starts with its size, so the encoder makes two passes: one to measure and check, one to write. It holds
+// one node at a time, and what nodes share (a prototype, a descriptor) is encoded once.
+class Encoder {
+ public:
+  enum Form { kStored, kRunnable, kDumped };
+
+  Encoder(const Graph &top, Form form);
+  ~Encoder();
+
+  // Hands the larger constants to `weights`, and refers to their files from then on.
+  void MoveWeights(WeightWriter &weights);
+  uint64_t size() const { return size_; }
+  void Write(const wire::Sink &sink);
+  std::string ToString();
+
+ private:
+  struct Part {
+    const Graph *graph;
+    uint64_t size = 0;
+    std::string name_prefix = {};  // only of a While's subgraph that is wired here
+    bool is_loop_body = false;
+  };
+  struct Prototype {
+    std::string encoded;
+    std::vector<Entry> entries;
+  };
+
+  void WireLoops();
+  void Measure();
+  void WriteModelFields();
+  void WriteGraph(const Part &part, const std::function<void()> &after_node);
+  void WriteNode(const Part &part, const Node &node);
+  void WriteName(uint32_t number, const Part &part, const Node &node, std::optional<int32_t> slot);
+  const Attrs &AttrsOf(const Part &part, const Node &node);
+  void WriteAttrs(const Node &node, const Attrs &attrs);
+  void WriteOtherFields(const Node &node);
+  void WriteSharedDesc(uint32_t number, const DescPtr &desc);
+
+  const Form form_;
+  std::vector<Part> parts_;
+  uint64_t size_ = 0;
+  wire::Writer out_, scratch_;
+  WeightWriter *weights_ = nullptr;
+  std::unordered_map<const Schema *, Prototype> prototypes_;
+  std::unordered_map<const TensorDesc *, std::string> descs_;
+  std::unordered_map<const void *, int64_t> use_counts_;  // by output, or by node for control edges
+  Attrs changed_attrs_;
+};
+
+// A dump's attribute for the place of each edge among its producer's. It would go stale in a loaded graph.
+constexpr std::string_view kUseOrderAttr = "_src_out_peer_index_for_ge_txt_load";
+// A constant's, when its bytes are in a file of their own.
+constexpr std::string_view kLocationAttr = "location", kLengthAttr = "length", kTensorAttr = "value";
+
+}  // namespace esgen::air

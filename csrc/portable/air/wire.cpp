@@ -1,0 +1,203 @@
+#include "air/wire.h"
+
+#include <cstring>
+
+#include "esgen_error.h"
+
+namespace esgen::wire {
+namespace {
+
+constexpr size_t kMaxVarintSize = 10;
+constexpr uint64_t kMaxFieldNumber = (1U << 29) - 1;
+constexpr size_t kMinBorrowedSize = 4096;
+
+uint64_t TakeVarint(std::string_view &bytes) {
+  uint64_t value = 0;
+  for (size_t i = 0; i < kMaxVarintSize; ++i) {
+    if (i == bytes.size()) Damaged("a number is cut short");
+    const auto byte = static_cast<uint8_t>(bytes[i]);
+    value |= uint64_t{byte & 0x7FU} << (7 * i);
+    if (byte < 0x80) {
+      bytes.remove_prefix(i + 1);
+      return value;
+    }
+  }
+  Damaged("a number is too long");
+}
+
+std::string_view TakeBytes(std::string_view &bytes, uint64_t size) {
+  if (size > bytes.size()) Damaged("a field is cut short");
+  const std::string_view taken(bytes.data(), size);
+  bytes.remove_prefix(size);
+  return taken;
+}
+
+uint64_t TakeFixed(std::string_view &bytes, size_t size) {
+  const std::string_view taken = TakeBytes(bytes, size);
+  uint64_t value = 0;
+  for (size_t i = 0; i < size; ++i) value |= uint64_t{static_cast<uint8_t>(taken[i])} << (8 * i);
+  return value;
+}
+
+float FloatFromBits(uint64_t bits) {
+  const auto narrow = static_cast<uint32_t>(bits);
+  float value;
+  std::memcpy(&value, &narrow, sizeof value);
+  return value;
+}
+
+size_t VarintSize(uint64_t value) {
+  size_t size = 1;
+  for (; value >= 0x80; value >>= 7) ++size;
+  return size;
+}
+
+void PutVarint(uint64_t value, char *out) {
+  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
+  *out = static_cast<char>(value);
+}
+
+}  // namespace
+
+void Damaged(const char *cause) { Fail({"damaged, or not an .air file: ", cause}); }
+
+int64_t Field::Int() const {
+  if (type != kVarint) Damaged("a field that should be an integer is not");
+  return static_cast<int64_t>(bits);
+}
+
+float Field::Float() const {
+  if (type != kFixed32) Damaged("a field that should be a float is not");
+  return FloatFromBits(bits);
+}
+
+std::string_view Field::Bytes() const {
+  if (type != kBytes) Damaged("a field that should be text or a message is a number");
+  return payload;
+}
+
+void Field::AppendInts(std::vector<int64_t> &values) const {
+  if (type != kBytes) return values.push_back(Int());
+  for (std::string_view rest = payload; !rest.empty();) values.push_back(static_cast<int64_t>(TakeVarint(rest)));
+}
+
+void Field::AppendFloats(std::vector<float> &values) const {
+  if (type != kBytes) return values.push_back(Float());
+  for (std::string_view rest = payload; !rest.empty();) values.push_back(FloatFromBits(TakeFixed(rest, 4)));
+}
+
+bool Reader::Next() {
+  if (rest_.empty()) return false;
+  const char *start = rest_.data();
+  const uint64_t tag = TakeVarint(rest_);
+  if (tag >> 3 == 0 || tag >> 3 > kMaxFieldNumber) Damaged("a field has no valid number");
+  number = static_cast<uint32_t>(tag >> 3);
+  type = static_cast<Type>(tag & 7);
+  switch (type) {
+    case kVarint:
+      bits = TakeVarint(rest_);
+      break;
+    case kFixed64:
+      bits = TakeFixed(rest_, 8);
+      break;
+    case kFixed32:
+      bits = TakeFixed(rest_, 4);
+      break;
+    case kBytes:
+      payload = TakeBytes(rest_, TakeVarint(rest_));
+      break;
+    default:
+      Damaged("a field has no valid type");
+  }
+  whole = std::string_view(start, static_cast<size_t>(rest_.data() - start));
+  return true;
+}
+
+void Writer::Varint(uint64_t value) {
+  for (; value >= 0x80; value >>= 7) bytes_.push_back(static_cast<char>(value | 0x80));
+  bytes_.push_back(static_cast<char>(value));
+}
+
+void Writer::Tag(uint32_t number, Type type) { Varint(uint64_t{number} << 3 | type); }
+
+void Writer::Fixed32(float value) {
+  uint32_t bits;
+  std::memcpy(&bits, &value, sizeof bits);
+  for (int shift = 0; shift < 32; shift += 8) bytes_.push_back(static_cast<char>(bits >> shift));
+}
+
+void Writer::Int(uint32_t number, int64_t value) {
+  Tag(number, kVarint);
+  Varint(static_cast<uint64_t>(value));
+}
+
+void Writer::Float(uint32_t number, float value) {
+  Tag(number, kFixed32);
+  Fixed32(value);
+}
+
+void Writer::Header(uint32_t number, uint64_t size) {
+  Tag(number, kBytes);
+  Varint(size);
+}
+
+void Writer::Bytes(uint32_t number, std::string_view value) {
+  Header(number, value.size());
+  Raw(value);
+}
+
+void Writer::BorrowedBytes(uint32_t number, std::string_view value) {
+  if (value.size() < kMinBorrowedSize) return Bytes(number, value);
+  Header(number, value.size());
+  borrowed_.push_back({bytes_.size(), value});
+  borrowed_size_ += value.size();
+}
+
+void Writer::PackedFloats(uint32_t number, const std::vector<float> &values) {
+  if (values.empty()) return;
+  Header(number, 4 * values.size());
+  for (const float value : values) Fixed32(value);
+}
+
+// Leaves one byte for the length, which is enough for most messages; End widens it for the others.
+Writer::Mark Writer::Begin(uint32_t number) {
+  Header(number, 0);
+  return {bytes_.size(), size()};
+}
+
+void Writer::End(Mark mark) {
+  const uint64_t length = size() - mark.size;
+  if (const size_t extra = VarintSize(length) - 1) {
+    bytes_.insert(mark.offset, extra, '\0');
+    for (size_t i = borrowed_.size(); i > 0 && borrowed_[i - 1].offset >= mark.offset; --i) {
+      borrowed_[i - 1].offset += extra;
+    }
+  }
+  PutVarint(length, &bytes_[mark.offset - 1]);
+}
+
+void Writer::Clear() {
+  bytes_.clear();
+  borrowed_.clear();
+  borrowed_size_ = 0;
+}
+
+void Writer::Flush(const Sink &sink) {
+  size_t done = 0;
+  for (const Borrowed &borrowed : borrowed_) {
+    sink(std::string_view(bytes_).substr(done, borrowed.offset - done));
+    sink(borrowed.value);
+    done = borrowed.offset;
+  }
+  sink(std::string_view(bytes_).substr(done));
+  Clear();
+}
+
+std::string Writer::Take() {
+  std::string contents;
+  contents.reserve(size());
+  Flush([&](std::string_view part) { contents.append(part); });
+  return contents;
+}
+
+}  // namespace esgen::wire

@@ -1,0 +1,100 @@
+// The protobuf wire format: all of it that .air files need, and no schema.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace esgen::wire {
+
+enum Type : uint8_t { kVarint = 0, kFixed64 = 1, kBytes = 2, kFixed32 = 5 };
+
+[[noreturn]] void Damaged(const char *cause);
+
+// The accessors throw Error when the field has another wire type.
+struct Field {
+  uint32_t number;
+  Type type;
+  uint64_t bits;             // of any type but kBytes
+  std::string_view payload;  // of kBytes
+  std::string_view whole;    // the field as it stands in the message, tag included
+
+  int64_t Int() const;
+  float Float() const;
+  std::string_view Bytes() const;
+  // Repeated numbers come packed or one to a field.
+  void AppendInts(std::vector<int64_t> &values) const;
+  void AppendFloats(std::vector<float> &values) const;
+};
+
+// Steps through the fields of one message, as in `for (Reader field(message); field.Next();)`.
+class Reader : public Field {
+ public:
+  explicit Reader(std::string_view message) : Field{}, rest_(message) {}
+  // Throws Error on bytes that are no field.
+  bool Next();
+
+ private:
+  std::string_view rest_;
+};
+
+using Sink = std::function<void(std::string_view)>;
+
+// Writes every value that it is given, zeros and empty messages too: to GE, those differ from absent ones.
+class Writer {
+ public:
+  void Int(uint32_t number, int64_t value);
+  void Float(uint32_t number, float value);
+  void Bytes(uint32_t number, std::string_view value);
+  // Like Bytes, but a large value is not copied, so it must outlive the writer's contents.
+  void BorrowedBytes(uint32_t number, std::string_view value);
+  template <typename Integer>
+  void PackedInts(uint32_t number, const std::vector<Integer> &values) {
+    if (values.empty()) return;
+    Message(number, [&] {
+      for (const Integer value : values) Varint(static_cast<uint64_t>(static_cast<int64_t>(value)));
+    });
+  }
+  void PackedFloats(uint32_t number, const std::vector<float> &values);
+  // The start of a field whose `size` bytes follow.
+  void Header(uint32_t number, uint64_t size);
+  void Raw(std::string_view encoded) { bytes_.append(encoded); }
+
+  // A nested message, made of what `body` writes.
+  template <typename Body>
+  void Message(uint32_t number, Body &&body) {
+    const Mark mark = Begin(number);
+    body();
+    End(mark);
+  }
+
+  uint64_t size() const { return bytes_.size() + borrowed_size_; }
+  void Clear();
+  // Hands the contents to `sink` in order, and clears.
+  void Flush(const Sink &sink);
+  std::string Take();
+
+ private:
+  struct Mark {
+    size_t offset;
+    uint64_t size;
+  };
+  struct Borrowed {
+    size_t offset;  // where in bytes_ it belongs
+    std::string_view value;
+  };
+
+  Mark Begin(uint32_t number);
+  void End(Mark mark);
+  void Tag(uint32_t number, Type type);
+  void Varint(uint64_t value);
+  void Fixed32(float value);
+
+  std::string bytes_;
+  std::vector<Borrowed> borrowed_;
+  uint64_t borrowed_size_ = 0;
+};
+
+}  // namespace esgen::wire
