@@ -228,6 +228,14 @@ Output &Builder::AddConst(Tensor value) {
   return output;
 }
 
+void Builder::Rename(Node &node, std::string name) {
+  Graph &graph = OpenGraph();
+  if (name == node.name) return;
+  ClaimName(name);
+  claimed_names_.erase(node.name);
+  graph.Rename(node, std::move(name));
+}
+
 void Builder::AddControlEdges(Node &target, const std::vector<Node *> &sources) {
   Graph &graph = OpenGraph();
   for (const Node *source : sources) graph.CheckControlEdge(*source, target);

@@ -33,6 +33,7 @@ class Builder {
   Output &AddInput(int64_t index, std::string name, std::string_view type, DescPtr desc);
   Output &AddVariable(int64_t index, std::string name);
   Output &AddConst(Tensor value);
+  void Rename(Node &node, std::string name);
   void AddControlEdges(Node &target, const std::vector<Node *> &sources);
   void SetOutput(Output &output, int64_t index);
 

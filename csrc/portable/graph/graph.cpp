@@ -98,6 +98,13 @@ Node &Graph::AddNode(const Schema &schema, std::string node_name, size_t input_c
   return node;
 }
 
+void Graph::Rename(Node &node, std::string node_name) {
+  CheckOwn(node);
+  if (indexes_) indexes_->nodes_by_name.erase(node.name);
+  node.name = std::move(node_name);
+  if (indexes_) indexes_->nodes_by_name.emplace(node.name, &node);
+}
+
 void Graph::Remove(Node &node) {
   CheckOwn(node);
   for (int32_t output = kControl; output < static_cast<int32_t>(node.outputs.size()); ++output) {

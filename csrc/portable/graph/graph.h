@@ -72,7 +72,7 @@ class Node {
 
   Graph *const graph;
   const Schema *const schema;
-  const std::string name;
+  std::string name;             // Change it through Graph.
   std::vector<Input> inputs;    // Never resized.
   std::vector<Output> outputs;  // Never resized.
   Attrs attrs;
@@ -96,6 +96,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   // The node has unconnected inputs and default descriptors. Its name is not checked.
   Node &AddNode(const Schema &schema, std::string node_name, size_t input_count, size_t output_count);
+  void Rename(Node &node, std::string node_name);
   // Takes the node's edges and subgraphs with it.
   void Remove(Node &node);
   // Frees the nodes from `position` on. Nothing before it may refer to them.

@@ -1,0 +1,179 @@
+#include "compliant_node_builder.h"
+
+#include <map>
+
+#include "api/access.h"
+#include "esgen_check.h"
+
+namespace ge::es {
+namespace {
+
+using esgen::Access;
+using PortSizes = std::map<std::string, int32_t>;
+
+std::string Text(const char_t *text) { return AscendString(text).GetString(); }
+
+void SizeDynamicPorts(const std::string &type, std::vector<esgen::Port> &ports, PortSizes sizes) {
+  for (esgen::Port &port : ports) {
+    if (port.kind != ESGEN_DYNAMIC) continue;
+    const int32_t size = sizes[port.name];
+    if (size < 0 || size > esgen::kMaxCount) esgen::Fail({type, ": port '", port.name, "' cannot have size ", size});
+    port.slot_count = size;
+    sizes.erase(port.name);
+  }
+  if (!sizes.empty()) esgen::Fail({type, ": there is no dynamic port '", sizes.begin()->first, "'"});
+}
+
+}  // namespace
+
+graphStatus AddEdgeAndUpdatePeerDesc(Graph &graph, GNode &source, int32_t output, GNode &target, int32_t input) {
+  return graph.AddDataEdge(source, output, target, input);
+}
+
+struct CompliantNodeBuilder::Draft {
+  Graph *graph;
+  std::string name;
+  esgen::Schema schema;
+  std::vector<IrAttrDef> attrs;
+  PortSizes input_sizes;
+  PortSizes output_sizes;
+  std::map<std::string, TensorDesc> output_descs;
+};
+
+CompliantNodeBuilder::CompliantNodeBuilder(Graph *graph) : draft_(std::make_unique<Draft>()) { draft_->graph = graph; }
+CompliantNodeBuilder::CompliantNodeBuilder(CompliantNodeBuilder &&) noexcept = default;
+CompliantNodeBuilder &CompliantNodeBuilder::operator=(CompliantNodeBuilder &&) noexcept = default;
+CompliantNodeBuilder::~CompliantNodeBuilder() = default;
+
+CompliantNodeBuilder &CompliantNodeBuilder::OpType(const char_t *type) {
+  draft_->schema.type = Text(type);
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::Name(const char_t *name) {
+  draft_->name = Text(name);
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefInputs(const std::vector<IrInputDef> &inputs) {
+  return IrDefInputsV2(inputs.data(), inputs.size());
+}
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefOutputs(const std::vector<IrOutputDef> &outputs) {
+  return IrDefOutputsV2(outputs.data(), outputs.size());
+}
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefAttrs(const std::vector<IrAttrDef> &attrs) {
+  return IrDefAttrsV2(attrs.data(), attrs.size());
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefInputsV2(const IrInputDef *inputs, size_t count) {
+  draft_->schema.inputs.clear();
+  for (size_t i = 0; i < count; ++i) {
+    draft_->schema.inputs.push_back(
+        {inputs[i].name, static_cast<EsgenPortKind>(inputs[i].ir_input_type)});  // The enums agree.
+  }
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefOutputsV2(const IrOutputDef *outputs, size_t count) {
+  draft_->schema.outputs.clear();
+  for (size_t i = 0; i < count; ++i) {
+    draft_->schema.outputs.push_back(
+        {outputs[i].name, outputs[i].ir_output_type == kEsIrOutputDynamic ? ESGEN_DYNAMIC : ESGEN_REQUIRED});
+  }
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefAttrsV2(const IrAttrDef *attrs, size_t count) {
+  draft_->attrs = std::vector<IrAttrDef>(attrs, attrs + count);
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::InstanceDynamicInputNum(const char_t *port, int32_t count) {
+  draft_->input_sizes[Text(port)] = count;
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::InstanceDynamicOutputNum(const char_t *port, int32_t count) {
+  draft_->output_sizes[Text(port)] = count;
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::InstanceOutputDataType(const char_t *slot, DataType type) {
+  draft_->output_descs[Text(slot)].SetDataType(type);
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::InstanceOutputShape(const char_t *slot, const std::vector<int64_t> &shape) {
+  return InstanceOutputOriginShape(slot, shape).InstanceOutputStorageShape(slot, shape);
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::InstanceOutputOriginShape(const char_t *slot,
+                                                                      const std::vector<int64_t> &shape) {
+  draft_->output_descs[Text(slot)].SetOriginShape(Shape(shape));
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::InstanceOutputStorageShape(const char_t *slot,
+                                                                       const std::vector<int64_t> &shape) {
+  draft_->output_descs[Text(slot)].SetShape(Shape(shape));
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::InstanceOutputFormat(const char_t *slot, Format format) {
+  return InstanceOutputOriginFormat(slot, format).InstanceOutputStorageFormat(slot, format);
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::InstanceOutputOriginFormat(const char_t *slot, Format format) {
+  draft_->output_descs[Text(slot)].SetOriginFormat(format);
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::InstanceOutputStorageFormat(const char_t *slot, Format format) {
+  draft_->output_descs[Text(slot)].SetFormat(format);
+  return *this;
+}
+
+GNode CompliantNodeBuilder::Build() const {
+  return esgen::ResultOf([&] {
+    esgen::Schema schema = draft_->schema;
+    const std::string &type = draft_->schema.type;
+    if (type.empty() || draft_->name.empty()) esgen::Fail({"a node needs a type and a name"});
+    if (draft_->graph == nullptr) esgen::Fail({type, ": the graph is null; is it already built?"});
+    esgen::Graph &graph = Access::Of(*draft_->graph);
+    SizeDynamicPorts(type, schema.inputs, draft_->input_sizes);
+    SizeDynamicPorts(type, schema.outputs, draft_->output_sizes);
+
+    const std::vector<std::string> slots = esgen::SlotNames(schema.outputs);
+    std::vector<esgen::DescPtr> descs(slots.size());
+    size_t described = 0;
+    for (size_t i = 0; i < slots.size(); ++i) {
+      const auto desc = draft_->output_descs.find(slots[i]);
+      if (desc == draft_->output_descs.end()) continue;
+      descs[i] = Access::Of(desc->second);
+      ++described;
+    }
+    if (described < draft_->output_descs.size())
+      esgen::Fail({type, ": a type, shape or format is given for an output that it lacks"});
+
+    esgen::Attrs attrs;
+    for (const IrAttrDef &attr : draft_->attrs) {
+      schema.attr_names.push_back(attr.attr_name);
+      if (Access::IsSet(attr.attr_default_value))
+        attrs.Set(attr.attr_name, esgen::Value(Access::Of(attr.attr_default_value)));
+    }
+
+    if (graph.Find(draft_->name) != nullptr)
+      esgen::Fail({"graph '", graph.name, "' already has a node named '", draft_->name, "'"});
+    if (graph.builder != nullptr && !graph.builder->built()) graph.builder->ClaimName(draft_->name);
+    const size_t input_count = esgen::SlotCount(schema.inputs);
+    esgen::Node &node = graph.AddNode(graph.AddSchema(std::move(schema)), draft_->name, input_count, slots.size());
+    node.attrs = std::move(attrs);
+    for (size_t i = 0; i < slots.size(); ++i) node.outputs[i].desc = std::move(descs[i]);
+    for (size_t i = 0; i < input_count; ++i) {
+      if (esgen::PortOfSlot(node.schema->inputs, i)->kind == ESGEN_OPTIONAL) node.inputs[i].desc = esgen::AbsentDesc();
+    }
+    return Access::Wrap(node);
+  });
+}
+
+}  // namespace ge::es

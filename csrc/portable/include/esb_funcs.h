@@ -1,0 +1,1 @@
+#include "esgen_base.h"

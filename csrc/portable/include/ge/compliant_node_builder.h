@@ -1,0 +1,1 @@
+#include "../compliant_node_builder.h"

@@ -1,0 +1,1 @@
+#include "../es_c_graph_builder.h"

@@ -1,0 +1,1 @@
+#include "../es_graph_builder.h"

@@ -1,0 +1,1 @@
+#include "../es_tensor_holder.h"

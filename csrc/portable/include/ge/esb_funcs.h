@@ -1,0 +1,1 @@
+#include "../esb_funcs.h"
