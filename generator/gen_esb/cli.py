@@ -6,15 +6,22 @@ import gc
 import sys
 from argparse import Namespace
 from collections.abc import Collection, Sequence
+from datetime import date
+from pathlib import Path
 
 from gen_esb import options
 from gen_esb.diagnostics import InputError, warn_on_stderr
 from gen_esb.emit.module import Module
 from gen_esb.generate import generate
+from gen_esb.history.archive import archive, check_version
+from gen_esb.history.index import parse_date
+from gen_esb.history.planner import plan_module, report_removed
+from gen_esb.history.window import read_history
 from gen_esb.manifest import write_manifest
 from gen_esb.readers import Catalog, read_operators
 from gen_esb.readers.opp import installed_sources
 from gen_esb.selection import check_names, select
+from gen_esb.signatures.cpp import OverloadSet
 from gen_esb.writer import write_module
 
 
@@ -23,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     flags = options.parse(sys.argv[1:] if arguments is None else arguments)
     gc.disable()  # A run makes many objects and keeps nearly all of them.
     try:
-        report = _generate_code(flags)
+        report = _extract_history(flags) if flags.es_mode == "extract_history" else _generate_code(flags)
     except InputError as error:
         print(error, file=sys.stderr)
         return 1
@@ -44,18 +51,37 @@ def _generate_code(flags: Namespace) -> str:
     if not operators:
         raise InputError(". ".join(["no operators remain to generate", *notes]))
     module = Module(flags.module_name, operators, flags.h_guard_prefix, left_out)
+    overloads, history_files = _plan_overloads(flags, module, catalog) if flags.history_registry else ({}, [])
     files = generate(
         module,
-        overloads={},
+        overloads=overloads,
         shard_count=flags.shards,
         with_ge_plugin=not flags.no_ge_plugin,
         python_package=flags.python_package,
     )
     changes = write_module(flags.output_dir, module.name, files, warn_on_stderr)
     if flags.cmake_manifest:
-        write_manifest(flags.cmake_manifest, catalog.files, files)
+        write_manifest(flags.cmake_manifest, [*catalog.files, *history_files], files)
     counts = f"{changes.written} files written, {len(files) - changes.written} unchanged, {changes.removed} removed"
     return "\n".join([*notes, f"Generated {_count(len(operators))} in {flags.output_dir}: {counts}"])
+
+
+def _plan_overloads(flags: Namespace, module: Module, catalog: Catalog) -> tuple[dict[str, OverloadSet], list[Path]]:
+    day = parse_date(flags.release_date) if flags.release_date else None
+    history = read_history(Path(flags.history_registry), flags.release_version, day, module.stems)
+    if not flags.ops:
+        report_removed({*catalog.names, *flags.exclude_ops}, history.snapshots, warn_on_stderr)
+    return plan_module(module.operators, history.snapshots, warn_on_stderr), history.files
+
+
+def _extract_history(flags: Namespace) -> str:
+    check_version(flags.release_version)
+    day = parse_date(flags.release_date) if flags.release_date else date.today()
+    operators = _read(flags, excluded=()).operators.values()
+    if not operators:
+        raise InputError("no operators remain to archive")
+    archive(flags.output_dir, operators, flags.release_version, day, flags.branch_name)
+    return f"Archived {_count(len(operators))} in {flags.output_dir} as release {flags.release_version}"
 
 
 def _read(flags: Namespace, excluded: Collection[str]) -> Catalog:

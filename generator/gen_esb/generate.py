@@ -6,12 +6,13 @@ from collections.abc import Mapping
 
 from gen_esb.emit import c, cpp, shards, support
 from gen_esb.emit.module import Module
+from gen_esb.signatures.cpp import OverloadSet
 
 
 def generate(
     module: Module,
     *,
-    overloads: Mapping[str, cpp.Overloads],
+    overloads: Mapping[str, OverloadSet],
     shard_count: int = 0,
     with_ge_plugin: bool = True,
     python_package: str = "",

@@ -30,7 +30,7 @@ def write_module(folder: Path, module: str, files: Mapping[str, str], warn: Warn
     state = folder / _STATE
     try:
         state.mkdir(parents=True, exist_ok=True)
-        with exclusive(state / "lock"):
+        with exclusive(state):
             staging = state / "staging"
             shutil.rmtree(staging, ignore_errors=True)
             try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gen_esb.emit import headers
@@ -13,8 +13,6 @@ from gen_esb.signatures import c, cpp
 from gen_esb.signatures.layout import Result, Role
 from gen_esb.signatures.literals import block_comment
 
-Overloads = Sequence[list[cpp.Parameter]]
-
 
 @dataclass(slots=True)
 class _Function:
@@ -22,25 +20,27 @@ class _Function:
     statements: list[str]
 
 
-def emit(module: Module, overloads: Mapping[str, Overloads]) -> dict[str, str]:
+def emit(module: Module, overloads: Mapping[str, cpp.OverloadSet]) -> dict[str, str]:
     """An operator that has no entry in `overloads` gets its current signature alone."""
     files = {}
     for op in module.operators:
         stem = module.stems[op.name]
         current = cpp.signature(op, module.stems)
         result = _result(current)
+        parameter_lists, warnings = overloads.get(op.name) or ([current.parameters], [])
+        doc = "\n".join([op.doc, *(f"@warning {warning}" for warning in warnings)]).strip()
         files[f"{stem}.h"] = render(
             "cpp/op.h.j2",
             guard=module.guard(f"_OP_{op.name}_CPP_H_"),
-            stem=stem,
+            includes=[
+                f"{stem}_c.h",
+                *sorted({parameter.type.header for each in parameter_lists for parameter in each}),
+            ],
             name=current.name,
             returns=current.returns,
             fields=_fields(current),
-            doc=block_comment(op.doc) if op.doc else "",
-            functions=[
-                _function(op, current, parameters, result)
-                for parameters in overloads.get(op.name) or [current.parameters]
-            ],
+            doc=block_comment(doc) if doc else "",
+            functions=[_function(op, current, parameters, result) for parameters in parameter_lists],
         )
     return headers.complete(files, module, ".h", "_OPS_CPP_H")
 

@@ -17,6 +17,7 @@ class Type(NamedTuple):
     to_c: str  # The C arguments for a parameter called `{0}`. For an input that may be a number: its EsTensorLike.
     may_be_number: bool = False
     builder: str = ""  # The builder that a parameter called `{0}` names, unless it may be a number.
+    header: str = "esgen_cpp.h"
 
 
 def _vector(element: str, data: str = "{0}.data()") -> Type:
@@ -70,6 +71,13 @@ class Signature:
 
     def __str__(self) -> str:
         return f"{self.returns} {self.name}({', '.join(map(str, self.parameters))})"
+
+
+class OverloadSet(NamedTuple):
+    """What stands in for a signature whose operator has changed between releases."""
+
+    overloads: list[list[Parameter]]  # Newest first. Each has some of the signature's parameters, by name.
+    warnings: list[str]
 
 
 def signature(op: Operator, operators: Container[str] = ()) -> Signature:
