@@ -18,20 +18,19 @@ from gen_esb.readers.cpp.outline import Block, Outline
 from gen_esb.readers.cpp.preprocessor import File
 from gen_esb.readers.cpp.source import MAX_NESTING
 from gen_esb.readers.cpp.values import EvaluationError
-from gen_esb.readers.definition import MAX_MEMBERS, UnsupportedError
+from gen_esb.readers.definition import UnsupportedError
 
 _ON_THIS = r"\s*(?:this\s*->\s*|\(\s*\*\s*this\s*\)\s*\.\s*|OpDef::)?"
 _DECLARATION = re.compile(_ON_THIS + r"(Input|Output|Attr)\s*\(")
 _HELPER_CALL = re.compile(_ON_THIS + r"(\w+)\s*\(\s*\)\s*")
-_RANGE_LOOP = re.compile(r"\s*for\s*\((?:[\w\s*&]|::){0,80}?\b(\w+)\s*:([^();]{1,4000})\)\s*\{")
+_RANGE_LOOP = re.compile(r"\s*for\s*\((?:[\w\s*&]|::){0,80}?\b(\w+)\s*:(?!:)([^();]{1,4000})\)\s*\{")
 _CHAINED_CALL = re.compile(r"\s*\.\s*(\w+)\s*\(")
 _DECLARING_CALL = re.compile(r"(Input|Output|Attr)\s*\(")
 _RECEIVER = re.compile(r"(?<![\w.>])(\w+)\s*(?:\.|->)\s*\Z")
 _CHIP_CONFIG = re.compile(r"OpAICoreConfig\b[\s&*]*(\w+)|auto\b[\s&]*(\w+)\s*=\s*[\w>-]{0,80}?Config\w{0,80}\(")
 _GIVEN_THIS = re.compile(r"\b(\w+)\s*\([^(){};]{0,200}?\bthis\b(?!\s*->)")
-_MACRO_CALL = re.compile(r"\s*([A-Z][A-Z0-9_]+)\b\s*(?:\(|\Z)")
+_CALL_OR_NAME = re.compile(r"\s*(\w+)\b\s*(?:\(|\Z|(?=\w))")
 _JUMP = re.compile(r"\b(?:return\s*(?:;|\Z)|goto\b)")
-_MAX_CALLS = 64 * MAX_MEMBERS
 _CANN_FOLDERS = ("register", "graph")
 
 
@@ -126,11 +125,8 @@ class _Walker:
         if block.base != "OpDef":
             raise self._refusal(f"it derives from {block.base}, not directly from OpDef", block.head)
         self._jump = None
-        statements, calls = [], 0
+        statements = []
         for statement in self._walk(block, depth=0):
-            calls += len(statement.calls)
-            if calls > _MAX_CALLS:
-                raise self._file.source.error(f"it makes more calls than the limit of {_MAX_CALLS:,}", block.head)
             if self._jump is not None:
                 raise self._refusal("a jump past declarations takes a compiler", self._jump)
             statements.append(statement)
@@ -168,10 +164,11 @@ class _Walker:
         code, variable = self._file.code, loop[1]
         try:
             names = self._constants.value(self._file, *loop.span(2))
+            if not isinstance(names, tuple) or not all(isinstance(name, str) for name in names):
+                raise EvaluationError("expected a list of names")
+            self._constants.budget.spend(len(names) * (body_end - loop.end()))
         except EvaluationError as error:
             raise self._refusal(f"cannot evaluate the loop's range: {error}", loop.start(2)) from None
-        if not isinstance(names, tuple) or not all(isinstance(name, str) for name in names):
-            raise self._refusal("a loop must run over a list of names", loop.start(2))
         body = []
         for start, end in self._outline.statements(Block(loop.start(), "", loop.end(), body_end)):
             declaration = _DECLARATION.match(code, start, end)
@@ -204,7 +201,9 @@ class _Walker:
             for call in _GIVEN_THIS.finditer(code, start, end):
                 if call[1] not in self._functions:
                     raise self._refusal(f"{call[1]} is given the operator, and its body was not found", call.start())
-        if macro := _MACRO_CALL.match(code, start, end):
-            raise self._refusal(f"the macro {macro[1]} takes a compiler", macro.start(1))
+        if (word := _CALL_OR_NAME.match(code, start, end)) and (
+            word[1].isupper() or word[1] in self._constants.unit.macros
+        ):
+            raise self._refusal(f"the macro {word[1]} takes a compiler", word.start(1))
         if jump := _JUMP.search(code, start, end):
             self._jump = jump.start()

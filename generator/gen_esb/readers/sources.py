@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,8 +16,9 @@ from gen_esb.readers.cpp.preprocessor import File, Preprocessor
 from gen_esb.readers.definition import Definition
 from gen_esb.readers.op_def import read_op_defs
 from gen_esb.readers.op_def_statements import Constructors
-from gen_esb.readers.operators_json import load_json, read_operators_json
+from gen_esb.readers.operators_json import read_operators_json
 from gen_esb.readers.reg_op import read_reg_ops
+from gen_esb.readers.registry_index import read_index
 
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp")
 _SOURCE_SUFFIXES = (".cc", ".cpp", ".cxx")
@@ -30,7 +32,7 @@ class SourceReader:
         self, include_dirs: Sequence[Path], defines: Mapping[str, str], ignore: Sequence[str], warn: Warn
     ) -> None:
         self._preprocessor = Preprocessor(include_dirs, defines)
-        self._ignore = ignore
+        self._ignore = [f"*/{pattern.removeprefix('./').strip('/')}" for pattern in ignore]
         self._warn = warn
         self._other_files: list[Path] = []
 
@@ -38,8 +40,14 @@ class SourceReader:
     def files(self) -> tuple[Path, ...]:
         return tuple(sorted({*self._other_files, *self._preprocessor.paths}, key=str))
 
-    def read(self, source: Path) -> Iterator[Definition]:
-        if not os.path.isdir(source):  # noqa: PTH112 - Path.is_dir raises where this says no, and reading says why.
+    def read(self, source: Path) -> list[Definition]:
+        try:
+            return list(self._read(source))
+        except OSError as error:
+            raise InputError(f"cannot read: {error.strerror}", Location(str(error.filename or source))) from None
+
+    def _read(self, source: Path) -> Iterator[Definition]:
+        if not source.is_dir():
             yield from self._read_json(source) if source.suffix.lower() == ".json" else self._read_named_file(source)
         elif (registry := self._newest_release(source)) is not None:
             yield from self._read_json(registry)
@@ -52,20 +60,20 @@ class SourceReader:
         return read_operators_json(path, self._warn)
 
     def _newest_release(self, folder: Path) -> Path | None:
-        if os.path.isfile(folder / "operators.json"):  # noqa: PTH113
+        if (folder / "operators.json").is_file():
             return folder / "operators.json"
         index = folder / "index.json"
-        if not (os.path.isfile(index) and os.path.isdir(folder / "registry")):  # noqa: PTH112, PTH113
+        if not (index.is_file() and (folder / "registry").is_dir()):
             return None
         self._other_files.append(index)
-        match load_json(index):
-            case {"releases": [*_, {"release_version": str(version)}]} if re.fullmatch(r"\w[\w.+ -]*", version):
-                return folder / "registry" / version / "operators.json"
-        raise InputError("the index names no valid release", Location(str(index)))
+        releases = read_index(index)
+        if not releases:
+            raise InputError("the registry holds no release", Location(str(index)))
+        return folder / "registry" / releases[-1].version / "operators.json"
 
     def _walk(self, root: Path) -> Iterator[Path]:
         visited = set()
-        for folder, subfolders, names in os.walk(root, onerror=_cannot_list, followlinks=True):
+        for folder, subfolders, names in os.walk(root, onerror=_raise, followlinks=True):
             here = Path(folder)
             status = here.stat()
             identity = status.st_dev, status.st_ino
@@ -83,7 +91,7 @@ class SourceReader:
     def _counts(self, folder: Path, name: str, root: Path) -> bool:
         if name.startswith("."):
             return False
-        return not any((folder / name).relative_to(root).match(pattern) for pattern in self._ignore if pattern)
+        return not any(fnmatchcase(f"/{(folder / name).relative_to(root)}", pattern) for pattern in self._ignore)
 
     def _read_found_file(self, path: Path) -> Iterator[Definition]:
         text = read_text(path)
@@ -119,5 +127,5 @@ class SourceReader:
         yield from read_op_defs(file, constructors, self._warn)
 
 
-def _cannot_list(error: OSError) -> NoReturn:
-    raise InputError(f"cannot read: {error.strerror}", Location(error.filename))
+def _raise(error: OSError) -> NoReturn:
+    raise error

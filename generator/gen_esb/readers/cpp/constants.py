@@ -10,7 +10,7 @@ from functools import cached_property
 from gen_esb.diagnostics import InputError
 from gen_esb.model import AttrType, AttrValue
 from gen_esb.readers.cpp.builtins import CONSTANTS
-from gen_esb.readers.cpp.expressions import MAX_TOKENS, TOO_LONG, as_declared, evaluate, tokenize
+from gen_esb.readers.cpp.expressions import as_declared, evaluate, tokenize
 from gen_esb.readers.cpp.preprocessor import File, Unit
 from gen_esb.readers.cpp.values import (
     INT32,
@@ -46,12 +46,13 @@ class _Declaration:
 class Constants:
     def __init__(self, unit: Unit) -> None:
         self.unit = unit
-        self._values: dict[str, tuple[Value, int]] = {}
-        self._spent = 0  # Tokens, counting a constant at each use, so that lists of lists cannot multiply.
+        self._values: dict[str, tuple[Value, int]] = {}  # With what each cost.
+        self.budget = unit.macros.budget
 
-    def value(self, file: File, start: int, end: int) -> Value:
-        self._spent = 0
-        return self._evaluate(file, start, end, 0)
+    def value(self, file: File, start: int, end: int, depth: int = 0) -> Value:
+        self.budget.spend(end - start)
+        tokens = tokenize(file.source.unmask(file.code[start:end], start))
+        return evaluate(self.unit.macros.expand(tokens, file.region_at(start).time), self._look_up, depth)
 
     def default(self, file: File, start: int, end: int, name: str, attr_type: AttrType) -> AttrValue | None:
         try:
@@ -64,39 +65,29 @@ class Constants:
             offset = end - len(file.code[start:end].lstrip())
             raise file.source.error(f"cannot evaluate the default of {name}: {error}", offset, kind) from None
 
-    def _evaluate(self, file: File, start: int, end: int, depth: int) -> Value:
-        tokens = tokenize(file.source.unmask(file.code[start:end], start))
-        tokens = self.unit.macros.expand(tokens, file.region_at(start).time)
-        self._spend(len(tokens))
-        return evaluate(tokens, self._look_up, depth)
-
-    def _spend(self, tokens: int) -> None:
-        self._spent += tokens
-        if self._spent > MAX_TOKENS:
-            raise EvaluationError(TOO_LONG)
-
     def _look_up(self, name: str, depth: int) -> Value:
         if name in CONSTANTS:
             return CONSTANTS[name]
         if name in self._values:
-            self._spend(self._values[name][1])
+            self.budget.spend(self._values[name][1])
             return self._values[name][0]
         # Scopes are not tracked, so a name counts only if all its declarations agree.
         parts = name.split("::")
         declarations = self._declarations.get("::".join(parts[-2:])) or self._declarations.get(parts[-1])
         if not declarations:
             raise EvaluationError(f"{name} is not a constant of this file or of a header that was found")
-        spent_before = self._spent
+        spent_before = self.budget.spent
         value, *others = [self._declared_value(declaration, depth) for declaration in declarations]
         if any(other != value for other in others):
             raise EvaluationError(f"{name} is declared more than once, with different values")
-        self._values[name] = value, self._spent - spent_before
+        self._values[name] = value, self.budget.spent - spent_before
         return value
 
     def _declared_value(self, declaration: _Declaration, depth: int) -> Value:
         file, start, end = declaration.file, declaration.start, declaration.end
+        self.budget.spend(len(declaration.type_name))
+        value = self.value(file, start, end, depth) if start < end else Number(0, INT32)
         file.require_certain(start, end)
-        value = self._evaluate(file, start, end, depth) if start < end else Number(0, INT32)
         if declaration.increment:
             return apply_binary("+", as_number(value), Number(declaration.increment, INT32))
         return as_declared(value, tokenize(declaration.type_name), self._look_up)

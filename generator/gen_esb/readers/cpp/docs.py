@@ -16,7 +16,7 @@ def doc_comment(file: File, offset: int, warn: Warn) -> str:
     """The text of the comment before `offset`, with no code between them; directives may intervene."""
     source = file.source
     comments = source.comments_between(_end_of_previous_code(file.code, offset), offset)
-    comments = [(start, end) for start, end in comments if _starts_line(source.code, start)]
+    comments = [(start, end) for start, end in comments if _starts_line(source.code, start) and file.is_live(start)]
     if not comments:
         return ""
     blocks = [span for span in comments if source.text.startswith(("/**", "/*!"), span[0])]

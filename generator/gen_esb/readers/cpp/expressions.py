@@ -11,8 +11,7 @@ from gen_esb.readers.cpp.builtins import NUMBER_TYPES, NUMERIC_LIMITS
 from gen_esb.readers.cpp.source import MAX_NESTING
 from gen_esb.readers.cpp.values import EmptyTensor, EvaluationError, Number, NumberType, Value, as_number
 
-MAX_TOKENS = 100_000
-TOO_LONG = f"the expression is longer than the limit of {MAX_TOKENS:,} tokens"
+MAX_EXPRESSION_LENGTH = 100_000
 TOO_DEEP = f"the expression nests deeper than the limit of {MAX_NESTING}"
 
 _TOKEN = re.compile(
@@ -44,13 +43,29 @@ _NAMED_TYPES: dict[str, _Type] = {
 Lookup = Callable[[str, int], Value]
 
 
+class Budget:
+    """Characters of evaluation for one unit. Macros, constants and loops can multiply a short text without end."""
+
+    _BASE = 500_000
+    _PER_CHARACTER = 4
+
+    def __init__(self) -> None:
+        self.spent = 0
+        self._limit = self._BASE
+
+    def allow_for(self, text: str) -> None:
+        self._limit += self._PER_CHARACTER * len(text)
+
+    def spend(self, characters: int) -> None:
+        self.spent += characters
+        if self.spent > self._limit:
+            raise EvaluationError(f"macros, constants and loops expand past the limit of {self._limit:,} characters")
+
+
 def tokenize(text: str) -> list[str]:
-    tokens: list[str] = []
-    for match in _TOKEN.finditer(text):
-        if len(tokens) == MAX_TOKENS:
-            raise EvaluationError(TOO_LONG)
-        tokens.append(match[0])
-    return tokens
+    if len(text) > MAX_EXPRESSION_LENGTH:
+        raise EvaluationError(f"the expression is longer than the limit of {MAX_EXPRESSION_LENGTH:,} characters")
+    return [match[0] for match in _TOKEN.finditer(text)]
 
 
 def evaluate(tokens: list[str], lookup: Lookup, depth: int = 0) -> Value:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from gen_esb.readers.cpp.expressions import MAX_TOKENS, TOO_DEEP, TOO_LONG, evaluate, tokenize
+from gen_esb.readers.cpp.expressions import TOO_DEEP, Budget, evaluate, tokenize
 from gen_esb.readers.cpp.source import MAX_NESTING
 from gen_esb.readers.cpp.values import INT64, EvaluationError, Number, as_number
 
@@ -22,7 +22,11 @@ class Macros:
 
     def __init__(self) -> None:
         self.time = 0
+        self.budget = Budget()
         self._history: dict[str, list[tuple[int, Macro | None]]] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._history
 
     def set(self, name: str, macro: Macro | None) -> None:
         self.time += 1
@@ -41,19 +45,17 @@ class Macros:
             return tokens
         expanded = []
         pending: list[tuple[str, tuple[str, ...]]] = [(token, ()) for token in reversed(tokens)]
-        budget = MAX_TOKENS
         while pending:
             token, parents = pending.pop()
             macro = None if token in parents else self.get(token, time)
             if macro is None or macro.takes_arguments:
                 expanded.append(token)
                 continue
-            body = tokenize(macro.body)
-            budget -= len(body)
-            if budget < 0 or len(parents) == MAX_NESTING:
-                raise EvaluationError(TOO_LONG if budget < 0 else TOO_DEEP)
+            self.budget.spend(len(macro.body))
+            if len(parents) == MAX_NESTING:
+                raise EvaluationError(TOO_DEEP)
             parents = (*parents, token)
-            pending += [(item, parents) for item in reversed(body)]
+            pending += [(item, parents) for item in reversed(tokenize(macro.body))]
         return expanded
 
     def holds(self, condition: str) -> bool:

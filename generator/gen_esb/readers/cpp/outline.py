@@ -34,6 +34,7 @@ class Outline:
                 openers.append(brace.end())
             elif openers:
                 self._closers[openers.pop()] = brace.start()
+        self._closers |= dict.fromkeys(openers, len(file.code))
 
     @cached_property
     def classes(self) -> dict[str, Block]:
@@ -48,11 +49,12 @@ class Outline:
         return self._blocks(_FUNCTION)
 
     def _blocks(self, pattern: re.Pattern[str]) -> dict[str, Block]:
-        return {
-            match[1]: Block(match.start(), re.split(r"\W", match[2].strip())[-1], match.end(), end)
-            for match in pattern.finditer(self.file.code)
-            if (end := self._closers.get(match.end())) is not None
-        }
+        """Only the outermost ones, so that no text is looked at once for each level around it."""
+        blocks, position = {}, 0
+        while match := pattern.search(self.file.code, position):
+            position = self._closers[match.end()]
+            blocks[match[1]] = Block(match.start(), re.split(r"\W", match[2].strip())[-1], match.end(), position)
+        return blocks
 
     def statements(self, block: Block) -> Iterator[tuple[int, int]]:
         """The spans of a block's own statements. A nested block is part of the statement that it ends."""

@@ -56,6 +56,9 @@ class File:
     def region_at(self, offset: int) -> Region:
         return self.regions[bisect_right(self.regions, offset, key=lambda region: region.start) - 1]
 
+    def is_live(self, offset: int) -> bool:
+        return offset < self.region_at(offset).end
+
     def require_certain(self, start: int, end: int) -> None:
         first, last = (bisect_right(self.regions, at, key=lambda region: region.start) for at in (start, end))
         for region in self.regions[max(first - 1, 0) : last]:
@@ -106,6 +109,7 @@ class Preprocessor:
 
     def _process(self, unit: Unit, source: Source, outermost: _Branch, depth: int) -> None:
         file = unit.files[source] = File(source)
+        unit.macros.budget.allow_for(source.text)
         branches = [outermost]
         position = 0
         following = [*source.directives[1:], None]
