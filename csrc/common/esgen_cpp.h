@@ -17,6 +17,8 @@
 #include "es_tensor_like.h"
 #include "esgen_base.h"
 
+// Hidden, because these differ by backend and one process may hold both.
+#pragma GCC visibility push(hidden)
 namespace ge {
 namespace es {
 namespace wrap {
@@ -136,5 +138,6 @@ struct Inputs {
 }  // namespace wrap
 }  // namespace es
 }  // namespace ge
+#pragma GCC visibility pop
 
 #endif

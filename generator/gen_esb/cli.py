@@ -61,7 +61,7 @@ def _generate_code(flags: Namespace) -> str:
     )
     changes = write_module(flags.output_dir, module.name, files, warn_on_stderr)
     if flags.cmake_manifest:
-        write_manifest(flags.cmake_manifest, [*catalog.files, *history_files], files)
+        write_manifest(flags.cmake_manifest, module.stems, [*catalog.files, *history_files], flags.output_dir, files)
     counts = f"{changes.written} files written, {len(files) - changes.written} unchanged, {changes.removed} removed"
     return "\n".join([*notes, f"Generated {_count(len(operators))} in {flags.output_dir}: {counts}"])
 
