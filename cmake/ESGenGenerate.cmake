@@ -64,7 +64,7 @@ endfunction()
 # _esgen_generate(<directory> MODULE <name> [PROTOS <path>...] [OPP_PATH <folder>] [ARGUMENTS <flag>...]
 #                 [WATCH <folder>...] [BUILD_TIME <new target> [DEPENDS <target or file>...]])
 #
-# Generates now, sets the ESGEN_* lists of gen_esb's manifest, and configures again when an input changes. With
+# Generates now, sets `esgen_written` to the files written, and configures again when an input changes. With
 # BUILD_TIME, the new target generates instead, so PROTOS may hold files that the build makes.
 # Folders in PROTOS and WATCH are watched for new and deleted files.
 function(_esgen_generate directory)
@@ -102,17 +102,15 @@ function(_esgen_generate directory)
   if(NOT arg_BUILD_TIME)
     _esgen_run_generator("${directory}" ${command})
     include("${manifest}")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs} ${ESGEN_INPUTS})
-    foreach(list OPERATORS OUTPUTS HEADERS PLUGIN_FILES PACKAGE_FILES)
-      set(ESGEN_${list} "${ESGEN_${list}}" PARENT_SCOPE)
-    endforeach()
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs} ${ESGEN_FILES_READ})
+    list(TRANSFORM ESGEN_FILES_WRITTEN PREPEND "${directory}/")
+    set(esgen_written "${ESGEN_FILES_WRITTEN}" PARENT_SCOPE)
     return()
   endif()
 
   # A build tool follows only the outputs that it was told of, and the names of operators' files are not known yet.
-  # Each generated file includes a copied header, so ESGenRegenerate.cmake touches those to pass a change on.
-  list(TRANSFORM copied_sources REPLACE "^.*/" "${directory}/" OUTPUT_VARIABLE outputs)
-  list(APPEND outputs ${shards})
+  # Each of them includes esgen_base.h, so ESGenRegenerate.cmake touches that to pass a change on.
+  set(outputs "${directory}/esgen_base.h" "${directory}/esgen_cann.cpp" ${shards})
   list(APPEND inputs ${candidates})
   set(request "")
   foreach(name directory manifest command inputs outputs)
