@@ -64,7 +64,7 @@ endfunction()
 # _esgen_generate(<directory> MODULE <name> [PROTOS <path>...] [OPP_PATH <folder>] [ARGUMENTS <flag>...]
 #                 [WATCH <folder>...] [BUILD_TIME <new target> [DEPENDS <target or file>...]])
 #
-# Generates now, sets `esgen_written` to the files written, and configures again when an input changes. With
+# Generates now, sets the ESGEN_* lists of gen_esb's manifest, and configures again when an input changes. With
 # BUILD_TIME, the new target generates instead, so PROTOS may hold files that the build makes.
 # Folders in PROTOS and WATCH are watched for new and deleted files.
 function(_esgen_generate directory)
@@ -102,9 +102,10 @@ function(_esgen_generate directory)
   if(NOT arg_BUILD_TIME)
     _esgen_run_generator("${directory}" ${command})
     include("${manifest}")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs} ${ESGEN_FILES_READ})
-    list(TRANSFORM ESGEN_FILES_WRITTEN PREPEND "${directory}/")
-    set(esgen_written "${ESGEN_FILES_WRITTEN}" PARENT_SCOPE)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs} ${ESGEN_INPUTS})
+    foreach(list OPERATORS OUTPUTS HEADERS PLUGIN_FILES PACKAGE_FILES)
+      set(ESGEN_${list} "${ESGEN_${list}}" PARENT_SCOPE)
+    endforeach()
     return()
   endif()
 
