@@ -33,6 +33,7 @@ endif()
 file(TOUCH "${stamp}.started")
 _esgen_run_generator("${directory}" ${command})
 include("${manifest}")
+list(REMOVE_ITEM ESGEN_OUTPUTS ${outputs}) # The last run touched these.
 any_newer(changed "${directory}.finished" ${ESGEN_OUTPUTS})
 if(changed)
   file(TOUCH ${outputs})

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gen_esb.resources import share_dir
+from support.prototypes import reg_op
 
 CMAKE_DIR = share_dir() / "cmake"
 
@@ -35,8 +36,7 @@ def run(*command, cwd=None, fails=False, **variables):
 
 
 def prototype(name, *attributes):
-    lines = [f"REG_OP({name})", ".INPUT(x, TensorType::ALL())", ".OUTPUT(y, TensorType::ALL())", *attributes]
-    return "\n    ".join([*lines, f".OP_END_FACTORY_REG({name})\n"])
+    return reg_op(name, "INPUT(x, TensorType::ALL())", "OUTPUT(y, TensorType::ALL())", *attributes)
 
 
 @dataclass(frozen=True)
