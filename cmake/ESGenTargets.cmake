@@ -19,15 +19,11 @@ function(_esgen_add_runtime)
 
   # Static, so that a generated library or a program has no sibling to find at run time. It has no global state.
   _esgen_glob(sources "${root}/csrc/portable" "*.cpp")
-  if(NOT sources)
-    _esgen_publish(ESGen::runtime)
-    return()
-  endif()
   add_library(esgen_runtime STATIC EXCLUDE_FROM_ALL ${sources})
   _esgen_set_build_options(esgen_runtime)
   target_include_directories(esgen_runtime
-    PUBLIC "${root}/csrc/common" "${root}/csrc/portable/include"
-    PRIVATE "${root}/csrc/portable")
+    PRIVATE "${root}/csrc/portable" # first, since the public headers have a graph/graph.h too
+    PUBLIC "${root}/csrc/common" "${root}/csrc/portable/include")
   _esgen_publish(ESGen::runtime esgen_runtime)
 endfunction()
 
