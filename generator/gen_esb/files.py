@@ -12,14 +12,18 @@ from gen_esb.diagnostics import InputError, Location
 MAX_TEXT_BYTES = 128 << 20
 
 
-def read_text(path: Path) -> str:
-    """The file as UTF-8, with "\\n" line ends. Bytes in another encoding become U+FFFD."""
+def read_text(path: Path, *, lenient: bool = False) -> str:
+    """The file as UTF-8, with "\\n" line ends. Other bytes are an error or, if `lenient`, become U+FFFD."""
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
+        with path.open(encoding="utf-8-sig", errors="replace" if lenient else "strict") as file:
             too_large = os.fstat(file.fileno()).st_size > MAX_TEXT_BYTES
             text = "" if too_large else file.read(MAX_TEXT_BYTES + 1)  # A pipe reports no size.
     except OSError as error:
         raise InputError(f"cannot read: {error.strerror}", Location(str(path))) from None
+    except UnicodeDecodeError:
+        text = read_text(path, lenient=True) if path.is_file() else ""  # A pipe cannot be read twice.
+        line = text.count("\n", 0, text.find("\ufffd")) + 1
+        raise InputError("not UTF-8 text; save it as UTF-8", Location(str(path), line)) from None
     if too_large or len(text) > MAX_TEXT_BYTES:
         raise InputError(f"larger than the limit of {MAX_TEXT_BYTES >> 20} MiB", Location(str(path)))
     if "\0" in text:

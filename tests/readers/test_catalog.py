@@ -77,6 +77,12 @@ def test_what_a_folder_stands_for(tmp_path):
     assert list(read_with_warnings(tmp_path / "examples")[0].operators) == ["Op6"]
 
 
+def test_a_package_of_libraries_alone_draws_a_warning(tmp_path):
+    write_tree(tmp_path, {"vendor/lib/libproto.so": "", "built-in/pow.h": pow_with(1)})
+    _, warnings = read_with_warnings(tmp_path / "vendor", tmp_path / "built-in")
+    assert warnings == [f"{tmp_path}/vendor: no prototypes here; compiled libraries are not read"]
+
+
 @pytest.mark.parametrize("name", ["missing.h", "missing.json", "x" * 300])
 def test_an_unreadable_source(tmp_path, name):
     with pytest.raises(InputError, match=f"{name}: error: cannot read"):

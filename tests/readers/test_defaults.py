@@ -24,10 +24,11 @@ enum Mode { kFirst, kSecond, kTenth = 10, kEleventh, };
 enum class Side : int { kLeft = 7, kRight };
 """
 NUMBERS = """
-0 | -1 | 0x2F | 017 | 0b101 | 1'000'000 | 2147483648 | -2147483648 | -0x80000000 | -1u | 1u - 2 | 1ull << 63 | 7 / -2 | -7 % 4
+0 | -1 | 0x2F | 017 | 0b101 | 1'000'000 | 2147483648 | -2147483648 | -0x80000000 | -1u | 1u - 2 | 1ull << 63
+7 / -2 | -7 % 4 | 0x1.8p1 | -0.0 | float(1) / 7
 1 + 2 * 3 - (4 - 5) | 1 << 2 + 1 | ~5 & 0xff ^ 3 | -8 >> 1 | 1 < 2 ? 3 : 4.5 | -1 < 1u | !0 + true | 3 && 0 | (int)2.9
-1e-12f | 0.16666666 | 2E-3 | 2e-07f | .5 | 5. | 1.f / 3 | 1 / 3 | 1.0 / 3 | 0.1f + 0.2 | 0.1f * 3 | 1e-45f | 0x1.8p1 | -0.0
-1.00000005960464477539062500000001f | 1.00000005960464477539062500000001 | 16777217 | static_cast<float>(0.3) | float(1) / 7
+1e-12f | 0.16666666 | 2E-3 | 2e-07f | .5 | 5. | 1.f / 3 | 1 / 3 | 1.0 / 3 | 0.1f + 0.2 | 0.1f * 3 | 1e-45f
+1.00000005960464477539062500000001f | 1.00000005960464477539062500000001 | 16777217 | static_cast<float>(0.3)
 int64_t{5} | (unsigned long)7 | uint8_t(300) | INT_MAX | INT64_MIN | UINT32_MAX | FLT_EPSILON | FLT_MIN | M_PI
 std::numeric_limits<int32_t>::min() | std::numeric_limits<float>::epsilon() | TWICE_N + 1 | kBase * kThird | kWrapped
 kBig + 1 | detail::kNext | kSecond + kEleventh | static_cast<int>(Side::kRight)

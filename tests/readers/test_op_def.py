@@ -82,6 +82,7 @@ def test_a_constructor_outside_its_class(tmp_path):
         ("if (Flag()) { Add(); }", 'void Add() { Input("x"); }', "takes a compiler"),
         ("Add(*this);", 'static void Add(OpDef &op) { op.Input("x"); }', "takes a compiler"),
         ("Elsewhere(*this);", "", "its body was not found"),
+        ("this->AddPorts();", "void AddPorts();", "AddPorts may declare members"),
         ("COMMON_INPUTS(x);", "", "the macro COMMON_INPUTS"),
         ('OpAICoreConfig config; config.Input("x");', "", "only on a chip's configuration"),
         ('this->Input("x").ParamType(Kind());', "", "ParamType must be given"),

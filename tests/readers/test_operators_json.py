@@ -90,3 +90,8 @@ def test_a_registry_stands_for_its_newest_release(tmp_path):
 def test_damage_is_named(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read_text(tmp_path, text, "x.json", strict=True)
+
+
+def test_tensor_types_typed_in_gbk_do_not_spoil_the_registry(tmp_path):
+    operators = read_text(tmp_path, reg_op("A", "INPUT(x, TensorType({DT_FLOAT\uff0cDT_INT8}))").encode("gbk"))
+    assert read_text(tmp_path, format_operators(operators.values()), "operators.json") == operators

@@ -52,14 +52,18 @@ def read_operators(
     """
     reader = SourceReader(include_dirs, defines or {}, ignore, warn)
     found: dict[str, list[tuple[int, Definition]]] = {}
+    warnings: list[tuple[str, Location]] = []  # Held back, so that they do not bury errors.
     for priority, source in enumerate(sources):
-        for definition in reader.read(source):
+        definitions = reader.read(source)
+        if not definitions and len(sources) > 1 and source.is_dir():
+            warnings.append(("no prototypes here; compiled libraries are not read", Location(str(source))))
+        for definition in definitions:
             found.setdefault(definition.name, []).append((priority, definition))
 
     operators, skipped, errors = {}, [], []
     conflicts: list[str] = []
     for name in sorted((found.keys() if only is None else found.keys() & only) - set(exclude)):
-        winner = _choose(found[name], conflicts, warn)
+        winner = _choose(found[name], conflicts, warnings)
         if isinstance(winner.result, Operator):
             operators[name] = winner.result
         elif isinstance(winner.result, UnsupportedError) and not strict:
@@ -70,18 +74,22 @@ def read_operators(
         errors.append(InputError("\n".join(["operators have conflicting definitions:", *conflicts, _HOW_TO_SETTLE])))
     if errors:
         raise SeveralErrors(errors)
+    for cause, location in warnings:
+        warn(cause, location)
     for skip in skipped:
         warn(f"{skip.name} is skipped: {skip.reason}", skip.location)
     return Catalog(operators, tuple(skipped), frozenset(found), reader.files)
 
 
-def _choose(candidates: list[tuple[int, Definition]], conflicts: list[str], warn: Warn) -> Definition:
+def _choose(
+    candidates: list[tuple[int, Definition]], conflicts: list[str], warnings: list[tuple[str, Location]]
+) -> Definition:
     (priority, winner), *others = sorted(candidates, key=lambda candidate: (candidate[1].form, candidate[0]))
+    if not isinstance(winner.result, Operator):
+        return winner
     for other_priority, other in others:
-        is_rival = other.form is winner.form and other_priority == priority
-        is_rival = is_rival and not (winner.guard and winner.guard == other.guard)
-        if not isinstance(winner.result, Operator):
-            break
+        is_guarded = bool(winner.guard) and other.guard == winner.guard
+        is_rival = other.form is winner.form and other_priority == priority and not is_guarded
         if not isinstance(other.result, Operator):
             if is_rival:
                 return other
@@ -90,7 +98,8 @@ def _choose(candidates: list[tuple[int, Definition]], conflicts: list[str], warn
                 conflicts.append(f"  {winner.name}: {difference}\n    {winner.location}\n    {other.location}")
             else:
                 what = "definition" if other.form is Form.PROTOTYPE else "OpDef"
-                warn(f"this {what} of {other.name} gives way to {winner.location}; here, {difference}", other.location)
+                cause = f"this {what} of {other.name} gives way to {winner.location}; here, {difference}"
+                warnings.append((cause, other.location))
     return winner
 
 

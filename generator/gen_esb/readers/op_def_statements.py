@@ -29,8 +29,14 @@ _DECLARING_CALL = re.compile(r"(Input|Output|Attr)\s*\(")
 _RECEIVER = re.compile(r"(?<![\w.>])(\w+)\s*(?:\.|->)\s*\Z")
 _CHIP_CONFIG = re.compile(r"OpAICoreConfig\b[\s&*]*(\w+)|auto\b[\s&]*(\w+)\s*=\s*[\w>-]{0,80}?Config\w{0,80}\(")
 _GIVEN_THIS = re.compile(r"\b(\w+)\s*\([^(){};]{0,200}?\bthis\b(?!\s*->)")
-_CALL_OR_NAME = re.compile(r"\s*(\w+)\b\s*(?:\(|\Z|(?=\w))")
+_FIRST_WORD = re.compile(_ON_THIS + r"(\w+)\b\s*(\(|\Z|(?=\w))")
+_LAMBDA = re.compile(r"\b(\w+)\s*=\s*\[")
 _JUMP = re.compile(r"\b(?:return\s*(?:;|\Z)|goto\b)")
+_KEYWORDS = {"if", "for", "while", "switch", "return", "static_assert"}
+_OP_DEF_METHODS = {
+    *("AICore", "AICPU", "HostCPU", "MC2", "Comment", "FormatMatchMode", "EnableFallBack"),
+    *("SetInferShape", "SetInferShapeRange", "SetInferDataType"),
+}
 _CANN_FOLDERS = ("register", "graph")
 
 
@@ -76,8 +82,9 @@ class Constructors:
 
     @cached_property
     def _outlines(self) -> list[Outline]:
-        files = self.constants.unit.files.values()
-        return [Outline(file) for file in files if file.source.path.parent.name not in _CANN_FOLDERS]
+        main, *included = self.constants.unit.files.values()
+        ours = [file for file in included if file.source.path.parent.name not in _CANN_FOLDERS]
+        return [Outline(file) for file in (main, *ours)]
 
     @cached_property
     def _constructors(self) -> dict[str, Constructor | InputError]:
@@ -191,19 +198,21 @@ class _Walker:
         return Counter(re.findall(r"\w+", self._file.code))
 
     @cached_property
-    def _functions(self) -> set[str]:
-        return set().union(*(outline.functions for outline in self._all_outlines))
+    def _callables(self) -> set[str]:
+        lambdas = set(_LAMBDA.findall(self._file.code))
+        return lambdas.union(_KEYWORDS, _OP_DEF_METHODS, *(outline.functions for outline in self._all_outlines))
 
     def _check_other(self, start: int, end: int) -> None:
         """Code that we have found cannot declare a member unnoticed, but code that we have not found can."""
         code = self._file.code
         if code.find("this", start, end) >= 0:
             for call in _GIVEN_THIS.finditer(code, start, end):
-                if call[1] not in self._functions:
+                if call[1] not in self._callables:
                     raise self._refusal(f"{call[1]} is given the operator, and its body was not found", call.start())
-        if (word := _CALL_OR_NAME.match(code, start, end)) and (
-            word[1].isupper() or word[1] in self._constants.unit.macros
-        ):
-            raise self._refusal(f"the macro {word[1]} takes a compiler", word.start(1))
+        if word := _FIRST_WORD.match(code, start, end):
+            if word[1] in self._constants.unit.macros or (word[1].isupper() and word[1] not in self._callables):
+                raise self._refusal(f"the macro {word[1]} takes a compiler", word.start(1))
+            if word[2] and word[1] not in self._callables:
+                raise self._refusal(f"{word[1]} may declare members, and its body was not found", word.start(1))
         if jump := _JUMP.search(code, start, end):
             self._jump = jump.start()

@@ -72,9 +72,6 @@ def _value_to_json(value: AttrValue | None) -> object:
 
 def load_json(path: Path) -> object:
     text = read_text(path)
-    if "\ufffd" in text:
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        raise InputError("not UTF-8 text; save it as UTF-8", Location(str(path), line))
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

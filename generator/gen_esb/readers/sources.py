@@ -94,7 +94,7 @@ class SourceReader:
         return not any(fnmatchcase(f"/{(folder / name).relative_to(root)}", pattern) for pattern in self._ignore)
 
     def _read_found_file(self, path: Path) -> Iterator[Definition]:
-        text = read_text(path)
+        text = read_text(path, lenient=True)
         if "REG_OP" in text or "OP_ADD" in text:
             source = self._preprocessor.source(path, text)
             unit = self._preprocessor.run(source)

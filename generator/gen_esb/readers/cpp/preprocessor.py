@@ -97,7 +97,7 @@ class Preprocessor:
     def source(self, path: Path, text: str | None = None) -> Source:
         identity = os.path.realpath(path)
         if identity not in self._sources:
-            self._sources[identity] = Source(path, read_text(path) if text is None else text)
+            self._sources[identity] = Source(path, read_text(path, lenient=True) if text is None else text)
         return self._sources[identity]
 
     def run(self, source: Source) -> Unit:
