@@ -26,7 +26,8 @@ void SizeDynamicPorts(const std::string &type, std::vector<esgen::Port> &ports, 
 
 }  // namespace
 
-graphStatus AddEdgeAndUpdatePeerDesc(Graph &graph, GNode &source, int32_t output, GNode &target, int32_t input) {
+graphStatus portable_es::AddEdgeAndUpdatePeerDesc(Graph &graph, GNode &source, int32_t output, GNode &target,
+                                                  int32_t input) {
   return graph.AddDataEdge(source, output, target, input);
 }
 

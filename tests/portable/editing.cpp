@@ -1,0 +1,121 @@
+// Inspecting and changing a graph through Graph, GNode and CompliantNodeBuilder.
+#include "check.h"
+#include "es_Bias.h"
+
+using namespace ge;
+using namespace ge::es;
+using Compliant = CompliantNodeBuilder;
+
+TEST(ConsumersFollowEveryEdit) {
+  EsGraphBuilder b("g");
+  const auto x = b.CreateInput(0);
+  GNode &input = *x.GetProducer();
+  const auto sum = x + x;
+  CHECK(input.GetOutDataNodesAndPortIndexs(0).size() == 2);
+  const auto product = sum * x;
+  CHECK_OK(product.AddControlEdge({sum}));
+  CHECK(input.GetOutDataNodesAndPortIndexs(0).size() == 3);
+  CHECK(NameOf(*sum.GetProducer()->GetOutControlNodes().at(0)) == "Mul_1");
+
+  const auto graph = b.BuildAndReset({product});
+  CHECK_REFUSED("input 0 of node 'Mul_1' is already connected",
+                graph->AddDataEdge(input, 0, *product.GetProducer(), 0));
+  CHECK_OK(graph->RemoveNode(*sum.GetProducer()));
+  CHECK(graph->FindNodeByName("Add_0") == nullptr);
+  CHECK(product.GetProducer()->GetInControlNodes().empty());
+  CHECK_REFUSED("'Add_0' is not in graph 'g'", graph->AddDataEdge(*sum.GetProducer(), 0, *product.GetProducer(), 0));
+  CHECK_REFUSED("has no output 1", graph->AddDataEdge(input, 1, *product.GetProducer(), 0));
+  CHECK_OK(graph->AddDataEdge(input, 0, *product.GetProducer(), 0));
+  CHECK(input.GetOutDataNodesAndPortIndexs(0).size() == 2);
+
+  Graph loaded;
+  CHECK_OK(graph->SaveToFile("edited.air"));
+  CHECK_OK(loaded.LoadFromFile("edited.air"));
+  CHECK(NamesOf(loaded) == "input_0 Mul_1 NetOutput_g");
+}
+
+TEST(AnOptionalInputIsPresentWhileConnected) {
+  EsGraphBuilder b("g");
+  const auto x = b.CreateInput(0);
+  GNode &node = *Bias(x).GetProducer();
+  Graph &graph = *b.GetCGraphBuilder()->GetGraph();
+  int32_t slot = 0;
+  CHECK_OK(node.GetInputIndexByName("bias", slot));
+  CHECK(node.GetInputsSize() == 1);
+  CHECK_OK(graph.AddDataEdge(*x.GetProducer(), 0, node, slot));
+  CHECK(node.GetInputsSize() == 2);
+  CHECK_OK(graph.RemoveEdge(*x.GetProducer(), 0, node, slot));
+  CHECK(node.GetInputsSize() == 1);
+}
+
+TEST(AttributesAreReadOnlyAsWhatTheyAre) {
+  EsGraphBuilder b("g");
+  GNode &node = *b.CreateInput(0).GetProducer();
+  CHECK_OK(node.SetAttr("wide", int64_t{1} << 40));
+  CHECK_OK(node.SetAttr("text", "literal"));
+  CHECK_OK(node.SetAttr("narrow", std::vector<int32_t>{-1, 2}));
+  int32_t narrow = 5;
+  float real;
+  AscendString text;
+  std::vector<uint32_t> naturals;
+  std::vector<int64_t> integers;
+  CHECK(node.GetAttr("wide", narrow) != GRAPH_SUCCESS && narrow == 5);
+  CHECK(node.GetAttr("wide", real) != GRAPH_SUCCESS);
+  CHECK(node.GetAttr("narrow", naturals) != GRAPH_SUCCESS);
+  CHECK(node.GetAttr("narrow", integers) == GRAPH_SUCCESS && integers == std::vector<int64_t>{-1, 2});
+  CHECK(node.GetAttr("text", text) == GRAPH_SUCCESS && text == "literal");
+}
+
+TEST(AStoredTensorKeepsItsValue) {
+  EsGraphBuilder b("g");
+  const auto x = b.CreateInput(0);
+  Tensor tensor(TensorDesc(Shape({1}), FORMAT_ND, DT_UINT8), {1});
+  uint8_t *bytes = tensor.GetData();
+  CHECK_OK(x.GetProducer()->SetAttr("t", tensor));
+  bytes[0] = 2;
+  AttrOf<Tensor>(x, "t").GetData()[0] = 3;
+  CHECK(AttrOf<Tensor>(x, "t").GetData()[0] == 1);
+}
+
+TEST(UpdatingADescriptorTouchesOneSlot) {
+  EsGraphBuilder b("g");
+  auto x = b.CreateInput(0, "x", DT_INT8, FORMAT_NCHW, {1, 2, 3, 4});
+  CHECK_OK(x.SetAttr("_mark", true));
+  GNode &sum = *(x + x).GetProducer();
+  TensorDesc desc;
+  CHECK_OK(x.GetProducer()->GetOutputDesc(0, desc));
+  desc.SetDataType(DT_BF16);
+  CHECK_OK(sum.UpdateInputDesc(1, desc));
+  AttrValue mark;
+  CHECK_OK(sum.GetInputAttr("_mark", 1, mark));
+  CHECK(sum.GetInputDesc(1, desc) == GRAPH_SUCCESS && desc.GetDataType() == DT_BF16 &&
+        desc.GetShape().GetShapeSize() == 24);
+  CHECK(sum.GetInputDesc(0, desc) == GRAPH_SUCCESS && desc.GetDataType() == DT_FLOAT);
+  CHECK(x.GetProducer()->GetOutputDesc(0, desc) == GRAPH_SUCCESS && desc.GetDataType() == DT_INT8);
+  CHECK_REFUSED("has no input 2", sum.UpdateInputDesc(2, desc));
+}
+
+TEST(HandWrittenNodesMixWithGeneratedOnes) {
+  EsGraphBuilder b("g");
+  const auto x = b.CreateInput(0);
+  EsCGraphBuilder &builder = *b.GetCGraphBuilder();
+  Compliant draft(builder.GetGraph());
+  draft.OpType("Fan")
+      .Name(builder.GenerateNodeName("Fan").GetString())
+      .IrDefInputsV2({{"x", Compliant::kEsIrInputRequired, ""}, {"mask", Compliant::kEsIrInputOptional, ""}})
+      .IrDefOutputs({{"y", Compliant::kEsIrOutputDynamic, ""}})
+      .IrDefAttrs({{"kept", Compliant::kEsAttrOptional, "Float", CreateFromIfNotEqual(1e-7f, 1e-12f)},
+                   {"unset", Compliant::kEsAttrOptional, "Int", AttrValue()}})
+      .InstanceDynamicOutputNum("y", 2)
+      .InstanceOutputShape("y1", {3});
+  GNode node = draft.Build();
+  CHECK_OK(AddEdgeAndUpdatePeerDesc(*builder.GetGraph(), *x.GetProducer(), 0, node, 0));
+  CHECK(node.HasAttr("kept") && !node.HasAttr("unset") && node.GetInputsSize() == 1);
+  TensorDesc desc;
+  CHECK(node.GetOutputDesc(1, desc) == GRAPH_SUCCESS && desc.GetOriginShape().GetDim(0) == 3);
+
+  CHECK_REFUSED("already has a node named 'Fan_0'", draft.Build());
+  CHECK_REFUSED("no dynamic port 'z'", draft.Name("other").InstanceDynamicInputNum("z", 1).Build());
+  const auto &outputs = *builder.CreateDynamicTensorHolderFromNode(node, 0, 2);
+  CHECK(NamesOf(*b.BuildAndReset({EsTensorHolder(outputs[0]) + outputs[1]})) == "input_0 Fan_0 Add_1 NetOutput_g");
+}
