@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from gen_esb.emit import c, cpp, shards, support
+from gen_esb.emit import c, cpp, ge_plugin, shards, support
 from gen_esb.emit.module import Module
 from gen_esb.signatures.cpp import OverloadSet
 
@@ -19,6 +19,8 @@ def generate(
 ) -> dict[str, str]:
     """The text of every file, by its path in the output folder."""
     files = support.emit() | c.emit(module) | cpp.emit(module, overloads)
+    if with_ge_plugin:
+        files |= ge_plugin.emit(module)
     if shard_count:
         files |= shards.emit(module, shard_count)
     return files

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gen_esb.resources import share_dir
 
-_PATTERNS = ("common/*.h", "cann/*.h", "cann/esgen_cann.cpp")
+_PATTERNS = ("common/*.h", "cann/*.cpp")
 
 
 def emit() -> dict[str, str]:

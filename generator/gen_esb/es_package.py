@@ -1,0 +1,109 @@
+"""The build steps of `add_es_library` that follow compiling: packing the `ge.es` plugin, and copying results out.
+
+CMake runs `python -m gen_esb.es_package`; it is not a command for users.
+"""
+
+from __future__ import annotations
+
+import argparse
+import base64
+import hashlib
+import io
+import sys
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from gen_esb.diagnostics import InputError
+from gen_esb.files import write_atomically
+
+
+def pack_wheel(wheel: Path, generated: Path, library: Path, package: str, module: str) -> None:
+    """`wheel` is already named for its distribution, version and tag."""
+    distribution, version, tag = wheel.stem.split("-", 2)
+    sources = [*sorted(generated.glob("*.py")), generated / "ge_plugin" / "__init__.py"]
+    files = {f"{package}/{source.name}": source.read_bytes() for source in sources}
+    files[f"{package}/libes_{module}.so"] = library.read_bytes()
+    files[f"{package}/py.typed"] = b""
+
+    info = f"{distribution}-{version}.dist-info"
+    files[f"{info}/METADATA"] = (
+        f"Metadata-Version: 2.1\nName: {distribution}\nVersion: {version}\n"
+        f"Summary: The {module} operators for CANN's ge.es\nRequires-Python: >=3.7\n"
+    ).encode()
+    files[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nGenerator: gen_esb\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
+    files[f"{info}/entry_points.txt"] = f"[ge.es.plugins]\n{module} = {package}:get_module\n".encode()
+    files[f"{info}/RECORD"] = _record(files, f"{info}/RECORD")
+
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as writer:
+        for name, data in files.items():
+            entry = zipfile.ZipInfo(name)  # Dated 1980, so that equal input gives equal bytes.
+            entry.external_attr = 0o100644 << 16
+            writer.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    wheel.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(wheel, archive.getvalue())
+    _remove_other_wheels(wheel)
+
+
+def publish(output: Path, target: str, generated: Path, libraries: Iterable[Path], wheel: Path | None) -> None:
+    headers = sorted(generated.glob("*.h"))
+    folder = output / "include" / target
+    _copy(headers, folder)
+    current = {header.name for header in headers}
+    for header in folder.glob("es_*.h"):
+        # Both generators name themselves in the opening comment; any other header is the user's.
+        if header.name not in current and b"gen_esb" in header.read_bytes()[:2048]:
+            header.unlink()
+    _copy(libraries, output / "lib64")
+    if wheel:
+        _copy([wheel], output / "whl")
+        _remove_other_wheels(output / "whl" / wheel.name)
+
+
+def _record(files: Mapping[str, bytes], own_name: str) -> bytes:
+    lines = []
+    for name, data in files.items():
+        digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+        lines.append(f"{name},sha256={digest},{len(data)}\n")
+    return "".join([*lines, f"{own_name},,\n"]).encode()
+
+
+def _remove_other_wheels(wheel: Path) -> None:
+    """Two wheels of one distribution would break `pip install whl/*.whl`."""
+    for other in wheel.parent.glob(f"{wheel.name.partition('-')[0]}-*.whl"):
+        if other != wheel:
+            other.unlink()
+
+
+def _copy(sources: Iterable[Path], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for source in sources:
+        data, copy = source.read_bytes(), folder / source.name
+        if not copy.exists():
+            write_atomically(copy, data)
+            copy.chmod(source.stat().st_mode)
+        elif copy.read_bytes() != data:
+            write_atomically(copy, data)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step", choices=["pack", "publish"])
+    parser.add_argument("--target", required=True)
+    parser.add_argument("--generated", type=Path, required=True)
+    parser.add_argument("--libraries", type=Path, nargs="+", required=True)
+    parser.add_argument("--wheel", type=Path)
+    parser.add_argument("--output", type=Path)
+    args = parser.parse_args()
+    try:
+        if args.step == "pack":
+            pack_wheel(args.wheel, args.generated, args.libraries[0], args.target, args.target.removeprefix("es_"))
+        else:
+            publish(args.output, args.target, args.generated, args.libraries, args.wheel)
+    except (InputError, OSError) as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
