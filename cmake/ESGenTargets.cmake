@@ -8,6 +8,21 @@ function(_esgen_publish name)
   set_target_properties(${name} PROPERTIES INTERFACE_LINK_LIBRARIES "${ARGN}" INTERFACE_COMPILE_FEATURES cxx_std_17)
 endfunction()
 
+# Compiles a folder as one translation unit, which halves the time: most of it goes to the standard library.
+# UNITY_BUILD would put that unit in the build folder, so that a compiler cache missed in every other one.
+function(_esgen_add_folder target folder)
+  _esgen_glob(sources "${folder}" "*.cpp")
+  if(CMAKE_VERSION VERSION_LESS 3.20) # Its Makefiles do not know what -include reads.
+    target_sources(${target} PRIVATE ${sources})
+    return()
+  endif()
+  list(POP_BACK sources last)
+  target_sources(${target} PRIVATE "${last}")
+  foreach(source IN LISTS sources)
+    set_property(SOURCE "${last}" APPEND PROPERTY COMPILE_OPTIONS -include "${source}")
+  endforeach()
+endfunction()
+
 function(_esgen_add_runtime)
   _esgen_choose_backend(backend)
   get_property(root GLOBAL PROPERTY _esgen_root)
@@ -18,8 +33,10 @@ function(_esgen_add_runtime)
   endif()
 
   # Static, so that a generated library or a program has no sibling to find at run time. It has no global state.
-  _esgen_glob(sources "${root}/csrc/portable" "*.cpp")
-  add_library(esgen_runtime STATIC EXCLUDE_FROM_ALL ${sources})
+  add_library(esgen_runtime STATIC EXCLUDE_FROM_ALL)
+  foreach(folder graph air api dump)
+    _esgen_add_folder(esgen_runtime "${root}/csrc/portable/${folder}")
+  endforeach()
   _esgen_set_build_options(esgen_runtime)
   target_include_directories(esgen_runtime
     PRIVATE "${root}/csrc/portable" # first, since the public headers have a graph/graph.h too

@@ -15,10 +15,12 @@ function(_esgen_add_extension name)
 endfunction()
 
 set(csrc "${PROJECT_SOURCE_DIR}/csrc")
-file(GLOB core_sources CONFIGURE_DEPENDS
-  core/*.cpp "${csrc}/portable/graph/*.cpp" "${csrc}/portable/air/*.cpp" "${csrc}/portable/dump/*.cpp")
 if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/core")
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
 _esgen_add_extension(_core ${core_sources})
+foreach(folder graph air dump)
+  _esgen_add_folder(_core "${csrc}/portable/${folder}")
+endforeach()
 target_include_directories(_core PRIVATE ops "${csrc}/common" "${csrc}/portable" "${csrc}/portable/include")
 endif()
 
