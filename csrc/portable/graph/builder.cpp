@@ -269,9 +269,11 @@ std::shared_ptr<Graph> Builder::Build(const std::vector<Output *> &outputs) {
     by_index[static_cast<int64_t>(i)] = outputs[i];
   }
   std::vector<Output *> results;
+  std::vector<bool> is_const;
   for (const auto &[index, output] : by_index) {
     CheckResult(*output, index);
     results.push_back(output);
+    is_const.push_back(output->node->type() == kConst.type);
   }
   CheckNoGap(graph, "input", inputs_);
   CheckNoGap(graph, "output", by_index);
@@ -282,7 +284,7 @@ std::shared_ptr<Graph> Builder::Build(const std::vector<Output *> &outputs) {
   arg.number = static_cast<int64_t>(results.size());
   Attrs &attrs = Place({kNetOutput, &arg}, "NetOutput_" + graph.name).attrs;
   attrs.Set("_datadump_original_op_names", std::vector<std::string>());  // GE's builder leaves these three.
-  attrs.Set("is_input_const", std::vector<bool>(results.size()));
+  attrs.Set("is_input_const", std::move(is_const));
   attrs.Set("true_branch_stream", int64_t{0});
   graph.outputs = std::move(results);
   for (Node *input : graph.inputs) input->inputs[0].desc = input->outputs[0].desc;
