@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from gen_esb.diagnostics import InputError, Location
 
 MAX_TEXT_BYTES = 128 << 20
+
+_Chunks = Iterable[bytes | memoryview]
 
 
 def read_text(path: Path, *, lenient: bool = False) -> str:
@@ -31,32 +34,34 @@ def read_text(path: Path, *, lenient: bool = False) -> str:
     return text
 
 
-def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
+def write_atomically(path: Path, data: bytes | _Chunks, *, durable: bool = False) -> None:
     """Replaces the file in one step, so that a failed or killed run leaves the old one whole.
 
     An existing file keeps its permissions, and a symbolic link stays one. `durable` also guards against power
     loss, at the price of a disk flush: it is for files that cannot be generated again.
     """
+    chunks = [data] if isinstance(data, bytes) else data
     try:
         try:
             mode = path.stat().st_mode
         except FileNotFoundError:
             mode = None
         if mode is None or stat.S_ISREG(mode):
-            _replace(path.resolve() if path.is_symlink() else path, data, mode, durable)
+            _replace(path.resolve() if path.is_symlink() else path, chunks, mode, durable)
         else:
-            path.write_bytes(data)  # A device or a pipe cannot be replaced.
+            with path.open("wb") as file:  # A device or a pipe cannot be replaced.
+                file.writelines(chunks)
     except OSError as error:
         raise InputError(f"cannot write: {error.strerror}", Location(str(path))) from None
 
 
-def _replace(target: Path, data: bytes, mode: int | None, durable: bool) -> None:
+def _replace(target: Path, chunks: _Chunks, mode: int | None, durable: bool) -> None:
     temporary = target.parent / f".{os.urandom(8).hex()}.tmp"
     try:
         with temporary.open("xb") as file:
             if mode is not None:
                 os.fchmod(file.fileno(), stat.S_IMODE(mode))
-            file.write(data)
+            file.writelines(chunks)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

@@ -22,6 +22,17 @@ def test_a_write_that_fails_half_way_leaves_the_old_file_whole(tmp_path):
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], b"old")
 
 
+def test_chunks_are_written_in_order_or_not_at_all(tmp_path):
+    def failing():
+        yield b"new"
+        raise ValueError
+
+    write_atomically(tmp_path / "file", [b"a", memoryview(b"bc")])
+    with pytest.raises(ValueError):
+        write_atomically(tmp_path / "file", failing())
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"abc"]
+
+
 def test_links_and_permissions_are_kept(tmp_path):
     target, link = tmp_path / "target", tmp_path / "link"
     target.write_bytes(b"old")

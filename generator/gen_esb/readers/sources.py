@@ -66,10 +66,10 @@ class SourceReader:
         if not (index.is_file() and (folder / "registry").is_dir()):
             return None
         self._other_files.append(index)
-        releases = read_index(index)
+        releases = read_index(folder).releases
         if not releases:
             raise InputError("the registry holds no release", Location(str(index)))
-        return folder / "registry" / releases[-1].version / "operators.json"
+        return releases[-1].folder / "operators.json"
 
     def _walk(self, root: Path) -> Iterator[Path]:
         visited = set()
