@@ -13,9 +13,9 @@
 
 #include "es_c_graph_builder.h"
 #include "es_graph_builder.h"
-#include "es_log.h"
 #include "es_tensor_like.h"
 #include "esgen_base.h"
+#include "esgen_log.h"
 
 // Hidden, because these differ by backend and one process may hold both.
 #pragma GCC visibility push(hidden)

@@ -54,6 +54,9 @@ def _update(folder: Path, record: Path, staging: Path, files: Mapping[str, str],
     shared = {
         name: other.stem for other in record.parent.glob("*.files") if other != record for name in _read_record(other)
     }
+    # On a disk that ignores case, the last of two such names wins.
+    identity = str.lower if (folder / _STATE.upper()).exists() else str
+    files = dict({identity(name): (name, text) for name, text in files.items()}.values())
     present = set(os.listdir(folder))  # noqa: PTH208
 
     staging.mkdir()
@@ -74,7 +77,8 @@ def _update(folder: Path, record: Path, staging: Path, files: Mapping[str, str],
     _write_record(record, previous | files.keys())
     for index, name in enumerate(changed):
         os.replace(f"{staged}{index}", root + name)  # noqa: PTH105
-    removed = _remove(folder, previous - files.keys() - shared.keys(), keep=[*files, *shared])
+    needed = {identity(name) for name in (*files, *shared)}
+    removed = _remove(folder, [name for name in previous if identity(name) not in needed])
     _write_record(record, files)
     return Changes(len(changed), removed)
 
@@ -101,21 +105,15 @@ def _create(path: str, data: bytes) -> None:
         os.close(descriptor)
 
 
-def _remove(folder: Path, stale: set[str], keep: Iterable[str]) -> int:
-    if not stale:
-        return 0
-    kept = {name.lower(): name for name in keep}
+def _remove(folder: Path, names: Iterable[str]) -> int:
     removed = 0
-    for name in stale:
-        path, twin = folder / name, kept.get(name.lower())
-        # Where the disk ignores case, a renamed operator's old file is also its new one.
-        if not path.is_file() or (twin and (folder / twin).exists() and path.samefile(folder / twin)):
-            continue
-        path.unlink()
-        removed += 1
-        with suppress(OSError):
-            for parent in Path(name).parents[:-1]:
-                (folder / parent).rmdir()
+    for name in names:
+        if (folder / name).is_file():
+            (folder / name).unlink()
+            removed += 1
+            with suppress(OSError):  # A folder that still holds something stays.
+                for parent in Path(name).parents[:-1]:
+                    (folder / parent).rmdir()
     return removed
 
 

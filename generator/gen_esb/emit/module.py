@@ -13,7 +13,6 @@ _CANN_STEMS = (
     "es_c_graph_builder",
     "es_c_tensor_holder",
     "es_graph_builder",
-    "es_log",
     "es_tensor_holder",
     "es_tensor_like",
 )
