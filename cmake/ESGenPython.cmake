@@ -103,7 +103,7 @@ function(_esgen_make_extension target module suffix)
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${module} SUFFIX "${suffix}" DEBUG_POSTFIX "")
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     get_property(root GLOBAL PROPERTY _esgen_root)
-    target_link_options(${target} PRIVATE "-Wl,--version-script=${root}/cmake/extension.map" "LINKER:--gc-sections")
+    target_link_options(${target} PRIVATE "SHELL:-Xlinker \"--version-script=${root}/cmake/extension.map\"")
   endif()
 endfunction()
 
