@@ -9,8 +9,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from esgen.builder import GraphBuilder, TensorHolder, attr_scope, control_dependency_scope
     from esgen.enums import AttrValueType, DataType, DumpFormat, Format, InputType, Placement, PortKind
+    from esgen.errors import GraphError
     from esgen.graph import Endpoint, Graph, InputSlot, Node, OutputSlot, Port
-    from esgen.prototypes import AttrSpec, Prototype, find_prototype
+    from esgen.prototypes import AttrSpec, Prototype, declare_operator, find_prototype
     from esgen.session import Session
     from esgen.tensor import Shape, Tensor, TensorDesc, TensorLike
 
@@ -23,6 +24,7 @@ __all__ = [
     "Format",
     "Graph",
     "GraphBuilder",
+    "GraphError",
     "InputSlot",
     "InputType",
     "Node",
@@ -39,11 +41,12 @@ __all__ = [
     "TensorLike",
     "attr_scope",
     "control_dependency_scope",
+    "declare_operator",
     "find_prototype",
 ]
 
 # Lightest first: a name is taken from the first module that has it.
-_MODULES = ("enums", "tensor", "graph", "builder", "prototypes", "session")
+_MODULES = ("enums", "errors", "tensor", "graph", "builder", "prototypes", "session")
 
 if not TYPE_CHECKING:
 

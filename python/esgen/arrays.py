@@ -1,10 +1,11 @@
-"""Which NumPy dtype stands for which DataType."""
+"""NumPy arrays as the elements of tensors."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from esgen.enums import DataType
 
@@ -54,3 +55,18 @@ def numpy_dtype(data_type: DataType) -> np.dtype[Any]:
         raise TypeError(f"NumPy needs the ml_dtypes package for {data_type.name}: pip install ml_dtypes") from None
     dtype: np.dtype[Any] = np.dtype(getattr(ml_dtypes, _ML_DTYPES_NAMES[data_type]))
     return dtype
+
+
+def copy_into(memory: memoryview, array: NDArray[Any], data_type: DataType) -> None:
+    """One pass settles strides and byte order. A conversion may round floats, but must lose nothing else."""
+    target = np.frombuffer(memory, numpy_dtype(data_type)).reshape(array.shape)
+    if target.dtype.name == array.dtype.name:
+        np.copyto(target, array)
+        return
+    if array.dtype.kind == "c" and target.dtype.kind != "c":
+        raise ValueError(f"complex values do not fit {DataType(data_type).name}")
+    with np.errstate(all="ignore"):
+        np.copyto(target, array, casting="unsafe")
+    is_exact_type = target.dtype.kind in "iu"
+    if np.any(target != array if is_exact_type else np.isfinite(array) & ~np.isfinite(target)):
+        raise ValueError(f"a value does not fit {DataType(data_type).name}")

@@ -1,7 +1,7 @@
 """The enumerations of the graph API, numbered as GE numbers them."""
 
 from enum import Enum, IntEnum
-from typing import TypeVar, cast
+from typing import cast
 
 
 class DataType(IntEnum):
@@ -140,7 +140,6 @@ class AttrValueType(IntEnum):
     VT_BOOL = 3
     VT_INT = 4
     VT_TENSOR = 6
-    VT_BYTES = 7
     VT_LIST_LIST_INT = 10
     VT_DATA_TYPE = 11
     VT_LIST_STRING = 1001
@@ -150,9 +149,15 @@ class AttrValueType(IntEnum):
     VT_LIST_DATA_TYPE = 1011
 
 
-_Member = TypeVar("_Member", bound=IntEnum)
+_DATA_TYPES = {int(member): member for member in DataType}
+_FORMATS = {int(member): member for member in Format}
 
 
-def member_or_number(enum: type[_Member], number: int) -> _Member:
-    """A file may hold a data type of a later release, or a format with sub-format bits: those stay plain numbers."""
-    return cast(_Member, enum._value2member_map_.get(number, number))
+def decode_data_type(number: int) -> DataType:
+    """A data type that a later release of GE put in a file stays a plain number."""
+    return _DATA_TYPES.get(number, cast(DataType, number))
+
+
+def decode_format(number: int) -> Format:
+    """A format with sub-format bits stays a plain number."""
+    return _FORMATS.get(number, cast(Format, number))

@@ -1,11 +1,11 @@
-"""Python numbers and nested lists of them, as the bytes of a tensor. Needs no NumPy for the common types."""
+"""Python numbers and nested lists of them, as the bytes of a tensor. Needs no NumPy."""
 
 from __future__ import annotations
 
 import struct
 from collections.abc import Sequence
 from itertools import chain
-from numbers import Integral, Number
+from numbers import Integral
 from typing import Any
 
 from esgen.enums import DataType
@@ -22,7 +22,7 @@ _INTEGER_CODES = {
     DataType.DT_UINT32: "I",
     DataType.DT_UINT64: "Q",
 }
-_CODES = _INTEGER_CODES | {
+CODES = _INTEGER_CODES | {
     DataType.DT_BOOL: "?",
     DataType.DT_FLOAT16: "e",
     DataType.DT_FLOAT: "f",
@@ -57,30 +57,17 @@ def operand_type(types: set[type]) -> DataType:
 def pack(elements: Sequence[Any], types: set[type], data_type: DataType) -> bytes:
     """Floats are rounded to the type; a value that would wrap, overflow or lose its fraction is refused."""
     for each in types:
-        if not issubclass(each, Number) and not hasattr(each, "__float__"):
-            raise TypeError(f"expected numbers, not {each.__name__}")
-    if data_type not in _CODES:
-        return _pack_with_numpy(elements, data_type)
+        if not hasattr(each, "__float__"):
+            raise TypeError(f"expected real numbers, not {each.__name__}")
     try:
         if data_type in _INTEGER_CODES and not types <= {int, bool}:
             elements = [_whole(element) for element in elements]
-        return struct.pack(f"={len(elements)}{_CODES[data_type]}", *elements)
+        return struct.pack(f"={len(elements)}{CODES[data_type]}", *elements)
     except (struct.error, OverflowError, ValueError) as error:
-        raise ValueError(f"a value does not fit {data_type.name}: {error}") from None
+        raise ValueError(f"a value does not fit {DataType(data_type).name}: {error}") from None
 
 
 def _whole(number: Any) -> int:
     if int(number) != number:
         raise ValueError(f"{number} is not a whole number")
     return int(number)
-
-
-def _pack_with_numpy(elements: Sequence[Any], data_type: DataType) -> bytes:
-    import numpy as np
-
-    from esgen.arrays import numpy_dtype
-
-    packed = np.array(elements, numpy_dtype(data_type))
-    if np.any(np.isfinite(np.array(elements, complex)) & ~np.isfinite(packed)):
-        raise ValueError(f"a value does not fit {data_type.name}")
-    return packed.tobytes()

@@ -1,0 +1,20 @@
+// The C++ objects behind the classes that pybind11 binds, for the code that does without pybind11.
+#pragma once
+
+#include "graph/builder.h"
+#include "objects.h"
+
+namespace esgen::python {
+
+// These take an esgen.GraphBuilder, esgen.Graph and esgen.Tensor, and return null for anything else.
+Builder *AsBuilder(PyObject *object);
+std::shared_ptr<Graph> AsGraph(PyObject *object);
+std::optional<Tensor> AsTensor(PyObject *object);
+
+// Takes a `_core.Attrs`, and throws for anything else.
+const Attrs &AsAttrs(PyObject *object);
+
+// An esgen.Tensor.
+Ref Wrap(const Tensor &tensor);
+
+}  // namespace esgen::python

@@ -1,0 +1,33 @@
+#include "scope.h"
+
+#include "holder.h"
+#include "natives.h"
+
+namespace esgen::python {
+
+PyObject *current_scope;
+
+ActiveScope::ActiveScope(Builder &builder, const char *op) : builder_(builder) {
+  PyObject *scope, *attrs, *holders;
+  if (PyContextVar_Get(current_scope, nullptr, &scope) < 0) throw Raised{};
+  if (scope == nullptr) return;
+  scope_ = Ref::Take(scope);
+  if (!PyArg_ParseTuple(scope, "OO!", &attrs, &PyTuple_Type, &holders)) throw Raised{};
+  attrs_ = &AsAttrs(attrs);
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(holders); ++i) {
+    const Holder *holder = AsHolder(PyTuple_GET_ITEM(holders, i));
+    if (holder == nullptr || holder->builder != &builder) {
+      Fail({op, ": the control_dependency_scope holds a tensor of another builder"});
+    }
+    Node &node = *holder->output->node;
+    if (node.removed) Fail({op, ": the control_dependency_scope holds node '", node.name, "', which was removed"});
+    awaited_.push_back(&node);
+  }
+}
+
+void ActiveScope::Apply(Node &node) const {
+  for (const Attr &attr : *attrs_) node.attrs.Set(attr.name, std::move(Attr(attr).value));
+  builder_.AddControlEdges(node, awaited_);
+}
+
+}  // namespace esgen::python

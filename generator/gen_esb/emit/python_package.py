@@ -1,0 +1,82 @@
+"""`python/`: the module's package for `esgen`. It has no code per operator, only a table, docs and a stub."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import NamedTuple
+
+from gen_esb.emit.module import Module
+from gen_esb.emit.rendering import render
+from gen_esb.model import PortKind
+from gen_esb.signatures import python
+from gen_esb.signatures.function_table import table_entry
+from gen_esb.signatures.layout import Result
+from gen_esb.signatures.literals import visible
+
+# What annotations and defaults refer to. An operator or an output of the same name would hide it.
+_HOMES = {
+    **dict.fromkeys(("bool", "float", "int", "list", "str"), "builtins"),
+    **dict.fromkeys(("NamedTuple", "Sequence"), "typing"),
+    **dict.fromkeys(("DataType", "Graph", "GraphBuilder", "Tensor", "TensorHolder", "TensorLike"), "esgen"),
+}
+_STRING_OR_NAME = re.compile(r"""'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|\w+""")
+
+
+class _Stub(NamedTuple):
+    signature: str
+    docstring: str
+    result_class: str
+    fields: list[str]
+
+
+def emit(module: Module, package: str) -> dict[str, str]:
+    signatures = [python.signature(op, module.stems) for op in module.operators]
+    pairs = list(zip(module.operators, signatures, strict=True))
+    docs = {op.name: visible(op.doc) for op in module.operators if op.doc}
+    names = [signature.name for signature in signatures]
+    hidden = _HOMES.keys() & {*names, *[field.name for signature in signatures for field in signature.fields]}
+    stub = render(
+        "python_package/init.pyi.j2",
+        names=names,
+        homes=sorted({_HOMES[name] for name in hidden}),
+        imports={home: _imports(home, hidden) for home in ("typing", "esgen")},
+        named_tuple=_qualify("NamedTuple", hidden),
+        stubs=[_stub(signature, docs.get(op.name, ""), hidden) for op, signature in pairs],
+    )
+    return {
+        "python/__init__.py": render("python_package/init.py.j2", module=module.name, package=package),
+        "python/__init__.pyi": stub,
+        "python/_ops.pyi": "table: object\n",
+        "python/_docs.json": json.dumps(docs, indent=0, ensure_ascii=False) + "\n",
+        "python/py.typed": "",
+        "python/table.cpp": render(
+            "python_package/table.cpp.j2", entries=[(op.name, table_entry(signature)) for op, signature in pairs]
+        ),
+    }
+
+
+def _imports(home: str, hidden: set[str]) -> list[str]:
+    return [name for name, its_home in _HOMES.items() if its_home == home and name not in hidden]
+
+
+def _stub(signature: python.Signature, doc: str, hidden: set[str]) -> _Stub:
+    fields = []
+    if signature.result is Result.STRUCT:
+        for name, port in signature.fields:
+            annotation = "list[TensorHolder]" if port.kind is PortKind.DYNAMIC else "TensorHolder"
+            hides_method = name in ("count", "index") or name.startswith("_")
+            fields.append(f"{name}: {_qualify(annotation, hidden)}" + ("  # type: ignore" if hides_method else ""))
+    if hidden:
+        for parameter in (*signature.positional, *signature.keyword):
+            parameter.annotation = _qualify(parameter.annotation, hidden)
+            parameter.default = parameter.default and _qualify(parameter.default, hidden)
+    head, _, returns = str(signature).rpartition(" -> ")
+    text = f"{head} -> {_qualify(returns, hidden)}"
+    return _Stub(text, python.docstring(doc) if doc else "", signature.result_class, fields)
+
+
+def _qualify(source: str, hidden: set[str]) -> str:
+    if not hidden:
+        return source
+    return _STRING_OR_NAME.sub(lambda word: f"_{_HOMES[word[0]]}.{word[0]}" if word[0] in hidden else word[0], source)

@@ -1,0 +1,8 @@
+"""The exception of the graph API."""
+
+
+class GraphError(ValueError, RuntimeError):
+    """A call or a file that the graph refuses, and that has changed nothing.
+
+    CANN's `ge` package raises ValueError for some such faults and RuntimeError for others; a handler for either works.
+    """

@@ -1,0 +1,368 @@
+"""Tensors with data, and the descriptors of tensors without."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, Union
+
+from esgen import _core, literals
+from esgen.attributes import HasAttrs
+from esgen.enums import DataType, Format, Placement, decode_data_type, decode_format
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+
+class SupportsArray(Protocol):
+    """A NumPy array or scalar, an esgen.Tensor, a PyTorch tensor on the CPU."""
+
+    def __array__(self) -> NDArray[Any]: ...
+
+
+TensorLike: TypeAlias = Union[int, float, SupportsArray, Sequence["TensorLike"]]  # noqa: UP007
+
+
+class Shape(list[int]):
+    """Sizes, where -1 is an unknown size and [-2] an unknown rank."""
+
+    def __init__(self, dims: Iterable[int] | None = None) -> None:
+        super().__init__(() if dims is None else dims)
+
+    def is_unknown_shape(self) -> bool:
+        return any(size < 0 for size in self)
+
+    def get_shape_size(self) -> int:
+        """The number of elements, or -1 if unknown. As in GE, it is 0 for a scalar."""
+        if self.is_unknown_shape():
+            return -1
+        return math.prod(self) if self else 0
+
+
+class TensorDesc(HasAttrs):
+    """A tensor's type, layout and shape. A node gives out copies: write one back with `update_output_desc`."""
+
+    __slots__ = ("_native",)
+
+    _native: _core.Desc
+
+    def __init__(
+        self,
+        shape: Sequence[int] | None = None,
+        format: Format = Format.FORMAT_ND,
+        data_type: DataType = DataType.DT_FLOAT,
+    ) -> None:
+        self._native = _core.Desc()
+        self.set_shape(() if shape is None else shape).set_format(format).set_data_type(data_type)
+
+    @classmethod
+    def _wrap(cls, native: _core.Desc) -> TensorDesc:
+        desc = cls.__new__(cls)
+        desc._native = native
+        return desc
+
+    @property
+    def data_type(self) -> DataType:
+        return decode_data_type(self._native.data_type)
+
+    @property
+    def format(self) -> Format:
+        return decode_format(self._native.format)
+
+    @property
+    def origin_format(self) -> Format:
+        return decode_format(self._native.origin_format)
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self._native.shape)
+
+    @property
+    def origin_shape(self) -> Shape:
+        return Shape(self._native.origin_shape)
+
+    @property
+    def origin_symbol_shape(self) -> list[str]:
+        return list(self._native.origin_symbol_shape)
+
+    def get_data_type(self) -> DataType:
+        return self.data_type
+
+    def get_format(self) -> Format:
+        return self.format
+
+    def get_origin_format(self) -> Format:
+        return self.origin_format
+
+    def get_shape(self) -> Shape:
+        return self.shape
+
+    def get_origin_shape(self) -> Shape:
+        return self.origin_shape
+
+    def set_data_type(self, data_type: DataType) -> TensorDesc:
+        self._native.data_type = data_type
+        return self
+
+    def set_format(self, format: Format) -> TensorDesc:
+        self._native.format = format
+        return self
+
+    def set_origin_format(self, format: Format) -> TensorDesc:
+        self._native.origin_format = format
+        return self
+
+    def set_shape(self, shape: Sequence[int]) -> TensorDesc:
+        self._native.shape = shape
+        return self
+
+    def set_origin_shape(self, shape: Sequence[int]) -> TensorDesc:
+        self._native.origin_shape = shape
+        return self
+
+    def set_origin_symbol_shape(self, shape: Sequence[str]) -> TensorDesc:
+        self._native.origin_symbol_shape = shape
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return self._compared() == other._compared() if isinstance(other, TensorDesc) else NotImplemented
+
+    def _compared(self) -> tuple[object, ...]:
+        origin = self.origin_format, self.origin_shape, self.origin_symbol_shape
+        return self.data_type, self.format, self.shape, origin, self.attrs, self.attr_types
+
+    def __repr__(self) -> str:
+        return f"TensorDesc({_fields(self)})"
+
+
+class Tensor:
+    """A descriptor and the elements' bytes. The bytes never change, so graphs share them instead of copying.
+
+    `data` is an array, which keeps its dtype and shape and is copied once; numbers, DT_FLOAT unless `data_type` says
+    otherwise; or raw bytes. `file_path` names a file of raw bytes. With neither, the tensor is empty.
+    """
+
+    __slots__ = ("_native",)
+
+    _native: _core.Tensor
+
+    def __init__(
+        self,
+        data: TensorLike | bytes | bytearray | memoryview | None = None,
+        file_path: str | os.PathLike[str] | None = None,
+        data_type: DataType | None = None,
+        format: Format = Format.FORMAT_ND,
+        shape: Sequence[int] | None = None,
+        placement: Placement = Placement.PLACEMENT_HOST,
+    ) -> None:
+        if placement != Placement.PLACEMENT_HOST:
+            raise ValueError("an esgen Tensor lives on the host; a Session moves its inputs to the device")
+        if data is not None and file_path is not None:
+            raise ValueError("give data or file_path, not both")
+        if hasattr(data, "__array__"):
+            self._native = _from_array(data, data_type, format, shape)
+            return
+        data_type = DataType.DT_FLOAT if data_type is None else data_type
+        dims = () if shape is None else shape
+        if file_path is not None:
+            self._native = _core.Tensor.read(os.fsencode(file_path), data_type, format, dims)
+        elif isinstance(data, (bytes, bytearray, memoryview)):
+            self._native = _from_bytes(data, data_type, format, dims)
+        elif data is not None:
+            self._native = _from_numbers(data, data_type, format, shape)
+        elif len(dims) > 0:
+            self._native = _from_bytes(b"", data_type, format, dims)
+        elif (data_type, format) != (DataType.DT_FLOAT, Format.FORMAT_ND):
+            self._native = _core.Tensor().with_desc(TensorDesc(dims, format, data_type)._native)
+        else:
+            self._native = _core.Tensor()
+
+    @classmethod
+    def _wrap(cls, native: _core.Tensor) -> Tensor:
+        tensor = cls.__new__(cls)
+        tensor._native = native
+        return tensor
+
+    def get_tensor_desc(self) -> TensorDesc:
+        return TensorDesc._wrap(self._native.desc())
+
+    @property
+    def data_type(self) -> DataType:
+        return self.get_tensor_desc().data_type
+
+    @property
+    def format(self) -> Format:
+        return self.get_tensor_desc().format
+
+    @property
+    def shape(self) -> Shape:
+        return self.get_tensor_desc().shape
+
+    @property
+    def placement(self) -> Placement:
+        return Placement.PLACEMENT_HOST
+
+    @property
+    def raw(self) -> memoryview:
+        """The elements' bytes, for types that NumPy lacks."""
+        return memoryview(self._native).toreadonly()
+
+    @property
+    def data(self) -> Any:
+        """The elements as nested lists, or a number for a scalar."""
+        return [] if self._is_empty() else self.numpy().tolist()
+
+    def numpy(self) -> NDArray[Any]:
+        """A read-only view of the elements."""
+        import numpy as np
+
+        from esgen.arrays import numpy_dtype
+
+        desc = self.get_tensor_desc()
+        dtype = numpy_dtype(desc.data_type)
+        _check_size(self.raw.nbytes, desc.data_type, desc.shape)
+        return np.frombuffer(self.raw, dtype).reshape(desc.shape)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        array = self.numpy()
+        if copy is False and dtype is not None and array.dtype != dtype:
+            raise ValueError(f"the tensor cannot become {dtype} without a copy")
+        return array.astype(array.dtype if dtype is None else dtype, copy=bool(copy))
+
+    def get_data_type(self) -> DataType:
+        return self.data_type
+
+    def get_format(self) -> Format:
+        return self.format
+
+    def get_shape(self) -> Shape:
+        return self.shape
+
+    def get_placement(self) -> Placement:
+        return self.placement
+
+    def get_data(self) -> Any:
+        return self.data
+
+    def set_data_type(self, data_type: DataType) -> Tensor:
+        """Reads the same bytes as another type of the same size; nothing is converted."""
+        desc = self.get_tensor_desc().set_data_type(data_type)
+        if not self._is_empty():
+            _check_size(self.raw.nbytes, data_type, desc.shape)
+        self._native = self._native.with_desc(desc._native)
+        return self
+
+    def set_format(self, format: Format) -> Tensor:
+        """Relabels the layout; no element moves."""
+        self._native = self._native.with_desc(self.get_tensor_desc().set_format(format)._native)
+        return self
+
+    def _is_empty(self) -> bool:
+        return not self.raw and not self.shape
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Tensor):
+            return NotImplemented
+        return (self.data_type, self.format, self.shape, self.raw) == (
+            other.data_type,
+            other.format,
+            other.shape,
+            other.raw,
+        )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        data = None if self._is_empty() else bytes(self.raw)
+        return Tensor, (data, None, self.data_type, self.format, self.shape)
+
+    def __repr__(self) -> str:
+        return f"Tensor({_fields(self.get_tensor_desc())})"
+
+    def __str__(self) -> str:
+        try:
+            return f"{self!r}\n{self.numpy()}"
+        except (TypeError, ValueError):
+            return f"{self!r} with {self.raw.nbytes} bytes"
+
+
+def as_constant(
+    value: object, data_type: DataType | None = None, format: Format | None = None, shape: Sequence[int] | None = None
+) -> Tensor | None:
+    """What `value` means as an operator's input, or None if it is nothing like a tensor.
+
+    Arrays keep their dtype. Python numbers are DT_INT64, or DT_FLOAT if any of them is a float.
+    """
+    if isinstance(value, Tensor):
+        if data_type is None and format is None and shape is None:
+            return value
+        format = value.format if format is None else format
+    format = Format.FORMAT_ND if format is None else format
+    if hasattr(value, "__array__"):
+        return Tensor._wrap(_from_array(value, data_type, format, shape))
+    if isinstance(value, (int, float, list, tuple, range)):
+        return Tensor._wrap(_from_numbers(value, data_type, format, shape))
+    return None
+
+
+def _from_numbers(value: object, data_type: DataType | None, format: Format, shape: Sequence[int] | None) -> _core.Tensor:
+    elements, nested_shape, types = literals.flatten(value)
+    if _needs_numpy(types, data_type):
+        return _from_array(value, data_type, format, shape)
+    data_type = literals.operand_type(types) if data_type is None else data_type
+    shape = nested_shape if shape is None else shape
+    _check_count(len(elements), data_type, shape)
+    return _from_bytes(literals.pack(elements, types, data_type), data_type, format, shape)
+
+
+def _needs_numpy(types: set[type], data_type: DataType | None) -> bool:
+    """For a list of arrays, a list of NumPy scalars that keep their dtype, or a type that `struct` cannot pack."""
+    from_numpy = [each for each in types if hasattr(each, "__array__")]
+    if any(hasattr(each, "__len__") for each in from_numpy):
+        return True
+    return 0 < len(from_numpy) == len(types) if data_type is None else data_type not in literals.CODES
+
+
+def _from_array(value: Any, data_type: DataType | None, format: Format, shape: Sequence[int] | None) -> _core.Tensor:
+    import numpy as np
+
+    from esgen import arrays
+
+    array = np.asarray(value)
+    own_type = arrays.data_type_of(array.dtype)
+    data_type = own_type if data_type is None else data_type
+    shape = array.shape if shape is None else shape
+    _check_count(array.size, data_type, shape)
+    native = _core.Tensor.allocate(data_type, format, shape)
+    arrays.copy_into(memoryview(native), array, data_type)
+    return native
+
+
+def _from_bytes(
+    data: bytes | bytearray | memoryview, data_type: DataType, format: Format, shape: Sequence[int]
+) -> _core.Tensor:
+    view = memoryview(data)
+    _check_size(view.nbytes, data_type, shape)
+    native = _core.Tensor.allocate(data_type, format, shape)
+    if view.nbytes:
+        memoryview(native)[:] = view.cast("B") if view.c_contiguous else view.tobytes()
+    return native
+
+
+def _check_count(count: int, data_type: DataType, shape: Sequence[int]) -> None:
+    _core.byte_size(data_type, shape)
+    if count != math.prod(shape):
+        raise ValueError(f"shape {list(shape)} has {math.prod(shape)} elements, but {count} were given")
+
+
+def _check_size(size: int, data_type: DataType, shape: Sequence[int]) -> None:
+    needed = _core.byte_size(data_type, shape)
+    if size != needed:
+        raise ValueError(f"{DataType(data_type).name} of shape {list(shape)} needs {needed} bytes, not {size}")
+
+
+def _fields(desc: TensorDesc) -> str:
+    data_type, format = (getattr(value, "name", value) for value in (desc.data_type, desc.format))
+    return f"shape={desc.shape}, format={format}, data_type={data_type}"
+
+
+_core.use_tensor_class(Tensor._wrap, as_constant)
