@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from gen_esb.emit import c, cpp, ge_plugin, shards, support
 from gen_esb.emit.module import Module
+from gen_esb.emit.python_package import emit as emit_python_package
 from gen_esb.signatures.cpp import OverloadSet
 
 
@@ -23,4 +24,6 @@ def generate(
         files |= ge_plugin.emit(module)
     if shard_count:
         files |= shards.emit(module, shard_count)
+    if python_package:
+        files |= emit_python_package(module)
     return files

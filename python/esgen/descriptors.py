@@ -42,7 +42,9 @@ def signature_of(descriptor: _Descriptor) -> inspect.Signature:
         op_type,
         tuple(Port(name, _PORT_KINDS[kind]) for name, kind in inputs),
         tuple(Port(name, _PORT_KINDS[kind]) for name, kind in outputs),
-        tuple(Attr(name, _ATTR_TYPES[kind], default is None, _model_value(default)) for name, kind, _, default in attrs),
+        tuple(
+            Attr(name, _ATTR_TYPES[kind], default is None, _model_value(default)) for name, kind, _, default in attrs
+        ),
         tuple(Subgraph(name, _PORT_KINDS[kind] is PortKind.DYNAMIC) for name, kind in subgraphs),
     )
     signature = python.signature(operator)

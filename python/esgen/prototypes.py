@@ -108,7 +108,9 @@ def declare_operator(operator: Operator) -> Prototype:
 def _declare(operator: Operator, doc: str) -> _core.Function:
     from esgen.descriptors import descriptor_of
 
-    return _core.declare_function(descriptor_of(operator), __name__, lambda function: Prototype(function, lambda _: doc))
+    return _core.declare_function(
+        descriptor_of(operator), __name__, lambda function: Prototype(function, lambda _: doc)
+    )
 
 
 def load_package(name: str, table: object) -> None:

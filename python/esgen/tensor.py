@@ -304,7 +304,9 @@ def as_constant(
     return None
 
 
-def _from_numbers(value: object, data_type: DataType | None, format: Format, shape: Sequence[int] | None) -> _core.Tensor:
+def _from_numbers(
+    value: object, data_type: DataType | None, format: Format, shape: Sequence[int] | None
+) -> _core.Tensor:
     elements, nested_shape, types = literals.flatten(value)
     if _needs_numpy(types, data_type):
         return _from_array(value, data_type, format, shape)

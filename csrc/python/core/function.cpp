@@ -160,14 +160,13 @@ void Deallocate(PyObject *self) {
   Py_TYPE(self)->tp_free(self);
 }
 
-PyGetSetDef properties[] = {
-    {"__name__", GetName},
-    {"__qualname__", GetName},
-    {"__module__", [](PyObject *self, void *) { return Py_NewRef(Self(self).module_name); }},
-    {"__doc__", GetFromPrototype, nullptr, nullptr, const_cast<char *>("doc")},
-    {"__signature__", GetFromPrototype, nullptr, nullptr, const_cast<char *>("signature")},
-    {"prototype", GetFromPrototype},
-    {}};
+PyGetSetDef properties[] = {{"__name__", GetName},
+                            {"__qualname__", GetName},
+                            {"__module__", [](PyObject *self, void *) { return Py_NewRef(Self(self).module_name); }},
+                            {"__doc__", GetFromPrototype, nullptr, nullptr, const_cast<char *>("doc")},
+                            {"__signature__", GetFromPrototype, nullptr, nullptr, const_cast<char *>("signature")},
+                            {"prototype", GetFromPrototype},
+                            {}};
 
 // Pickled and copied by name, like any function.
 PyMethodDef methods[] = {{"__reduce__", [](PyObject *self, PyObject *) { return GetName(self, nullptr); }, METH_NOARGS},

@@ -17,11 +17,10 @@ int Traverse(PyObject *self, visitproc visit, void *arg) {
   return 0;
 }
 
-PyGetSetDef properties[] = {
-    {"_owner", [](PyObject *self, void *) { return Py_NewRef(Self(self).owner); }},
-    {"output", [](PyObject *self, void *) { return PyLong_FromLong(Self(self).output->index); }, nullptr,
-     "Which output of its node this is; -1 for an operator that has none."},
-    {}};
+PyGetSetDef properties[] = {{"_owner", [](PyObject *self, void *) { return Py_NewRef(Self(self).owner); }},
+                            {"output", [](PyObject *self, void *) { return PyLong_FromLong(Self(self).output->index); },
+                             nullptr, "Which output of its node this is; -1 for an operator that has none."},
+                            {}};
 
 }  // namespace
 

@@ -42,6 +42,12 @@ std::string ReadString(const char *name, py::handle object) {
   return std::string(Parameter(scratch, nullptr, "parameter", name).String(object.ptr()));
 }
 
+std::string ReadPath(const py::bytes &bytes) {
+  std::string path = bytes;
+  if (path.find('\0') != path.npos) throw py::value_error("the path holds a NUL character");
+  return path;
+}
+
 Dims ReadDims(py::handle object) {
   Scratch scratch;
   return ListOf<int64_t>(Parameter(scratch, nullptr, "parameter", "shape").Attribute(ESGEN_LIST_INT, object.ptr()));
@@ -168,7 +174,8 @@ void BindTensors(py::module_ &module) {
                 std::get<std::vector<std::string>>(ReadValue("origin_symbol_shape", ESGEN_LIST_STRING, value.ptr()));
           });
 
-  module.def("byte_size", [](py::handle type, py::handle shape) { return ByteSize(ReadDataType(type), ReadDims(shape)); });
+  module.def("byte_size",
+             [](py::handle type, py::handle shape) { return ByteSize(ReadDataType(type), ReadDims(shape)); });
   // The buffer is writable only so that esgen.Tensor can fill a new one; it hands out read-only views.
   py::class_<Tensor>(module, "Tensor", py::buffer_protocol())
       .def(py::init())
@@ -182,7 +189,7 @@ void BindTensors(py::module_ &module) {
       .def_static("read",
                   [](const py::bytes &path, py::handle data_type, py::handle format, py::handle shape) {
                     const auto arguments =
-                        std::tuple(std::string(path), ReadDataType(data_type), ReadFormat(format), ReadDims(shape));
+                        std::tuple(ReadPath(path), ReadDataType(data_type), ReadFormat(format), ReadDims(shape));
                     const py::gil_scoped_release unlocked;
                     return std::apply(ReadTensor, arguments);
                   })
@@ -220,7 +227,8 @@ void BindNode(py::module_ &module) {
       .def("name", [](const Node &self) { return Str(self.name); })
       .def("type", [](const Node &self) { return Str(self.type()); })
       .def("graph", [](const Node &self) { return self.graph->shared_from_this(); })
-      .def("slot_count", [](const Node &self, bool inputs) { return inputs ? self.inputs.size() : self.outputs.size(); })
+      .def("slot_count",
+           [](const Node &self, bool inputs) { return inputs ? self.inputs.size() : self.outputs.size(); })
       .def("slots",
            [](const Node &self, bool inputs) {
              return inputs ? NameSlots(self.schema->inputs, self.inputs.size())
@@ -232,7 +240,8 @@ void BindNode(py::module_ &module) {
                         [](const Port &port) { return py::make_tuple(Str(port.name), int{port.kind}); });
            })
       .def("attr_names", [](const Node &self) { return Map(self.schema->attr_names, Str); })
-      .def("source", [](Node &self, py::handle index) { return Share(self.InputAt(ReadInt("in_index", index)).source); })
+      .def("source",
+           [](Node &self, py::handle index) { return Share(self.InputAt(ReadInt("in_index", index)).source); })
       .def("sources",
            [](const Node &self) { return Map(self.inputs, [](const Input &input) { return Share(input.source); }); })
       .def("uses",
@@ -278,6 +287,8 @@ std::vector<Output *> Results(const Graph &graph) {
   return graph.outputs;
 }
 
+AirForm Form(bool runnable) { return runnable ? AirForm::kRunnable : AirForm::kStored; }
+
 // Only loading gives up the GIL: a graph that is being saved could be changed by another thread.
 void BindGraph(py::module_ &module) {
   py::class_<Graph, GraphPtr>(module, "Graph")
@@ -309,14 +320,16 @@ void BindGraph(py::module_ &module) {
       .def("add_control_edge", &Graph::AddControlEdge)
       .def("subgraphs",
            [](const Graph &self) { return Map(std::vector(self.subgraphs()), [](GraphPtr graph) { return graph; }); })
-      .def("find_subgraph", [](const Graph &self, py::handle name) { return self.FindSubgraph(ReadString("name", name)); })
+      .def("find_subgraph",
+           [](const Graph &self, py::handle name) { return self.FindSubgraph(ReadString("name", name)); })
       .def("add_subgraph", &Graph::AddSubgraph)
       .def("remove_subgraph", [](Graph &self, py::handle name) { self.RemoveSubgraph(ReadString("name", name)); })
-      .def("save", [](const Graph &self, const py::bytes &path) { SaveAir(self, path); })
-      .def("encode", [](const Graph &self) { return py::bytes(EncodeAir(self)); })
+      .def("save", [](const Graph &self, const py::bytes &path,
+                      bool runnable) { SaveAir(self, ReadPath(path), Form(runnable)); })
+      .def("encode", [](const Graph &self, bool runnable) { return py::bytes(EncodeAir(self, Form(runnable))); })
       .def_static("load",
                   [](const py::bytes &path) {
-                    const std::string file = path;
+                    const std::string file = ReadPath(path);
                     const py::gil_scoped_release unlocked;
                     return LoadAir(file);
                   })
@@ -372,6 +385,10 @@ void BindBuilder(py::module_ &module) {
              std::vector<Node *> nodes;
              for (const Output *output : ReadOutputs("src_tensors", sources)) nodes.push_back(output->node);
              self.AddControlEdges(*ReadHolder("dst_tensor", target).output->node, nodes);
+           })
+      .def("_rename",
+           [](Builder &self, py::handle tensor, py::handle name) {
+             self.Rename(*ReadHolder("tensor", tensor).output->node, ReadString("name", name));
            })
       .def("_set_output",
            [](Builder &self, py::handle tensor, py::handle index) {

@@ -11,8 +11,8 @@
 struct EsgenFunction {
   const EsgenOp *op;
   const char *name;
-  const char *parameters;  // Between spaces, in the order of EsgenAddNode's arguments; the builder follows the inputs.
-  const char *result;      // For several outputs: the name of their class, then its fields. Otherwise empty.
+  const char *parameters;   // Between spaces, in the order of EsgenAddNode's arguments; the builder follows the inputs.
+  const char *result;       // For several outputs: the name of their class, then its fields. Otherwise empty.
   uint16_t required_count;  // Of the positional parameters.
   bool takes_builder;
   bool takes_numbers;

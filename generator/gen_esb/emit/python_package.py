@@ -30,7 +30,7 @@ class _Stub(NamedTuple):
     fields: list[str]
 
 
-def emit(module: Module, package: str) -> dict[str, str]:
+def emit(module: Module) -> dict[str, str]:
     signatures = [python.signature(op, module.stems) for op in module.operators]
     pairs = list(zip(module.operators, signatures, strict=True))
     docs = {op.name: visible(op.doc) for op in module.operators if op.doc}
@@ -45,7 +45,7 @@ def emit(module: Module, package: str) -> dict[str, str]:
         stubs=[_stub(signature, docs.get(op.name, ""), hidden) for op, signature in pairs],
     )
     return {
-        "python/__init__.py": render("python_package/init.py.j2", module=module.name, package=package),
+        "python/__init__.py": render("python_package/init.py.j2", module=module.name),
         "python/__init__.pyi": stub,
         "python/_ops.pyi": "table: object\n",
         "python/_docs.json": json.dumps(docs, indent=0, ensure_ascii=False) + "\n",
