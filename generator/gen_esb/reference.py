@@ -31,7 +31,7 @@ def search(operators: Iterable[Operator], words: Sequence[str], *, in_docs: bool
 
 
 def summary(operator: Operator) -> str:
-    return " ".join(_without_tags(_PARAGRAPH_END.split(operator.doc, maxsplit=1)[0]).split())
+    return " ".join(without_tags(_PARAGRAPH_END.split(operator.doc, maxsplit=1)[0]).split())
 
 
 def to_json(operator: Operator) -> JsonObject:
@@ -56,7 +56,7 @@ def page(operator: Operator, names: Container[str]) -> str:
         "Python": str(python.signature(operator, names)),
         "C++": str(cpp.signature(operator, names)),
         "C": str(c.signature(operator, names)),
-        "Documentation": _without_tags(operator.doc),
+        "Documentation": without_tags(operator.doc),
     }
     parts = [f"{title}\n{textwrap.indent(visible(body), '  ')}" for title, body in sections.items() if body]
     return "\n\n".join([f"{operator.name}  ({operator.location})", *parts])
@@ -67,6 +67,6 @@ def _table(rows: list[tuple[str, str, str]]) -> str:
     return "\n".join(f"{name:{first}}  {kind:{second}}  {rest}".rstrip() for name, kind, rest in rows)
 
 
-def _without_tags(doc: str) -> str:
+def without_tags(doc: str) -> str:
     text = _TAG.sub(lambda tag: _TAG_TEXT.get(tag[1], ""), visible(doc))
     return "\n".join(line.removesuffix("\\n").rstrip() for line in text.split("\n"))

@@ -35,6 +35,7 @@ class TensorHolder(_core.Holder):
 
     @property
     def name(self) -> str:
+        """The name of its node."""
         return _core.node_of(self).name()
 
     def get_owner_builder(self) -> GraphBuilder:
@@ -89,6 +90,7 @@ class GraphBuilder(_core.Builder):
 
     def __init__(self, name: str | None = None) -> None:
         super().__init__("graph" if name in (None, "") else name)
+        self._input_indexes: set[int] = set()
 
     @property
     def name(self) -> str:
@@ -106,16 +108,17 @@ class GraphBuilder(_core.Builder):
     ) -> TensorHolder:
         """Input number `index` of the graph, a scalar called `input_<index>` unless told otherwise."""
         dims = () if shape is None else shape
-        return self._add_input(index, "" if name is None else name, InputType(type_str).value, data_type, format, dims)
+        tensor = self._add_input(index, "" if name is None else name, InputType(type_str).value, data_type, format, dims)
+        self._input_indexes.add(int(index))
+        return tensor
 
     def create_inputs(self, num: int, start_index: int = 0) -> list[TensorHolder]:
         """Inputs `start_index` and on, as `create_input` makes them by default."""
         if not 0 <= num <= _MAX_INPUTS:
             raise ValueError(f"parameter 'num' must be from 0 to {_MAX_INPUTS}, not {num}")
         indexes = range(start_index, start_index + num)
-        for node in self._open_graph().inputs:  # Checked first, so that a refused call adds none.
-            if node.get_attr("index") in indexes:
-                raise GraphError(f"graph {self.name!r} already has input {node.get_attr('index')}")
+        if taken := self._input_indexes.intersection(indexes):  # Checked first, so that a refused call adds none.
+            raise GraphError(f"graph {self.name!r} already has input {min(taken)}")
         return [self.create_input(index) for index in indexes]
 
     def create_variable(self, index: int, name: str) -> TensorHolder:

@@ -268,7 +268,7 @@ class Graph(HasAttrs):
 
     def get_subgraph(self, name: str) -> Graph | None:
         native = self._native.find_subgraph(name)
-        return native and Graph._wrap(native, self._root)
+        return None if native is None else Graph._wrap(native, self._root)
 
     def add_subgraph(self, subgraph: Graph) -> None:
         self._native.add_subgraph(_native(subgraph, Graph, "subgraph"))

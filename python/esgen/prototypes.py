@@ -75,7 +75,7 @@ class Prototype:
         if not self._result:
             return None
         name, *fields = self._result
-        result_class = namedtuple(name, fields, rename=True, module=self.function.__module__)  # type: ignore[misc]
+        result_class: Any = namedtuple(name, fields, rename=True, module=self.function.__module__)  # type: ignore[misc]
         for field, renamed in zip(fields, result_class._fields, strict=True):
             if not hasattr(result_class, field):  # namedtuple refuses a leading underscore.
                 setattr(result_class, field, getattr(result_class, renamed))
@@ -93,7 +93,7 @@ class Prototype:
 def find_prototype(op_type: str) -> Prototype | None:
     """Searches the operator packages that were imported, the latest first, and then `esgen.ops`."""
     import_module(_BUILT_IN)
-    for package in sorted(reversed(_functions_by_package), key=lambda package: package == _BUILT_IN):
+    for package in (*[name for name in reversed(_functions_by_package) if name != _BUILT_IN], _BUILT_IN):
         if op_type in _functions_by_package[package]:
             return _functions_by_package[package][op_type].prototype
     return None
@@ -107,9 +107,10 @@ def declare_operator(operator: Operator) -> Prototype:
 @cache  # A descriptor is never freed.
 def _declare(operator: Operator, doc: str) -> _core.Function:
     from esgen.descriptors import descriptor_of
+    from gen_esb.reference import without_tags
 
     return _core.declare_function(
-        descriptor_of(operator), __name__, lambda function: Prototype(function, lambda _: doc)
+        descriptor_of(operator), __name__, lambda function: Prototype(function, lambda _: without_tags(doc))
     )
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from gen_esb.emit.module import Module
 from gen_esb.emit.rendering import render
 from gen_esb.model import PortKind
+from gen_esb.reference import without_tags
 from gen_esb.signatures import python
 from gen_esb.signatures.function_table import table_entry
 from gen_esb.signatures.layout import Result
-from gen_esb.signatures.literals import visible
 
 # What annotations and defaults refer to. An operator or an output of the same name would hide it.
 _HOMES = {
@@ -33,7 +33,7 @@ class _Stub(NamedTuple):
 def emit(module: Module) -> dict[str, str]:
     signatures = [python.signature(op, module.stems) for op in module.operators]
     pairs = list(zip(module.operators, signatures, strict=True))
-    docs = {op.name: visible(op.doc) for op in module.operators if op.doc}
+    docs = {op.name: without_tags(op.doc) for op in module.operators if op.doc}
     names = [signature.name for signature in signatures]
     hidden = _HOMES.keys() & {*names, *[field.name for signature in signatures for field in signature.fields]}
     stub = render(
