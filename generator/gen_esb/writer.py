@@ -74,12 +74,12 @@ def _update(folder: Path, record: Path, staging: Path, files: Mapping[str, str],
     for subfolder in {name.rpartition("/")[0] for name in changed}:
         (folder / subfolder).mkdir(parents=True, exist_ok=True)
 
-    _write_record(record, previous | files.keys())
+    _write_record(record, staging, previous | files.keys())
     for index, name in enumerate(changed):
         os.replace(f"{staged}{index}", root + name)  # noqa: PTH105
     needed = {identity(name) for name in (*files, *shared)}
     removed = _remove(folder, [name for name in previous if identity(name) not in needed])
-    _write_record(record, files)
+    _write_record(record, staging, files)
     return Changes(len(changed), removed)
 
 
@@ -126,5 +126,8 @@ def _read_record(record: Path) -> set[str]:
     return {line for line in lines if line and line[0] != "/" and ".." not in line and "\0" not in line}
 
 
-def _write_record(record: Path, names: Iterable[str]) -> None:
-    write_if_changed(record, "".join([f"{name}\n" for name in sorted(names)]))
+def _write_record(record: Path, staging: Path, names: Iterable[str]) -> None:
+    data = "".join([f"{name}\n" for name in sorted(names)]).encode()
+    if not _holds(str(record), data):
+        (staging / record.name).write_bytes(data)
+        (staging / record.name).replace(record)
