@@ -15,19 +15,15 @@ function(_esgen_add_extension name)
 endfunction()
 
 set(csrc "${PROJECT_SOURCE_DIR}/csrc")
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/core")
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+_esgen_glob(core_sources "${CMAKE_CURRENT_SOURCE_DIR}/core" "*.cpp")
 _esgen_add_extension(_core ${core_sources})
 foreach(folder graph air dump)
   _esgen_add_folder(_core "${csrc}/portable/${folder}")
 endforeach()
 target_include_directories(_core PRIVATE ops "${csrc}/common" "${csrc}/portable" "${csrc}/portable/include")
-endif()
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/ops/module.cpp" AND EXISTS "${PROJECT_SOURCE_DIR}/generator/gen_esb/emit/python_package.py" AND EXISTS "${PROJECT_SOURCE_DIR}/generator/gen_esb/cli.py")
 esgen_add_library(es_builtin PYTHON PYTHON_PACKAGE esgen.ops)
-set_target_properties(es_builtin PROPERTIES EXCLUDE_FROM_ALL ON)
-endif()
+set_target_properties(es_builtin PROPERTIES EXCLUDE_FROM_ALL ON) # Only its Python package goes into the wheel.
 
 if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cann/CMakeLists.txt")
 add_subdirectory(cann)
