@@ -63,7 +63,7 @@ REG_OP(Muls)
     .REQUIRED_ATTR(value, Float)
     .OP_END_FACTORY_REG(Muls)
 
-/** @brief x1 / x2, with broadcasting. Integers give an integer; FloorDiv and TruncateDiv name the rounding. */
+/** @brief x1 / x2, with broadcasting. For integers it is rounded down. */
 REG_OP(Div)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
                            DT_UINT16, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128}))
@@ -73,7 +73,7 @@ REG_OP(Div)
                            DT_UINT16, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(Div)
 
-/** @brief x1 / x2 for real numbers, with broadcasting. */
+/** @brief x1 / x2, with broadcasting. For integers it is rounded toward zero. */
 REG_OP(RealDiv)
     .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
                            DT_UINT16, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128}))

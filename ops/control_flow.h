@@ -19,7 +19,7 @@ REG_OP(If)
     .GRAPH(else_branch)
     .OP_END_FACTORY_REG(If)
 
-/** @brief Runs `branches[branch_index]` on `input`. */
+/** @brief Runs `branches[branch_index]` on `input`. An index out of range picks the last branch. */
 REG_OP(Case)
     .INPUT(branch_index, TensorType({DT_INT32}))
     .DYNAMIC_INPUT(input, TensorType::ALL())

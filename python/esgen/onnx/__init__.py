@@ -1,0 +1,17 @@
+"""Turns GE graphs into runnable ONNX. `lowering` teaches it another operator."""
+
+from importlib.util import find_spec
+
+for _package in ("onnx", "onnxruntime"):
+    if find_spec(_package) is None:
+        raise ModuleNotFoundError(
+            f"running on the CPU and exporting to ONNX need {_package}: pip install 'esgen[cpu]'", name=_package
+        )
+
+from esgen.onnx import lowerings as lowerings  # noqa: E402
+from esgen.onnx.convert import Op, Variable  # noqa: E402
+from esgen.onnx.export import save_onnx, to_onnx  # noqa: E402
+from esgen.onnx.table import lowered_operators, lowering  # noqa: E402
+from esgen.onnx.values import NodeError, Value  # noqa: E402
+
+__all__ = ["NodeError", "Op", "Value", "Variable", "lowered_operators", "lowering", "save_onnx", "to_onnx"]

@@ -1,0 +1,188 @@
+"""Emits ONNX operations one by one, inferring their types and folding constants where a lowering needs them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+from onnx import helper
+
+from esgen.onnx.inference import Inference
+from esgen.onnx.model import needed_by
+from esgen.onnx.runtime import Executable
+from esgen.onnx.values import FLOATS, Body, Dims, Operation, Origin, TensorType, Value
+
+Operand = Value | float | Sequence[int] | None
+
+MAX_NESTING = 24  # Protobuf parsers stop at 100 levels of messages, and a subgraph takes three.
+_SMALL = 1024
+
+# Checks on constant indices and sizes are settled at once, without starting ONNX Runtime.
+_INTEGER_FOLDS: dict[str, Callable[..., Any]] = {
+    "Add": np.add,
+    "Sub": np.subtract,
+    "Mul": np.multiply,
+    "Less": np.less,
+    "Greater": np.greater,
+    "Equal": np.equal,
+    "And": np.logical_and,
+    "Or": np.logical_or,
+    "Not": np.logical_not,
+    "Where": np.where,
+}
+
+
+class Emitter:
+    def __init__(self) -> None:
+        self.origin = Origin("", "", "")
+        self._numbers = count()
+        self._bodies: list[Body] = []
+        self._infer = Inference()
+        self._literals: dict[tuple[np.dtype[Any], str], Value] = {}
+
+    def emit(self, op_type: str, *inputs: Operand, shape: Dims | None = None, **attrs: Any) -> Value:
+        """Adds an ONNX operator with one result.
+
+        A number takes the type of the last Value among the inputs, a list becomes an int64 vector, and None
+        leaves an optional input out. `shape` states the result's shape where ONNX cannot infer it.
+        """
+        values = self._operands(inputs)
+        [(dtype, inferred)] = self._infer(op_type, values, attrs, 1)
+        result = TensorType(dtype, _ranked(op_type, inferred if shape is None else shape))
+        if op_type in _INTEGER_FOLDS and (arrays := _small_integer_arrays(values)):
+            return self.constant(_INTEGER_FOLDS[op_type](*arrays), dtype)
+        return self.emit_typed(op_type, values, attrs, [result])[0]
+
+    def emit_many(self, op_type: str, *inputs: Operand, results: int, **attrs: Any) -> list[Value]:
+        """Adds an ONNX operator with several results."""
+        values = self._operands(inputs)
+        types = [
+            TensorType(dtype, _ranked(op_type, dims)) for dtype, dims in self._infer(op_type, values, attrs, results)
+        ]
+        return self.emit_typed(op_type, values, attrs, types)
+
+    def emit_typed(
+        self, op_type: str, inputs: Sequence[Value | None], attrs: dict[str, Any], types: Sequence[TensorType]
+    ) -> list[Value]:
+        body = self._bodies[-1] if self._bodies else None
+        operation = Operation(next(self._numbers), self.origin, body, op_type, list(inputs), attrs)
+        static = all(value is None or value.static for value in inputs) and op_type not in ("If", "Loop")
+        operation.outputs = [
+            Value(self, f"{operation.name}:{index}", dtype, shape, operation, static=static)
+            for index, (dtype, shape) in enumerate(types)
+        ]
+        return operation.outputs
+
+    def placeholder(self, type: TensorType) -> Value:
+        """An input of the model or of a subgraph."""
+        return Value(self, f"{self.origin.name}#{next(self._numbers)}", *type)
+
+    def constant(self, data: ArrayLike, dtype: DTypeLike | None = None) -> Value:
+        array = np.asarray(data, dtype)
+        value = self.placeholder(TensorType.of(array))
+        value.array, value.static = array, True
+        return value
+
+    def cast(self, x: Value, dtype: np.dtype[Any]) -> Value:
+        if x.dtype == dtype:
+            return x
+        if arrays := _small_integer_arrays([x]):
+            with np.errstate(over="ignore"):
+                return self.constant(arrays[0].astype(dtype))
+        return self.emit("Cast", x, to=helper.np_dtype_to_tensor_dtype(dtype))
+
+    def where(self, condition: Value, then: Value | float, otherwise: Value | float) -> Value:
+        """ONNX's Where, for every data type."""
+        choices = [choice.widened() if isinstance(choice, Value) else choice for choice in (then, otherwise)]
+        dtype = next(choice.dtype for choice in (then, otherwise) if isinstance(choice, Value))
+        if dtype == np.uint64:
+            choices = [choice.cast(np.int64) if isinstance(choice, Value) else choice for choice in choices]
+        chosen = self._operands(choices)
+        return self.emit("Where", condition, *chosen).cast(dtype)
+
+    def shape_of(self, x: Value) -> Value:
+        return self.emit("Shape", x) if None in x.shape else self.constant(np.array(x.shape, np.int64))
+
+    def known(self, value: Value, what: str) -> NDArray[Any]:
+        """The elements of a value that follows from constants and known shapes. `what` names it in the refusal."""
+        if not value.static:
+            raise ValueError(f"{what} must be constant; one that is computed while the graph runs is not covered")
+        if value.array is None:
+            # Small results on the way are kept too, so that no chain of shape arithmetic is computed twice.
+            operations = [
+                operation
+                for operation in needed_by([value])[0]
+                if operation is value.producer or all(_is_small(output.shape) for output in operation.outputs)
+            ]
+            results = [output for operation in operations for output in operation.outputs]
+            for result, array in zip(results, Executable([], results, threads=1).run([]), strict=True):
+                result.array, result.shape = array, array.shape
+        assert value.array is not None
+        return value.array
+
+    def checked(self, integers: Value, wrong: Value, failure: str) -> Value:
+        """`integers`, unless any element of `wrong` is true: then the node fails, before running if that is known."""
+        if wrong.static:
+            if self.known(wrong, failure).any():
+                raise ValueError(failure)
+            return integers
+        # ONNX has no assertion, but Gather checks its index.
+        zero = self.emit("Gather", [0], self.emit("ReduceSum", wrong.cast(np.int64), keepdims=0))
+        assert zero.producer
+        zero.producer.failure = failure
+        return integers + zero.cast(integers.dtype)
+
+    @contextmanager
+    def inside(self, body: Body) -> Iterator[None]:
+        if len(self._bodies) == MAX_NESTING:
+            raise ValueError(f"branches and loops nest deeper than the limit of {MAX_NESTING}")
+        self._bodies.append(body)
+        try:
+            yield
+        finally:
+            self._bodies.pop()
+
+    def _operands(self, inputs: Sequence[Operand]) -> list[Value | None]:
+        values: list[Value | None] = []
+        for operand in inputs:
+            if operand is None or isinstance(operand, Value):
+                values.append(operand)
+            elif isinstance(operand, Sequence):
+                values.append(self._literal(list(operand), np.dtype(np.int64)))
+            else:
+                values.append(self._literal(operand, [value.dtype for value in inputs if isinstance(value, Value)][-1]))
+        return values
+
+    def _literal(self, data: float | list[int], dtype: np.dtype[Any]) -> Value:
+        if isinstance(data, float) and dtype not in FLOATS and not data.is_integer():
+            raise ValueError(f"the fraction {data} with {dtype.name} data is not covered")
+        key = (dtype, repr(data))
+        if key not in self._literals:
+            self._literals[key] = self.constant(data, dtype)
+        return self._literals[key]
+
+
+def _ranked(op_type: str, shape: Dims | None) -> Dims:
+    if shape is None:
+        raise ValueError(f"ONNX cannot infer the rank of the result of {op_type}")
+    if any(size is not None and size < 0 for size in shape):
+        raise ValueError(f"the result would have the shape {list(shape)}")
+    return shape
+
+
+def _is_small(shape: Dims) -> bool:
+    return None not in shape and np.prod(np.array(shape, float)) <= _SMALL
+
+
+def _small_integer_arrays(values: Sequence[Value | None]) -> list[NDArray[Any]]:
+    """The elements of all the values, or nothing."""
+    arrays = []
+    for value in values:
+        if value is None or value.array is None or value.dtype in FLOATS or value.array.size > _SMALL:
+            return []
+        arrays.append(value.array)
+    return arrays

@@ -1,0 +1,90 @@
+"""Graphs as ONNX models and files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from esgen.graph import Graph
+from esgen.onnx.convert import convert
+from esgen.onnx.model import Model
+from esgen.onnx.plan import plan_graph
+from esgen.onnx.values import TensorType
+from gen_esb.files import write_atomically
+
+_Shapes = Mapping[str, Sequence[int | None]]
+
+EMBEDDED_BYTES = 1 << 30  # Protobuf cannot save more than 2 GiB.
+_PAGE = 4096  # Runtimes map weights that start on a page.
+
+
+def to_onnx(graph: Graph, *, input_shapes: _Shapes | None = None) -> onnx.ModelProto:
+    """A runnable model that holds its weights.
+
+    `input_shapes` gives shapes by input name where the graph leaves them open; -1 or None is any size. The outputs
+    are `output_0`, `output_1` and so on. A variable `v` is a further input `v`, and an output `v.new` if it changes.
+    """
+    return _with_weights(_model(graph, input_shapes or {}))
+
+
+def save_onnx(graph: Graph, path: str | os.PathLike[str], *, input_shapes: _Shapes | None = None) -> None:
+    """Saves the model that `to_onnx` gives. If its weights exceed 1 GiB, they go to `<path>.data`."""
+    path = Path(path)
+    model = _model(graph, input_shapes or {})
+    if sum(array.nbytes for array in model.weights.values()) <= EMBEDDED_BYTES:
+        write_atomically(path, _with_weights(model).SerializeToString())
+        return
+
+    data_path = path.with_name(f"{path.name}.data")
+    chunks: list[bytes | memoryview] = []
+    offset = 0
+    for value, array in model.weights.items():
+        tensor = model.proto.graph.initializer.add(
+            name=value.name,
+            dims=array.shape,
+            data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
+            data_location=onnx.TensorProto.EXTERNAL,
+        )
+        for key, text in {"location": data_path.name, "offset": offset, "length": array.nbytes}.items():
+            tensor.external_data.add(key=key, value=str(text))
+        padding = -array.nbytes % _PAGE
+        chunks += [array.reshape(-1).view(np.uint8).data, bytes(padding)]
+        offset += array.nbytes + padding
+    write_atomically(data_path, chunks)
+    write_atomically(path, model.proto.SerializeToString())
+
+
+def _model(graph: Graph, input_shapes: _Shapes) -> Model:
+    plan = plan_graph(graph)
+    names = [step.origin.name for step in plan.inputs]
+    if unknown := input_shapes.keys() - set(names):
+        raise ValueError(f"graph {graph.name!r} has no input {min(unknown)!r}; its inputs are {names}")
+    types = []
+    for name, step in zip(names, plan.inputs, strict=True):
+        shape = input_shapes.get(name, step.declared.shape)
+        types.append(TensorType(step.declared.dtype, tuple(None if n is None or n < 0 else int(n) for n in shape)))
+    program = convert(plan, types, variables=None)
+
+    inputs = [*zip(names, program.inputs, strict=True), *program.reads.items()]
+    outputs = [(f"output_{index}", value) for index, value in enumerate(program.outputs)]
+    outputs += [(f"{name}.new", value) for name, value in program.writes.items()]
+    if not outputs:
+        raise ValueError(f"graph {graph.name!r} has no outputs, and an ONNX model needs one")
+    taken = {""}
+    for name, value in inputs + outputs:
+        value.name = name.replace("#", "_")  # All inner names have a "#".
+        while value.name in taken:
+            value.name += "_"
+        taken.add(value.name)
+    return Model(graph.name or "graph", [value for _, value in inputs], [value for _, value in outputs])
+
+
+def _with_weights(model: Model) -> onnx.ModelProto:
+    for value, array in model.weights.items():
+        model.proto.graph.initializer.add().CopyFrom(numpy_helper.from_array(array, value.name))
+    return model.proto

@@ -1,0 +1,108 @@
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from esgen.onnx.convert import Op
+from esgen.onnx.lowerings.operands import (
+    axis_of,
+    computed,
+    elementwise,
+    layout_of,
+    per_channel,
+    same_dtype,
+    same_in_onnx,
+    scalar,
+    size_of,
+)
+from esgen.onnx.table import lowering
+from esgen.onnx.values import FLOATS, NUMBERS, Value
+
+same_in_onnx("Tanh", dtypes=FLOATS)
+same_in_onnx("Softplus", dtypes=FLOATS)
+
+
+@elementwise("Relu", dtypes=NUMBERS)
+def relu(op: Op, x: Value) -> Value:
+    return op.emit("Relu", x) if x.dtype in FLOATS else op.emit("Max", x, 0)
+
+
+@elementwise("Relu6", dtypes=NUMBERS)
+def relu6(op: Op, x: Value) -> Value:
+    return op.emit("Clip", x, 0, 6)
+
+
+@elementwise("LeakyRelu", dtypes=FLOATS)
+def leaky_relu(op: Op, x: Value, *, negative_slope: float) -> Value:
+    return op.where(x > 0, x, x * negative_slope)
+
+
+@lowering("PRelu")
+def prelu(op: Op, x: Value, weight: Value) -> Value:
+    same_dtype(x, weight)
+    wide = computed(x, FLOATS)
+    if size_of(weight.shape) == 1:
+        slope = scalar(op, weight, "weight").widened()
+    else:
+        channel = x.rank - 1 if x.rank == 1 or layout_of(op.input_formats[0]) == "NHWC" else 1
+        slope = per_channel(op, weight, "weight", wide, axis_of(channel, x.rank))
+    return op.where(wide > 0, wide, wide * slope).cast(x.dtype)
+
+
+@elementwise("Elu", dtypes=FLOATS)
+def elu(op: Op, x: Value, *, alpha: float, scale: float, input_scale: float) -> Value:
+    exponent = x * input_scale
+    expm1 = op.emit("Tanh", exponent / 2) * (op.emit("Exp", exponent) + 1)  # exp(x) - 1 would cancel near zero.
+    return op.where(x > 0, x, expm1 * alpha) * scale
+
+
+@elementwise("Sigmoid", dtypes=FLOATS)
+def sigmoid(op: Op, x: Value) -> Value:
+    # ONNX Runtime's Sigmoid is 17% off at -15, and 0 from -18 down.
+    return 1 / (1 + op.emit("Exp", -x))
+
+
+@elementwise("HardSigmoid", dtypes=FLOATS)
+def hard_sigmoid(op: Op, x: Value, *, alpha: float, beta: float) -> Value:
+    return op.emit("Clip", x * alpha + beta, 0, 1)
+
+
+@elementwise("HardSwish", dtypes=FLOATS)
+def hard_swish(op: Op, x: Value) -> Value:
+    return x * (relu6(op, x + 3) / 6)
+
+
+@elementwise("Swish", dtypes=FLOATS)
+def swish(op: Op, x: Value, *, scale: float) -> Value:
+    return x * sigmoid(op, x * scale)
+
+
+@elementwise("Gelu", dtypes=FLOATS)
+def gelu(op: Op, x: Value) -> Value:
+    # CANN's kernel is the tanh form, and (1 + tanh(u)) / 2 is sigmoid(2u).
+    return x * sigmoid(op, math.sqrt(8 / math.pi) * x * (1 + 0.044715 * x * x))
+
+
+@lowering("SoftmaxV2")
+def softmax(op: Op, x: Value, *, axes: Sequence[int], half_to_float: bool) -> Value:
+    dtype = np.float32 if half_to_float and x.dtype == np.float16 else x.dtype
+    wide, over = computed(x, FLOATS), _softmax_axes(axes, x)
+    if len(over) == 1:
+        return op.emit("Softmax", wide, axis=over[0]).cast(dtype)
+    powers = op.emit("Exp", wide - op.emit("ReduceMax", wide, over))
+    return (powers / op.emit("ReduceSum", powers, over)).cast(dtype)
+
+
+@lowering("LogSoftmaxV2")
+def log_softmax(op: Op, logits: Value, *, axes: Sequence[int]) -> Value:
+    wide, over = computed(logits, FLOATS), _softmax_axes(axes, logits)
+    shifted = wide - op.emit("ReduceMax", wide, over)
+    return (shifted - op.emit("Log", op.emit("ReduceSum", op.emit("Exp", shifted), over))).cast(logits.dtype)
+
+
+def _softmax_axes(axes: Sequence[int], x: Value) -> list[int]:
+    if not axes:
+        raise ValueError("empty axes are not covered")
+    return sorted({axis_of(axis, x.rank) for axis in axes})

@@ -1,0 +1,160 @@
+from __future__ import annotations
+
+import math
+from functools import reduce
+from operator import add
+
+from esgen.onnx.convert import Op
+from esgen.onnx.lowerings.operands import computed, elementwise, expect_count, same_dtype, same_in_onnx
+from esgen.onnx.table import lowering
+from esgen.onnx.values import COVERED, FLOATS, NUMBERS, Value, covered_dtype
+
+for _name in ("Add", "Mul"):
+    same_in_onnx(_name, dtypes=COVERED)
+for _name in ("Sub", "Abs", "Sign"):
+    same_in_onnx(_name, dtypes=NUMBERS)
+for _name in ("Sqrt", "Reciprocal", "Sin", "Cos", "Erf", "Floor", "Ceil"):
+    same_in_onnx(_name, dtypes=FLOATS)
+same_in_onnx("Maximum", "Max", dtypes=NUMBERS)
+same_in_onnx("Minimum", "Min", dtypes=NUMBERS)
+
+
+@lowering("AddN")
+def add_n(op: Op, x: list[Value], *, N: int) -> Value:
+    expect_count(x, N)
+    same_dtype(*x)
+    return reduce(add, (computed(term, NUMBERS) for term in x)).cast(x[0].dtype)
+
+
+@elementwise("Adds", dtypes=NUMBERS)
+def adds(op: Op, x: Value, *, value: float) -> Value:
+    return x + value
+
+
+@elementwise("Muls", dtypes=NUMBERS)
+def muls(op: Op, x: Value, *, value: float) -> Value:
+    return x * value
+
+
+@elementwise("Neg", dtypes=NUMBERS)
+def neg(op: Op, x: Value) -> Value:
+    return -x
+
+
+@elementwise("Square", dtypes=NUMBERS)
+def square(op: Op, x: Value) -> Value:
+    return x * x
+
+
+@elementwise("SquaredDifference", dtypes=NUMBERS)
+def squared_difference(op: Op, x1: Value, x2: Value) -> Value:
+    return square(op, x1 - x2)
+
+
+@elementwise("Rsqrt", dtypes=FLOATS)
+def rsqrt(op: Op, x: Value) -> Value:
+    return 1 / op.emit("Sqrt", x)
+
+
+@elementwise("ClipByValue", dtypes=NUMBERS)
+def clip_by_value(op: Op, x: Value, low: Value, high: Value) -> Value:
+    return op.emit("Max", op.emit("Min", x, high), low)
+
+
+@elementwise("RealDiv", dtypes=NUMBERS)
+def real_div(op: Op, x1: Value, x2: Value) -> Value:
+    if x1.dtype in FLOATS:
+        return x1 / x2
+    x2 = op.checked(x2, x2.equals(0), "integer division by zero")
+    if x1.dtype.kind == "u":
+        return x1 / x2
+    negates = x2.equals(-1)  # Dividing the lowest integer by -1 would stop the process.
+    return op.where(negates, -x1, x1 / op.where(negates, 1, x2))
+
+
+@elementwise("TruncateDiv", dtypes=NUMBERS)
+def truncate_div(op: Op, x1: Value, x2: Value) -> Value:
+    quotient = real_div(op, x1, x2)
+    if x1.dtype not in FLOATS:
+        return quotient
+    return op.where(quotient < 0, op.emit("Ceil", quotient), op.emit("Floor", quotient))
+
+
+@elementwise("FloorDiv", dtypes=NUMBERS)
+def floor_div(op: Op, x1: Value, x2: Value) -> Value:
+    quotient = real_div(op, x1, x2)
+    if x1.dtype in FLOATS:
+        return op.emit("Floor", quotient)
+    return quotient - _signs_differ(x1 - quotient * x2, x2).cast(x1.dtype)
+
+
+@elementwise("Div", dtypes=NUMBERS)
+def div(op: Op, x1: Value, x2: Value) -> Value:
+    return x1 / x2 if x1.dtype in FLOATS else floor_div(op, x1, x2)
+
+
+@elementwise("Mod", dtypes=NUMBERS)
+def mod(op: Op, x1: Value, x2: Value) -> Value:
+    # ONNX Runtime takes integers through double here, and loses their low bits.
+    return op.emit("Mod", x1, x2, fmod=1) if x1.dtype in FLOATS else x1 - real_div(op, x1, x2) * x2
+
+
+@elementwise("FloorMod", dtypes=NUMBERS)
+def floor_mod(op: Op, x1: Value, x2: Value) -> Value:
+    remainder = mod(op, x1, x2)
+    return op.where(_signs_differ(remainder, x2), remainder + x2, remainder)
+
+
+def _signs_differ(remainder: Value, divisor: Value) -> Value:
+    return ~remainder.equals(0) & ((remainder < 0) ^ (divisor < 0))
+
+
+@elementwise("Pow", dtypes=NUMBERS)
+def pow_(op: Op, x1: Value, x2: Value) -> Value:
+    if x1.dtype in FLOATS:
+        return op.emit("Pow", x1, x2)
+    # Square and multiply, since ONNX Runtime takes integers through double.
+    exponent = op.checked(x2, x2 < 0, "a negative power of an integer is not covered")
+    bits = int(op.known(x2, "x2").max(initial=1)).bit_length() if x2.static else 8 * x2.dtype.itemsize
+    power = op.constant(1, x1.dtype)
+    for _ in range(bits):
+        power = op.where(op.emit("BitwiseAnd", exponent, 1).equals(1), power * x1, power)
+        x1, exponent = x1 * x1, exponent / 2
+    return power
+
+
+@elementwise("Exp", dtypes=FLOATS)
+def exp(op: Op, x: Value, *, base: float, scale: float, shift: float) -> Value:
+    exponent = _affine(x, scale, shift)
+    return op.emit("Exp", exponent) if base == -1 else op.emit("Pow", _positive(base), exponent)
+
+
+@elementwise("Log", dtypes=FLOATS)
+def log(op: Op, x: Value, *, base: float, scale: float, shift: float) -> Value:
+    natural = op.emit("Log", _affine(x, scale, shift))
+    return natural if base == -1 else natural / math.log(_positive(base))
+
+
+def _affine(x: Value, scale: float, shift: float) -> Value:
+    return x if (scale, shift) == (1, 0) else x * scale + shift
+
+
+def _positive(base: float) -> float:
+    if not base > 0:
+        raise ValueError(f"base must be positive, or -1 for e; not {base}")
+    return base
+
+
+@elementwise("Round", dtypes=NUMBERS)
+def round_(op: Op, x: Value, *, decimals: int) -> Value:
+    if decimals == 0:
+        return op.emit("Round", x) if x.dtype in FLOATS else x
+    if x.dtype not in FLOATS or abs(decimals) > 38:  # 10 ** 39 is beyond float32.
+        raise ValueError(f"decimals={decimals} is not covered for this data type")
+    unit = 10.0 ** abs(decimals)
+    return op.emit("Round", x * unit) / unit if decimals > 0 else op.emit("Round", x / unit) * unit
+
+
+@lowering("Cast")
+def cast(op: Op, x: Value, *, dst_type: int) -> Value:
+    return x.cast(covered_dtype(dst_type))

@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+import math
+
+from esgen.onnx.convert import Op
+from esgen.onnx.lowerings.operands import along_axis, elementwise, expect_shape, same_dtype, same_in_onnx
+from esgen.onnx.table import lowering
+from esgen.onnx.values import BOOLS, COVERED, FLOATS, Value
+
+for _name in ("Equal", "Less", "Greater"):
+    same_in_onnx(_name, dtypes=COVERED)
+same_in_onnx("LessEqual", "LessOrEqual", dtypes=COVERED)
+same_in_onnx("GreaterEqual", "GreaterOrEqual", dtypes=COVERED)
+same_in_onnx("IsNan", "IsNaN", dtypes=FLOATS)
+
+
+@elementwise("NotEqual", dtypes=COVERED)
+def not_equal(op: Op, x1: Value, x2: Value) -> Value:
+    return ~x1.equals(x2)
+
+
+@elementwise("IsFinite", dtypes=FLOATS)
+def is_finite(op: Op, x: Value) -> Value:
+    return op.emit("Abs", x) < math.inf
+
+
+@lowering("LogicalAnd")
+def logical_and(op: Op, x1: Value, x2: Value) -> Value:
+    return _boolean(x1, "x1") & _boolean(x2, "x2")
+
+
+@lowering("LogicalOr")
+def logical_or(op: Op, x1: Value, x2: Value) -> Value:
+    return _boolean(x1, "x1") | _boolean(x2, "x2")
+
+
+@lowering("LogicalNot")
+def logical_not(op: Op, x: Value) -> Value:
+    return ~_boolean(x, "x")
+
+
+@lowering("SelectV2")
+def select_v2(op: Op, condition: Value, then: Value, otherwise: Value) -> Value:
+    same_dtype(then, otherwise)
+    return op.where(_boolean(condition, "condition"), then, otherwise)
+
+
+@lowering("Select")
+def select(op: Op, condition: Value, x1: Value, x2: Value) -> Value:
+    expect_shape(x2, "x2", x1.shape)
+    if condition.rank == 1 and x1.rank > 1:
+        condition = along_axis(op, condition, "condition", x1, axis=0)
+    elif condition.rank:
+        expect_shape(condition, "condition", x1.shape)
+    return select_v2(op, condition, x1, x2)
+
+
+@lowering("MaskedFill")
+def masked_fill(op: Op, x: Value, mask: Value, value: Value) -> Value:
+    return op.where(_boolean(mask, "mask"), value.cast(x.dtype), x)
+
+
+def _boolean(value: Value, what: str) -> Value:
+    if value.dtype not in BOOLS:
+        raise ValueError(f"{what} must be of type bool")
+    return value

@@ -1,0 +1,142 @@
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from esgen.onnx.convert import Op
+from esgen.onnx.lowerings.operands import (
+    axis_of,
+    computed,
+    count_over,
+    expect_shape,
+    image_layout,
+    known_ints,
+    layout_of,
+    mean_over,
+    per_channel,
+    same_dtype,
+)
+from esgen.onnx.table import lowering
+from esgen.onnx.values import FLOATS, Value, may_equal
+
+
+@lowering("BatchNorm")
+def batch_norm(
+    op: Op,
+    x: Value,
+    scale: Value,
+    offset: Value,
+    mean: Value | None,
+    variance: Value | None,
+    *,
+    epsilon: float,
+    data_format: str,
+    is_training: bool,
+) -> list[Value | None]:
+    """What the last reserve spaces hold differs between chips, so they are not covered."""
+    channel = image_layout(op, x, data_format).index("C")
+    if not is_training:
+        if mean is None or variance is None:
+            raise ValueError("without is_training, mean and variance must be connected")
+        y = _normalize_channels(op, x, channel, scale, offset, mean, variance, epsilon)
+        return [y, mean, variance, mean, variance, None]
+
+    wide, axes = computed(x, FLOATS), [axis for axis in range(4) if axis != channel]
+    mean, variance = (op.emit("Squeeze", moment, axes) for moment in _moments(op, wide, axes))
+    count = count_over(op, x, axes).cast(wide.dtype)
+    unbiased = variance * (count / op.emit("Max", count - 1, 1))
+    return [
+        _normalize_channels(op, x, channel, scale, offset, mean, variance, epsilon),
+        mean,
+        unbiased,
+        mean,
+        None,
+        None,
+    ]
+
+
+@lowering("BNInfer")
+def bn_infer(op: Op, x: Value, scale: Value, offset: Value, mean: Value, variance: Value, *, epsilon: float) -> Value:
+    layout = layout_of(op.input_formats[0])
+    if layout is None:
+        raise ValueError("x needs a format, FORMAT_NCHW or FORMAT_NHWC, to tell its channel axis")
+    return _normalize_channels(op, x, image_layout(op, x, layout).index("C"), scale, offset, mean, variance, epsilon)
+
+
+def _normalize_channels(
+    op: Op, x: Value, channel: int, scale: Value, offset: Value, mean: Value, variance: Value, epsilon: float
+) -> Value:
+    wide = computed(x, FLOATS)
+    scale, offset, mean, variance = (
+        per_channel(op, vector, what, wide, channel)
+        for what, vector in {"scale": scale, "offset": offset, "mean": mean, "variance": variance}.items()
+    )
+    return ((wide - mean) * (scale * _rstd(op, variance, epsilon)) + offset).cast(x.dtype)
+
+
+@lowering("LayerNorm")
+def layer_norm(
+    op: Op, x: Value, gamma: Value, beta: Value, *, begin_norm_axis: int, begin_params_axis: int, epsilon: float
+) -> list[Value]:
+    wide = computed(x, FLOATS)
+    mean, variance = _moments(op, wide, range(axis_of(begin_norm_axis, x.rank), x.rank))
+    start = axis_of(begin_params_axis, x.rank)
+    y = (wide - mean) * _rstd(op, variance, epsilon) * _parameter(gamma, "gamma", wide, start)
+    y += _parameter(beta, "beta", wide, start)
+    return [y.cast(x.dtype), mean.cast(gamma.dtype), variance.cast(gamma.dtype)]
+
+
+@lowering("LayerNormV4")
+def layer_norm_v4(
+    op: Op, x: Value, normalized_shape: Value, gamma: Value | None, beta: Value | None, *, epsilon: float
+) -> list[Value]:
+    sizes = known_ints(op, normalized_shape, "normalized_shape")
+    start = x.rank - len(sizes)
+    if not sizes or not may_equal(sizes, x.shape[max(start, 0) :]):
+        raise ValueError(f"normalized_shape {sizes} must be the end of the shape of x")
+    wide = computed(x, FLOATS)
+    mean, variance = _moments(op, wide, range(start, x.rank))
+    rstd = _rstd(op, variance, epsilon)
+    y = (wide - mean) * rstd
+    if gamma is not None:
+        y *= _parameter(gamma, "gamma", wide, start)
+    if beta is not None:
+        y += _parameter(beta, "beta", wide, start)
+    return [y.cast(x.dtype), mean, rstd]
+
+
+@lowering("RmsNorm")
+def rms_norm(op: Op, x: Value, gamma: Value, *, epsilon: float) -> list[Value]:
+    return _rms_norm(op, computed(x, FLOATS), gamma, epsilon, like=x)
+
+
+@lowering("AddRmsNorm")
+def add_rms_norm(op: Op, x1: Value, x2: Value, gamma: Value, *, epsilon: float) -> list[Value]:
+    same_dtype(x1, x2)
+    expect_shape(x2, "x2", x1.shape)
+    total = computed(x1, FLOATS) + x2.widened()
+    return [*_rms_norm(op, total, gamma, epsilon, like=x1), total.cast(x1.dtype)]
+
+
+def _rms_norm(op: Op, wide: Value, gamma: Value, epsilon: float, like: Value) -> list[Value]:
+    if not 1 <= gamma.rank <= wide.rank:
+        raise ValueError("the shape of gamma must be the end of the shape of x")
+    start = wide.rank - gamma.rank
+    rstd = _rstd(op, mean_over(op, wide * wide, range(start, wide.rank)), epsilon)
+    return [(wide * rstd * _parameter(gamma, "gamma", wide, start)).cast(like.dtype), rstd]
+
+
+def _moments(op: Op, x: Value, axes: Sequence[int]) -> tuple[Value, Value]:
+    mean = mean_over(op, x, axes)
+    deviation = x - mean
+    return mean, mean_over(op, deviation * deviation, axes)
+
+
+def _rstd(op: Op, variance: Value, epsilon: float) -> Value:
+    return 1 / op.emit("Sqrt", variance + epsilon)
+
+
+def _parameter(value: Value, what: str, wide: Value, start: int) -> Value:
+    expect_shape(value, what, wide.shape[start:])
+    value = value.widened()
+    same_dtype(wide, value)
+    return value

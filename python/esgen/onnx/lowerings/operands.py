@@ -1,0 +1,196 @@
+"""Checks and conversions of operands that many lowerings share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence, Set
+from functools import reduce, wraps
+from typing import Any, TypeVar
+
+import numpy as np
+
+from esgen.enums import Format
+from esgen.onnx.convert import Op
+from esgen.onnx.table import lowering
+from esgen.onnx.values import BOOLS, FLOATS, INTEGERS, Dims, Value, may_equal, show_dims
+
+_Function = TypeVar("_Function", bound=Callable[..., Value])
+
+
+def elementwise(*op_types: str, dtypes: Set[np.dtype[Any]]) -> Callable[[_Function], _Function]:
+    """A lowering whose operands arrive promoted to one type and widened. Its result is rounded back once."""
+
+    def register(function: _Function) -> _Function:
+        @lowering(*op_types)
+        @wraps(function)
+        def lower(op: Op, *operands: Value, **attrs: Any) -> Value:
+            dtype = reduce(promote, (operand.dtype for operand in operands))
+            result = function(op, *(computed(operand.cast(dtype), dtypes) for operand in operands), **attrs)
+            return result if result.dtype in BOOLS else result.cast(dtype)
+
+        return function
+
+    return register
+
+
+def same_in_onnx(op_type: str, onnx_type: str | None = None, *, dtypes: Set[np.dtype[Any]]) -> None:
+    elementwise(op_type, dtypes=dtypes)(lambda op, *operands: op.emit(onnx_type or op_type, *operands))
+
+
+def promote(left: np.dtype[Any], right: np.dtype[Any]) -> np.dtype[Any]:
+    """GE's rule, which is PyTorch's: a float beats any integer, and otherwise the type that holds both wins."""
+    if left == right:
+        return left
+    if any(dtype.kind == "u" and dtype.itemsize > 1 for dtype in (left, right)):
+        raise ValueError(f"{left.name} and {right.name} have no common type")
+    if left in FLOATS and right in FLOATS:
+        return np.dtype(np.float64 if np.float64 in (left, right) else np.float32)
+    return left if left in FLOATS else right if right in FLOATS else np.promote_types(left, right)
+
+
+def computed(x: Value, dtypes: Set[np.dtype[Any]]) -> Value:
+    """`x` in the type that it is computed in, provided that its own is one of `dtypes`."""
+    if x.dtype not in dtypes:
+        raise ValueError(f"the data type {x.dtype.name} is not covered")
+    return x.widened()
+
+
+def same_dtype(*values: Value) -> None:
+    if len({value.dtype for value in values}) > 1:
+        raise ValueError("the operands must have one data type")
+
+
+def expect_shape(value: Value, what: str, shape: Sequence[int | None]) -> None:
+    if not may_equal(value.shape, shape):
+        raise ValueError(f"{what} must have the shape {show_dims(shape)}")
+
+
+def expect_count(values: Sequence[Value], declared: int) -> None:
+    if not values or len(values) != declared:
+        raise ValueError(f"N is {declared}, but there are {len(values)} tensors")
+
+
+def size_of(dims: Iterable[int | None]) -> int | None:
+    sizes = list(dims)
+    return None if None in sizes else math.prod(size or 0 for size in sizes)
+
+
+def fixed(size: int | None, what: str) -> int:
+    if size is None:
+        raise ValueError(f"{what} must be known before the graph runs")
+    return size
+
+
+def axis_of(axis: int, rank: int) -> int:
+    if not -rank <= axis < rank:
+        raise ValueError(f"axis {axis} is out of range for rank {rank}")
+    return axis % rank
+
+
+def indices_of(value: Value, what: str) -> Value:
+    if value.dtype not in INTEGERS:
+        raise ValueError(f"{what} must hold integers")
+    return value.cast(np.int64)
+
+
+def known_ints(op: Op, value: Value, what: str) -> list[int]:
+    return [int(number) for number in op.known(indices_of(value, what), what).flat]
+
+
+def known_int(op: Op, value: Value, what: str) -> int:
+    return known_ints(op, scalar(op, value, what), what)[0]
+
+
+def scalar(op: Op, value: Value, what: str) -> Value:
+    """GE takes a tensor of one element wherever it asks for a scalar."""
+    if size_of(value.shape) not in (1, None):
+        raise ValueError(f"{what} must be a single value")
+    if value.array is not None:
+        return op.constant(value.array.reshape(()))
+    return op.emit("Reshape", value, [], shape=()) if value.rank else value
+
+
+def int_vector(op: Op, value: Value, what: str) -> tuple[Value, Dims]:
+    """An int64 vector of known length, and its entries where they are known."""
+    if value.rank > 1:
+        raise ValueError(f"{what} must be a vector")
+    if value.static:
+        entries = known_ints(op, value, what)
+        return op.constant(entries, np.int64), tuple(entries)
+    length = fixed(size_of(value.shape), f"the length of {what}")
+    return op.emit("Reshape", indices_of(value, what), [length], allowzero=1), (None,) * length
+
+
+def transposed(op: Op, x: Value, source: str, target: str) -> Value:
+    """`x`, whose axes are named by the letters of `source`, in the order of `target`."""
+    return x if source == target else op.emit("Transpose", x, perm=[source.index(axis) for axis in target])
+
+
+def layout_of(format: Format) -> str | None:
+    return None if format == Format.FORMAT_ND else format.name.removeprefix("FORMAT_")
+
+
+def image_layout(op: Op, x: Value, data_format: str) -> str:
+    """The layout of the first input, for operators that name it in an attribute."""
+    if data_format not in ("NCHW", "NHWC"):
+        raise ValueError(f"data_format {data_format!r} is not covered")
+    if x.rank != 4:
+        raise ValueError("x must have four axes")
+    if (layout := layout_of(op.input_formats[0])) not in (None, data_format):
+        raise ValueError(f"x has the format {layout}, but data_format is {data_format}")
+    op.output_format = Format[f"FORMAT_{data_format}"]
+    return data_format
+
+
+def spatial(values: Sequence[int], layout: str, what: str) -> list[int]:
+    """The height and width entries of a window attribute."""
+    named = dict(zip(layout, values, strict=False))
+    if len(values) != 4 or named["N"] != 1 or named["C"] != 1 or min(values) < 1:
+        raise ValueError(f"{what} must be four positive numbers in {layout} order, with 1 for N and C; not {values}")
+    return [named["H"], named["W"]]
+
+
+def explicit_pads(pads: Sequence[int]) -> list[tuple[int, int]]:
+    if len(pads) != 4 or min(pads) < 0:
+        raise ValueError(f"pads must be four numbers (top, bottom, left, right), none negative; not {pads}")
+    return [(pads[0], pads[1]), (pads[2], pads[3])]
+
+
+def same_pads(size: int | None, window: int, stride: int) -> tuple[int, int]:
+    """TensorFlow's SAME: enough for ceil(size / stride) windows, with the odd cell at the end."""
+    last = 1 if stride == 1 else (fixed(size, "with SAME padding and a stride, the image size") - 1) % stride + 1
+    total = max(window - last, 0)
+    return total // 2, total - total // 2
+
+
+def onnx_pads(pads: Sequence[tuple[int, int]]) -> list[int]:
+    return [before for before, _ in pads] + [after for _, after in pads]
+
+
+def expect_window_fits(size: int | None, window: int, pads: tuple[int, int]) -> None:
+    if size is not None and size + sum(pads) < window:
+        raise ValueError(f"a window of {window} does not fit in the padded size {size + sum(pads)}")
+
+
+def along_axis(op: Op, vector: Value, what: str, x: Value, axis: int) -> Value:
+    """A vector with a value per index of `axis`, ready to broadcast against `x`."""
+    expect_shape(vector, what, [x.shape[axis]])
+    return op.emit("Unsqueeze", vector, range(1, x.rank - axis)) if axis < x.rank - 1 else vector
+
+
+def per_channel(op: Op, vector: Value, what: str, x: Value, axis: int) -> Value:
+    """`along_axis` for a parameter of `x`, which is already widened. A half-precision `x` may have float32 ones."""
+    vector = vector.widened()
+    same_dtype(x, vector)
+    return along_axis(op, vector, what, x, axis)
+
+
+def mean_over(op: Op, x: Value, axes: Sequence[int]) -> Value:
+    """For floats. ONNX Runtime's ReduceMean gives 0 for no elements, where the mean is NaN."""
+    return op.emit("ReduceSum", x, axes) / count_over(op, x, axes).cast(x.dtype)
+
+
+def count_over(op: Op, x: Value, axes: Sequence[int]) -> Value:
+    if (count := size_of(x.shape[axis] for axis in axes)) is not None:
+        return op.constant(count, np.int64)
+    return op.emit("ReduceProd", op.emit("Gather", op.shape_of(x), axes), keepdims=0)

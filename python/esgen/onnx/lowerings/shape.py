@@ -1,0 +1,163 @@
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from esgen.onnx.convert import Op
+from esgen.onnx.lowerings.operands import (
+    axis_of,
+    computed,
+    count_over,
+    fixed,
+    int_vector,
+    known_int,
+    known_ints,
+    same_dtype,
+    scalar,
+    size_of,
+)
+from esgen.onnx.table import lowering
+from esgen.onnx.values import FLOATS, NUMBERS, Dims, Value, covered_dtype, show_dims
+
+
+@lowering("Shape")
+def shape_(op: Op, x: Value, *, dtype: int) -> Value:
+    return _narrowed(op, op.shape_of(x), dtype)
+
+
+@lowering("Size")
+def size_(op: Op, x: Value, *, dtype: int) -> Value:
+    return _narrowed(op, count_over(op, x, range(x.rank)), dtype)
+
+
+def _narrowed(op: Op, sizes: Value, data_type: int) -> Value:
+    dtype = covered_dtype(data_type)
+    if dtype not in (np.int32, np.int64):
+        raise ValueError("dtype must be DT_INT32 or DT_INT64")
+    return op.checked(sizes, sizes > np.iinfo(dtype).max, f"the size does not fit in {dtype.name}").cast(dtype)
+
+
+@lowering("Reshape", keeps_format=False)
+def reshape(op: Op, x: Value, shape: Value, *, axis: int, num_axes: int, allowzero: int = 1) -> Value:
+    """The prototype lacks `allowzero`, but GE's ONNX importer sets it."""
+    start = axis if axis >= 0 else axis + x.rank + 1
+    stop = x.rank if num_axes == -1 else start + num_axes
+    if not 0 <= start <= stop <= x.rank:
+        raise ValueError(f"axis={axis} and num_axes={num_axes} are out of range")
+    target, sizes = int_vector(op, shape, "shape")
+    if not allowzero and (0 in sizes or None in sizes):
+        raise ValueError("allowzero=0 is covered only with a constant shape that has no 0")
+    if (start, stop) != (0, x.rank):
+        old = op.shape_of(x)
+        target = op.emit(
+            "Concat", op.emit("Slice", old, [0], [start]), target, op.emit("Slice", old, [stop], [x.rank]), axis=0
+        )
+    dims = (*x.shape[:start], *_resolved(sizes, size_of(x.shape[start:stop])), *x.shape[stop:])
+    return op.emit("Reshape", x, target, allowzero=1, shape=dims)
+
+
+def _resolved(sizes: Dims, elements: int | None) -> Dims:
+    """`sizes` with its -1 worked out."""
+    if None in sizes:
+        return sizes
+    given = math.prod(size or 0 for size in sizes if size != -1)
+    if sizes.count(-1) > 1 or any(size and size < -1 for size in sizes) or (-1 in sizes and not given):
+        raise ValueError(f"{show_dims(sizes)} is not a shape")
+    rest = elements // given if elements is not None and -1 in sizes else None
+    if elements is not None and elements != given * (1 if rest is None else rest):
+        raise ValueError(f"{elements} elements do not fill the shape {show_dims(sizes)}")
+    return tuple(rest if size == -1 else size for size in sizes)
+
+
+@lowering("Flatten")
+def flatten(op: Op, x: Value, *, axis: int) -> Value:
+    return op.emit("Flatten", x, axis=axis if axis == x.rank else axis_of(axis, x.rank))
+
+
+@lowering("Squeeze", keeps_format=False)
+def squeeze(op: Op, x: Value, *, axis: Sequence[int]) -> Value:
+    axes = {axis_of(each, x.rank) for each in axis} or {
+        index for index, size in enumerate(x.shape) if fixed(size, "without axis, the shape of x") == 1
+    }
+    return op.emit("Squeeze", x, sorted(axes)) if axes else x
+
+
+@lowering("Unsqueeze", keeps_format=False)
+def unsqueeze(op: Op, x: Value, *, axes: Sequence[int]) -> Value:
+    return op.emit("Unsqueeze", x, [axis_of(axis, x.rank + len(axes)) for axis in axes]) if axes else x
+
+
+@lowering("ExpandDims", keeps_format=False)
+def expand_dims(op: Op, x: Value, axis: Value) -> Value:
+    return unsqueeze(op, x, axes=[known_int(op, axis, "axis")])
+
+
+@lowering("Transpose", keeps_format=False)
+def transpose(op: Op, x: Value, perm: Value) -> Value:
+    order = [axis_of(axis, x.rank) for axis in known_ints(op, perm, "perm")]
+    if sorted(order) != list(range(x.rank)):
+        raise ValueError(f"perm {order} must name each axis once")
+    return op.emit("Transpose", x, perm=order) if order else x
+
+
+@lowering("BroadcastTo")
+def broadcast_to(op: Op, x: Value, shape: Value) -> Value:
+    target, dims = int_vector(op, shape, "shape")
+    if len(dims) < x.rank:
+        raise ValueError(f"shape has {len(dims)} sizes, fewer than x")
+    # ONNX's Expand would also stretch a 1 in `shape`.
+    sizes = op.shape_of(unsqueeze(op, x, axes=range(len(dims) - x.rank)))
+    misfit = (target < 0) | ~(sizes.equals(1) | sizes.equals(target))
+    target = op.checked(target, misfit, f"x cannot be broadcast to the shape {show_dims(dims)}")
+    return op.emit("Expand", x.widened(), target, shape=dims).cast(x.dtype)
+
+
+@lowering("Tile")
+def tile(op: Op, x: Value, multiples: Value) -> Value:
+    repeats, counts = int_vector(op, multiples, "multiples")
+    if len(counts) != x.rank:
+        raise ValueError("multiples must have an entry for each axis of x")
+    repeats = op.checked(repeats, repeats < 0, "multiples must not be negative")
+    dims = tuple(map(size_of, zip(x.shape, counts, strict=True)))
+    return op.emit("Tile", x.widened(), repeats, shape=dims).cast(x.dtype) if dims else x
+
+
+@lowering("Fill")
+def fill(op: Op, dims: Value, value: Value) -> Value:
+    return broadcast_to(op, scalar(op, value, "value"), dims)
+
+
+@lowering("ZerosLike")
+def zeros_like(op: Op, x: Value) -> Value:
+    return _full_like(op, x, 0)
+
+
+@lowering("OnesLike")
+def ones_like(op: Op, x: Value) -> Value:
+    return _full_like(op, x, 1)
+
+
+def _full_like(op: Op, x: Value, number: int) -> Value:
+    return op.emit("Expand", op.constant(number, x.dtype).widened(), op.shape_of(x), shape=x.shape).cast(x.dtype)
+
+
+@lowering("Range")
+def range_(op: Op, start: Value, limit: Value, delta: Value, *, is_closed: bool) -> Value:
+    same_dtype(start, limit, delta)
+    dtype = start.dtype
+    start, limit, delta = (
+        computed(scalar(op, value, what), NUMBERS).cast(np.float64 if dtype in FLOATS else np.int64)
+        for what, value in {"start": start, "limit": limit, "delta": delta}.items()
+    )
+    wrong = delta.equals(0) | ((delta > 0) & (limit < start)) | ((delta < 0) & (limit > start))
+    span, step = op.emit("Abs", limit - start), op.where(wrong, 1, op.emit("Abs", delta))
+    if dtype in FLOATS:
+        count = (op.emit("Floor", span / step) + 1 if is_closed else op.emit("Ceil", span / step)).cast(np.int64)
+    else:
+        count = (span + step - int(not is_closed)) / step
+    count = op.checked(count, wrong, "delta must lead from start toward limit")
+    # Multiplying keeps the rounding errors of floats from adding up, as they do in ONNX Runtime's Range.
+    steps = op.emit("Range", 0, count, 1, shape=(known_int(op, count, "count") if count.static else None,))
+    return (start + steps.cast(delta.dtype) * delta).cast(dtype)

@@ -1,0 +1,97 @@
+"""Slices, whose bounds may be computed while the graph runs, as they are in loops."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from esgen.onnx.convert import Op
+from esgen.onnx.lowerings.operands import int_vector, known_ints
+from esgen.onnx.table import lowering
+from esgen.onnx.values import Value
+
+_END = np.iinfo(np.int64).max
+
+
+@lowering("Slice")
+def slice_(op: Op, x: Value, offsets: Value, size: Value) -> Value:
+    (starts, firsts), (sizes, counts) = int_vector(op, offsets, "offsets"), int_vector(op, size, "size")
+    if not len(firsts) == len(counts) == x.rank:
+        raise ValueError("offsets and size must have an entry for each axis of x")
+    shape = op.shape_of(x)
+    stops = op.where(sizes.equals(-1), shape, starts + sizes)
+    stops = op.checked(stops, (starts < 0) | (stops < starts) | (stops > shape), "the slice does not lie within x")
+    dims = tuple(
+        count if count != -1 else None if whole is None or first is None else whole - first
+        for whole, first, count in zip(x.shape, firsts, counts, strict=True)
+    )
+    return op.emit("Slice", x, starts, stops, shape=dims) if dims else x
+
+
+@lowering("StridedSlice")
+def strided_slice(
+    op: Op,
+    x: Value,
+    begin: Value,
+    end: Value,
+    strides: Value,
+    *,
+    begin_mask: int,
+    end_mask: int,
+    ellipsis_mask: int,
+    new_axis_mask: int,
+    shrink_axis_mask: int,
+) -> Value:
+    starts, stops, steps = _bounds(op, begin, "begin"), _bounds(op, end, "end"), known_ints(op, strides, "strides")
+    if not len(starts) == len(stops) == len(steps) or 0 in steps:
+        raise ValueError("begin, end and strides must have one length, and no stride may be 0")
+    entries = range(len(steps))
+    consumed = sum(not (ellipsis_mask | new_axis_mask) >> entry & 1 for entry in entries)
+    if consumed > x.rank or ellipsis_mask.bit_count() > 1:
+        raise ValueError("the slice has more entries than x has axes, or more than one ellipsis")
+
+    skipped, axis = x.rank - consumed, 0
+    for entry in entries:
+        if ellipsis_mask >> entry & 1:
+            axis += skipped
+        elif new_axis_mask >> entry & 1:
+            x = op.emit("Unsqueeze", x, [axis])
+            axis += 1
+        elif shrink_axis_mask >> entry & 1:
+            x = _pick(op, x, axis, starts[entry])
+        else:
+            start = None if begin_mask >> entry & 1 else starts[entry]
+            stop = None if end_mask >> entry & 1 else stops[entry]
+            x = _cut(op, x, axis, start, stop, steps[entry])
+            axis += 1
+    return x
+
+
+def _bounds(op: Op, value: Value, what: str) -> list[int | Value]:
+    """Each entry as a number, or else as a vector of one element."""
+    vector, entries = int_vector(op, value, what)
+    return [op.emit("Gather", vector, [index]) if entry is None else entry for index, entry in enumerate(entries)]
+
+
+def _pick(op: Op, x: Value, axis: int, index: int | Value) -> Value:
+    if isinstance(index, Value):
+        return op.emit("Gather", x, op.emit("Squeeze", index, [0]), axis=axis)
+    if (size := x.shape[axis]) is not None and not -size <= index < size:
+        raise ValueError(f"index {index} is out of range for an axis of size {size}")
+    return op.emit("Gather", x, op.constant(index, np.int64), axis=axis)
+
+
+def _cut(op: Op, x: Value, axis: int, start: int | Value | None, stop: int | Value | None, step: int) -> Value:
+    size, count = x.shape[axis], None
+    if size is not None and not isinstance(start, Value) and not isinstance(stop, Value):
+        taken = range(size)[start:stop:step]
+        count = len(taken)
+        start, stop, step = (taken.start, None if taken.stop < 0 else taken.stop, step) if taken else (0, 0, 1)
+    elif step < 0 and (start is not None or stop is not None):
+        # ONNX clamps the bounds of a backward slice otherwise than NumPy.
+        raise ValueError("a negative stride needs bounds and a size that are known before the graph runs")
+    if step == 1 and start is None and stop is None:
+        return x
+    start = (0 if step > 0 else -1) if start is None else start
+    stop = (_END if step > 0 else -_END) if stop is None else stop
+    bounds = [bound if isinstance(bound, Value) else [bound] for bound in (start, stop)]
+    return op.emit("Slice", x, *bounds, [axis], [step], shape=(*x.shape[:axis], count, *x.shape[axis + 1 :]))

@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+from esgen.onnx.convert import Op, Variable
+from esgen.onnx.lowerings.operands import computed, expect_shape, same_dtype
+from esgen.onnx.table import lowering
+from esgen.onnx.values import NUMBERS, Value, check_format, covered_dtype
+from esgen.tensor import Tensor
+
+
+@lowering("Const", "Constant")
+def const(op: Op, *, value: Tensor) -> Value:
+    covered_dtype(value.data_type)
+    check_format(value.format)
+    op.output_format = value.format
+    return op.constant(value.numpy())
+
+
+@lowering("Identity")
+def identity(op: Op, x: Value) -> Value:
+    return x
+
+
+@lowering("NoOp")
+def no_op(op: Op) -> list[Value]:
+    return []
+
+
+@lowering("Variable")
+def variable(op: Op, *, index: int = 0) -> Variable:
+    op.variables[op.origin.name] = Variable(op, op.origin.name, op.step.declared)
+    return op.variables[op.origin.name]
+
+
+@lowering("Assign", in_place=True)
+def assign(op: Op, ref: Variable, value: Value, *, use_locking: bool) -> Variable:
+    return ref.write(value)
+
+
+@lowering("AssignAdd", in_place=True)
+def assign_add(op: Op, ref: Variable, value: Value, *, use_locking: bool) -> Variable:
+    return ref.write((_current(ref, value) + value.widened()).cast(value.dtype))
+
+
+@lowering("AssignSub", in_place=True)
+def assign_sub(op: Op, var: Variable, value: Value, *, use_locking: bool) -> Variable:
+    return var.write((_current(var, value) - value.widened()).cast(value.dtype))
+
+
+def _current(ref: Variable, change: Value) -> Value:
+    current = ref.read()
+    same_dtype(current, change)
+    expect_shape(change, "value", current.shape)
+    return computed(current, NUMBERS)

@@ -1,0 +1,71 @@
+"""Runs values on ONNX Runtime, and traces its errors back to GE nodes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from numpy.typing import NDArray
+
+from esgen.onnx.model import Model, value_info
+from esgen.onnx.values import BFLOAT16, NodeError, Value
+
+_FATAL_ONLY = 4
+_OPERATION_IN_MESSAGE = re.compile(r"#(\d+)[')]")
+
+
+class Executable:
+    """Computes `outputs`, which are distinct results of operations, from `inputs`."""
+
+    def __init__(self, inputs: Sequence[Value], outputs: Sequence[Value], *, threads: int = 0) -> None:
+        self._input_names = [value.name for value in inputs]
+        self._output_dtypes = [value.dtype for value in outputs]
+        # ONNX Runtime cannot return bfloat16 to NumPy; float32 holds it exactly.
+        model = Model("esgen", inputs, [value.widened() if value.dtype == BFLOAT16 else value for value in outputs])
+        self._operations = {operation.number: (operation.origin, operation.failure) for operation in model.operations}
+        # Fed as inputs, weights are never copied and do not count toward protobuf's 2 GiB.
+        model.proto.graph.input.extend(map(value_info, model.weights))
+        self._weights = {value.name: _feed(array) for value, array in model.weights.items()}
+
+        options = onnxruntime.SessionOptions()
+        # The optimizers reassociate arithmetic and drop casts, which changes results.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.log_severity_level = _FATAL_ONLY
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._session = outputs and onnxruntime.InferenceSession(
+                model.proto.SerializeToString(), options, providers=["CPUExecutionProvider"], enable_fallback=False
+            )
+        except Exception as error:  # Its exception classes share no other base.
+            raise self._traced(error) from None
+
+    def run(self, inputs: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+        if not self._session:
+            return []
+        feeds = self._weights | dict(zip(self._input_names, map(_feed, inputs), strict=True))
+        try:
+            results = self._session.run(None, feeds)
+        except Exception as error:
+            raise self._traced(error) from None
+        return [result.astype(dtype, copy=False) for result, dtype in zip(results, self._output_dtypes, strict=True)]
+
+    def _traced(self, error: Exception) -> RuntimeError:
+        message = str(error).strip()
+        named = [number for number in map(int, _OPERATION_IN_MESSAGE.findall(message)) if number in self._operations]
+        if not named:
+            return RuntimeError(message)
+        origin, failure = self._operations[named[-1]]  # Subgraphs are named from the outside in.
+        if "NOT_IMPLEMENTED" in message:
+            failure = f"its data type is not covered ({message.rpartition(' : ')[2]})"
+        return NodeError(origin, failure or message.rpartition("Status Message: ")[2])
+
+
+def _feed(array: NDArray[Any]) -> object:
+    if array.dtype == BFLOAT16:
+        return onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(array.view(np.uint16), onnx.TensorProto.BFLOAT16)
+    return array

@@ -1,0 +1,206 @@
+"""The ONNX program under construction: typed values, and the operations that make them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from esgen.arrays import numpy_dtype
+from esgen.enums import DataType, Format
+
+if TYPE_CHECKING:
+    from esgen.onnx.emitter import Emitter
+
+Dims = tuple[int | None, ...]  # None: known only when the graph runs. The rank is always known.
+
+BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+BOOLS = frozenset({np.dtype(bool)})
+FLOATS = frozenset({BFLOAT16, *map(np.dtype, ("f2", "f4", "f8"))})
+INTEGERS = frozenset(np.dtype(f"{sign}{size}") for sign in "iu" for size in (1, 2, 4, 8))
+NUMBERS = FLOATS | INTEGERS
+COVERED = NUMBERS | BOOLS
+
+# ONNX Runtime has few kernels for narrow types. Each of these holds its narrow one exactly.
+_WIDER: dict[np.dtype[Any], str] = {
+    BFLOAT16: "f4",
+    **{np.dtype(narrow): "i4" for narrow in ("?", "i1", "i2", "u1", "u2")},
+    np.dtype("f2"): "f4",
+    np.dtype("u4"): "i8",
+}
+
+# In these the elements lie as the shape says; the others cut tensors into the NPU's blocks.
+_PLAIN_FORMATS = frozenset(
+    Format[f"FORMAT_{name}"] for name in ("ND", "NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWCN", "NCL")
+)
+
+
+class Origin(NamedTuple):
+    """The GE node that something came from."""
+
+    name: str
+    type: str
+    graph: str
+
+
+class NodeError(RuntimeError):
+    """A node is not covered, or its operands do not fit it. `node` is its name."""
+
+    def __init__(self, origin: Origin, cause: str) -> None:
+        super().__init__(origin, cause)
+        self.node = origin.name
+
+    def __str__(self) -> str:
+        origin, cause = self.args
+        return f"node {origin.name!r} ({origin.type}) of graph {origin.graph!r}: {cause}"
+
+
+@contextmanager
+def located(origin: Origin) -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise NodeError(origin, str(error)) from error
+
+
+class TensorType(NamedTuple):
+    dtype: np.dtype[Any]
+    shape: Dims
+
+    @classmethod
+    def of(cls, tensor: Value | NDArray[Any]) -> TensorType:
+        return cls(tensor.dtype, tensor.shape)
+
+    def __str__(self) -> str:
+        return f"{self.dtype.name}{show_dims(self.shape)}"
+
+
+def show_dims(dims: Sequence[int | None]) -> str:
+    return f"[{', '.join('?' if size is None else str(size) for size in dims)}]"
+
+
+def may_equal(left: Sequence[int | None], right: Sequence[int | None]) -> bool:
+    return len(left) == len(right) and all(a == b or a is None or b is None for a, b in zip(left, right, strict=True))
+
+
+def covered_dtype(data_type: int) -> np.dtype[Any]:
+    """The NumPy type for the number of a DataType."""
+    member = DataType(data_type)
+    try:
+        if (dtype := numpy_dtype(member)) in COVERED:
+            return dtype
+    except TypeError:
+        pass
+    raise ValueError(f"the data type {member.name} is not covered")
+
+
+def check_format(format: int) -> None:
+    if format not in _PLAIN_FORMATS:
+        raise ValueError(f"the format {getattr(format, 'name', format)} is not covered")
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Value:
+    """A tensor of the ONNX graph. Its operators emit ONNX's own, so integer `/` rounds toward zero."""
+
+    emitter: Emitter
+    name: str
+    dtype: np.dtype[Any]
+    shape: Dims
+    producer: Operation | None = None
+    array: NDArray[Any] | None = None  # The elements, once they are known.
+    static: bool = False  # Follows from constants alone.
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    def __repr__(self) -> str:
+        return str(TensorType.of(self))
+
+    def cast(self, dtype: DTypeLike) -> Value:
+        return self.emitter.cast(self, np.dtype(dtype))
+
+    def widened(self) -> Value:
+        """The same numbers in the type that they are computed in: one of at least 32 bits."""
+        return self.cast(_WIDER.get(self.dtype, self.dtype))
+
+    def __add__(self, other: Value | float) -> Value:
+        return self.emitter.emit("Add", self, other)
+
+    def __radd__(self, other: float) -> Value:
+        return self + other
+
+    def __sub__(self, other: Value | float) -> Value:
+        return self.emitter.emit("Sub", self, other)
+
+    def __rsub__(self, other: float) -> Value:
+        return self.emitter.emit("Sub", other, self)
+
+    def __mul__(self, other: Value | float) -> Value:
+        return self.emitter.emit("Mul", self, other)
+
+    def __rmul__(self, other: float) -> Value:
+        return self * other
+
+    def __truediv__(self, other: Value | float) -> Value:
+        return self.emitter.emit("Div", self, other)
+
+    def __rtruediv__(self, other: float) -> Value:
+        return self.emitter.emit("Div", other, self)
+
+    def __neg__(self) -> Value:
+        return self.emitter.emit("Neg", self) if self.dtype in FLOATS else 0 - self
+
+    def __lt__(self, other: Value | float) -> Value:
+        return self.emitter.emit("Less", self, other)
+
+    def __gt__(self, other: Value | float) -> Value:
+        return self.emitter.emit("Greater", self, other)
+
+    def equals(self, other: Value | float) -> Value:
+        return self.emitter.emit("Equal", self, other)
+
+    def __and__(self, other: Value) -> Value:
+        return self.emitter.emit("And", self, other)
+
+    def __or__(self, other: Value) -> Value:
+        return self.emitter.emit("Or", self, other)
+
+    def __xor__(self, other: Value) -> Value:
+        return self.emitter.emit("Xor", self, other)
+
+    def __invert__(self) -> Value:
+        return self.emitter.emit("Not", self)
+
+    def __bool__(self) -> bool:
+        raise TypeError("a Value has no elements until the graph runs: use op.where or op.known")
+
+
+@dataclass(eq=False, slots=True)
+class Body:
+    """An ONNX subgraph. Its operations may read any value of the graphs around it."""
+
+    inputs: list[Value] = field(default_factory=list)
+    outputs: list[Value] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
+class Operation:
+    number: int  # Rises in the order of emission, which is topological.
+    origin: Origin
+    body: Body | None
+    op_type: str
+    inputs: list[Value | None]
+    attrs: dict[str, Any]
+    outputs: list[Value] = field(default_factory=list)
+    failure: str | None = None  # What it means when this operation fails while running.
+
+    @property
+    def name(self) -> str:
+        return f"{self.origin.name}#{self.number}"
