@@ -1,0 +1,39 @@
+from pathlib import Path
+
+from esgen.onnx import lowered_operators
+from gen_esb.dtypes import allowed_types
+from gen_esb.readers import read_operators
+
+
+def fail(warning):
+    raise AssertionError(warning)
+
+
+STARTERS = read_operators([Path(__file__).parents[2] / "ops"], warn=fail).operators
+
+
+def signature(operator):
+    ports = [[(port.name, port.kind) for port in ports] for ports in (operator.inputs, operator.outputs)]
+    return ports, operator.attrs, operator.subgraphs
+
+
+def test_each_is_described_and_lowered():
+    assert len(STARTERS) > 120
+    assert [name for name, operator in STARTERS.items() if not operator.doc] == []
+    assert STARTERS.keys() - set(lowered_operators()) == set()
+
+
+def test_signatures_are_those_of_cann_8_1(reference_dir):
+    cann = read_operators([reference_dir / "registry-8.1" / "registry" / "8.1.RC1" / "operators.json"]).operators
+    assert {name: signature(STARTERS[name]) for name in STARTERS} == {name: signature(cann[name]) for name in STARTERS}
+
+
+def test_data_types_are_those_of_cann_8_1(cann81_headers):
+    cann = read_operators([cann81_headers], warn=lambda warning: None).operators
+    differences = {}
+    for name, ours in STARTERS.items():
+        theirs = cann[name]
+        for port, original in zip(ours.inputs + ours.outputs, theirs.inputs + theirs.outputs, strict=True):
+            if allowed_types(ours, port) != allowed_types(theirs, original):
+                differences[name, port.name] = (allowed_types(ours, port), allowed_types(theirs, original))
+    assert differences == {}

@@ -1,0 +1,147 @@
+"""Builds small graphs, runs them on the CPU and compares the results."""
+
+import zlib
+from typing import NamedTuple
+
+import ml_dtypes
+import numpy as np
+import onnx
+import onnxruntime
+from esgen.arrays import data_type_of
+from esgen.onnx import NodeError, to_onnx
+
+from esgen import Format, GraphBuilder, Session, TensorHolder, ops
+
+BF16 = np.dtype(ml_dtypes.bfloat16)
+FLOATS = [np.dtype("f4"), np.dtype("f2"), BF16, np.dtype("f8")]
+INTEGERS = [np.dtype(code) for code in ("i4", "i8", "i1", "i2", "u1", "u2", "u4")]
+NUMBERS = FLOATS + INTEGERS
+EVERY_TYPE = [*NUMBERS, np.dtype("u8"), np.dtype(bool)]
+
+# Half-precision results are rounded once, so they may be one step from the rounded exact result.
+_RELATIVE_ERROR = {np.dtype("f8"): 1e-7, np.dtype("f4"): 2e-5, np.dtype("f2"): 2**-10, BF16: 2**-7}
+
+
+class Draw:
+    """Seeded shapes, tensors and choices."""
+
+    def __init__(self, *seed):
+        self.rng = np.random.default_rng(zlib.crc32(repr(seed).encode()))
+
+    def int(self, low, high):
+        """Both ends are included."""
+        return int(self.rng.integers(low, high + 1))
+
+    def flag(self):
+        return bool(self.int(0, 1))
+
+    def choice(self, *options):
+        return options[self.int(0, len(options) - 1)]
+
+    def shape(self, least_rank=0, most_rank=4, smallest=1):
+        return [self.int(smallest, 4) for _ in range(self.int(least_rank, most_rank))]
+
+    def axis(self, rank):
+        return self.int(-rank, rank - 1)
+
+    def axes(self, rank, least=0):
+        """Distinct, in any order, and counted from either end."""
+        return [int(axis) - rank * self.flag() for axis in self.rng.permutation(rank)[: self.int(least, rank)]]
+
+    def broadcastable(self, shape):
+        return [self.choice(size, size, 1) for size in shape[self.int(0, len(shape)) :]]
+
+    def tensor(self, shape, dtype="f4", low=None, high=None):
+        """Floats lie in [-4, 4] and integers span their type, unless bounds are given."""
+        dtype = np.dtype(dtype)
+        if dtype in FLOATS:
+            return np.asarray(self.rng.uniform(-4 if low is None else low, high or 4, shape)).astype(dtype)
+        least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        low, high = least if low is None else max(low, least), most if high is None else high
+        return np.asarray(self.rng.integers(low, high, shape, dtype, endpoint=True))
+
+
+class Formatted(NamedTuple):
+    array: np.ndarray
+    layout: str
+
+
+class Fixed(NamedTuple):
+    """A constant in place of a graph input."""
+
+    array: np.ndarray
+
+
+def exact(array):
+    """Floats as float64, for computing what to expect."""
+    return array.astype("f8") if array.dtype in FLOATS else array
+
+
+def graph_of(build, *arguments, shapes=True):
+    """The graph of `build(*arguments)`, and its inputs: each array among the arguments, or in a list, becomes one."""
+    builder, feeds = GraphBuilder("test"), []
+
+    def operand(argument):
+        if isinstance(argument, Fixed):
+            return builder.create_const(argument.array)
+        if isinstance(argument, list) and any(isinstance(each, np.ndarray) for each in argument):
+            return [operand(each) for each in argument]
+        array, layout = argument if isinstance(argument, Formatted) else (argument, "ND")
+        if not isinstance(array, np.ndarray):
+            return argument
+        feeds.append(array)
+        return builder.create_input(
+            len(feeds) - 1,
+            data_type=data_type_of(array.dtype),
+            format=Format[f"FORMAT_{layout}"],
+            shape=list(array.shape) if shapes else None,
+        )
+
+    results = build(*map(operand, arguments))
+    return builder.build_and_reset([results] if isinstance(results, TensorHolder) else list(results)), feeds
+
+
+def run(build, *arguments):
+    return Session(device="cpu").run(*graph_of(build, *arguments))
+
+
+def ints(values, dtype="i8"):
+    return Fixed(np.array(values, dtype))
+
+
+def run_onnx(model, feeds):
+    """On a plain ONNX Runtime session, as a user of the exported model would."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return session.run(None, {port.name: feed for port, feed in zip(session.get_inputs(), feeds, strict=True)})
+
+
+def assert_close(actual, expected, slack=0.0):
+    """`slack` is an absolute error, for sums whose terms cancel."""
+    assert len(actual) == len(expected)
+    for got, wanted in zip(actual, map(np.asarray, expected), strict=True):
+        assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape)
+        if got.dtype in FLOATS:
+            tiniest = float(ml_dtypes.finfo(got.dtype).smallest_subnormal)
+            np.testing.assert_allclose(exact(got), exact(wanted), _RELATIVE_ERROR[got.dtype], max(slack, tiniest))
+        else:
+            np.testing.assert_array_equal(got, wanted)
+
+
+def check(operator, arguments, expected, *, slack=0.0, **attrs):
+    """An operator, or a function of operators, gives `expected` in a Session, and as ONNX with open sizes."""
+    function = getattr(ops, operator) if isinstance(operator, str) else operator
+    graph, feeds = graph_of(lambda *operands: function(*operands, **attrs), *arguments)
+    expected = expected if isinstance(expected, list) else [expected]
+    assert_close(Session(device="cpu").run(graph, feeds), expected, slack)
+
+    shapes = {node.name: [-1] * feed.ndim for node, feed in zip(graph.inputs, feeds, strict=True)}
+    try:
+        model = to_onnx(graph, input_shapes=shapes)
+    except NodeError as error:
+        assert "known before the graph runs" in str(error)
+        model = to_onnx(graph)
+    onnx.checker.check_model(model, full_check=True)
+    if all(np.asarray(array).dtype != BF16 for array in (*feeds, *expected)):  # Which its Python API cannot pass.
+        assert_close(run_onnx(model.SerializeToString(), feeds), expected, slack)
