@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import count
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from esgen.enums import DataType
@@ -54,14 +55,12 @@ class Session:
         module, name = _DEVICES[self.device]
         self._device: Device | None = getattr(import_module(module), name)(_checked_options(options))
         self._graph_inputs: dict[int, list[_Input]] = {}
+        self._spare_ids = count(_LAST_GRAPH_ID, -1)
 
     def add_graph(self, graph_id: int, add_graph: Graph, options: Mapping[str, str] | None = None) -> int:
         """Adds a graph under a number of your choice. Returns 0, as GE does; failures raise."""
         device = self._open_device()
-        if not isinstance(graph_id, int):
-            raise TypeError(f"graph_id must be an int, not {type(graph_id).__name__}")
-        if not 0 <= graph_id <= _LAST_GRAPH_ID:
-            raise ValueError(f"graph_id must be between 0 and {_LAST_GRAPH_ID}, not {graph_id}")
+        _check_id(graph_id)
         if not isinstance(add_graph, Graph):
             raise TypeError(f"expected a Graph, not {type(add_graph).__name__}")
         if graph_id in self._graph_inputs:
@@ -86,7 +85,7 @@ class Session:
         if not isinstance(graph, Graph):
             outputs = self._run(graph, inputs)
             return [output.numpy().copy() if isinstance(output, Tensor) else output for output in outputs]
-        graph_id = next(free for free in range(_LAST_GRAPH_ID, -1, -1) if free not in self._graph_inputs)
+        graph_id = next(spare for spare in self._spare_ids if spare not in self._graph_inputs)
         self.add_graph(graph_id, graph)
         try:
             return self.run(graph_id, inputs)
@@ -115,8 +114,7 @@ class Session:
 
     def _device_with(self, graph_id: int) -> Device:
         device = self._open_device()
-        if not isinstance(graph_id, int):
-            raise TypeError(f"graph_id must be an int, not {type(graph_id).__name__}")
+        _check_id(graph_id)
         if graph_id not in self._graph_inputs:
             raise RuntimeError(f"the session has no graph {graph_id}")
         return device
@@ -136,6 +134,13 @@ class Session:
         return device.run_graph(graph_id, list(map(_as_array, inputs, expected)))
 
 
+def _check_id(graph_id: int) -> None:
+    if not isinstance(graph_id, int):
+        raise TypeError(f"graph_id must be an int, not {type(graph_id).__name__}")
+    if not 0 <= graph_id <= _LAST_GRAPH_ID:
+        raise ValueError(f"graph_id must be between 0 and {_LAST_GRAPH_ID}, not {graph_id}")
+
+
 def _as_array(value: TensorLike, expected: _Input) -> Array:
     """Arrays keep their type; plain numbers and lists have none, and take the input's."""
     import numpy as np
@@ -144,6 +149,8 @@ def _as_array(value: TensorLike, expected: _Input) -> Array:
         return value
     if hasattr(value, "__array__"):
         return np.asarray(value)
+    if value is None:
+        raise TypeError(f"input {expected.name!r} is None")
     try:
         return Tensor(value, data_type=expected.data_type)
     except (TypeError, ValueError, OverflowError) as error:

@@ -146,6 +146,8 @@ class Op(Emitter):
             self.output_format = _first_set(*self.input_formats) if lowering.keeps_format else Format.FORMAT_ND
             returned = lowering.function(self, *operands, **step.attrs)
             outputs = list(returned) if isinstance(returned, list | tuple) else [returned]
+            if not all(isinstance(output, Value | Variable | None) for output in outputs):
+                raise TypeError("its lowering must return Values")
             if len(outputs) != self.output_count:
                 raise ValueError(f"it has {self.output_count} outputs, but gives {len(outputs)} results")
         except (ValueError, TypeError, OverflowError) as error:
