@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from esgen.ops import BatchMatMul, BatchMatMulV2, Gelu, LayerNorm, MaskedFill, Reshape, SoftmaxV2, Transpose, Unpack
 from numpy.typing import NDArray
 
 from esgen import DataType, Graph, GraphBuilder, Session, TensorHolder
+from esgen.ops import BatchMatMul, BatchMatMulV2, Gelu, LayerNorm, MaskedFill, Reshape, SoftmaxV2, Transpose, Unpack
 
 BATCH, LENGTH, WIDTH, HEADS, HIDDEN = 2, 16, 64, 4, 256
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from esgen.onnx import NodeError, to_onnx
-from support.cpu import Draw, assert_close, check, graph_of, run, run_onnx
 
 from esgen import DataType, Graph, GraphBuilder, Session, TensorHolder, control_dependency_scope, ops
+from esgen.onnx import NodeError, to_onnx
+from support.cpu import Draw, assert_close, check, graph_of, run, run_onnx
 
 X = Draw("x").tensor([2, 3])
 

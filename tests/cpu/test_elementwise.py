@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+
 from esgen.arrays import data_type_of
 from support.cpu import BF16, EVERY_TYPE, FLOATS, INTEGERS, NUMBERS, Draw, Fixed, check, exact
 
@@ -140,7 +141,14 @@ def test_pow():
 
 @pytest.mark.parametrize(
     ("left", "right", "result"),
-    [("f4", "i8", "f4"), ("i8", "f2", "f2"), ("f2", BF16, "f4"), ("f8", "f2", "f8"), ("i1", "u1", "i2"), ("?", "i4", "i4")],
+    [
+        ("f4", "i8", "f4"),
+        ("i8", "f2", "f2"),
+        ("f2", BF16, "f4"),
+        ("f8", "f2", "f8"),
+        ("i1", "u1", "i2"),
+        ("?", "i4", "i4"),
+    ],
 )
 def test_mixed_types_are_promoted(left, right, result):
     draw = Draw(left, right)
@@ -205,5 +213,9 @@ def test_three_operands():
         check("Select", [full, x, y], np.where(full, x, y))
         check("Select", [rows, x, y], np.where(rows, x.T, y.T).T)
         if dtype in NUMBERS:
-            check("ClipByValue", [x, np.array(np.minimum(small, one)), one], np.clip(x, np.minimum(small, one), one).astype(dtype))
+            check(
+                "ClipByValue",
+                [x, np.array(np.minimum(small, one)), one],
+                np.clip(x, np.minimum(small, one), one).astype(dtype),
+            )
             check("AddN", [[x, y, x]], rounded(exact(x) + exact(y) + exact(x), dtype), N=3, slack=1e-6)

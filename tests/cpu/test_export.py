@@ -1,10 +1,10 @@
 import numpy as np
 import onnx
 import pytest
-from esgen.onnx import NodeError, export, save_onnx, to_onnx
-from support.cpu import Draw, Fixed, assert_close, graph_of, run_onnx
 
 from esgen import GraphBuilder, Session, ops
+from esgen.onnx import NodeError, export, save_onnx, to_onnx
+from support.cpu import Draw, Fixed, assert_close, graph_of, run_onnx
 
 X, W1, W2 = Draw("x").tensor([5, 30], low=0), Draw("w1").tensor([30, 41], low=0), Draw("w2").tensor([41, 9], low=0)
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.cpu import FLOATS, Draw, Formatted, assert_close, check, exact, ints, run
 
 from esgen import Graph, Session, ops
+from support.cpu import FLOATS, Draw, Formatted, assert_close, check, exact, ints, run
 
 torch = pytest.importorskip("torch")
 F = torch.nn.functional
@@ -44,7 +44,10 @@ def test_matrix_products(dtype):
     for name in ("MatMul", "MatMulV2", "BatchMatMul", "BatchMatMulV2") * 2:
         batch = draw.shape(0, 2) if name.startswith("Batch") else []
         rows, inner, columns = (draw.int(0, 5) for _ in range(3))
-        a, b = draw.tensor([*batch, rows, inner], dtype), draw.tensor([*draw.broadcastable(batch), inner, columns], dtype)
+        a, b = (
+            draw.tensor([*batch, rows, inner], dtype),
+            draw.tensor([*draw.broadcastable(batch), inner, columns], dtype),
+        )
         bias = [draw.tensor([columns], result)] if name != "BatchMatMul" and draw.flag() else []
         expected = sum(map(exact, bias), exact(a.astype(result)) @ exact(b.astype(result))).astype(result)
         swaps = [draw.flag(), draw.flag()]
@@ -260,4 +263,6 @@ def test_layout_does_not_survive_a_transpose():
         return ops.MaxPool(ops.Transpose(x, [0, 2, 3, 1]), ksize=[1, 2, 2, 1], strides=[1, 2, 2, 1], padding="VALID")
 
     x = Draw("layout").tensor([1, 3, 4, 4])
-    assert_close(run(to_channels_last_and_pool, Formatted(x, "NCHW")), [laid_out(n(F.max_pool2d(t(x), 2), "f4"), "NHWC")])
+    assert_close(
+        run(to_channels_last_and_pool, Formatted(x, "NCHW")), [laid_out(n(F.max_pool2d(t(x), 2), "f4"), "NHWC")]
+    )

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from support.cpu import FLOATS, INTEGERS, NUMBERS, Draw, check, exact, ints
 
 from esgen import DataType
+from support.cpu import FLOATS, INTEGERS, NUMBERS, Draw, check, exact, ints
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -69,7 +69,12 @@ def test_nan_and_infinity_in_extremes(width):
     x = Draw(width).tensor([6, width])
     x[0, 0] = x[1, 1] = x[2, -1] = np.nan
     x[1, 2], x[3], x[4] = np.inf, -np.inf, np.inf
-    for name, reference in {"ReduceMax": np.max, "ReduceMin": np.min, "ArgMaxV2": np.argmax, "ArgMin": np.argmin}.items():
+    for name, reference in {
+        "ReduceMax": np.max,
+        "ReduceMin": np.min,
+        "ArgMaxV2": np.argmax,
+        "ArgMin": np.argmin,
+    }.items():
         check(name, [x, ints(1)], reference(x, 1))
         check(name, [x.T.copy(), ints(0)], reference(x, 1))
 

@@ -4,10 +4,10 @@ import pickle
 
 import numpy as np
 import pytest
-from esgen.onnx import NodeError
-from support.cpu import Formatted, graph_of, ints, run
 
 from esgen import DataType, Session, ops
+from esgen.onnx import NodeError
+from support.cpu import Formatted, graph_of, ints, run
 
 
 def ones(*shape, dtype="f4"):

@@ -7,11 +7,11 @@ from importlib.machinery import ModuleSpec
 
 import numpy as np
 import pytest
+
+from esgen import DataType, Format, GraphBuilder, Session, Tensor, ops
 from esgen.onnx import NodeError, lowering
 from esgen.onnx.table import LOWERINGS
 from support.cpu import Draw, assert_close, graph_of, run
-
-from esgen import DataType, Format, GraphBuilder, Session, Tensor, ops
 
 X = Draw("x").tensor([2, 3])
 
@@ -126,7 +126,10 @@ def test_the_default_is_the_cpu_only_without_cann(monkeypatch):
 
 def test_the_missing_extra_is_named():
     script = "import sys; sys.modules['onnxruntime'] = None; import esgen; esgen.Session(device='cpu')"
-    assert "pip install 'esgen[cpu]'" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    assert (
+        "pip install 'esgen[cpu]'"
+        in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    )
 
 
 def test_adding_a_lowering(monkeypatch):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from support.cpu import EVERY_TYPE, NUMBERS, Draw, Fixed, check, exact, ints
 
 from esgen import DataType, ops
+from support.cpu import EVERY_TYPE, NUMBERS, Draw, Fixed, check, exact, ints
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -112,7 +112,9 @@ def strided_slice_arguments(index):
     def mask(test):
         return sum(bool(test(entry)) << bit for bit, entry in enumerate(index))
 
-    slices = [entry if isinstance(entry, slice) else slice(entry if isinstance(entry, int) else 0, 0, 1) for entry in index]
+    slices = [
+        entry if isinstance(entry, slice) else slice(entry if isinstance(entry, int) else 0, 0, 1) for entry in index
+    ]
     bounds = [[getattr(entry, part) or 0 for entry in slices] for part in ("start", "stop", "step")]
     return bounds, {
         "begin_mask": mask(lambda entry: isinstance(entry, slice) and entry.start is None),
@@ -183,7 +185,9 @@ def test_gather_and_scatter_elements(draw, dtype):
     for reduction, combine in {"add": np.add, "mul": np.multiply}.items() if dtype in NUMBERS else ():
         expected = exact(x).copy()
         combine.at(expected, tuple(places), exact(updates))
-        check("ScatterElements", [x, index, updates], expected.astype(dtype), axis=axis, reduction=reduction, slack=1e-6)
+        check(
+            "ScatterElements", [x, index, updates], expected.astype(dtype), axis=axis, reduction=reduction, slack=1e-6
+        )
     places[axis] = index = x.shape[axis] - 1 - np.indices(shape)[axis]
     expected = x.copy()
     expected[tuple(places)] = updates

@@ -36,4 +36,5 @@ def test_data_types_are_those_of_cann_8_1(cann81_headers):
         for port, original in zip(ours.inputs + ours.outputs, theirs.inputs + theirs.outputs, strict=True):
             if allowed_types(ours, port) != allowed_types(theirs, original):
                 differences[name, port.name] = (allowed_types(ours, port), allowed_types(theirs, original))
-    assert differences == {}
+    # CANN's list for OnesLike cannot be read: it has DI_UINT16 for DT_UINT16.
+    assert differences.keys() == {("OnesLike", "x"), ("OnesLike", "y")}

@@ -7,10 +7,10 @@ import ml_dtypes
 import numpy as np
 import onnx
 import onnxruntime
-from esgen.arrays import data_type_of
-from esgen.onnx import NodeError, to_onnx
 
 from esgen import Format, GraphBuilder, Session, TensorHolder, ops
+from esgen.arrays import data_type_of
+from esgen.onnx import NodeError, to_onnx
 
 BF16 = np.dtype(ml_dtypes.bfloat16)
 FLOATS = [np.dtype("f4"), np.dtype("f2"), BF16, np.dtype("f8")]

@@ -97,12 +97,9 @@ class Emitter:
 
     def where(self, condition: Value, then: Value | float, otherwise: Value | float) -> Value:
         """ONNX's Where, for every data type."""
-        choices = [choice.widened() if isinstance(choice, Value) else choice for choice in (then, otherwise)]
+        choices = [choice.movable() if isinstance(choice, Value) else choice for choice in (then, otherwise)]
         dtype = next(choice.dtype for choice in (then, otherwise) if isinstance(choice, Value))
-        if dtype == np.uint64:
-            choices = [choice.cast(np.int64) if isinstance(choice, Value) else choice for choice in choices]
-        chosen = self._operands(choices)
-        return self.emit("Where", condition, *chosen).cast(dtype)
+        return self.emit("Where", condition, *choices).cast(dtype)
 
     def shape_of(self, x: Value) -> Value:
         return self.emit("Shape", x) if None in x.shape else self.constant(np.array(x.shape, np.int64))

@@ -151,9 +151,9 @@ def _bind(node: Node, slots: list[InputSlot], step: Step, steps: dict[Node, Step
         size = 1 if not dynamic else counts[port.name] if node.ir_inputs else len(slots) - len(ports) + 1
         sources = [(steps[slot.source.node], slot.source.output) for slot in slots[start : start + size] if slot.source]
         start += size
-        if len(sources) < size and port.kind is not PortKind.OPTIONAL:
-            raise ValueError(f"the input {port.name} is not connected")
         if lowering.input_count is None or len(step.operands) < lowering.input_count:
+            if len(sources) < size and port.kind is not PortKind.OPTIONAL:
+                raise ValueError(f"the input {port.name} is not connected")
             step.operands.append(sources if dynamic else next(iter(sources), None))
         elif sources:
             raise ValueError(f"the input {port.name} is not covered")

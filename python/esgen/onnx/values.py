@@ -130,6 +130,10 @@ class Value:
         """The same numbers in the type that they are computed in: one of at least 32 bits."""
         return self.cast(_WIDER.get(self.dtype, self.dtype))
 
+    def movable(self) -> Value:
+        """The same bits in a type that every operator which only moves elements takes. Cast the result back."""
+        return self.cast(np.int64) if self.dtype == np.uint64 else self.widened()
+
     def __add__(self, other: Value | float) -> Value:
         return self.emitter.emit("Add", self, other)
 

@@ -190,7 +190,7 @@ def _triangle(op_type: str, upper: int) -> None:
     def lower(op: Op, x: Value, *, diagonal: int) -> Value:
         if x.rank < 2:
             raise ValueError("x must have at least two axes")
-        return op.emit("Trilu", x.widened(), op.constant(diagonal, np.int64), upper=upper).cast(x.dtype)
+        return op.emit("Trilu", x.movable(), op.constant(diagonal, np.int64), upper=upper).cast(x.dtype)
 
 
 _triangle("Tril", upper=0)

@@ -23,7 +23,7 @@ from esgen.onnx.lowerings.operands import (
 from esgen.onnx.table import lowering
 from esgen.onnx.values import FLOATS, NUMBERS, Value
 
-_MATRIX_DTYPES = FLOATS | {np.dtype(np.int8), np.dtype(np.int32), np.dtype(np.int64)}
+_MATRIX_DTYPES = FLOATS | {np.dtype(name) for name in ("int8", "int32", "int64")}
 
 
 @lowering("MatMul", "MatMulV2")

@@ -21,7 +21,7 @@ from esgen.onnx.lowerings.operands import (
     scalar,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import BOOLS, COVERED, FLOATS, NUMBERS, Value, covered_dtype
+from esgen.onnx.values import BOOLS, COVERED, FLOATS, NUMBERS, TensorType, Value, covered_dtype
 
 _Reduce = Callable[[Op, Value, list[int]], Value]
 
@@ -116,7 +116,8 @@ def top_k(op: Op, x: Value, k: Value, *, sorted: bool, dim: int, largest: bool) 
     size = x.shape[axis]
     if count is not None and (count < 0 or (size is not None and count > size)):
         raise ValueError(f"k is {count}, but axis {axis} has {size} values")
-    wanted = op.emit("Unsqueeze", indices_of(scalar(op, k, "k"), "k"), [0]) if count is None else [count]
-    values, indices = op.emit_many("TopK", computed(x, NUMBERS), wanted, results=2, axis=axis, largest=int(largest))
-    values.shape = indices.shape = (*x.shape[:axis], count, *x.shape[axis + 1 :])
+    wanted = op.emit("Unsqueeze", indices_of(scalar(op, k, "k"), "k"), [0])
+    wide, dims = computed(x, NUMBERS), (*x.shape[:axis], count, *x.shape[axis + 1 :])
+    types = [TensorType(wide.dtype, dims), TensorType(np.dtype(np.int64), dims)]
+    values, indices = op.emit_typed("TopK", [wide, wanted], {"axis": axis, "largest": int(largest)}, types)
     return [values.cast(x.dtype), indices.cast(np.int32)]
