@@ -14,12 +14,12 @@ from gen_esb.diagnostics import InputError, warn_on_stderr
 from gen_esb.emit.module import Module
 from gen_esb.generate import generate
 from gen_esb.history.archive import archive, check_version
-from gen_esb.history.index import parse_date
 from gen_esb.history.planner import plan_module, report_removed
 from gen_esb.history.window import read_history
 from gen_esb.manifest import write_manifest
 from gen_esb.readers import Catalog, read_operators
 from gen_esb.readers.opp import installed_sources
+from gen_esb.readers.registry_index import parse_date
 from gen_esb.selection import check_names, select
 from gen_esb.signatures.cpp import OverloadSet
 from gen_esb.writer import write_module

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from gen_esb.diagnostics import InputError, Warn
+from gen_esb.diagnostics import InputError, Warn, nearest_hint
 from gen_esb.model import Operator
 from gen_esb.readers import Catalog
 from gen_esb.resources import share_dir
@@ -49,8 +49,4 @@ def select(catalog: Catalog, *, strict: bool, warn: Warn) -> tuple[tuple[Operato
 
 
 def _unknown(name: str, catalog: Catalog) -> str:
-    from difflib import get_close_matches  # Only a mistake pays for this import.
-
-    by_lower_case = {known.lower(): known for known in sorted(catalog.names)}
-    nearest = get_close_matches(name.lower(), by_lower_case, n=1)
-    return f"there is no operator {name!r}" + (f"; did you mean {by_lower_case[nearest[0]]}?" if nearest else "")
+    return f"there is no operator {name!r}{nearest_hint(name, catalog.names)}"

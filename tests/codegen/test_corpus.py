@@ -29,4 +29,4 @@ def test_every_operator_compiles(request, tmp_path, source, compiler):
     sources = [*shards, tmp_path / "main.cpp", tmp_path / "plain.c"]
     program = native.build_program(tmp_path / "main", sources, includes=[generated], compiler=compiler)
     native.run(program)
-    assert native.run("nm", program).stdout.count(" T esgen_Es") >= at_least
+    assert native.run("nm", program).stdout.count(" W esgen_Es") >= at_least

@@ -25,10 +25,8 @@ PROTOS = [
         *(f"OPTIONAL_INPUT({name})" for name in ("for", "new", "builder", "owner_builder", "owner_graph_builder")),
         *(f"OUTPUT({name})" for name in ("for", "ref_in_for", "ClashesOutput", "errno", "EsTensorHolder")),
         "ATTR(a, ListListInt, {})",
-        *(
-            f"ATTR({name}, Int, 0)"
-            for name in ["a_num", "a_inner_num", "for", "lambda", "restrict", "int64_t", "linux", "esgen_args", "esgen_out", "esgen_in"]
-        ),
+        *(f"ATTR({name}, Int, 0)" for name in ("a_num", "a_inner_num", "for", "lambda", "restrict", "int64_t")),
+        *(f"ATTR({name}, Int, 0)" for name in ("linux", "esgen_args", "esgen_out", "esgen_in")),
         *(f"ATTR({name}, Int, 0)" for name in ("std", "ge", "wrap", "EsClashes", "EsClashesOutput", "Clashes")),
     ),
     reg_op(
@@ -175,7 +173,10 @@ def test_assertion_macros_return_the_failure_of_each_type(generated, tmp_path):
         #include "es_log.h"
         int *Pointer(int *p) { ES_ASSERT_NOTNULL(p, "no %s", "pointer"); return p; }
         ge::graphStatus Status(bool ok) { ES_ASSERT_TRUE(ok); return ge::GRAPH_SUCCESS; }
-        std::unique_ptr<int> Owned(bool ok) { ES_ASSERT_GRAPH_SUCCESS(Status(ok)); return ge::es::EsMakeUnique<int>(3); }
+        std::unique_ptr<int> Owned(bool ok) {
+          ES_ASSERT_GRAPH_SUCCESS(Status(ok));
+          return ge::es::EsMakeUnique<int>(3);
+        }
         bool Flag() { ES_ASSERT_EOK(1); return true; }
         int main() { return Pointer(nullptr) || Owned(false) || *Owned(true) != 3 || Flag(); }
     """)

@@ -111,7 +111,7 @@ def try_calls(generated, calls, compiler="g++"):
     work.mkdir()
     (work / "calls.cpp").write_text(_PROGRAM % "\n".join(f"TRY({i}, {call})" for i, call in enumerate(calls)))
     sources = [work / "calls.cpp", *generated.glob("shards/*.cpp")]
-    flags = ["-Wno-unused-parameter"]
+    flags = ["-Wno-unused-parameter", "-Wno-conversion"]
     native.run(
         native.build_program(work / "calls", sources, includes=[generated], compiler=compiler, flags=flags), cwd=work
     )
