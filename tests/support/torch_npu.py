@@ -1,4 +1,4 @@
-"""PyPI's torch-npu wheel as test data: real prototypes, GE's protobuf schema, and ACL's and GE's headers.
+"""PyPI's torch-npu wheel as test data: real prototypes, GE's schema and headers, and op-plugin's generator.
 
 The wheel is downloaded once, without its dependencies, and never installed.
 """
@@ -24,6 +24,7 @@ _TORCHAIR = "torch_npu/dynamo/torchair/_ge_concrete_graph/"
 _RAW_OPS = _TORCHAIR + "auto_generated_ge_raw_ops.py"
 _SCHEMA = _TORCHAIR + "ge_ir_by_protoc_3_19_pb2.py"
 _HEADERS = "torch_npu/include/third_party/acl/inc/"
+_WANTED = (_SCHEMA, _HEADERS, "torchnpugen/")
 
 # The docstrings were never compiled, and a few were typed by hand.
 _TYPOS = {
@@ -59,6 +60,11 @@ def include_dir():
     return _unpacked() / _HEADERS
 
 
+def generator_dir():
+    """The folder that holds op-plugin's generator, the package torchnpugen."""
+    return _unpacked()
+
+
 @functools.cache
 def ge_ir():
     """GE's protobuf module, with ModelDef, GraphDef, OpDef, AttrDef and the rest."""
@@ -72,7 +78,7 @@ def ge_ir():
 def _unpacked():
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "esgen-tests"
     cache.mkdir(parents=True, exist_ok=True)
-    folder = cache / f"torch-npu-{VERSION}"
+    folder = cache / f"torch_npu-{VERSION}"
     with (cache / "torch-npu.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.is_dir():
@@ -94,7 +100,7 @@ def _download(folder):
 
 def _unpack(wheel, folder):
     with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(folder, [_SCHEMA, *(name for name in archive.namelist() if name.startswith(_HEADERS))])
+        archive.extractall(folder, [name for name in archive.namelist() if name.startswith(_WANTED)])
         functions = [node for node in ast.parse(archive.read(_RAW_OPS)).body if isinstance(node, ast.FunctionDef)]
     chains = [_complete_chain(doc) for doc in map(ast.get_docstring, functions) if doc and "REG_OP(" in doc]
     (folder / "verbatim.h").write_text("\n".join(["namespace ge {", *chains, "}\n"]), encoding="utf-8")

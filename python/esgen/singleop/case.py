@@ -1,0 +1,194 @@
+"""One operator with fixed tensors and attributes, checked against its prototype."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from esgen.specs.document import Field, suggest
+from esgen.specs.dtypes import check_allowed, dtype_name, read_dtype, shared_symbol
+from esgen.specs.rules import Range, Shape, format_shape
+from gen_esb.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind, to_float32
+
+MAX_NAME_LENGTH = 128  # atc cuts longer names, so two cases could share a file.
+FLOAT32_MAX = 3.4028235e38
+
+_LARGEST_FLOATS = {"DT_FLOAT16": 65504.0, "DT_FLOAT": FLOAT32_MAX, "DT_DOUBLE": sys.float_info.max}
+_INTEGER_RANGES = {
+    **{f"DT_INT{bits}": (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for bits in (8, 16, 32, 64)},
+    **{f"DT_UINT{bits}": (0, 2**bits - 1) for bits in (8, 16, 32, 64)},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Tensor:
+    dtype: str  # "DT_FLOAT16"
+    shape: Shape | None  # None for an unknown rank.
+    format: str  # "FORMAT_ND"
+    origin_shape: Shape | None
+    origin_format: str
+    value: tuple[float, ...] | None  # The elements of a constant.
+    source: Field = field(compare=False, repr=False)
+
+
+Tensors = Mapping[str, tuple[Tensor, ...]]  # By port; an absent optional input has none.
+
+
+class Slot(NamedTuple):
+    name: str
+    port: Port
+    tensor: Tensor | None
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    name: str  # The model is `<name>.om`.
+    operator: Operator = field(repr=False)
+    inputs: Tensors
+    outputs: Tensors
+    attrs: Mapping[str, AttrValue]  # Only those that were set, in the prototype's order.
+    source: Field = field(compare=False, repr=False)
+    fuzzy: bool = False  # Whether it came after a `compile_flag` entry.
+
+    def input_slots(self) -> list[Slot]:
+        return list(_slots(self.operator.inputs, self.inputs))
+
+    def output_slots(self) -> list[Slot]:
+        return list(_slots(self.operator.outputs, self.outputs))
+
+
+def _slots(ports: Iterable[Port], tensors: Tensors) -> Iterator[Slot]:
+    for port in ports:
+        members = tensors.get(port.name, ())
+        if port.kind is PortKind.DYNAMIC:
+            yield from (Slot(f"{port.name}{index}", port, tensor) for index, tensor in enumerate(members))
+        else:
+            yield Slot(port.name, port, members[0] if members else None)
+
+
+def make_case(
+    source: Field, operator: Operator, name: str, inputs: Tensors, outputs: Tensors, attrs: Mapping[str, AttrValue]
+) -> Case:
+    """Checks the parts against the prototype. An empty name becomes one that no different case has."""
+    if operator.subgraphs:
+        source.fail(f"{operator.name} takes subgraphs, which a single operator cannot have")
+    for attr in operator.attrs:
+        if attr.required and attr.name not in attrs:
+            source.fail(f"{operator.name} needs the attribute '{attr.name}' ({attr.type.value})")
+    attrs = {attr.name: attrs[attr.name] for attr in operator.attrs if attr.name in attrs}
+
+    input_slots, output_slots = list(_slots(operator.inputs, inputs)), list(_slots(operator.outputs, outputs))
+    for side, slots in ("input", input_slots), ("output", output_slots):
+        names: set[str] = set()
+        for slot in slots:
+            if slot.tensor is None and (slot.port.kind is PortKind.REQUIRED or side == "output"):
+                source.fail(f"{operator.name} needs the {side} '{slot.name}'")
+            if slot.name in names:
+                source.fail(f"two {side}s of {operator.name} would be named '{slot.name}', and GE keeps only one")
+            names.add(slot.name)
+    slots = input_slots + output_slots
+    _check_dtypes(operator, slots)
+    return Case(name or _unique_name(operator, slots, attrs), operator, inputs, outputs, attrs, source)
+
+
+def _check_dtypes(operator: Operator, slots: list[Slot]) -> None:
+    first_with_symbol: dict[str, tuple[str, str]] = {}
+    for name, port, tensor in slots:
+        if tensor is None:
+            continue
+        check_allowed(operator, port, tensor.dtype, tensor.source)
+        if symbol := shared_symbol(operator, port):
+            other, dtype = first_with_symbol.setdefault(symbol, (name, tensor.dtype))
+            if dtype != tensor.dtype:
+                tensor.source.fail(
+                    f"'{name}' is {dtype_name(tensor.dtype)} and '{other}' is {dtype_name(dtype)}, "
+                    f"but {operator.name} gives both the type {symbol}"
+                )
+
+
+def _unique_name(operator: Operator, slots: list[Slot], attrs: Mapping[str, AttrValue]) -> str:
+    tensors = {index: (name, tensor) for index, (name, _, tensor) in enumerate(slots) if tensor}
+    content = [
+        [index, name, t.dtype, format_shape(t.shape), t.format, format_shape(t.origin_shape), t.origin_format, t.value]
+        for index, (name, t) in tensors.items()
+    ]
+    digest = hashlib.sha256(json.dumps([operator.name, content, attrs]).encode()).hexdigest()[:10]
+    words = [operator.name]
+    for _, first in list(tensors.values())[:1]:
+        words += [dtype_name(first.dtype), name_of_shape(first.shape)]
+    return f"{'_'.join(words)[: MAX_NAME_LENGTH - len(digest) - 1]}_{digest}"
+
+
+def name_of_shape(shape: Shape | None) -> str:
+    return format_shape(shape, "x").strip("[]").replace("..", "to") or "scalar"
+
+
+def is_valid_name(name: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z0-9._-]+", name)) and name not in (".", "..") and len(name) <= MAX_NAME_LENGTH
+
+
+def without_repeats(cases: Iterable[Case]) -> list[Case]:
+    by_name: dict[str, Case] = {}
+    for case in cases:
+        first = by_name.setdefault(case.name, case)
+        if first != case:
+            case.source.fail(
+                f"two different cases would write {case.name}.om (the first is from {first.source.key or 'the caller'})"
+                "; put the sweep's variables in the name, or leave the name out"
+            )
+    return list(by_name.values())
+
+
+def find_attr(operator: Operator, name: str, source: Field) -> Attr:
+    attrs = {attr.name: attr for attr in operator.attrs}
+    return attrs.get(name) or source.fail(f"{operator.name} has no attribute '{name}'{suggest(name, attrs)}")
+
+
+def read_attr(
+    source: Field, attr_type: AttrType, resolve: Callable[[Field, AttrType], Field] = lambda source, _: source
+) -> AttrValue:
+    """`resolve` may put another field in the place of the value, or of an element of it."""
+    source = resolve(source, attr_type)
+    match attr_type:
+        case AttrType.INT:
+            return source.integer()
+        case AttrType.FLOAT:
+            return to_float32(source.number(FLOAT32_MAX))
+        case AttrType.BOOL:
+            return source.boolean()
+        case AttrType.STRING:
+            return source.text()
+        case AttrType.TYPE:
+            return read_dtype(source)
+        case AttrType.TENSOR:
+            source.fail("a single operator cannot be given a Tensor attribute")
+    return tuple(read_attr(item, ELEMENT_TYPES[attr_type], resolve) for item in source.items())
+
+
+def read_range(source: Field) -> Range:
+    bounds = source.items()
+    if len(bounds) != 2:
+        source.fail("a range is [low, high], with a high of -1 for no bound")
+    low, high = bounds[0].integer(0), bounds[1].integer(-1)
+    if 0 <= high < low:
+        source.fail(f"the range from {low} to {high} is empty")
+    return Range(low, high)
+
+
+def read_constant(source: Field, elements: list[Field], dtype: str, shape: Shape | None) -> tuple[float, ...]:
+    dims = [dim for dim in shape or () if isinstance(dim, int)]
+    if shape is None or len(dims) < len(shape):
+        source.fail("a constant needs a fixed shape")
+    if len(elements) != math.prod(dims):
+        source.fail(f"the shape {format_shape(shape)} holds {math.prod(dims)} elements, not {len(elements)}")
+    if dtype in _INTEGER_RANGES:
+        return tuple(element.integer(*_INTEGER_RANGES[dtype]) for element in elements)
+    if dtype not in _LARGEST_FLOATS:
+        source.fail(f"atc drops a {dtype_name(dtype)} constant's value; it takes integers, float16, float and double")
+    return tuple(element.number(_LARGEST_FLOATS[dtype]) for element in elements)

@@ -1,0 +1,345 @@
+"""Spec files: an operator's tensors and attributes by name, with sweeps over their variables."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import product
+from os import PathLike
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from esgen.singleop.atc_json import check_for_atc
+from esgen.singleop.case import (
+    MAX_NAME_LENGTH,
+    Case,
+    Tensor,
+    find_attr,
+    is_valid_name,
+    make_case,
+    name_of_shape,
+    read_attr,
+    read_constant,
+    read_range,
+    without_repeats,
+)
+from esgen.singleop.toolkit import Soc
+from esgen.specs.document import Field, find_operator, load, spec_entries, suggest
+from esgen.specs.dtypes import read_dtype, read_format
+from esgen.specs.rules import Dim, Kind, Range, RuleError, Shape, Value, evaluate, parse_field
+from gen_esb.diagnostics import InputError
+from gen_esb.model import AttrType, AttrValue, Operator, Port, PortKind
+
+MAX_CASES = 10_000
+MAX_MEMBERS = 4096  # Of a dynamic port.
+MAX_RANK = 32
+MAX_CONSTANT_ELEMENTS = 1_000_000
+
+_VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_VARIABLE = re.compile(rf"\$({_VARIABLE_NAME.pattern})")
+_CORE_COUNTS = ("ai_cores", "vector_cores")
+_ATTR_KINDS = {AttrType.INT: Kind.INT, AttrType.BOOL: Kind.BOOL, AttrType.LIST_INT: Kind.SHAPE}
+
+_Axis = list[dict[str, Field]]  # The values that one key of `sweep` gives its variables, in turn.
+
+
+def read_spec(path: str | PathLike[str], operators: Mapping[str, Operator], *, soc: Soc | None = None) -> list[Case]:
+    """The cases of a YAML or JSON spec. `soc` sets the variables `$ai_cores` and `$vector_cores`."""
+    return cases_of_spec(load(Path(path)), operators, soc)
+
+
+def sweep(
+    operator: Operator,
+    *,
+    inputs: Mapping[str, Any] | None = None,
+    outputs: Mapping[str, Any] | None = None,
+    attrs: Mapping[str, Any] | None = None,
+    over: Mapping[str, Sequence[Any]] | None = None,
+    name: str | None = None,
+    soc: Soc | None = None,
+) -> list[Case]:
+    """The cases of one entry of a spec, given as Python values. `over` is its `sweep`."""
+    entry = {"op": operator.name, "name": name, "sweep": over, "inputs": inputs, "outputs": outputs, "attrs": attrs}
+    return _expand([Field(entry)], {operator.name: operator}, soc)
+
+
+def cases_of_spec(document: Field, operators: Mapping[str, Operator], soc: Soc | None) -> list[Case]:
+    return _expand(spec_entries(document), operators, soc)
+
+
+def case_of_entry(entry: Field, operators: Mapping[str, Operator]) -> Case:
+    """An entry that has no sweep, whether or not atc could take it."""
+    return _CaseReader(entry, operators, {}).read()
+
+
+def _keys(entry: Field) -> dict[str, Field]:
+    return entry.record(["op"], ["name", "sweep", "inputs", "outputs", "attrs"])
+
+
+def _expand(entries: list[Field], operators: Mapping[str, Operator], soc: Soc | None) -> list[Case]:
+    sweeps: list[list[_Axis]] = []
+    count = 0
+    for entry in entries:
+        sweeps.append(_read_sweep(_keys(entry).get("sweep", Field(None))))
+        count += math.prod(map(len, sweeps[-1]))
+        if count > MAX_CASES:
+            entry.fail(f"this makes {count:,} cases, over the limit of {MAX_CASES:,} for one spec")
+
+    cores = {name: Field(getattr(soc, name), f"${name}") for name in _CORE_COUNTS} if soc else {}
+    cases = []
+    for entry, axes in zip(entries, sweeps, strict=True):
+        unused = {name: value for axis in axes for name, value in axis[0].items()}
+        for choice in product(*axes):
+            variables = {name: value for values in choice for name, value in values.items()}
+            reader = _CaseReader(entry, operators, cores | variables)
+            with _telling(variables):
+                cases.append(check_for_atc(reader.read()))
+            unused = {name: value for name, value in unused.items() if name not in reader.used}
+        for name in unused:
+            _keys(entry)["sweep"].fail(f"'{name}' is never used; write ${name} where its value belongs")
+    return without_repeats(cases)
+
+
+def _read_sweep(source: Field) -> list[_Axis]:
+    axes: list[_Axis] = []
+    seen: set[str] = set()
+    for key, values in source.entries().items():
+        names = [name.strip().removeprefix("$") for name in key.split(",")]
+        for name in names:
+            if not _VARIABLE_NAME.fullmatch(name) or name in seen:
+                values.fail(f"'{name}' is swept twice" if name in seen else f"'{name}' cannot name a variable")
+            seen.add(name)
+        if isinstance(values.value, range) and values.value[MAX_CASES:]:
+            values.fail(f"this is over the limit of {MAX_CASES:,} cases")
+        axis: _Axis = []
+        for value in values.items() or values.fail("the list is empty"):
+            row = value.items() if len(names) > 1 else [value]
+            if len(row) != len(names):
+                value.fail(f"expected {len(names)} values, found {len(row)}")
+            axis.append(dict(zip(names, row, strict=True)))
+        axes.append(axis)
+    return axes
+
+
+@contextmanager
+def _telling(variables: Mapping[str, Field]) -> Iterator[None]:
+    """Adds to an error which case of the sweep it is about."""
+    try:
+        yield
+    except InputError as error:
+        if not variables:
+            raise
+        values = ", ".join(f"{name} = {_brief(value)}" for name, value in variables.items())
+        raise InputError(f"{error.cause} (with {values})", error.location) from None
+
+
+def _brief(value: Field, depth: int = 2) -> str:
+    if value.is_list and depth:
+        return f"[{', '.join(_brief(item, depth - 1) for item in value.items()[:MAX_RANK])}]"
+    return "..." if value.is_list or value.is_mapping else "null" if value.is_null else str(value.value)[:60]
+
+
+class _CaseReader:
+    """Reads an entry with one value for each variable."""
+
+    def __init__(self, entry: Field, operators: Mapping[str, Operator], variables: Mapping[str, Field]) -> None:
+        self.entry = entry
+        self.keys = _keys(entry)
+        self.operator = find_operator(self.keys["op"], operators)
+        self.variables = variables
+        self.used: set[str] = set()
+        self.attrs: dict[str, AttrValue] = {}
+        self.inputs: dict[str, tuple[Tensor, ...]] = {}
+
+    def read(self) -> Case:
+        for name, value in self._section("attrs"):
+            attr = find_attr(self.operator, name, value)
+            if not value.is_null and not self._resolve_attr(value, attr.type).is_null:
+                self.attrs[name] = read_attr(value, attr.type, self._resolve_attr)
+        for name, value in self._section("inputs"):
+            self.inputs[name] = self._port(name, value, self.operator.inputs, "input")
+        outputs = {
+            name: self._port(name, value, self.operator.outputs, "output") for name, value in self._section("outputs")
+        }
+        return make_case(self.entry, self.operator, self._name(), self.inputs, outputs, self.attrs)
+
+    def _section(self, key: str) -> Iterable[tuple[str, Field]]:
+        return self.keys[key].entries().items() if key in self.keys else ()
+
+    def _variable(self, name: str, place: Field) -> Field:
+        if name not in self.variables:
+            hint = "; it needs --soc" if name in _CORE_COUNTS else suggest(name, self.variables)
+            place.fail(f"the sweep has no variable '{name}'{hint}")
+        self.used.add(name)
+        return self.variables[name]
+
+    def _resolve(self, source: Field) -> Field:
+        match = isinstance(source.value, str) and _VARIABLE.fullmatch(source.value)
+        return self._variable(match[1], source) if match else source
+
+    def _resolve_attr(self, source: Field, attr_type: AttrType) -> Field:
+        if not isinstance(source.value, str) or "$" not in source.value:
+            return source
+        if attr_type is AttrType.STRING and source.value.startswith("$$"):
+            return Field(source.value[1:], source.key, source.path, source.line)
+        if attr_type in (AttrType.INT, AttrType.LIST_INT) and not _VARIABLE.fullmatch(source.value):
+            return Field(self._evaluate(source, _ATTR_KINDS[attr_type]), source.key, source.path, source.line)
+        return self._resolve(source)
+
+    def _name(self) -> str:
+        if "name" not in self.keys:
+            return ""
+        source = self.keys["name"]
+
+        def substitute(match: re.Match[str]) -> str:
+            if not (name := match["named"] or match["braced"]):
+                return match[0]
+            value = self._variable(name, source)
+            return name_of_shape(self._dims(value)) if value.is_list else _brief(value)
+
+        name = Template.pattern.sub(substitute, source.text())
+        if not is_valid_name(name):
+            source.fail(f"atc ignores or cuts '{name}'; use up to {MAX_NAME_LENGTH} letters, digits, '.', '_' or '-'")
+        return name
+
+    def _port(self, name: str, source: Field, ports: Sequence[Port], side: str) -> tuple[Tensor, ...]:
+        by_name = {port.name: port for port in ports}
+        if name not in by_name:
+            source.fail(f"{self.operator.name} has no {side} '{name}'{suggest(name, by_name)}")
+        source = self._resolve(source)
+        dynamic = by_name[name].kind is PortKind.DYNAMIC
+        if source.is_null:
+            return ()
+        if source.is_list and not dynamic:
+            source.fail(f"expected one tensor, as in {{dtype: float16, shape: [8, 16]}}; '{name}' is not dynamic")
+        tensors: list[Tensor] = []
+        for member in source.items() if source.is_list else [source]:
+            tensors += self._tensors(self._resolve(member), dynamic, side)
+            if len(tensors) > (MAX_MEMBERS if dynamic else 1):
+                source.fail(f"'{name}' takes {f'{MAX_MEMBERS} tensors' if dynamic else 'one tensor'} at most")
+        return tuple(tensors)
+
+    def _tensors(self, source: Field, dynamic: bool, side: str) -> list[Tensor]:
+        if source.is_text:
+            if source.text() not in self.inputs:
+                source.fail(f"'{source.text()}' is neither a tensor's description nor an input listed above")
+            return [replace(tensor, value=None, source=source) for tensor in self.inputs[source.text()]]
+
+        optional = ["format", "origin_shape", "origin_format", *["value"] * (side == "input"), *["count"] * dynamic]
+        keys = {key: self._resolve(value) for key, value in source.record([], ["dtype", "shape", *optional]).items()}
+        keys = {key: value for key, value in keys.items() if not value.is_null}
+        source.require(keys, ["dtype"] if "value" in keys else ["dtype", "shape"])
+
+        dtype = self._dtype(keys["dtype"])
+        shape: Shape | None
+        elements, shape = self._flatten(keys["value"]) if "value" in keys else ([], ())
+        if "shape" in keys:
+            shape = self._shape(keys["shape"])
+        # A shape means nothing without its format, so naming an input takes both.
+        like = self._input_named(keys["shape"]) if "shape" in keys and "format" not in keys else None
+        format = self._format(keys["format"]) if "format" in keys else like.format if like else "FORMAT_ND"
+        origin_shape, origin_format = (like.origin_shape, like.origin_format) if like else (shape, format)
+        tensor = Tensor(
+            dtype,
+            shape,
+            format,
+            self._shape(keys["origin_shape"]) if "origin_shape" in keys else origin_shape,
+            self._format(keys["origin_format"]) if "origin_format" in keys else origin_format,
+            read_constant(keys["value"], elements, dtype, shape) if "value" in keys else None,
+            source,
+        )
+        if "count" not in keys:
+            return [tensor]
+        count = self._dim(keys["count"])
+        if isinstance(count, Range) or not 0 <= count <= MAX_MEMBERS:
+            keys["count"].fail(f"expected an integer from 0 to {MAX_MEMBERS}")
+        return [tensor] * count
+
+    def _flatten(self, source: Field) -> tuple[list[Field], Shape]:
+        """The elements and the shape of a number or of nested lists."""
+        level, shape = [source], []
+        while level and level[0].is_list:
+            rows = [row.items() for row in level]
+            shape.append(len(rows[0]))
+            if len(set(map(len, rows))) > 1:
+                source.fail("the rows differ in length")
+            level = [self._resolve(item) for row in rows for item in row]
+            if len(shape) > MAX_RANK or len(level) > MAX_CONSTANT_ELEMENTS:
+                source.fail(f"a constant may have {MAX_RANK} dimensions and {MAX_CONSTANT_ELEMENTS:,} elements")
+        return level, tuple(shape)
+
+    def _input_named(self, source: Field) -> Tensor | None:
+        tensors = self.inputs.get(source.text()) if source.is_text else None
+        return tensors[0] if tensors else None
+
+    def _dtype(self, source: Field) -> str:
+        if tensor := self._input_named(source):
+            return tensor.dtype
+        for attr in self.operator.attrs:
+            if attr.type is AttrType.TYPE and attr.name == source.value:
+                return str(self._attr_value(attr.name, source))
+        return read_dtype(source)
+
+    def _format(self, source: Field) -> str:
+        tensor = self._input_named(source)
+        return tensor.format if tensor else read_format(source)
+
+    def _shape(self, source: Field) -> Shape | None:
+        shape: Shape | None = self._dims(source) if source.is_list else self._evaluate(source, Kind.SHAPE)
+        if shape is None or (shape == (-2,) and source.is_list):
+            return None
+        for dim in shape:
+            if isinstance(dim, int) and not 0 <= dim < 2**63:
+                source.fail(
+                    f"a dimension cannot be {dim}; write a dynamic one as its range, as in [[1, 128], 64] "
+                    "or [[1, -1], 64], and an unknown rank as [-2]"
+                )
+        if len(shape) > MAX_RANK:
+            source.fail(f"a shape may have {MAX_RANK} dimensions at most")
+        return shape
+
+    def _dims(self, source: Field) -> Shape:
+        return tuple(self._dim(self._resolve(item)) for item in source.items())
+
+    def _dim(self, source: Field) -> Dim:
+        if source.is_list:
+            bounds = [self._resolve(bound) for bound in source.items()]
+            numbers = [self._evaluate(bound, Kind.INT) if bound.is_text else bound.integer() for bound in bounds]
+            return read_range(Field(numbers, source.key, source.path, source.line))
+        dim: Dim = self._evaluate(source, Kind.INT) if source.is_text else source.integer()
+        return dim
+
+    def _evaluate(self, source: Field, expected: Kind) -> Any:
+        try:
+            kind, value = evaluate(parse_field(source), lambda name: self._look_up(name, source))
+        except RuleError as error:
+            source.fail(str(error))
+        if kind is not expected:
+            source.fail(f"the rule gives {kind.value}, not {expected.value}")
+        return value
+
+    def _look_up(self, name: str, place: Field) -> tuple[Kind, Value]:
+        if name.startswith("$"):
+            value = self._variable(name[1:], place)
+            if value.is_list:
+                return Kind.SHAPE, tuple(read_range(dim) if dim.is_list else dim.integer() for dim in value.items())
+            return (Kind.BOOL, value.boolean()) if value.is_boolean else (Kind.INT, value.integer())
+        for port in self.operator.inputs:
+            if port.name == name:
+                shapes = tuple(tensor.shape for tensor in self.inputs.get(name, ()))
+                if port.kind is PortKind.DYNAMIC and name in self.inputs:
+                    return Kind.TENSORS, shapes
+                return Kind.SHAPE, shapes[0] if shapes else place.fail(f"the input '{name}' is not listed above")
+        kinds = {attr.name: _ATTR_KINDS[attr.type] for attr in self.operator.attrs if attr.type in _ATTR_KINDS}
+        if name not in kinds:
+            hint = f"; did you mean ${name}?" if name in self.variables else ""
+            place.fail(f"'{name}' is not an input, or an Int, Bool or ListInt attribute, of {self.operator.name}{hint}")
+        return kinds[name], self._attr_value(name, place)
+
+    def _attr_value(self, name: str, place: Field) -> Any:
+        value = self.attrs.get(name, find_attr(self.operator, name, place).default)
+        return place.fail(f"{self.operator.name} needs the attribute '{name}'") if value is None else value

@@ -1,0 +1,1 @@
+"""What the spec files of `esgen singleop` and `esgen torch` share: their documents and their shape rules."""
