@@ -37,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         gc.enable()
     if not flags.quiet:
-        print(report)
+        print(report.encode(errors="backslashreplace").decode())  # A path need not be valid text.
     return 0
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
@@ -31,7 +32,7 @@ class History:
 
 def read_history(registry: Path, version: str, day: date | None, wanted: Collection[str]) -> History:
     """The window ends at `version` if that is archived, else at `day`, else at the newest release: never today."""
-    if not (registry / "index.json").exists():
+    if not os.path.exists(registry / "index.json"):  # noqa: PTH110 (Path.exists can raise)
         raise InputError("not a history registry: it has no index.json", Location(str(registry)))
     releases = read_index(registry).releases
     versions = [release.version for release in releases]
