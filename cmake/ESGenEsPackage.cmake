@@ -158,7 +158,8 @@ function(add_es_library_and_whl)
   set(registry "")
   if(CANN_FOUND AND EXISTS "${CANN_OPP_DIR}/history_registry/${module}/index.json")
     set(registry "${CANN_OPP_DIR}/history_registry/${module}")
-    list(APPEND flags "--history_registry=${registry}" "--release_version=${release_version}")
+    list(APPEND flags "--history_registry=${registry}" "--release_version=${release_version}"
+      "--release_date=${release_date}")
   endif()
   _esgen_prototypes_of_target(prototypes ${arg_OPP_PROTO_TARGET} "${build_dir}")
   _esgen_generate("${directory}" MODULE "${module}" ${prototypes} ARGUMENTS ${flags} WATCH ${registry}

@@ -43,8 +43,8 @@ def _operator_module(module: Module, op: Operator, function: python.Signature, e
     operator, result = scope.claim("_operator"), scope.claim("_Result")
     body, fields = f"{operator}({', '.join(names)})", ""
     if function.result is Result.STRUCT:
-        body = f"{result}._make({body})"
-        fields = ", ".join([f'("{name}", {_field_type(port)})' for name, port in function.fields])
+        body = f"{result}({body})"
+        fields = "\n    ".join([f"{name}: {_field_type(port)}" for name, port in function.fields])
     return render(
         "ge_plugin/op.py.j2",
         exports=exports,
@@ -68,4 +68,4 @@ def _kind(parameter: python.Parameter) -> str:
 
 
 def _field_type(port: Port) -> str:
-    return "Sequence[TensorHolder]" if port.kind is PortKind.DYNAMIC else "TensorHolder"
+    return "list[TensorHolder]" if port.kind is PortKind.DYNAMIC else "TensorHolder"

@@ -9,7 +9,7 @@ import ctypes
 import functools
 import operator
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from ctypes import POINTER, c_bool, c_char_p, c_float, c_int, c_int64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from ge.es.tensor_holder import TensorHolder
 from ge.es.tensor_like import TensorLike, convert_to_tensor_holder
 from ge.graph import DataType, Format, Graph, Tensor
 
-__all__ = ["DataType", "Format", "Graph", "GraphBuilder", "Operator", "Tensor", "TensorHolder", "TensorLike"]
+__all__ = ["DataType", "Format", "Graph", "GraphBuilder", "Operator", "Outputs", "Tensor", "TensorHolder", "TensorLike"]
 
 
 @functools.lru_cache(maxsize=None)  # noqa: UP033
@@ -237,6 +237,16 @@ def _shape_of_constant(value: Any) -> tuple[int, ...]:
     if len(shapes) > 1:
         raise ValueError("has rows of different lengths")
     return (len(value), *(shapes.pop() if shapes else ()))
+
+
+class Outputs:
+    """The result of an operator with several outputs: an attribute for each annotated name. It also unpacks."""
+
+    def __init__(self, values: Iterable[Any]) -> None:
+        self.__dict__.update(zip(type(self).__annotations__, values))  # noqa: B905
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.__dict__.values())
 
 
 class Operator:
