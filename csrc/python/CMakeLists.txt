@@ -25,6 +25,4 @@ target_include_directories(_core PRIVATE ops "${csrc}/common" "${csrc}/portable"
 esgen_add_library(es_builtin PYTHON PYTHON_PACKAGE esgen.ops)
 set_target_properties(es_builtin PROPERTIES EXCLUDE_FROM_ALL ON) # Only its Python package goes into the wheel.
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cann/CMakeLists.txt")
 add_subdirectory(cann)
-endif()

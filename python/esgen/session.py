@@ -53,7 +53,7 @@ class Session:
         if self.device not in _DEVICES:
             raise ValueError(f'device must be "cpu" or "npu", not {device!r}')
         module, name = _DEVICES[self.device]
-        self._device: Device | None = getattr(import_module(module), name)(_checked_options(options))
+        self._device: Device | None = getattr(import_module(module), name)(checked_options(options))
         self._graph_inputs: dict[int, list[_Input]] = {}
         self._spare_ids = count(_LAST_GRAPH_ID, -1)
 
@@ -66,7 +66,7 @@ class Session:
         if graph_id in self._graph_inputs:
             raise RuntimeError(f"the session already has a graph {graph_id}")
         inputs = [_Input(node.name, node.get_output_desc(0).data_type) for node in add_graph.inputs]
-        device.add_graph(graph_id, add_graph, _checked_options(options))
+        device.add_graph(graph_id, add_graph, checked_options(options))
         self._graph_inputs[graph_id] = inputs
         return 0
 
@@ -157,7 +157,7 @@ def _as_array(value: TensorLike, expected: _Input) -> Array:
         raise type(error)(f"input {expected.name!r}: {error}") from None
 
 
-def _checked_options(options: Mapping[str, str] | None) -> dict[str, str]:
+def checked_options(options: Mapping[str, str] | None) -> dict[str, str]:
     if options is None:
         return {}
     if not isinstance(options, Mapping) or not all(isinstance(text, str) for pair in options.items() for text in pair):
