@@ -122,7 +122,7 @@ def test_a_hang_is_stopped_with_its_workers(toolkit):
 def test_an_interrupt_stops_atc_and_keeps_what_is_done(toolkit, tmp_path, number):
     Path("temporary").mkdir()
     process = subprocess.Popen(
-        [sys.executable, "-m", "esgen", *command("a", "hang"), "-j2"],
+        [sys.executable, "-m", "esgen", *command("a", "b", "hang")],
         stderr=subprocess.PIPE,
         env=os.environ | {"TMPDIR": str(tmp_path / "temporary")},
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # Background jobs inherit it as ignored.

@@ -225,6 +225,8 @@ def test_tensors_that_atc_would_refuse_or_misread(keys, message):
     [
         ("Scale", {"inputs": {"x": F16, "bais": F16}}, "no input 'bais'; did you mean bias"),
         ("Scale", {"inputs": {}, "outputs": {"y": F16}}, "needs the input 'x'"),
+        ("Scale", {"inputs": {"x": "gain", "gain": "x"}}, "'x' depends on itself"),
+        ("Scale", {"outputs": {"y": {**F16, "shape": "bias"}}}, "the input 'bias' is absent"),
         ("Scale", {"outputs": {}}, "needs the output 'y'"),
         ("Scale", {"outputs": {"y": {**F16, "value": [0] * 6}}}, "value: unknown key"),
         ("Scale", {"inputs": {"x": [F16]}}, "'x' is not dynamic"),
@@ -279,6 +281,13 @@ def test_files_as_people_save_them(read, saved):
     assert read(saved) == read(SPEC)
 
 
+def test_the_order_of_keys_does_not_matter():
+    inputs = {"gain": {"dtype": "x", "shape": "x[1:]"}, "x": F16}
+    assert entries("Scale", inputs=inputs, outputs={"y": "x"}) == entries(
+        "Scale", inputs=dict(reversed(inputs.items())), outputs={"y": "x"}
+    )
+
+
 def test_a_json_spec(read):
     spec = {"ops": [{"op": "Copy", "inputs": {"x": F16}, "outputs": {"y": "x"}}]}
     expected = singleop.sweep(operators()["Copy"], inputs={"x": F16}, outputs={"y": "x"})
@@ -296,6 +305,8 @@ def test_a_json_spec(read):
         ("ops:\n- op: Copy\n  op: Scale", ":3: error: the key 'op' appears twice"),
         ("ops: [{op: Copy, outputs: {y: {shape: [x[0]]}}}]", "put quotes around a rule"),
         ("ops:\n\t- op: Copy", ":2:1: error: not valid YAML"),
+        ("%YAML 1.3\n---\nops: []", "a bad %YAML version"),
+        ('ops: "C:\\Uffffffff"', "U escape"),
         ("ops: &a [*a]", "contains itself"),
         ("ops: !!python/object/apply:print [a]", "expected a mapping, found a"),
         ("ops: " + "[" * 600, "nested too deeply"),

@@ -28,7 +28,7 @@ from gen_esb.files import write_atomically
 
 DEFAULT_TIMEOUT = 600.0
 MAX_BATCH = 16  # atc is slow to start, so each process takes several cases.
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.05
 _ATC_FAILURE = 255
 _MESSAGE_LINES = 8
 _OWN_OPTIONS = re.compile(r"--?(singleop|output|soc_version|aicore_num)(=.*)?")
@@ -134,12 +134,14 @@ def _run_all(
                 running.append(_AtcRun(queue.popleft()))
                 running[-1].start(command)
             time.sleep(_POLL_SECONDS)
-            for run in [run for run in running if run.has_ended(timeout)]:
-                models = run.whole_models()
-                for case in run.cases:
-                    if case.name in models:
-                        report(store.add(case, models[case.name].read_bytes()))
-                    elif len(run.cases) > 1:  # Alone, it gets a message and a time limit of its own.
+            for run in list(running):
+                ended = run.has_ended(timeout)
+                for case, model in run.take_whole_models():
+                    report(store.add(case, model.read_bytes()))
+                if not ended:
+                    continue
+                for case in run.without_model.values():
+                    if len(run.cases) > 1:  # Alone, it gets a message and a time limit of its own.
                         queue.append([case])
                     else:
                         report(store.add_failure(case, run.log.read_bytes(), run.failure(timeout)))
@@ -155,12 +157,13 @@ class _AtcRun:
 
     def __init__(self, cases: list[Case]) -> None:
         self.cases = cases
+        self.without_model = {case.name: case for case in cases}
         self._folder = tempfile.TemporaryDirectory(prefix="esgen-atc-", ignore_cleanup_errors=True)
         self._models = Path(self._folder.name, "models")
         self.log = Path(self._folder.name, "atc.log")
         self._process: subprocess.Popen[bytes] | None = None
         self._status: int | None = None  # Stays None if we had to stop it.
-        self._model_count = 0
+        self._files: dict[str, Path] = {}
         self._last_progress = time.monotonic()
 
     def start(self, command: list[str]) -> None:
@@ -179,25 +182,29 @@ class _AtcRun:
     def has_ended(self, timeout: float) -> bool:
         assert self._process
         self._status = self._process.poll()
-        if (count := sum(1 for _ in self._models.iterdir())) != self._model_count:
-            self._model_count, self._last_progress = count, time.monotonic()
+        files = {path.name: path for path in self._models.iterdir()}
+        if len(files) > len(self._files):
+            self._last_progress = time.monotonic()
+        self._files = files
         if self._status is None and time.monotonic() - self._last_progress < timeout:
             return False
         self._stop()
         return True
 
-    def whole_models(self) -> dict[str, Path]:
-        models = {case.name: path for case in self.cases if (path := self._model(case))}
+    def take_whole_models(self) -> list[tuple[Case, Path]]:
+        models = [(case, path) for case in self.without_model.values() if (path := self._model(case))]
         if self._status == _ATC_FAILURE:  # The status is that of the last case alone.
-            models.pop(self.cases[-1].name, None)
-        elif self._status != 0 and models:  # It may have died while writing the newest.
-            models.popitem()
+            models = [(case, path) for case, path in models if case is not self.cases[-1]]
+        elif self._status != 0:  # It may be writing the newest, or have died while it did.
+            models = models[:-1]
+        for case, _ in models:
+            del self.without_model[case.name]
         return models
 
     def _model(self, case: Case) -> Path | None:
         """atc may add the host's system to the name."""
-        paths = (self._models / f"{case.name}{host}.om" for host in ("", "_linux_x86_64", "_linux_aarch64"))
-        return next((path for path in paths if path.is_file() and path.stat().st_size), None)
+        paths = (self._files.get(f"{case.name}{host}.om") for host in ("", "_linux_x86_64", "_linux_aarch64"))
+        return next((path for path in paths if path and path.is_file() and path.stat().st_size), None)
 
     def failure(self, timeout: float) -> str:
         if self._status is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import product
@@ -153,22 +153,35 @@ class _CaseReader:
         self.variables = variables
         self.used: set[str] = set()
         self.attrs: dict[str, AttrValue] = {}
+        self.input_sources = self._section("inputs")
+        self.inputs_being_read: set[str] = set()
         self.inputs: dict[str, tuple[Tensor, ...]] = {}
 
     def read(self) -> Case:
-        for name, value in self._section("attrs"):
+        for name, value in self._section("attrs").items():
             attr = find_attr(self.operator, name, value)
             if not value.is_null and not self._resolve_attr(value, attr.type).is_null:
                 self.attrs[name] = read_attr(value, attr.type, self._resolve_attr)
-        for name, value in self._section("inputs"):
-            self.inputs[name] = self._port(name, value, self.operator.inputs, "input")
+        inputs = {name: self._input(name, value) for name, value in self.input_sources.items()}
         outputs = {
-            name: self._port(name, value, self.operator.outputs, "output") for name, value in self._section("outputs")
+            name: self._port(name, value, self.operator.outputs, "output")
+            for name, value in self._section("outputs").items()
         }
-        return make_case(self.entry, self.operator, self._name(), self.inputs, outputs, self.attrs)
+        return make_case(self.entry, self.operator, self._name(), inputs, outputs, self.attrs)
 
-    def _section(self, key: str) -> Iterable[tuple[str, Field]]:
-        return self.keys[key].entries().items() if key in self.keys else ()
+    def _section(self, key: str) -> dict[str, Field]:
+        return self.keys[key].entries() if key in self.keys else {}
+
+    def _input(self, name: str, place: Field) -> tuple[Tensor, ...]:
+        """Read when first needed, so that the order of the keys does not matter."""
+        if name not in self.inputs:
+            if name not in self.input_sources:
+                return ()
+            if name in self.inputs_being_read:
+                place.fail(f"the input '{name}' depends on itself")
+            self.inputs_being_read.add(name)
+            self.inputs[name] = self._port(name, self.input_sources[name], self.operator.inputs, "input")
+        return self.inputs[name]
 
     def _variable(self, name: str, place: Field) -> Field:
         if name not in self.variables:
@@ -203,7 +216,7 @@ class _CaseReader:
 
         name = Template.pattern.sub(substitute, source.text())
         if not is_valid_name(name):
-            source.fail(f"atc ignores or cuts '{name}'; use up to {MAX_NAME_LENGTH} letters, digits, '.', '_' or '-'")
+            source.fail(f"atc ignores or cuts {name!r}; use up to {MAX_NAME_LENGTH} letters, digits, '.', '_' or '-'")
         return name
 
     def _port(self, name: str, source: Field, ports: Sequence[Port], side: str) -> tuple[Tensor, ...]:
@@ -225,9 +238,9 @@ class _CaseReader:
 
     def _tensors(self, source: Field, dynamic: bool, side: str) -> list[Tensor]:
         if source.is_text:
-            if source.text() not in self.inputs:
-                source.fail(f"'{source.text()}' is neither a tensor's description nor an input listed above")
-            return [replace(tensor, value=None, source=source) for tensor in self.inputs[source.text()]]
+            if source.text() not in self.input_sources:
+                source.fail(f"'{source.text()}' is neither a tensor's description nor an input of this entry")
+            return [replace(tensor, value=None, source=source) for tensor in self._input(source.text(), source)]
 
         optional = ["format", "origin_shape", "origin_format", *["value"] * (side == "input"), *["count"] * dynamic]
         keys = {key: self._resolve(value) for key, value in source.record([], ["dtype", "shape", *optional]).items()}
@@ -273,7 +286,7 @@ class _CaseReader:
         return level, tuple(shape)
 
     def _input_named(self, source: Field) -> Tensor | None:
-        tensors = self.inputs.get(source.text()) if source.is_text else None
+        tensors = self._input(source.text(), source) if source.is_text else ()
         return tensors[0] if tensors else None
 
     def _dtype(self, source: Field) -> str:
@@ -330,10 +343,10 @@ class _CaseReader:
             return (Kind.BOOL, value.boolean()) if value.is_boolean else (Kind.INT, value.integer())
         for port in self.operator.inputs:
             if port.name == name:
-                shapes = tuple(tensor.shape for tensor in self.inputs.get(name, ()))
-                if port.kind is PortKind.DYNAMIC and name in self.inputs:
+                shapes = tuple(tensor.shape for tensor in self._input(name, place))
+                if port.kind is PortKind.DYNAMIC:
                     return Kind.TENSORS, shapes
-                return Kind.SHAPE, shapes[0] if shapes else place.fail(f"the input '{name}' is not listed above")
+                return Kind.SHAPE, shapes[0] if shapes else place.fail(f"the input '{name}' is absent")
         kinds = {attr.name: _ATTR_KINDS[attr.type] for attr in self.operator.attrs if attr.type in _ATTR_KINDS}
         if name not in kinds:
             hint = f"; did you mean ${name}?" if name in self.variables else ""

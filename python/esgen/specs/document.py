@@ -245,6 +245,8 @@ def compose_yaml(text: str, path: Path) -> Node | None:
         raise InputError(f"not valid YAML: {str(error).splitlines()[0]}", Location(str(path))) from None
     except RecursionError:
         raise InputError("the YAML is nested too deeply", Location(str(path))) from None
+    except (AssertionError, KeyError, OverflowError, ValueError):  # ruamel.yaml lets these two faults escape.
+        raise InputError("not valid YAML: a bad %YAML version or \\U escape", Location(str(path))) from None
     return root
 
 
