@@ -27,7 +27,7 @@ void CheckReadable(uint64_t size) {
 void SaveAir(const Graph &graph, const std::string &path, AirForm form) {
   air::Encoder encoder = EncoderFor(graph, form);
   air::AtomicFile file(path);
-  air::WeightWriter weights(path);
+  air::WeightWriter weights(path, /*sync=*/file.replaces_file());
   if (encoder.size() > air::kMaxFileSize) encoder.MoveWeights(weights);
   CheckFits(graph, encoder, ", even without its constants");
   encoder.Write([&](std::string_view bytes) { file.Write(bytes); });

@@ -53,12 +53,14 @@ class AtomicFile {
   // if a file is being replaced.
   void Close(bool sync = false);
   void Commit();  // after Close
+  // Only then can a power cut lose something that the caller had.
+  bool replaces_file() const { return replaces_file_; }
 
  private:
   std::string path_;
   std::string temporary_;  // empty for a device or a pipe, which is written in place
   int descriptor_ = -1;
-  bool replaces_file_ = false;  // only then can a power cut lose something that the caller had
+  bool replaces_file_ = false;
 };
 
 }  // namespace esgen::air

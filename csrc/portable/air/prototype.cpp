@@ -77,8 +77,12 @@ class PrototypeReader {
 
   std::vector<Port> Ports(const Side &side, size_t slot_count) const {
     const std::vector<std::string> slots = NamesBySlot(side, slot_count);
-    std::vector<Port> ports = DeclaredPorts(side, slots, slot_count);
-    if (SlotCount(ports) == slot_count && (slots.empty() || SlotNames(ports) == slots)) return ports;
+    // A pass that adds a slot does not always update the count, so the names are the second witness.
+    std::vector<Port> ports;
+    for (const bool by_count : {true, false}) {
+      ports = DeclaredPorts(side, slots, slot_count, by_count);
+      if (SlotCount(ports) == slot_count && (slots.empty() || SlotNames(ports) == slots)) return ports;
+    }
 
     std::vector<std::string> optional = Strings(kOptionalNames);
     std::sort(optional.begin(), optional.end());
@@ -121,7 +125,8 @@ class PrototypeReader {
     return slots;
   }
 
-  std::vector<Port> DeclaredPorts(const Side &side, const std::vector<std::string> &slots, size_t slot_count) const {
+  std::vector<Port> DeclaredPorts(const Side &side, const std::vector<std::string> &slots, size_t slot_count,
+                                  bool by_count) const {
     const std::vector<std::string> names = Strings(side.port_names);
     const std::vector<int64_t> kinds = Ints(side.port_kinds);
     if (names.size() != kinds.size()) return {};
@@ -131,10 +136,11 @@ class PrototypeReader {
         ports.push_back({names[i], kinds[i] == kRequiredKind ? ESGEN_REQUIRED : ESGEN_OPTIONAL});
         continue;
       }
-      // The names are the better witness: a pass that adds a slot does not always update the count.
-      size_t count = slots.empty() ? Member(CountName(side, names[i]), attr_def::kInt).bits : 0;
+      size_t count = by_count ? Member(CountName(side, names[i]), attr_def::kInt).bits : 0;
       if (count > slot_count) return {};
-      while (slot + count < slots.size() && slots[slot + count] == SlotName(names[i], ESGEN_DYNAMIC, count)) ++count;
+      while (!by_count && slot + count < slots.size() &&
+             slots[slot + count] == SlotName(names[i], ESGEN_DYNAMIC, count))
+        ++count;
       ports.push_back({names[i], ESGEN_DYNAMIC, count});
     }
     return ports;

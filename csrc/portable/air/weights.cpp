@@ -58,7 +58,7 @@ std::string WeightWriter::Store(std::string_view bytes) {
     if (Resolved(folder_ + name).empty()) {
       new_files_.push_back(std::make_unique<AtomicFile>(folder_ + name));
       new_files_.back()->Write(bytes);
-      new_files_.back()->Close(/*sync=*/true);
+      new_files_.back()->Close(sync_);
     } else if (!InputFile(folder_ + name).Holds(bytes)) {
       continue;
     }

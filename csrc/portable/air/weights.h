@@ -13,7 +13,7 @@ namespace esgen::air {
 // whole, even one that was since renamed, and weights that have not changed are not written again.
 class WeightWriter {
  public:
-  explicit WeightWriter(const std::string &air_path) : folder_(FolderOf(air_path)) {}
+  WeightWriter(const std::string &air_path, bool sync) : folder_(FolderOf(air_path)), sync_(sync) {}
 
   // The `location` of these bytes, which must outlive the writer.
   const std::string &Add(std::string_view bytes);
@@ -23,6 +23,7 @@ class WeightWriter {
   std::string Store(std::string_view bytes);
 
   std::string folder_;
+  bool sync_;
   std::map<std::string, std::string_view> added_;
   std::map<std::pair<const char *, size_t>, std::string> locations_;  // spares reading shared bytes again
   std::vector<std::unique_ptr<AtomicFile>> new_files_;

@@ -1,0 +1,106 @@
+"""Saving replaces a file whole or not at all, and writes only what GE can load."""
+
+import os
+import signal
+import stat
+import subprocess
+import sys
+
+import pytest
+
+from esgen import Graph, GraphError
+from support.air import assert_same_graph, decode, ops_by_name
+from support.air_samples import convolution, loop
+
+SAVE_UNDER_A_SIZE_LIMIT = """
+import resource, signal, sys
+from esgen import GraphBuilder
+builder = GraphBuilder()
+graph = builder.build_and_reset(builder.create_inputs(1000))
+signal.signal(signal.SIGXFSZ, getattr(signal, sys.argv[2]))
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+graph.save_to_air(sys.argv[1])
+"""
+
+
+@pytest.mark.parametrize(("on_limit", "status"), [("SIG_IGN", 1), ("SIG_DFL", -signal.SIGXFSZ)], ids=["error", "kill"])
+def test_failing_half_way_leaves_the_old_file(tmp_path, on_limit, status):
+    path = tmp_path / "model.air"
+    convolution().save_to_air(path)
+    command = [sys.executable, "-B", "-c", SAVE_UNDER_A_SIZE_LIMIT, path, on_limit]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == status
+    assert path.read_bytes() == convolution().to_bytes()
+    if status == 1:
+        assert f"cannot write {path}: File too large" in done.stderr
+        assert os.listdir(tmp_path) == ["model.air"]
+
+
+def test_missing_folders_are_created(tmp_path):
+    convolution().save_to_air(tmp_path / "a b/c/model")
+    assert Graph.load(tmp_path / "a b/c/model").name == "net"
+
+
+def test_a_link_and_the_permissions_stay(tmp_path):
+    (tmp_path / "target.air").touch(0o400)
+    (tmp_path / "link.air").symlink_to("target.air")
+    convolution().save_to_air(tmp_path / "link.air")
+    assert (tmp_path / "link.air").is_symlink()
+    assert stat.S_IMODE((tmp_path / "target.air").stat().st_mode) == 0o400
+    assert Graph.load(tmp_path / "target.air").name == "net"
+
+
+def test_a_pipe_is_written_and_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        convolution().save_to_air(tmp_path / "pipe")
+        assert pipe.read() == convolution().to_bytes()
+
+
+def test_paths_that_cannot_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(IsADirectoryError):
+        convolution().save_to_air(tmp_path)
+    with pytest.raises(NotADirectoryError):
+        convolution().save_to_air(tmp_path / "file/model.air")
+    with pytest.raises(ValueError, match="character"):
+        convolution().save_to_air(f"{tmp_path}/file\0.air")
+    assert os.listdir(tmp_path) == ["file"]
+
+
+@pytest.mark.parametrize(
+    ("attrs", "cause"),
+    [
+        ({"_ir_attr_names": ["a"]}, "the format reserves it"),
+        ({"location": "elsewhere", "length": 4}, "they name a file"),
+        ({"\udcff": 1}, "is not UTF-8"),
+    ],
+)
+def test_what_would_not_load_again_is_not_saved(tmp_path, attrs, cause):
+    graph = convolution()
+    for name, value in attrs.items():
+        graph.find_node_by_name("kernel").set_attr(name, value)
+    with pytest.raises(GraphError, match=cause):
+        graph.save_to_air(tmp_path / "model.air")
+    assert os.listdir(tmp_path) == []
+
+
+def parent_indexes(things):
+    return [each.attr["_parent_node_index"].i for each in things if "_parent_node_index" in each.attr]
+
+
+@pytest.mark.parametrize("names", [("test", "step"), ("body", "cond")])
+def test_the_runnable_form_wires_a_while(names):
+    _, cond, body = decode(loop(*names).to_bytes(runnable=True)).graph
+    assert parent_indexes(cond.op) == parent_indexes(body.op) == [0, 1]
+    assert (parent_indexes(cond.op[-1].input_desc), parent_indexes(body.op[-1].input_desc)) == ([], [0, 1])
+    assert [op.name for op in cond.op[2:]] == [f"While_0_{names[0]}/Less_0", f"NetOutput_{names[0]}"]
+    assert list(cond.op[-1].input) == list(cond.output) == [f"While_0_{names[0]}/Less_0:0"]
+
+
+def test_the_runnable_form_changes_nothing_else_and_only_once():
+    assert convolution().to_bytes(runnable=True) == convolution().to_bytes()
+    assert parent_indexes(ops_by_name(loop(), graph=1).values()) == []
+    runnable = loop().to_bytes(runnable=True)
+    assert_same_graph(Graph.from_bytes(runnable).to_bytes(runnable=True), runnable, exact=True)
