@@ -6,7 +6,7 @@ import pytest
 
 from gen_esb.model import to_float32
 from support import native
-from support.codegen import NOT_COMPILED, REFUSED, Node, reg_op, succeed, try_calls, unary, write_protos
+from support.codegen import NOT_COMPILED, REFUSED, Node, each_build, reg_op, succeed, try_calls, unary, write_protos
 
 DOC = '/**\n * @brief Says "hi" \\n /* nested ??/\n * 中文 \u202e a \\ b\n */\n'
 TEXT = r'"a\"b\\ ??/ \n\x01" "7 中"'
@@ -113,9 +113,9 @@ def check_syntax(compiler, generated, *arguments):
     native.run(native.require(compiler), *native.WARNINGS, *native.INCLUDES, "-fsyntax-only", *arguments, cwd=generated)
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
-def test_calls_build_what_the_prototype_says(generated, compiler):
-    assert dict(zip(CALLS, try_calls(generated, CALLS, compiler), strict=True)) == CALLS
+@each_build
+def test_calls_build_what_the_prototype_says(generated, compiler, sanitize):
+    assert dict(zip(CALLS, try_calls(generated, CALLS, compiler, sanitize), strict=True)) == CALLS
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

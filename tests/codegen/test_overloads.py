@@ -10,6 +10,7 @@ from support.codegen import (
     NOT_COMPILED,
     Node,
     archive,
+    each_build,
     reg_op,
     succeed,
     try_calls,
@@ -92,9 +93,9 @@ def built(tmp_path_factory):
     return folder / "out", outcome.err
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
-def test_calls_of_every_release(built, compiler):
-    assert dict(zip(CALLS, try_calls(built[0], CALLS, compiler), strict=True)) == CALLS
+@each_build
+def test_calls_of_every_release(built, compiler, sanitize):
+    assert dict(zip(CALLS, try_calls(built[0], CALLS, compiler, sanitize), strict=True)) == CALLS
 
 
 def test_what_cannot_be_kept_is_reported(built):

@@ -4,7 +4,11 @@ import contextlib
 import io
 import json
 import struct
+import tempfile
+from pathlib import Path
 from typing import NamedTuple
+
+import pytest
 
 from gen_esb.cli import main
 from support import air, native, prototypes
@@ -102,19 +106,19 @@ int main() {
 """
 
 
-def try_calls(generated, calls, compiler="g++"):
+def try_calls(generated, calls, compiler="g++", sanitize=False):
     """For each C++ call on `t`, `u`, `v` and `builder`: the Node that it adds, NOT_COMPILED or REFUSED.
 
     `generated` is an output folder with shards. A refused call must have left the graph as it was.
     """
-    work = generated.parent / f"{generated.name}-{compiler}"
-    work.mkdir()
+    work = Path(tempfile.mkdtemp(dir=generated.parent))
     (work / "calls.cpp").write_text(_PROGRAM % "\n".join(f"TRY({i}, {call})" for i, call in enumerate(calls)))
     sources = [work / "calls.cpp", *generated.glob("shards/*.cpp")]
     flags = ["-Wno-unused-parameter", "-Wno-conversion"]
-    native.run(
-        native.build_program(work / "calls", sources, includes=[generated], compiler=compiler, flags=flags), cwd=work
+    program = native.build_program(
+        work / "calls", sources, includes=[generated], compiler=compiler, flags=flags, sanitize=sanitize
     )
+    native.run(program, cwd=work)
     return [_added_node(work / f"{index}.air") for index in range(len(calls))]
 
 
@@ -151,3 +155,9 @@ def _value(attr):
     if kind == "t":
         return attr.t.data
     return attr.s.decode() if kind == "s" else getattr(attr, kind)
+
+
+# Arguments `compiler` and `sanitize` for try_calls.
+each_build = pytest.mark.parametrize(
+    ("compiler", "sanitize"), [("g++", False), ("clang++", False), pytest.param("g++", True, marks=pytest.mark.slow)]
+)
