@@ -48,7 +48,8 @@ class Elements {
 // A descriptor with its arguments, in the order that EsgenAddNode describes.
 class Call {
  public:
-  Call(const EsgenOp &op, const EsgenValue *args) : op(op), args_(args), subgraphs_(OutputSizeArg(op.output_count)) {}
+  Call(const EsgenOp &called, const EsgenValue *args)
+      : op(called), args_(args), subgraphs_(OutputSizeArg(op.output_count)) {}
 
   const EsgenPort &InputPort(int i) const { return op.ports[i]; }
   const EsgenPort &OutputPort(int i) const { return op.ports[op.input_count + i]; }
@@ -211,6 +212,7 @@ void Unpack(EsgenAttrType type, const EsgenValue &value, Store &&store) {
 struct SubgraphFacts {
   std::vector<std::string> names;  // Its own, then those of the graphs inside it.
   std::vector<int64_t> input_indexes;
+  std::string obstacle;       // Why the backend cannot attach it, if it cannot.
   int64_t output_count = -1;  // -1 unless it has exactly one NetOutput.
 };
 
@@ -273,6 +275,7 @@ inline void Attribute(const Call &call, const EsgenAttr &attr, const EsgenValue 
 }
 
 inline void SubgraphPorts(const Call &call, const char *port, SubgraphFacts &graph) {
+  if (!graph.obstacle.empty()) call.Refuse("subgraph", port, {"cannot be attached: ", graph.obstacle});
   if (graph.output_count < 0) call.Refuse("subgraph", port, {"must be a built graph, with exactly one NetOutput"});
   const int64_t outputs = call.DynamicOutputSize();
   if (outputs >= 0 && graph.output_count != outputs && std::string_view(port) != "cond") {
@@ -306,8 +309,8 @@ typename Backend::Builder &Inputs(const Call &call, typename Backend::Builder *b
         continue;
       }
       auto *owner = Backend::Owner(tensors[k]);
-      if (owner == nullptr || Backend::IsBuilt(*owner))
-        call.Refuse("input", port.name, {"belongs to a graph that is already built"});
+      if (owner == nullptr) call.Refuse("input", port.name, {"comes from a node that was removed"});
+      if (Backend::IsBuilt(*owner)) call.Refuse("input", port.name, {"belongs to a graph that is already built"});
       if (builder != nullptr && owner != builder) call.Refuse("input", port.name, {"belongs to another builder"});
       if (Backend::IsControlHandle(tensors[k]))
         call.Refuse("input", port.name, {"comes from an operator that has no outputs"});
@@ -348,7 +351,7 @@ void Subgraphs(const Call &call, typename Backend::Builder &builder) {
 
 // Throws unless the call can be carried out whole, and returns the builder that it belongs to. A Backend has:
 //   using Builder = ...;
-//   static Builder *Owner(void *holder);
+//   static Builder *Owner(void *holder);  // null if the node was removed
 //   static bool IsControlHandle(void *holder);
 //   static bool IsBuilt(Builder &);
 //   static SubgraphFacts Inspect(void *graph);

@@ -146,6 +146,12 @@ TEST(GraphNamesAreUniqueAtAnyDepth) {
   CHECK(outer->GetSubGraph("deep") != nullptr);
 }
 
+TEST(ASubgraphServesOneNode) {
+  const GraphPtr inner = Around("dropped", Around("inner", Branch("deep")))->GetSubGraph("inner");
+  CHECK_REFUSED("Case: subgraph 'branches' cannot be attached: graph 'inner' is already a subgraph",
+                Around("again", std::make_unique<Graph>(*inner)));
+}
+
 TEST(NestingStopsAtItsLimit) {
   auto graph = Branch("0");
   for (int depth = 1; depth <= 1000; ++depth) graph = Around(std::to_string(depth), std::move(graph));

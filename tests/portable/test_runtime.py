@@ -42,10 +42,7 @@ def test_c(tmp_path, sanitize):
 
 
 def test_no_symbol_could_bind_to_canns():
-    symbols = run("nm", "--dynamic", "--defined-only", "--demangle", runtime_library()).stdout.splitlines()
-    names = [line.split(maxsplit=2)[2] for line in symbols]
+    names = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", runtime_library()).stdout.split()
     assert "esgen_EsCreateGraphBuilder" in names
-    shared_with_cann = [
-        name for name in names if re.match(r"ge::|Es[A-Z]", name) and not re.search(r"::portable|\[abi:esgen\]", name)
-    ]
-    assert shared_with_cann == []
+    in_canns_namespaces = [name for name in names if re.match(r"_ZNK?(2ge|\d+EsC)|Es[A-Z]", name)]
+    assert [name for name in in_canns_namespaces if not re.search("portable|B5esgen", name)] == []

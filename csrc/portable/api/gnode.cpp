@@ -96,8 +96,7 @@ std::vector<GNodePtr> GNode::GetOutControlNodes() const {
 
 graphStatus GNode::GetInputConstData(int32_t index, Tensor &data) const {
   const GNodePtr source = GetInDataNodesAndPortIndexs(index).first;
-  const bool is_constant = source && (source->node_->type() == "Const" || source->node_->type() == "Constant");
-  return is_constant ? source->GetAttr("value", data) : GRAPH_FAILED;
+  return source && source->node_->IsConstant() ? source->GetAttr("value", data) : GRAPH_FAILED;
 }
 
 graphStatus GNode::GetInputDesc(int32_t index, TensorDesc &desc) const {

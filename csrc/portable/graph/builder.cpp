@@ -28,8 +28,7 @@ struct PortableBackend {
 
   static Builder *Owner(void *holder) {
     const Node &node = *static_cast<Output *>(holder)->node;
-    if (node.removed) Fail({"node '", node.name, "' was removed from its graph"});
-    return node.graph->builder;
+    return node.removed ? nullptr : node.graph->builder;
   }
   static bool IsControlHandle(void *holder) { return static_cast<Output *>(holder)->index == kControl; }
   static bool IsBuilt(Builder &builder) { return builder.built(); }
@@ -39,8 +38,8 @@ struct PortableBackend {
 
   static SubgraphFacts Inspect(void *pointer) {
     const Graph &graph = *static_cast<Graph *>(pointer);
-    graph.CheckAttachable();
     SubgraphFacts facts;
+    facts.obstacle = graph.AttachObstacle();
     facts.names.push_back(graph.name);
     for (const auto &nested : graph.subgraphs()) facts.names.push_back(nested->name);
     int net_outputs = 0;
@@ -273,7 +272,7 @@ std::shared_ptr<Graph> Builder::Build(const std::vector<Output *> &outputs) {
   for (const auto &[index, output] : by_index) {
     CheckResult(*output, index);
     results.push_back(output);
-    is_const.push_back(output->node->type() == kConst.type);
+    is_const.push_back(output->node->IsConstant());
   }
   CheckNoGap(graph, "input", inputs_);
   CheckNoGap(graph, "output", by_index);

@@ -293,13 +293,14 @@ Graph &Graph::Root() {
   return root ? *root : *this;
 }
 
-void Graph::CheckAttachable() const {
-  if (!root_.expired()) Fail({"graph '", name, "' is already a subgraph of '", Root().name, "'"});
-  if (nesting_ >= kMaxNesting) Fail({"graph '", name, "' would nest subgraphs more than ", kMaxNesting, " deep"});
+std::string Graph::AttachObstacle() const {
+  if (is_subgraph_) return Concatenate({"graph '", name, "' is already a subgraph"});
+  if (nesting_ < kMaxNesting) return "";
+  return Concatenate({"graph '", name, "' would nest subgraphs more than ", kMaxNesting, " deep"});
 }
 
 void Graph::AddSubgraph(const std::shared_ptr<Graph> &subgraph) {
-  subgraph->CheckAttachable();
+  if (const std::string obstacle = subgraph->AttachObstacle(); !obstacle.empty()) Fail({obstacle});
   Graph &root = Root();
   std::vector<std::shared_ptr<Graph>> arriving{subgraph};
   arriving.insert(arriving.end(), subgraph->subgraphs_.begin(), subgraph->subgraphs_.end());
@@ -309,6 +310,7 @@ void Graph::AddSubgraph(const std::shared_ptr<Graph> &subgraph) {
   }
   for (const auto &graph : arriving) {
     graph->root_ = root.weak_from_this();
+    graph->is_subgraph_ = true;
     root.lookups().subgraphs_by_name.emplace(graph->name, graph.get());
     root.subgraphs_.push_back(graph);
   }
@@ -348,9 +350,10 @@ void Graph::EraseSubgraph(Graph &subgraph) {
     root.lookups().subgraphs_by_name.erase(graph->name);
     EraseAll(root.subgraphs_, graph);
     graph->root_.reset();
+    graph->is_subgraph_ = false;
   }
   for (size_t i = 1; i < leaving.size(); ++i) {
-    if (leaving[i]->root_.expired()) subgraph.AddSubgraph(leaving[i]);
+    if (!leaving[i]->is_subgraph_) subgraph.AddSubgraph(leaving[i]);
   }
 }
 

@@ -63,6 +63,7 @@ class Node {
   ~Node();
 
   const std::string &type() const { return schema->type; }
+  bool IsConstant() const { return type() == "Const" || type() == "Constant"; }
   const Extras &extras() const;
   Extras &mutable_extras();
 
@@ -133,8 +134,8 @@ class Graph : public std::enable_shared_from_this<Graph> {
   const std::vector<std::shared_ptr<Graph>> &subgraphs() const { return subgraphs_; }
   // Puts this graph's direct subgraphs before the deeper ones, which is GE's order.
   void OrderSubgraphs();
-  // Throws if this graph cannot become a subgraph of another.
-  void CheckAttachable() const;
+  // Why this graph cannot become a subgraph of another; empty if it can.
+  std::string AttachObstacle() const;
 
   const std::string name;
   Attrs attrs;
@@ -165,6 +166,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   std::deque<Node> nodes_;
   std::vector<std::shared_ptr<Graph>> subgraphs_;
   std::weak_ptr<Graph> root_;
+  bool is_subgraph_ = false;  // Stays set when the root dies, taking the graphs nested in this one with it.
   int nesting_ = 0;
   std::unique_ptr<Lookups> lookups_;
   std::unique_ptr<Indexes> indexes_;  // Built by the first query that needs them, so that building pays nothing.
