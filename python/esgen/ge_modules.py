@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pkgutil
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -39,6 +39,7 @@ _MODULES = {
 }
 # CANN spreads its operators over these; each stands for all of `esgen.ops`.
 _CANN_PLUGINS = ("all", "cv", "math", "nn", "transformer")
+_IMPORTED_BY_PLUGINS = ("DataType", "Format", "Graph", "GraphBuilder", "Tensor", "TensorHolder", "TensorLike")
 
 Device = Literal["cpu", "npu"] | None
 
@@ -157,8 +158,9 @@ class _Importer(MetaPathFinder, Loader):
 
 
 def _offer(module: ModuleType, package: ModuleType, operators: Sequence[Operator]) -> None:
-    functions: dict[str, Callable[..., Any]] = {name: getattr(package, name) for name in package.__all__}
-    for operator in operators:
-        function = declare_operator(operator).function
-        functions[function.__name__] = function
-    vars(module).update(functions, __all__=list(functions), __getattr__=package.__getattr__)
+    """Gives `module` what `import *` gets from one of CANN's plugins."""
+    prototypes = [getattr(package, name).prototype for name in package.__all__] + list(map(declare_operator, operators))
+    names = {name: getattr(esgen, name) for name in _IMPORTED_BY_PLUGINS}
+    for prototype in prototypes:
+        names.update({each.__name__: each for each in (prototype.function, prototype.result_class) if each})
+    vars(module).update(names, __all__=list(names))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, Union
@@ -28,7 +29,7 @@ class Shape(list[int]):
     """Sizes, where -1 is an unknown size and [-2] an unknown rank."""
 
     def __init__(self, dims: Iterable[int] | None = None) -> None:
-        super().__init__(() if dims is None else dims)
+        super().__init__(() if dims is None else map(operator.index, dims))
 
     def is_unknown_shape(self) -> bool:
         return any(size < 0 for size in self)
@@ -127,6 +128,12 @@ class TensorDesc(HasAttrs):
 
     def __eq__(self, other: object) -> bool:
         return self._compared() == other._compared() if isinstance(other, TensorDesc) else NotImplemented
+
+    def __copy__(self) -> TensorDesc:
+        return TensorDesc._wrap(_core.Desc(self._native))
+
+    def __deepcopy__(self, memo: object) -> TensorDesc:
+        return self.__copy__()
 
     def _compared(self) -> tuple[object, ...]:
         origin = self.origin_format, self.origin_shape, self.origin_symbol_shape

@@ -148,6 +148,7 @@ void BindTensors(py::module_ &module) {
   using Desc = TensorDesc;
   py::class_<Desc>(module, "Desc")
       .def(py::init())
+      .def(py::init<const Desc &>())
       .def_readonly("attrs", &Desc::attrs)
       .def_property(
           "data_type", [](const Desc &self) { return int{self.dtype}; },
