@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import struct
 from collections.abc import Sequence
 from itertools import chain
@@ -12,6 +13,7 @@ from esgen.enums import DataType
 
 _NESTS = (list, tuple, range)
 _MAX_NESTING = 64
+_MAX_ELEMENTS = 2**28
 _INTEGER_CODES = {
     DataType.DT_INT8: "b",
     DataType.DT_INT16: "h",
@@ -39,6 +41,8 @@ def flatten(value: object) -> tuple[Sequence[Any], list[int], set[type]]:
             raise ValueError(f"the list is nested more than {_MAX_NESTING} deep")
         shape.append(len(first))
         first = first[0] if first else None
+    if math.prod(filter(None, shape)) > _MAX_ELEMENTS:
+        raise ValueError(f"a list of shape {shape} is too long; pass an array")
     elements: Sequence[Any] = [value]
     for depth, size in enumerate(shape):
         if not all(isinstance(row, _NESTS) and len(row) == size for row in elements):
