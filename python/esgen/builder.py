@@ -108,7 +108,9 @@ class GraphBuilder(_core.Builder):
     ) -> TensorHolder:
         """Input number `index` of the graph, a scalar called `input_<index>` unless told otherwise."""
         dims = () if shape is None else shape
-        tensor = self._add_input(index, "" if name is None else name, InputType(type_str).value, data_type, format, dims)
+        tensor = self._add_input(
+            index, "" if name is None else name, InputType(type_str).value, data_type, format, dims
+        )
         self._input_indexes.add(int(index))
         return tensor
 

@@ -74,12 +74,7 @@ class Prototype:
         """The named tuple of an operator with several outputs, otherwise None."""
         if not self._result:
             return None
-        name, *fields = self._result
-        result_class: Any = namedtuple(name, fields, rename=True, module=self.function.__module__)  # type: ignore[misc]
-        for field, renamed in zip(fields, result_class._fields, strict=True):
-            if not hasattr(result_class, field):  # namedtuple refuses a leading underscore.
-                setattr(result_class, field, getattr(result_class, renamed))
-        return result_class
+        return namedtuple(self._result[0], self._result[1:], module=self.function.__module__)
 
     def _hint(self, keyword: str) -> str:
         from gen_esb.diagnostics import nearest_hint

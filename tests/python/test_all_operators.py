@@ -38,7 +38,7 @@ READERS = {
 }
 
 
-@pytest.fixture(scope="module", params=[("es_cann81", 1631), ("es_torch_npu", 1723)], ids=lambda param: param[0])
+@pytest.fixture(scope="module", params=[("es_cann81", 1631), ("es_torch_npu", 1725)], ids=lambda param: param[0])
 def corpus(request, tmp_path_factory):
     name, count = request.param
     if name == "es_cann81":
@@ -103,7 +103,12 @@ def check(stored, op, sources, subgraphs, given):
         return [name.decode() for name in stored.attr[key].list.s]
 
     def slot_names(side):
-        return [name for _, name in sorted(zip(stored.attr[f"_{side}_name_value"].list.i, names(f"_{side}_name_key"), strict=True))]
+        return [
+            name
+            for _, name in sorted(
+                zip(stored.attr[f"_{side}_name_value"].list.i, names(f"_{side}_name_key"), strict=True)
+            )
+        ]
 
     assert (stored.type, stored.input, stored.subgraph_name) == (op.name, sources, subgraphs)
     assert (slot_names("input"), slot_names("output")) == (slots(op.inputs), slots(op.outputs))

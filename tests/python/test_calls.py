@@ -55,7 +55,15 @@ def test_attributes_may_be_tuples_ranges_and_numpy_values(odd, x):
     node = odd.Defaults(
         x, i=np.int8(4), f=np.float16(2), b=np.False_, li=np.array([5, 6]), lf=(1, 2.5), lli=[range(2)], lb=[1, 0, 1]
     ).node
-    expected = {"i": 4, "f": 2.0, "b": False, "li": [5, 6], "lf": [1.0, 2.5], "lli": [[0, 1]], "lb": [True, False, True]}
+    expected = {
+        "i": 4,
+        "f": 2.0,
+        "b": False,
+        "li": [5, 6],
+        "lf": [1.0, 2.5],
+        "lli": [[0, 1]],
+        "lb": [True, False, True],
+    }
     assert node.attrs == expected | {"tensor": Tensor()}
 
 
@@ -95,7 +103,9 @@ def test_an_absent_optional_input_keeps_its_slot(x):
 
 
 def test_keywords_need_not_be_interned(x):
-    assert MatMul(x, **{"".join(["x", "2"]): x, "".join(["transpose", "_x1"]): True}).node.attrs == {"transpose_x1": True}
+    assert MatMul(x, **{"".join(["x", "2"]): x, "".join(["transpose", "_x1"]): True}).node.attrs == {
+        "transpose_x1": True
+    }
 
 
 def test_the_builder_may_be_given_where_every_input_is_optional(odd, builder, x):

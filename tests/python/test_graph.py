@@ -207,7 +207,9 @@ def test_every_reference_graph_is_shown_as_its_file_has_it(reference_dir):
         graph = Graph.load(path)
         for shown, stored in zip([graph, *graph.get_all_subgraphs()], air.decode(path).graph, strict=True):
             for node, op in zip(shown.nodes, stored.op, strict=True):
-                sources = [f"{slot.source.node.name}:{slot.source.output}" if slot.source else "" for slot in node.inputs]
+                sources = [
+                    f"{slot.source.node.name}:{slot.source.output}" if slot.source else "" for slot in node.inputs
+                ]
                 assert sources + [f"{each.name}:-1" for each in node.control_inputs] == op.input
                 assert (node.name, node.type, len(node.outputs)) == (op.name, op.type, len(op.output_desc))
                 assert [each.name for each in node.subgraphs] == op.subgraph_name
@@ -231,13 +233,13 @@ def test_files(tmp_path, monkeypatch):
 def test_a_failed_load_leaves_the_graph_as_it_was(tmp_path, graph):
     whole = graph.to_bytes()
     path = tmp_path / "model.air"
-    with pytest.raises(FileNotFoundError, match="model.air"):
+    with pytest.raises(FileNotFoundError, match=r"model\.air"):
         graph.load_from_air(path)
     with pytest.raises(ValueError, match="NUL"):
         graph.load_from_air("a\0b")
     for content in (b"", whole[: len(whole) // 2], b"\xff" * 100):
         path.write_bytes(content)
-        with pytest.raises(GraphError, match="model.air"):
+        with pytest.raises(GraphError, match=r"model\.air"):
             graph.load_from_air(path)
     assert graph.to_bytes() == whole
 

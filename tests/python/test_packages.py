@@ -34,7 +34,7 @@ def test_awkward_names_are_changed_only_in_python(odd, x):
 
 def test_outputs_may_be_named_like_a_tuples_members(odd, x):
     result = odd.TupleNames(x, 1)
-    assert [each.output for each in (result.count, result.index, result._hidden, result.list, *result.rest)] == [
+    assert [each.output for each in (result.count, result.index, result.out_hidden, result.list, *result.rest)] == [
         *range(5)
     ]
     assert type(result) is odd.TupleNamesOutput_
@@ -102,7 +102,7 @@ def test_a_declared_operator_equals_its_compiled_twin(odd, x):
 def test_a_table_of_another_release_is_refused():
     import datetime
 
-    with pytest.raises(ImportError, match="esgen.ops was built for another release"):
+    with pytest.raises(ImportError, match=r"esgen\.ops was built for another release"):
         esgen.prototypes.load_package("esgen.ops", datetime.datetime_CAPI)
 
 

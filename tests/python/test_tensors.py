@@ -223,7 +223,7 @@ def test_raw_bytes_and_files(tmp_path):
     assert Tensor(None, path, DataType.DT_INT32, shape=BLOCK.shape) == Tensor(BLOCK)
     with pytest.raises(ValueError, match="has 96 bytes"):
         Tensor(None, path, shape=[25])
-    with pytest.raises(FileNotFoundError, match="absent.bin"):
+    with pytest.raises(FileNotFoundError, match=r"absent\.bin"):
         Tensor(None, tmp_path / "absent.bin")
 
 

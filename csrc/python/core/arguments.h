@@ -4,7 +4,7 @@
 #include <forward_list>
 
 #include "esgen_op.h"
-#include "graph/graph.h"
+#include "graph/value.h"
 #include "objects.h"
 
 namespace esgen::python {
@@ -19,7 +19,6 @@ class Scratch {
   }
   PyObject *Keep(Ref object);
   Tensor *Keep(Tensor tensor) { return &tensors_.emplace_front(std::move(tensor)); }
-  Graph *Keep(std::shared_ptr<Graph> graph) { return graphs_.emplace_front(std::move(graph)).get(); }
 
  private:
   void *Allocate(size_t size);
@@ -29,7 +28,6 @@ class Scratch {
   std::forward_list<std::unique_ptr<int64_t[]>> blocks_;
   std::vector<Ref> objects_;
   std::forward_list<Tensor> tensors_;
-  std::forward_list<std::shared_ptr<Graph>> graphs_;
 };
 
 // A sequence's items, which code that runs meanwhile cannot change.

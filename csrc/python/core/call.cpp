@@ -73,6 +73,7 @@ class PendingCall {
     }
     for (const Constant &constant : constants_) scope.ApplyTo(*static_cast<const Output *>(*constant.holder)->node);
     scope.ApplyTo(*node);
+    for (const auto &subgraph : subgraphs_) KeepOwnerAlive(subgraph, builder_->graph());
     return {owner_, builder_, node};
   }
 
@@ -117,11 +118,11 @@ class PendingCall {
     if (builder_ == nullptr) BuilderParameter().RefuseType(object, "a GraphBuilder");
   }
 
-  EsgenValue ReadSubgraphs(const EsgenPort &port, PyObject *object) const {
+  EsgenValue ReadSubgraphs(const EsgenPort &port, PyObject *object) {
     const auto read = [this](const Parameter &parameter, PyObject *item, const void *&result) {
       std::shared_ptr<Graph> graph = AsGraph(item);
       if (!graph) parameter.RefuseType(item, "a Graph");
-      result = scratch_.Keep(std::move(graph));
+      result = subgraphs_.emplace_back(std::move(graph)).get();
     };
     const Parameter parameter = Named("subgraph", port.name);
     if (port.kind == ESGEN_DYNAMIC) return parameter.ListOf<const void *>(object, "a list of Graphs", read);
@@ -157,6 +158,7 @@ class PendingCall {
   PyObject *owner_ = nullptr;
   Builder *builder_ = nullptr;
   std::vector<Constant> constants_;
+  std::vector<std::shared_ptr<Graph>> subgraphs_;
 };
 
 // As in CANN, a tensor is the first input of Add and Mul on whichever side it stands.

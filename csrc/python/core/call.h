@@ -3,6 +3,7 @@
 
 #include "arguments.h"
 #include "esgen_table.h"
+#include "graph/builder.h"
 
 namespace esgen::python {
 

@@ -292,7 +292,7 @@ AirForm Form(bool runnable) { return runnable ? AirForm::kRunnable : AirForm::kS
 
 // Only loading gives up the GIL: a graph that is being saved could be changed by another thread.
 void BindGraph(py::module_ &module) {
-  py::class_<Graph, GraphPtr>(module, "Graph")
+  py::class_<Graph, GraphPtr>(module, "Graph", py::dynamic_attr())
       .def(py::init([](py::handle name) { return std::make_shared<Graph>(ReadString("name", name)); }))
       .def_readonly("attrs", &Graph::attrs)
       .def("name", [](const Graph &self) { return Str(self.name); })
@@ -323,7 +323,11 @@ void BindGraph(py::module_ &module) {
            [](const Graph &self) { return Map(std::vector(self.subgraphs()), [](GraphPtr graph) { return graph; }); })
       .def("find_subgraph",
            [](const Graph &self, py::handle name) { return self.FindSubgraph(ReadString("name", name)); })
-      .def("add_subgraph", &Graph::AddSubgraph)
+      .def("add_subgraph",
+           [](const GraphPtr &self, const GraphPtr &subgraph) {
+             self->AddSubgraph(subgraph);
+             KeepOwnerAlive(subgraph, self);
+           })
       .def("remove_subgraph", [](Graph &self, py::handle name) { self.RemoveSubgraph(ReadString("name", name)); })
       .def("save", [](const Graph &self, const py::bytes &path,
                       bool runnable) { SaveAir(self, ReadPath(path), Form(runnable)); })
@@ -465,6 +469,8 @@ std::optional<Tensor> AsTensor(PyObject *object) {
 }
 
 const Attrs &AsAttrs(PyObject *object) { return py::handle(object).cast<const Attrs &>(); }
+
+void KeepOwnerAlive(const GraphPtr &subgraph, const GraphPtr &owner) { py::cast(subgraph).attr("_owner") = owner; }
 
 Ref Wrap(const Tensor &tensor) { return Ref::Take(PyObject_CallOneArg(classes.wrap_tensor, py::cast(tensor).ptr())); }
 

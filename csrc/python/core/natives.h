@@ -14,6 +14,9 @@ std::optional<Tensor> AsTensor(PyObject *object);
 // Takes a `_core.Attrs`, and throws for anything else.
 const Attrs &AsAttrs(PyObject *object);
 
+// A subgraph's own subgraphs are held by the outermost graph, so that must live while Python can reach it.
+void KeepOwnerAlive(const std::shared_ptr<Graph> &subgraph, const std::shared_ptr<Graph> &owner);
+
 // An esgen.Tensor.
 Ref Wrap(const Tensor &tensor);
 

@@ -11,7 +11,7 @@ from gen_esb.emit.rendering import render
 from gen_esb.model import PortKind
 from gen_esb.reference import without_tags
 from gen_esb.signatures import python
-from gen_esb.signatures.function_table import table_entry
+from gen_esb.signatures.function_table import field_names, table_entry
 from gen_esb.signatures.layout import Result
 
 # What annotations and defaults refer to. An operator or an output of the same name would hide it.
@@ -63,10 +63,12 @@ def _imports(home: str, hidden: set[str]) -> list[str]:
 def _stub(signature: python.Signature, doc: str, hidden: set[str]) -> _Stub:
     fields = []
     if signature.result is Result.STRUCT:
-        for name, port in signature.fields:
+        for name, (_, port) in zip(field_names(signature), signature.fields, strict=True):
             annotation = "list[TensorHolder]" if port.kind is PortKind.DYNAMIC else "TensorHolder"
-            hides_method = name in ("count", "index") or name.startswith("_")
-            fields.append(f"{name}: {_qualify(annotation, hidden)}" + ("  # type: ignore" if hides_method else ""))
+            hides_method = name in ("count", "index")
+            fields.append(
+                f"{name}: {_qualify(annotation, hidden)}" + ("  # type: ignore[assignment]" if hides_method else "")
+            )
     if hidden:
         for parameter in (*signature.positional, *signature.keyword):
             parameter.annotation = _qualify(parameter.annotation, hidden)
