@@ -95,7 +95,9 @@ void Adopt(std::vector<void *> &objects, EsCGraphBuilder *builder) {
   objects.erase(std::unique(objects.begin(), objects.end()), objects.end());
   for (void *object : objects) {
     std::unique_ptr<T> owned(static_cast<T *>(object));
-    if (owned != nullptr && builder != nullptr) builder->AddResource(std::move(owned));
+    if (owned == nullptr || builder == nullptr) continue;
+    // CANN's default deleter is private, which Clang holds against the caller.
+    builder->AddResource(std::move(owned), [](void *resource) { delete static_cast<T *>(resource); });
   }
 }
 

@@ -21,7 +21,7 @@ from gen_esb.files import write_atomically
 def pack_wheel(wheel: Path, generated: Path, library: Path, package: str, module: str) -> None:
     """`wheel` is already named for its distribution, version and tag."""
     distribution, version, tag = wheel.stem.split("-", 2)
-    sources = [*sorted(generated.glob("*.py")), generated / "ge_plugin" / "__init__.py"]
+    sources = [*sorted(generated.glob("*.py")), generated / "ge_plugin" / module / "__init__.py"]
     files = {f"{package}/{source.name}": source.read_bytes() for source in sources}
     files[f"{package}/libes_{module}.so"] = library.read_bytes()
     files[f"{package}/py.typed"] = b""

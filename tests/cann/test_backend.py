@@ -40,12 +40,12 @@ def compile_program(program, *inputs):
     return program
 
 
-def generate_library(folder, *protos):
+def generate_library(folder, *protos, compiler="g++"):
     """Uses the flat output folder and nothing else, as a user of the original's command line does."""
     flags = [*cann.compile_flags(), *native.WARNINGS]
     run(sys.executable, "-m", "gen_esb", *(f"--protos={path}" for path in protos), f"--output_dir={folder}")
     run_on_cann(
-        "g++", *flags, "-fPIC", "-shared", *folder.glob("*.cpp"), *cann.link_flags(), "-o", folder / "libops.so"
+        compiler, *flags, "-fPIC", "-shared", *folder.glob("*.cpp"), *cann.link_flags(), "-o", folder / "libops.so"
     )
     return [f"-I{folder}", "-Wl,--no-as-needed", folder / "libops.so"]
 
@@ -69,8 +69,9 @@ def test_the_reference_programs_give_the_reference_graphs(reference_dir, tmp_pat
         assert_same_graph(tmp_path / name, reference, exact=True)
 
 
-def test_calls(tmp_path):
-    operators = generate_library(tmp_path / "ops", ROOT / "tests/portable/protos.h")
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_calls(compiler, tmp_path):
+    operators = generate_library(tmp_path / "ops", ROOT / "tests/portable/protos.h", compiler=native.require(compiler))
     sources = [HERE / "calls.cpp", ROOT / "tests/portable/main.cpp"]
     run_on_cann(compile_program(tmp_path / "calls", "-fsanitize=address", *sources, *operators), cwd=tmp_path)
 

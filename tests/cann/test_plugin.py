@@ -50,7 +50,7 @@ def test_the_plugin_files_are_valid_python(tmp_path):
     (tmp_path / "protos.h").write_text(AWKWARD)
     native.generate(tmp_path / "out", tmp_path / "protos.h", flags=["--module_name=mine"])
     files = {path.relative_to(tmp_path / "out").as_posix(): path for path in (tmp_path / "out").rglob("*.py")}
-    assert sorted(files) == ["_esgen_plugin.py", "es_Awkward.py", "es_mine_ops.py", "ge_plugin/__init__.py"]
+    assert sorted(files) == ["_esgen_plugin.py", "es_Awkward.py", "es_mine_ops.py", "ge_plugin/mine/__init__.py"]
     for path in files.values():
         compile(path.read_bytes(), path, "exec")
 

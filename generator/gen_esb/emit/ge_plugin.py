@@ -11,8 +11,6 @@ from gen_esb.signatures import python
 from gen_esb.signatures.layout import Result, Role
 from gen_esb.signatures.names import Scope
 
-PACKAGE_INIT = "ge_plugin/__init__.py"  # Kept out of the flat folder, which several modules may share.
-
 _RUNTIME = "_esgen_plugin"
 _RUNTIME_SOURCE = Path(__file__).parents[1] / "templates" / "ge_plugin" / f"{_RUNTIME}.py"
 # CANN's plugins export these too, and scripts that `import *` count on it.
@@ -29,7 +27,8 @@ def emit(module: Module) -> dict[str, str]:
         homes |= dict.fromkeys(exports, stem)
         files[f"{stem}.py"] = _operator_module(module, op, function, exports)
     files[f"es_{module.name}_ops.py"] = render("ge_plugin/aggregate.py.j2", stems=module.stems.values())
-    files[PACKAGE_INIT] = render("ge_plugin/init.py.j2", module=module.name, homes=homes)
+    # Kept out of the flat folder, which several modules may share.
+    files[f"ge_plugin/{module.name}/__init__.py"] = render("ge_plugin/init.py.j2", module=module.name, homes=homes)
     return files
 
 
