@@ -12,6 +12,7 @@ from gen_esb.resources import share_dir
 from support.prototypes import reg_op
 
 CMAKE_DIR = share_dir() / "cmake"
+LAUNCHER = "CMAKE_CXX_COMPILER_LAUNCHER"
 
 
 def environment(**variables):
@@ -68,6 +69,7 @@ class Project:
     def configure(self, fails=False, **settings):
         """A setting of None is left out."""
         defaults = {"ESGen_DIR": CMAKE_DIR, "ESGEN_BACKEND": "portable", "ESGEN_PYTHON": sys.executable}
+        defaults[LAUNCHER] = os.environ.get(LAUNCHER)  # CMake 3.16 does not look there itself.
         settings = defaults | self.tools.settings | settings
         defines = [f"-D{name}={value}" for name, value in settings.items() if value is not None]
         folders = ["-S", self.source, "-B", self.binary]

@@ -56,10 +56,10 @@ def make_sysroot(folder: Path, packages: Sequence[str] = (), sources: Path | Non
 
     `sources` is an apt source list to use in place of the system's.
     """
-    for program in ("apt-get", "dpkg-deb"):
-        require(program, "without it, copy the target's Python installation and give that as --sysroot")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError("exists and is not an empty folder", Location(str(folder)))
+    for program in ("apt-get", "dpkg-deb"):
+        require(program, "without it, copy the target's Python installation and give that as --sysroot")
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:

@@ -1,0 +1,137 @@
+"""Each way of installing ESGen gives a working product, in a new environment outside the checkout."""
+
+import platform
+import re
+import shutil
+import sys
+import tempfile
+from importlib.metadata import metadata
+
+import pytest
+
+import gen_esb
+from esgen import Graph
+from support import ROOT
+from support.air import assert_same_graph
+from support.cmake import Project, prototype, run
+from support.wheels import Venv, copy_checkout, members, native_install
+
+pytestmark = pytest.mark.slow
+
+OLDEST_PYTHON = metadata("esgen")["Requires-Python"].removeprefix(">=")
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    return native_install(tmp_path_factory)
+
+
+def check_main_job(venv, folder):
+    """Builds the transformer block, and runs the commands in the README of a copy of the example project."""
+    folder.mkdir()
+    venv.run("python", shutil.copy(ROOT / "examples/transformer.py", folder), cwd=folder)
+    (saved,) = folder.glob("*.air")
+    assert any("MatMul" in node.type for node in Graph.load(saved).nodes)
+
+    example = shutil.copytree(ROOT / "examples/custom_op", folder / "example")
+    commands = re.search(r"```sh\n(.*?)```", (example / "README.md").read_text(), re.DOTALL)[1]
+    commands = commands.replace(" -DCMAKE_BUILD_TYPE=Release", "").replace("--parallel", "--parallel 2")
+    venv.run("sh", "-ec", commands, cwd=example)
+    types = [node.type for node in Graph.load(example / "from_c.air").nodes]
+    assert types[:4] == ["Data", "Data", "AddCustom", "Relu"]
+    assert_same_graph(example / "from_cpp.air", example / "from_c.air")
+    assert_same_graph(example / "from_python.air", example / "from_c.air")
+
+
+def test_the_wheel_runs_the_main_job(installed, tmp_path):
+    _, venv = installed
+    check_main_job(venv, tmp_path / "job")
+
+
+def test_the_wheel_is_typed_tagged_and_free_of_build_paths(installed):
+    wheel, _ = installed
+    python = f"cp{sys.version_info.major}{sys.version_info.minor}"
+    assert wheel.name == f"esgen-{gen_esb.__version__}-{python}-{python}-linux_{platform.machine()}.whl"
+    files = members(wheel)
+    assert {"esgen/py.typed", "gen_esb/py.typed", "esgen/_core.pyi", "esgen/ops/__init__.pyi"} <= files.keys()
+    build_paths = [str(wheel.parent).encode(), f"{tempfile.gettempdir()}/pip-".encode()]
+    assert [name for name, data in files.items() if any(path in data for path in build_paths)] == []
+
+
+def test_the_sdist_builds_alone_on_the_oldest_python(tmp_path):
+    if not shutil.which("micromamba"):
+        pytest.skip(f"micromamba is needed to get Python {OLDEST_PYTHON}")
+    run("micromamba", "create", "-qy", "-p", tmp_path / "python", "-c", "conda-forge", f"python={OLDEST_PYTHON}")
+    checkout = copy_checkout(tmp_path / "checkout")
+    run(sys.executable, "-m", "build", "--sdist", "--no-isolation", "--outdir", tmp_path, checkout)
+    shutil.rmtree(checkout)
+
+    venv = Venv.create(tmp_path / "venv", tmp_path / "python/bin/python")
+    assert venv.run("python", "--version").startswith(f"Python {OLDEST_PYTHON}.")
+    venv.pip("install", f"{next(tmp_path.glob('esgen-*.tar.gz'))}[cpu]")
+    check_main_job(venv, tmp_path / "job")
+
+
+def test_a_git_url_installs(tmp_path):
+    checkout = copy_checkout(tmp_path / "checkout")
+    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "test"]):
+        run("git", *identity, *command, cwd=checkout)
+    venv = Venv.create(tmp_path / "venv")
+    venv.pip("install", f"esgen[cpu] @ git+{checkout.as_uri()}")
+    shutil.rmtree(checkout)
+    check_main_job(venv, tmp_path / "job")
+
+
+def test_an_editable_install_follows_its_sources(tmp_path):
+    checkout = copy_checkout(tmp_path / "checkout")
+    (tmp_path / "chosen.h").write_text(prototype("Chosen"))
+    venv = Venv.create(tmp_path / "venv")
+    venv.pip("install", "-e", checkout, f"--config-settings=cmake.define.ESGEN_OPS_PROTOS={tmp_path / 'chosen.h'}")
+    assert venv.run("esgen", "--cmakedir").strip() == str(checkout / "cmake")
+
+    with (checkout / "python/esgen/__init__.py").open("a") as source:
+        source.write("EDITED = True\n")
+    code = "import esgen.ops; print(esgen.EDITED, hasattr(esgen.ops, 'Chosen'), hasattr(esgen.ops, 'Relu'))"
+    assert venv.run("python", "-c", code, cwd=tmp_path) == "True True False\n"
+
+    venv.run("esgen", "new", tmp_path / "mine")
+    venv.pip("install", "-e", tmp_path / "mine")
+    venv.run("python", "-c", "from mine import ScaledAdd", cwd=checkout)
+
+
+def test_users_wheels_work_in_one_graph(installed, tmp_path):
+    """The packages do not use pybind11, so the version that is at hand when they are built changes nothing."""
+    wheel, _ = installed
+    venv = Venv.create(tmp_path / "venv")
+    venv.pip("install", wheel, "mypy")
+    for name, pybind11 in (("first", "2.10.4"), ("second", "3.0.0")):
+        project = tmp_path / "projects" / name
+        venv.run("esgen", "new", project)
+        (project / "protos/own.h").write_text(prototype(name.title()))
+        settings = project / "pyproject.toml"
+        settings.write_text(settings.read_text().replace("requires = [", f'requires = ["pybind11=={pybind11}", '))
+        venv.pip("install", f"{project}[test]")
+        assert "1 passed" in venv.run("pytest", cwd=project)
+
+    script = tmp_path / "both.py"
+    script.write_text(
+        "import esgen, first, second\n"
+        "builder = esgen.GraphBuilder('both')\n"
+        "x = builder.create_input(0)\n"
+        "y = second.ScaledAdd(first.First(x), second.Second(x), alpha=2.0)\n"
+        "print(*(node.type for node in builder.build_and_reset([y]).nodes))\n"
+    )
+    assert venv.run("python", script).split()[:4] == ["Data", "First", "Second", "ScaledAdd"]
+    venv.run("mypy", "--strict", script, cwd=tmp_path)
+    script.write_text(script.read_text().replace("2.0", "'two'"))
+    assert '"alpha"' in venv.run("mypy", script, cwd=tmp_path, fails=True)
+
+
+def test_cmake_finds_the_environments_python_without_activation(installed, tmp_path):
+    _, venv = installed
+    project = Project(tmp_path / "project")
+    project.define("esgen_add_library(es_mine PROTOS a.h)", languages="CXX")
+    project.write("a.h", prototype("A"))
+    project.configure(ESGen_DIR=venv.run("esgen", "--cmakedir").strip(), ESGEN_PYTHON=None)
+    assert f"ESGEN_PYTHON:FILEPATH={venv.folder}/bin/python" in (project.binary / "CMakeCache.txt").read_text()
