@@ -3,17 +3,14 @@
 import platform
 import shutil
 import sys
-from pathlib import Path
 from zipfile import ZipFile
 
-import numpy as np
 import pytest
 
 from support import ROOT
 from support.cmake import Project, run
 from support.recorder import build_libraries
-
-UNOPTIMISED = {"SKBUILD_CMAKE_BUILD_TYPE": "None"}
+from support.wheels import UNOPTIMISED, Venv, copy_checkout
 
 
 def install(home, recording_cann):
@@ -56,10 +53,10 @@ def test_the_build_says_whether_it_has_npu_support(recording_cann, tmp_path, set
 @pytest.mark.slow
 def test_pip_install_finds_cann_and_the_result_runs(recording_cann, tmp_path):
     home = install(tmp_path / "Ascend/ascend-toolkit/latest", recording_cann)
-    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"]
-    run(*pip, "--target", tmp_path / "site", ROOT, ASCEND_TOOLKIT_HOME=home, **UNOPTIMISED)
+    venv = Venv.create(tmp_path / "venv")
+    venv.pip("install", ".", cwd=copy_checkout(tmp_path / "checkout"), ASCEND_TOOLKIT_HOME=home)
 
-    (extension,) = (tmp_path / "site/esgen").glob("_cann.*.so")
+    (extension,) = venv.folder.glob("lib/*/site-packages/esgen/_cann.*.so")
     assert run("nm", "--dynamic", "--defined-only", "--format=just-symbols", extension).split() == ["PyInit__cann"]
     script = """if True:
         import numpy as np
@@ -67,14 +64,12 @@ def test_pip_install_finds_cann_and_the_result_runs(recording_cann, tmp_path):
         builder = GraphBuilder("echo")
         graph = builder.build_and_reset([builder.create_input(0)])
         with Session() as session:
-            print(session.device, *session.run(graph, [np.arange(3)]), graph.compile("m", soc_version=acl.soc_version()))
+            print(session.device, *session.run(graph, [np.arange(3)]))
+        print(graph.compile("m", soc_version=acl.soc_version()))
     """
-    variables = {
-        "PYTHONPATH": f"{tmp_path / 'site'}:{Path(np.__file__).parents[1]}",
-        "LD_LIBRARY_PATH": home / "lib64",
-        "RECORDER_LOG": tmp_path / "log",
-    }
-    assert run(sys.executable, "-S", "-c", script, cwd=tmp_path, **variables) == "npu [0 1 2] m.om\n"
+    assert "set_env.sh" in venv.run("python", "-c", script, cwd=tmp_path, fails=True)
+    variables = {"LD_LIBRARY_PATH": home / "lib64", "RECORDER_LOG": tmp_path / "log"}
+    assert venv.run("python", "-c", script, cwd=tmp_path, **variables) == "npu [0 1 2]\nm.om\n"
     assert (tmp_path / "m.om").read_text() == "ge.socVersion=Recorder1"
     assert "FAULT" not in (tmp_path / "log").read_text()
 

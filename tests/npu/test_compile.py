@@ -79,6 +79,11 @@ def test_a_failure_leaves_the_old_model_and_nothing_else(
     assert cann.calls().count("aclgrphBuildFinalize") == finalised
 
 
+def test_a_crash_after_the_work_is_done_does_not_cost_the_model(cann, tmp_path, monkeypatch):
+    monkeypatch.setenv("RECORDER_CRASH", "exit")
+    assert GRAPH.compile(tmp_path / "m", soc_version="A").read_text() == "ge.socVersion=A"
+
+
 def test_a_mistyped_option_is_an_error(cann, tmp_path):
     with pytest.raises(CannError) as caught:
         GRAPH.compile(tmp_path / "m", soc_version="A", options={"input_fromat": "ND"})

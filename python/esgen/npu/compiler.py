@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _SOC_OPTION = "ge.socVersion"
 _WORKER = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import work; work(sys.argv[1])"
-_AIR, _REQUEST, _ERROR, _RESULTS = "graph.air", "request", "error", "results"
+_AIR, _REQUEST, _OUTCOME, _RESULTS = "graph.air", "request", "outcome", "results"
 
 
 def compile_graph(
@@ -60,10 +60,12 @@ def work(scratch: str) -> None:
     results = folder / _RESULTS
     if ".om" in str(results):  # GE may insert the platform's name before the first ".om" of the whole path.
         results = Path(f"/proc/{os.getpid()}/fd/{os.open(results, os.O_DIRECTORY)}")
+    failure = None
     try:
         cann.compile(os.fsencode(folder / _AIR), os.fsencode(results / stem), options)
     except Exception as error:
-        (folder / _ERROR).write_bytes(pickle.dumps(error))
+        failure = error
+    (folder / _OUTCOME).write_bytes(pickle.dumps(failure))
 
 
 def _model_path(output: str | os.PathLike[str]) -> Path:
@@ -77,11 +79,11 @@ def _model_path(output: str | os.PathLike[str]) -> Path:
 def _run_worker(folder: Path) -> None:
     command = [sys.executable, "-c", _WORKER, str(folder), *map(str, sys.path)]
     status = subprocess.run(command, stdin=subprocess.DEVNULL, check=False).returncode
-    if (folder / _ERROR).exists():
-        raise pickle.loads((folder / _ERROR).read_bytes())
-    if status != 0:
+    if not (folder / _OUTCOME).exists():  # Once it is there, a crash while CANN unloads takes nothing from the model.
         ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         raise RuntimeError(f"CANN's compiler {ending}")
+    if failure := pickle.loads((folder / _OUTCOME).read_bytes()):
+        raise failure
 
 
 def _move_results(results: Path, target: Path) -> None:

@@ -21,6 +21,7 @@ std::string global_text;
 graphStatus aclgrphBuildInitialize(Options &options) {
   Expect(!used, "the compiler was initialised twice in a process");
   used = true;
+  if (Setting("RECORDER_CRASH") == "exit") std::atexit([] { _exit(139); });
   global_text = Text(options);
   return Enter("aclgrphBuildInitialize", global_text) ? 0 : kFailed;
 }
