@@ -31,6 +31,7 @@ def cann(recording_cann, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", extension, prepend=os.pathsep)
     monkeypatch.setattr(esgen, "__path__", [extension, *esgen.__path__])
     monkeypatch.delitem(sys.modules, "esgen._cann", raising=False)
+    monkeypatch.setattr("esgen.npu.extension.cann.__dict__", {})
     open_count = recording.library("recorder").RecorderOpenCount
     before = open_count()
     yield recording
