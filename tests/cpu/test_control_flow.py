@@ -1,3 +1,5 @@
+import signal
+
 import numpy as np
 import pytest
 
@@ -95,16 +97,16 @@ def test_nested_loops_that_all_change_a_size():
             return ops.Pad(x, [[0, 1]])
         return while_([x], lambda x: ops.Less(ops.Size(x), 3), lambda x: grow(x, depth - 1), name=depth)
 
-    assert_close(run(lambda x: grow(x, 12), np.ones(1, "f4")), [np.float32([1, 0, 0])])
+    assert_close(run(lambda x: grow(x, 8), np.ones(1, "f4")), [np.float32([1, 0, 0])])
 
 
 def test_nesting_has_a_limit():
     def nest(x, depth):
         return if_(x, [x], lambda x: nest(x, depth - 1), ops.Neg, name=depth) if depth else x + 1.0
 
-    assert_close(run(lambda x: nest(x, 24), np.array(1, "f4")), [np.float32(2)])
-    with pytest.raises(NodeError, match="limit of 24"):
-        run(lambda x: nest(x, 25), np.array(1, "f4"))
+    assert_close(run(lambda x: nest(x, 12), np.array(1, "f4")), [np.float32(2)])
+    with pytest.raises(NodeError, match="limit of 12"):
+        run(lambda x: nest(x, 13), np.array(1, "f4"))
 
 
 @pytest.mark.parametrize(
@@ -130,6 +132,20 @@ def test_a_failure_inside_a_loop_names_the_inner_node():
 
     with pytest.raises(NodeError, match=r"\(FloorDiv\) of graph 'body': integer division by zero"):
         run(count_down, np.array(2))
+
+
+def test_ctrl_c_stops_an_endless_loop():
+    session = Session(device="cpu")
+    session.add_graph(1, graph_of(lambda n: while_([n], lambda n: n, ops.Neg), np.array(0))[0])
+    session.run(1, [0])
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.2)
+            session.run(1, [1])
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+    assert_close(session.run(1, [0]), [np.array(0)])
 
 
 @pytest.fixture

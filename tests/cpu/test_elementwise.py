@@ -44,7 +44,7 @@ UNARY = {
     "Exp": (np.exp, FLOATS),
     "Log": (np.log, FLOATS),
     "Sin": (np.sin, FLOATS),
-    "Cos": (np.cos, FLOATS),
+    "Cos": (np.cos, NO_DOUBLE),
     "Erf": (np.vectorize(math.erf, otypes=["f8"]), NO_DOUBLE),
     "Floor": (np.floor, FLOATS),
     "Ceil": (np.ceil, FLOATS),

@@ -31,7 +31,7 @@ def test_equal_graphs_give_equal_bytes():
 def test_a_refusal_keeps_the_old_file(tmp_path):
     path = tmp_path / "m.onnx"
     path.write_text("old")
-    with pytest.raises(NodeError, match=r"'MatMul_1'.*float32\[\]"):
+    with pytest.raises(NodeError, match=r"'MatMul_1'.*float32\[\].*\['input_0'\] have no shape"):
         save_onnx(two_layers(), path)
     with pytest.raises(ValueError, match=r"no input 'x'; its inputs are \['input_0'\]"):
         save_onnx(two_layers(), path, input_shapes={"x": [1]})

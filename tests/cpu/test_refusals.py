@@ -40,6 +40,7 @@ BEFORE_RUNNING = [
     ("Conv2D", [IMAGE, FILTER], {**CONV, "strides": [1, 2, 2, 1]}, "strides must be .* in NCHW order"),
     ("Conv2D", [IMAGE, FILTER], {**CONV, "pads": [-1] * 4}, "none negative"),
     ("Conv2D", [IMAGE.array, FILTER], CONV, "filter needs a format"),
+    ("Conv2D", [ones(1, 3, 3, 3), Formatted(FILTER, "NCHW")], CONV, "give x a format"),
     ("MaxPool", [IMAGE], {**POOL, "padding": "SAME"}, "format NCHW, but data_format is NHWC"),
     ("MaxPool", [IMAGE], {**POOL, "padding": "same", "data_format": "NCHW"}, "'SAME' or 'VALID'"),
     ("MaxPoolV3", [IMAGE], {**POOL, "pads": [2] * 4}, "as large as the window"),

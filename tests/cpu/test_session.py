@@ -8,9 +8,10 @@ from importlib.machinery import ModuleSpec
 import numpy as np
 import pytest
 
-from esgen import DataType, Format, GraphBuilder, Session, Tensor, ops
+from esgen import DataType, Format, GraphBuilder, Session, Tensor, declare_operator, ops
 from esgen.onnx import NodeError, lowering
 from esgen.onnx.table import LOWERINGS
+from gen_esb.readers import read_operators
 from support.cpu import Draw, assert_close, graph_of, run
 
 X = Draw("x").tensor([2, 3])
@@ -164,6 +165,22 @@ def test_mistakes_in_a_lowering_name_the_node(monkeypatch, function, message):
     lowering("Abs")(function)
     with pytest.raises(NodeError, match=f"'Abs_0'.*{message}"):
         run(ops.Abs, X)
+
+
+def test_a_users_own_operator(tmp_path, monkeypatch):
+    (tmp_path / "blend.h").write_text(
+        "REG_OP(Blend).OPTIONAL_INPUT(bias, T).DYNAMIC_INPUT(x, T).INPUT(last, T).OUTPUT(y, T).OUTPUT(count, T)"
+        ".ATTR(gain, Float, 2.0).OP_END_FACTORY_REG(Blend)"
+    )
+    blend = declare_operator(read_operators([tmp_path / "blend.h"]).operators["Blend"]).function
+    monkeypatch.setitem(LOWERINGS, "Blend", None)
+
+    @lowering("Blend")
+    def lower(op, bias, x, last, *, gain=2.0):
+        return sum(x, 0 if bias is None else bias) * gain - last, op.constant(len(x))
+
+    assert_close(run(lambda x: blend(None, [x, x, x], x), X), [X * 5, np.array(3)])
+    assert_close(run(lambda x: blend(x, [x], x, gain=4.0), X), [X * 7, np.array(1)])
 
 
 def test_a_chain_longer_than_the_recursion_limit():

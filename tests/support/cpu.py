@@ -113,6 +113,7 @@ def run_onnx(model, feeds):
     """On a plain ONNX Runtime session, as a user of the exported model would."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     return session.run(None, {port.name: feed for port, feed in zip(session.get_inputs(), feeds, strict=True)})
 

@@ -150,7 +150,9 @@ class Op(Emitter):
                 raise TypeError("its lowering must return Values")
             if len(outputs) != self.output_count:
                 raise ValueError(f"it has {self.output_count} outputs, but gives {len(outputs)} results")
-        except (ValueError, TypeError, OverflowError) as error:
+        except NodeError:
+            raise
+        except Exception as error:  # A file may hold attributes of any type, and lowerings are users' code too.
             shown = ", ".join(repr(operand) for operand in operands if operand is not None)
             raise NodeError(step.origin, f"{error} (inputs: {shown})" if shown else str(error)) from error
         return [

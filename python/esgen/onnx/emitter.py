@@ -18,7 +18,7 @@ from esgen.onnx.values import FLOATS, Body, Dims, Operation, Origin, TensorType,
 
 Operand = Value | float | Sequence[int] | None
 
-MAX_NESTING = 24  # Protobuf parsers stop at 100 levels of messages, and a subgraph takes three.
+MAX_NESTING = 12  # In ONNX Runtime 1.23, each level doubles the time to load a model.
 _SMALL = 1024
 
 # Checks on constant indices and sizes are settled at once, without starting ONNX Runtime.
@@ -97,8 +97,11 @@ class Emitter:
 
     def where(self, condition: Value, then: Value | float, otherwise: Value | float) -> Value:
         """ONNX's Where, for every data type."""
-        choices = [choice.movable() if isinstance(choice, Value) else choice for choice in (then, otherwise)]
         dtype = next(choice.dtype for choice in (then, otherwise) if isinstance(choice, Value))
+        choices = [
+            each if not isinstance(each, Value) else each.cast(np.int64) if dtype == np.uint64 else each.widened()
+            for each in (then, otherwise)
+        ]
         return self.emit("Where", condition, *choices).cast(dtype)
 
     def shape_of(self, x: Value) -> Value:

@@ -14,7 +14,7 @@ from esgen.graph import Graph
 from esgen.onnx.convert import convert
 from esgen.onnx.model import Model
 from esgen.onnx.plan import plan_graph
-from esgen.onnx.values import TensorType
+from esgen.onnx.values import NodeError, TensorType
 from gen_esb.files import write_atomically
 
 _Shapes = Mapping[str, Sequence[int | None]]
@@ -68,7 +68,12 @@ def _model(graph: Graph, input_shapes: _Shapes) -> Model:
     for name, step in zip(names, plan.inputs, strict=True):
         shape = input_shapes.get(name, step.declared.shape)
         types.append(TensorType(step.declared.dtype, tuple(None if n is None or n < 0 else int(n) for n in shape)))
-    program = convert(plan, types, variables=None)
+    try:
+        program = convert(plan, types, variables=None)
+    except NodeError as error:
+        scalars = [name for name, kind in zip(names, types, strict=True) if not kind.shape]
+        hint = f"; the inputs {scalars} have no shape, so they count as scalars" if scalars else ""
+        raise NodeError(error.origin, error.cause + hint) from error.__cause__
 
     inputs = [*zip(names, program.inputs, strict=True), *program.reads.items()]
     outputs = [(f"output_{index}", value) for index, value in enumerate(program.outputs)]

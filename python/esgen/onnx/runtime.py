@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,14 @@ class Executable:
         self._input_names = [value.name for value in inputs]
         self._output_dtypes = [value.dtype for value in outputs]
         # ONNX Runtime cannot return bfloat16 to NumPy; float32 holds it exactly.
-        model = Model("esgen", inputs, [value.widened() if value.dtype == BFLOAT16 else value for value in outputs])
+        outputs = [value.widened() if value.dtype == BFLOAT16 else value for value in outputs]
+        self._outputs: list[tuple[str, np.dtype[Any], Any]] = [(each.name, each.dtype, each.shape) for each in outputs]
+        model = Model("esgen", inputs, outputs)
         self._operations = {operation.number: (operation.origin, operation.failure) for operation in model.operations}
+        self._may_not_end = any(operation.op_type == "Loop" for operation in model.operations)
         # Fed as inputs, weights are never copied and do not count toward protobuf's 2 GiB.
         model.proto.graph.input.extend(map(value_info, model.weights))
-        self._weights = {value.name: _feed(array) for value, array in model.weights.items()}
+        self._weights = {value.name: _shared(array) for value, array in model.weights.items()}
 
         options = onnxruntime.SessionOptions()
         # The optimizers reassociate arithmetic and drop casts, which changes results.
@@ -38,7 +42,7 @@ class Executable:
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            self._session = outputs and onnxruntime.InferenceSession(
+            self._session: Any = outputs and onnxruntime.InferenceSession(
                 model.proto.SerializeToString(), options, providers=["CPUExecutionProvider"], enable_fallback=False
             )
         except Exception as error:  # Its exception classes share no other base.
@@ -47,12 +51,36 @@ class Executable:
     def run(self, inputs: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
         if not self._session:
             return []
-        feeds = self._weights | dict(zip(self._input_names, map(_feed, inputs), strict=True))
+        # Not `run`, whose check of the feeds takes time quadratic in their number.
+        binding = self._session.io_binding()
+        feeds = self._weights | dict(zip(self._input_names, map(_shared, inputs), strict=True))
+        for name, feed in feeds.items():
+            binding.bind_ortvalue_input(name, feed)
+        results: list[Any] = [None if None in shape else np.empty(shape, dtype) for _, dtype, shape in self._outputs]
+        for (name, _, _), result in zip(self._outputs, results, strict=True):
+            if result is None:
+                binding.bind_output(name)
+            else:
+                binding.bind_ortvalue_output(name, _shared(result))
         try:
-            results = self._session.run(None, feeds)
+            self._execute(binding)
         except Exception as error:
             raise self._traced(error) from None
+        if any(result is None for result in results):
+            results = binding.copy_outputs_to_cpu()
         return [result.astype(dtype, copy=False) for result, dtype in zip(results, self._output_dtypes, strict=True)]
+
+    def _execute(self, binding: object) -> None:
+        if not self._may_not_end:
+            self._session.run_with_iobinding(binding)
+            return
+        # Python handles Ctrl-C only between its own instructions, so this thread must stay free to stop the loop.
+        options = onnxruntime.RunOptions()
+        with ThreadPoolExecutor(1) as worker:
+            try:
+                worker.submit(self._session.run_with_iobinding, binding, options).result()
+            finally:
+                options.terminate = True
 
     def _traced(self, error: Exception) -> RuntimeError:
         message = str(error).strip()
@@ -65,7 +93,7 @@ class Executable:
         return NodeError(origin, failure or message.rpartition("Status Message: ")[2])
 
 
-def _feed(array: NDArray[Any]) -> object:
+def _shared(array: NDArray[Any]) -> object:
     if array.dtype == BFLOAT16:
         return onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(array.view(np.uint16), onnx.TensorProto.BFLOAT16)
-    return array
+    return onnxruntime.OrtValue.ortvalue_from_numpy(array)

@@ -53,11 +53,10 @@ class NodeError(RuntimeError):
 
     def __init__(self, origin: Origin, cause: str) -> None:
         super().__init__(origin, cause)
-        self.node = origin.name
+        self.origin, self.cause, self.node = origin, cause, origin.name
 
     def __str__(self) -> str:
-        origin, cause = self.args
-        return f"node {origin.name!r} ({origin.type}) of graph {origin.graph!r}: {cause}"
+        return f"node {self.node!r} ({self.origin.type}) of graph {self.origin.graph!r}: {self.cause}"
 
 
 @contextmanager
@@ -129,10 +128,6 @@ class Value:
     def widened(self) -> Value:
         """The same numbers in the type that they are computed in: one of at least 32 bits."""
         return self.cast(_WIDER.get(self.dtype, self.dtype))
-
-    def movable(self) -> Value:
-        """The same bits in a type that every operator which only moves elements takes. Cast the result back."""
-        return self.cast(np.int64) if self.dtype == np.uint64 else self.widened()
 
     def __add__(self, other: Value | float) -> Value:
         return self.emitter.emit("Add", self, other)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from esgen.onnx.convert import Op
+from esgen.onnx.lowerings.arithmetic import maximum, minimum
 from esgen.onnx.lowerings.operands import (
     axis_of,
     computed,
@@ -26,12 +27,12 @@ same_in_onnx("Softplus", dtypes=FLOATS)
 
 @elementwise("Relu", dtypes=NUMBERS)
 def relu(op: Op, x: Value) -> Value:
-    return op.emit("Relu", x) if x.dtype in FLOATS else op.emit("Max", x, 0)
+    return op.emit("Relu", x) if x.dtype in FLOATS else maximum(op, x, 0)
 
 
 @elementwise("Relu6", dtypes=NUMBERS)
 def relu6(op: Op, x: Value) -> Value:
-    return op.emit("Clip", x, 0, 6)
+    return minimum(op, relu(op, x), 6)
 
 
 @elementwise("LeakyRelu", dtypes=FLOATS)

@@ -11,12 +11,26 @@ from esgen.onnx.values import COVERED, FLOATS, NUMBERS, Value, covered_dtype
 
 for _name in ("Add", "Mul"):
     same_in_onnx(_name, dtypes=COVERED)
-for _name in ("Sub", "Abs", "Sign"):
+for _name in ("Sub", "Abs"):
     same_in_onnx(_name, dtypes=NUMBERS)
-for _name in ("Sqrt", "Reciprocal", "Sin", "Cos", "Erf", "Floor", "Ceil"):
+for _name in ("Sqrt", "Reciprocal", "Sin", "Cos", "Floor", "Ceil"):
     same_in_onnx(_name, dtypes=FLOATS)
-same_in_onnx("Maximum", "Max", dtypes=NUMBERS)
-same_in_onnx("Minimum", "Min", dtypes=NUMBERS)
+
+
+# ONNX Runtime 1.23, the last for Python 3.10, misjudges some int64 values in Max, Min, Clip and Sign.
+@elementwise("Maximum", dtypes=NUMBERS)
+def maximum(op: Op, x1: Value, x2: Value | float) -> Value:
+    return op.emit("Max", x1, x2) if x1.dtype in FLOATS else op.where(x1 < x2, x2, x1)
+
+
+@elementwise("Minimum", dtypes=NUMBERS)
+def minimum(op: Op, x1: Value, x2: Value | float) -> Value:
+    return op.emit("Min", x1, x2) if x1.dtype in FLOATS else op.where(x1 > x2, x2, x1)
+
+
+@elementwise("Sign", dtypes=NUMBERS)
+def sign(op: Op, x: Value) -> Value:
+    return op.emit("Sign", x) if x.dtype in FLOATS else (x > 0).cast(x.dtype) - (x < 0).cast(x.dtype)
 
 
 @lowering("AddN")
@@ -56,9 +70,14 @@ def rsqrt(op: Op, x: Value) -> Value:
     return 1 / op.emit("Sqrt", x)
 
 
+@elementwise("Erf", dtypes=FLOATS)
+def erf(op: Op, x: Value) -> Value:
+    return op.where(op.emit("IsNaN", x), x, op.emit("Erf", x))  # ONNX Runtime 1.23 gives 1 for NaN.
+
+
 @elementwise("ClipByValue", dtypes=NUMBERS)
 def clip_by_value(op: Op, x: Value, low: Value, high: Value) -> Value:
-    return op.emit("Max", op.emit("Min", x, high), low)
+    return maximum(op, minimum(op, x, high), low)
 
 
 @elementwise("RealDiv", dtypes=NUMBERS)

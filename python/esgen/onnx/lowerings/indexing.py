@@ -19,7 +19,7 @@ from esgen.onnx.lowerings.operands import (
     scalar,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import COVERED, NUMBERS, Value, may_equal
+from esgen.onnx.values import COVERED, FLOATS, NUMBERS, Value, may_equal
 
 
 @lowering("ConcatD")
@@ -128,7 +128,8 @@ def gather_v2(op: Op, x: Value, indices: Value, axis: Value, *, batch_dims: int,
     # GatherND indexes the axis right after the batch, so move it there and its results back.
     between, picked = range(batch, along), indices.rank - batch
     moved = op.emit("Transpose", x, perm=[*range(batch), along, *between, *range(along + 1, x.rank)])
-    y = op.emit("GatherND", moved, op.emit("Unsqueeze", indices, [indices.rank]), batch_dims=batch)
+    dims = (*indices.shape, *moved.shape[batch + 1 :])
+    y = op.emit("GatherND", moved, op.emit("Unsqueeze", indices, [indices.rank]), batch_dims=batch, shape=dims)
     order = [*range(batch), *(axis + picked for axis in between), *range(batch, batch + picked)]
     return op.emit("Transpose", y, perm=[*order, *range(len(order), y.rank)])
 
@@ -138,7 +139,8 @@ def gather_nd(op: Op, x: Value, indices: Value, *, negative_index_support: bool)
     if not indices.rank or not 1 <= fixed(indices.shape[-1], "the last size of indices") <= x.rank:
         raise ValueError("the last axis of indices must hold coordinates in x")
     leading = range(indices.shape[-1] or 0)
-    return op.emit("GatherND", x, _in_range(op, indices, x, leading, negative_index_support))
+    dims = (*indices.shape[:-1], *x.shape[len(leading) :])
+    return op.emit("GatherND", x, _in_range(op, indices, x, leading, negative_index_support), shape=dims)
 
 
 @lowering("GatherElements")
@@ -190,7 +192,8 @@ def _triangle(op_type: str, upper: int) -> None:
     def lower(op: Op, x: Value, *, diagonal: int) -> Value:
         if x.rank < 2:
             raise ValueError("x must have at least two axes")
-        return op.emit("Trilu", x.movable(), op.constant(diagonal, np.int64), upper=upper).cast(x.dtype)
+        wide = x.widened() if x.dtype in FLOATS else x.cast(np.int64)
+        return op.emit("Trilu", wide, op.constant(diagonal, np.int64), upper=upper).cast(x.dtype)
 
 
 _triangle("Tril", upper=0)

@@ -86,6 +86,8 @@ def conv2d(
     if padding not in ("", "EXPLICIT", "SAME", "VALID") or auto_pad != "NOTSET":
         raise ValueError(f"padding={padding!r} with auto_pad={auto_pad!r} is not covered")
     same_dtype(x, filter)
+    if op.input_formats[:2] == [Format.FORMAT_ND, Format.FORMAT_NCHW] and data_format != "NCHW":
+        raise ValueError("filter is NCHW, but x has no format and data_format is not NCHW; give x a format")
     layout = image_layout(op, x, layout_of(op.input_formats[0]) or data_format)
     image = transposed(op, computed(x, FLOATS), layout, "NCHW")
     weights = transposed(op, filter.widened(), _filter_layout(filter, op.input_formats[1], layout), "NCHW")

@@ -9,9 +9,17 @@ from esgen.onnx.values import BOOLS, COVERED, FLOATS, Value
 
 for _name in ("Equal", "Less", "Greater"):
     same_in_onnx(_name, dtypes=COVERED)
-same_in_onnx("LessEqual", "LessOrEqual", dtypes=COVERED)
-same_in_onnx("GreaterEqual", "GreaterOrEqual", dtypes=COVERED)
 same_in_onnx("IsNan", "IsNaN", dtypes=FLOATS)
+
+
+@elementwise("LessEqual", dtypes=COVERED)
+def less_equal(op: Op, x1: Value, x2: Value) -> Value:
+    return (x1 < x2) | x1.equals(x2)
+
+
+@elementwise("GreaterEqual", dtypes=COVERED)
+def greater_equal(op: Op, x1: Value, x2: Value) -> Value:
+    return less_equal(op, x2, x1)
 
 
 @elementwise("NotEqual", dtypes=COVERED)

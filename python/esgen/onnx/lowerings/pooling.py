@@ -122,8 +122,10 @@ def avg_pool_v2(
             raise ValueError("ceil_mode adds a window that lies outside the image, which is not covered")
         if windows.overhangs and not exclusive and not divisor_override:
             raise ValueError("a window that reaches beyond the padding is covered only with exclusive=True")
-        whole_window = bool(divisor_override) or not exclusive
-        pooled = op.emit("AveragePool", image, count_include_pad=int(whole_window), **windows.attrs())
+        if divisor_override or not exclusive:  # ONNX Runtime 1.23 miscounts the far side with count_include_pad.
+            image = op.emit("Pad", image, onnx_pads([(0, 0), (0, 0), *windows.pads]))
+            windows.pads = [(0, 0), (0, 0)]
+        pooled = op.emit("AveragePool", image, **windows.attrs())
         if divisor_override:
             pooled *= math.prod(windows.sizes) / divisor_override
     return transposed(op, pooled, "NCHW", layout).cast(x.dtype)

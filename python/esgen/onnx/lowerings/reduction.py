@@ -42,8 +42,11 @@ def _reduction(op_type: str, dtypes: Set[np.dtype[Any]], reduce: _Reduce) -> Non
 
 def extreme(op: Op, onnx_type: str, x: Value, axes: Sequence[int]) -> Value:
     """ReduceMax or ReduceMin with NaN as the result wherever there is one. ONNX Runtime's may skip it."""
-    result = op.emit(onnx_type, x, axes)
-    return op.where(_any_nan(op, x, axes), math.nan, result) if x.dtype in FLOATS else result
+    if x.dtype in FLOATS:
+        return op.where(_any_nan(op, x, axes), math.nan, op.emit(onnx_type, x, axes))
+    for axis in axes:  # ONNX Runtime 1.23 misjudges some int64 values when it reduces them directly.
+        x = op.emit("GatherElements", x, op.emit(onnx_type.replace("Reduce", "Arg"), x, axis=axis), axis=axis)
+    return x
 
 
 def _any_nan(op: Op, x: Value, axes: Sequence[int]) -> Value:
