@@ -45,15 +45,21 @@ using TensorOrNumber = Input<false, true>;
 using TensorOrNull = Input<true, false>;
 using TensorNumberOrNull = Input<true, true>;
 
-// A `const T *` that refuses a literal nullptr, which the caller more likely meant for an input.
-template <typename T>
-struct NotNull {
-  NotNull() = default;
-  template <typename U, std::enable_if_t<std::is_convertible<const U &, const T *>::value && !kIsNull<U>, int> = 0>
-  NotNull(const U &value) : pointer(value) {}
+// A `const T *` that refuses 0 and {}, which the caller meant for an attribute. Unless asked to, it also refuses
+// nullptr, which the caller more likely meant for an input.
+template <typename T, bool kTakesNull>
+struct Pointer {
+  template <typename U,
+            std::enable_if_t<kIsNull<U> ? kTakesNull : std::is_convertible<const U &, const T *>::value, int> = 0>
+  Pointer(const U &value) : pointer(value) {}
 
-  const T *pointer = nullptr;
+  const T *pointer;
 };
+
+template <typename T>
+using NotNull = Pointer<T, false>;
+using BuilderOrNull = Pointer<EsGraphBuilder, true>;
+constexpr const EsGraphBuilder *kNoBuilder = nullptr;
 
 }  // namespace wrap
 }  // namespace es

@@ -57,7 +57,7 @@ def _generate_code(flags: Namespace) -> str:
         overloads=overloads,
         shard_count=flags.shards,
         with_ge_plugin=not flags.no_ge_plugin,
-        python_package=flags.python_package,
+        with_python_package=flags.python_package,
     )
     changes = write_module(flags.output_dir, module.name, files, warn_on_stderr)
     if flags.cmake_manifest:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,6 +33,16 @@ def read_text(path: Path, *, lenient: bool = False) -> str:
     if "\0" in text:
         raise InputError("holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8 text", Location(str(path)))
     return text
+
+
+def read_json(path: Path, make_object: Callable[[list[tuple[str, object]]], object] | None = None) -> object:
+    text = read_text(path)
+    try:
+        return json.loads(text, object_pairs_hook=make_object)
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON: {error.msg}", Location(str(path), error.lineno, error.colno)) from None
+    except (RecursionError, ValueError):
+        raise InputError("not valid JSON: nested too deeply, or a number is too long", Location(str(path))) from None
 
 
 def write_atomically(path: Path, data: bytes | _Chunks, *, durable: bool = False) -> None:

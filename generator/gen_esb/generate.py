@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from gen_esb.emit import c, cpp, ge_plugin, shards, support
+from gen_esb.emit import c, cpp, ge_plugin, python_package, shards, support
 from gen_esb.emit.module import Module
-from gen_esb.emit.python_package import emit as emit_python_package
 from gen_esb.signatures.cpp import OverloadSet
 
 
@@ -16,7 +15,7 @@ def generate(
     overloads: Mapping[str, OverloadSet],
     shard_count: int = 0,
     with_ge_plugin: bool = True,
-    python_package: str = "",
+    with_python_package: bool = False,
 ) -> dict[str, str]:
     """The text of every file, by its path in the output folder."""
     files = support.emit() | c.emit(module) | cpp.emit(module, overloads)
@@ -24,6 +23,6 @@ def generate(
         files |= ge_plugin.emit(module)
     if shard_count:
         files |= shards.emit(module, shard_count)
-    if python_package:
-        files |= emit_python_package(module)
+    if with_python_package:
+        files |= python_package.emit(module)
     return files

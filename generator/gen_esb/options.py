@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import keyword
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -71,13 +70,13 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     add("h_guard_prefix", "TEXT", "goes into every include guard", type=_guard_prefix, default="")
     add("history_registry", "DIR", "keep C++ calls written for this registry's releases compiling", default="")
     add("no_ge_plugin", None, "leave out the Python plugin for CANN's ge.es")
-    add("python_package", "NAME", "also write the sources of an esgen package", type=_package, default="")
+    add("python_package", None, "also write the sources of an esgen package")
     add("shards", "N", "also write N source files that include all the others", type=_shard_count, default=0)
     add("cmake_manifest", "FILE", "list the files read and written, for CMake", type=_path)
 
     add = group("releases")
     add("release_version", "VERSION", "the release being built, or being archived", default="")
-    add("release_date", "YYYY-MM-DD", "its date (default: today)", default="")
+    add("release_date", "YYYY-MM-DD", "its date (default when archiving: today)", default="")
     add("branch_name", "TEXT", "recorded with an archived release", default="")
     return parser.parse_args(_canonical(arguments, takes_value, parser))
 
@@ -128,13 +127,6 @@ def _definition(text: str) -> tuple[str, str]:
 def _identifier(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w{0,199}", text, re.ASCII):
         raise argparse.ArgumentTypeError(f"{text!r} is not an identifier of up to 200 ASCII letters, digits and _")
-    return text
-
-
-def _package(text: str) -> str:
-    for part in text.split(".") if text else ():
-        if keyword.iskeyword(_identifier(part)):
-            raise argparse.ArgumentTypeError(f"{part!r} is a Python keyword")
     return text
 
 

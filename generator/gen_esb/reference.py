@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 
 from gen_esb.model import Operator, format_default
 from gen_esb.readers.operators_json import JsonObject, operator_to_json
+from gen_esb.selection import why_no_function
 from gen_esb.signatures import c, cpp, python
 from gen_esb.signatures.literals import visible
 
@@ -53,13 +54,21 @@ def page(operator: Operator, names: Container[str]) -> str:
     }
     sections = {
         **{title: _table(rows) for title, rows in tables.items() if rows},
-        "Python": str(python.signature(operator, names)),
-        "C++": str(cpp.signature(operator, names)),
-        "C": str(c.signature(operator, names)),
+        **_signatures(operator, names),
         "Documentation": without_tags(operator.doc),
     }
     parts = [f"{title}\n{textwrap.indent(visible(body), '  ')}" for title, body in sections.items() if body]
     return "\n\n".join([f"{operator.name}  ({operator.location})", *parts])
+
+
+def _signatures(operator: Operator, names: Container[str]) -> dict[str, str]:
+    if reason := why_no_function(operator.name):
+        return {"No function": reason}
+    return {
+        "Python": str(python.signature(operator, names)),
+        "C++": str(cpp.signature(operator, names)),
+        "C": str(c.signature(operator, names)),
+    }
 
 
 def _table(rows: list[tuple[str, str, str]]) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from functools import cache
 
 from gen_esb.diagnostics import InputError, Warn, nearest_hint
 from gen_esb.model import Operator
@@ -32,20 +33,29 @@ def check_names(catalog: Catalog, wanted: Collection[str], excluded: Collection[
 
 def select(catalog: Catalog, *, strict: bool, warn: Warn) -> tuple[tuple[Operator, ...], dict[str, str]]:
     """The operators to generate, and why each of the others is left out."""
-    base_header = (share_dir() / "csrc/common/esgen_base.h").read_text(encoding="utf-8")
-    base_api = {*re.findall(r"\bEs\w+", base_header), *_CPP_CLASSES, "EsgenAddNode"}
     operators, left_out = [], {skipped.name: skipped.reason for skipped in catalog.skipped}
     for name, op in catalog.operators.items():
-        if name in _NO_FUNCTION:
-            left_out[name] = _NO_FUNCTION[name]
-        elif f"Es{name}" in base_api:
-            left_out[name] = f"Es{name} is a name of the base API"
-            if strict:
-                raise InputError(f"{name} cannot be generated: {left_out[name]}", op.location)
-            warn(f"{name} is skipped: {left_out[name]}", op.location)
-        else:
+        if not (reason := why_no_function(name)):
             operators.append(op)
+            continue
+        left_out[name] = reason
+        if name not in _NO_FUNCTION:
+            if strict:
+                raise InputError(f"{name} cannot be generated: {reason}", op.location)
+            warn(f"{name} is skipped: {reason}", op.location)
     return tuple(operators), left_out
+
+
+def why_no_function(operator: str) -> str | None:
+    if f"Es{operator}" in _base_api():
+        return f"Es{operator} is a name of the base API"
+    return _NO_FUNCTION.get(operator)
+
+
+@cache
+def _base_api() -> frozenset[str]:
+    header = (share_dir() / "csrc/common/esgen_base.h").read_text(encoding="utf-8")
+    return frozenset([*re.findall(r"\bEs\w+", header), *_CPP_CLASSES, "EsgenAddNode"])
 
 
 def _unknown(name: str, catalog: Catalog) -> str:

@@ -70,7 +70,6 @@ def test_the_defaults_are_the_installed_prototypes_and_the_current_folder(protos
         ("--module_name=my-ops", 2, "not an identifier"),
         ("--module_name=../x", 2, "not an identifier"),
         ("--h_guard_prefix=a b", 2, "only ASCII letters"),
-        ("--python_package=a.class", 2, "keyword"),
         ("--shards=-1", 2, "from 0 to"),
         ("--output_dir=../protos.h/out", 1, "Not a directory"),
         ("--ops=Rleu", 1, "did you mean Relu?"),
@@ -147,7 +146,7 @@ def test_equal_input_gives_equal_bytes(tmp_path):
         folder.mkdir()
         flags = [f"--protos={write_protos(folder, unary(*names))}", "--output_dir=out", "--shards=3"]
         environment = {**os.environ, "PYTHONHASHSEED": str(seed)}
-        native.run(sys.executable, "-m", "gen_esb", *flags, "--python_package=a.b", cwd=folder, env=environment)
+        native.run(sys.executable, "-m", "gen_esb", *flags, "--python_package", cwd=folder, env=environment)
         outputs.append(contents(folder / "out"))
     assert outputs[0] == outputs[1]
 

@@ -32,6 +32,9 @@ HISTORIES = {
     "Handle": [None, [X], [X], [X, B]],
     "Cut": [None, [X, "DYNAMIC_OUTPUT(y)", K], None, [X, B, "DYNAMIC_OUTPUT(y)", K]],
     "Seed": [None, [B, K], [B, K], [B, C, K]],
+    "SeedList": [None, [B], [B, C], [B, C, "OPTIONAL_INPUT(d)", AXES]],
+    "SeedExpired": [[B, K], [B, C, K], [B, C, K], [B, C, K]],
+    "Relaxed": [None, [X, K], [X, K], ["OPTIONAL_INPUT(x)", K]],
     "Renamed": [None, [X, "ATTR(j, Int, 0)"], [X, B, K], [X, B, C, K]],
     "Expired": [[X, K], [X, B, K], [X, B, K], [X, B, K]],
     "ExpiredText": [[X, MODE], [X, B, MODE], [X, B, MODE], [X, B, MODE]],
@@ -67,6 +70,18 @@ CALLS = {
     "Seed(t, nullptr, 3)": Node(["t"], {"k": 3}),
     "Seed(2, &builder, 3)": Node([2], {"k": 3}),
     "Seed(t, u, nullptr, 3)": Node(["t", "u"], {"k": 3}),
+    "Seed(t, u, &builder, 0)": Node(["t", "u"], {"k": 0}),
+    "SeedList(t, u)": Node(["t", "u"], {}),
+    "SeedList(t, u, v, nullptr, {})": Node(["t", "u", "v"], {"axes": []}),
+    # A literal 0 or {} that was written for an attribute must not become a null builder.
+    "Seed(t, u, 0)": NOT_COMPILED,
+    "SeedList(t, u, {})": NOT_COMPILED,
+    "SeedList(t, u, v, {})": NOT_COMPILED,
+    "SeedList(t, u, v, {0})": NOT_COMPILED,
+    "SeedExpired(t, nullptr, 0)": NOT_COMPILED,
+    "SeedExpired(t, u, nullptr, 0)": Node(["t", "u"], {"k": 0}),
+    "Relaxed(t, 0)": NOT_COMPILED,
+    "Relaxed(t, nullptr, 0)": Node(["t"], {"k": 0}),
     # Where the old call cannot be kept, its attribute must not become an input.
     "Renamed(t, 3)": NOT_COMPILED,
     "Renamed(t, 0)": NOT_COMPILED,
@@ -103,6 +118,7 @@ def test_what_cannot_be_kept_is_reported(built):
     assert [line.partition("warning: ")[2] for line in warnings.splitlines()] == [
         "calls written for release v2 cannot be kept for removed operators: Gone",
         "Damp: calls written for release v1 may change meaning: the default of attribute k changed from 2 to 1",
+        "Relaxed: calls written for release v2 cannot be kept: input x changed from required to optional",
         "Renamed: calls written for release v1 cannot be kept: attribute j was removed",
     ]
     assert "@warning calls written for release v1 cannot be kept" in (generated / "es_Renamed.h").read_text()

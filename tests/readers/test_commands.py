@@ -110,3 +110,11 @@ def test_show(esgen):
         1,
         "error: there is no operator warpgrad; did you mean WarpGrad?\n",
     )
+
+
+def test_show_gives_no_signature_for_an_operator_that_gets_no_function(esgen, tmp_path):
+    write_tree(tmp_path, {"data.h": reg_op("Data", X, Y)})
+    status, output = esgen("show Data --protos data.h")
+    assert status == 0
+    assert "the builder makes graph inputs" in output
+    assert "EsData" not in output

@@ -19,6 +19,8 @@ constexpr int kBase = 4;
 static const float kThird = 1.0 / 3;
 const int8_t kWrapped{static_cast<int8_t>(200)};
 const unsigned long long kBig = 1ULL << 40;
+static float const kEast = 3;
+unsigned const int kSplit = -1;
 namespace detail { constexpr auto kNext = kBase + 1; }
 enum Mode { kFirst, kSecond, kTenth = 10, kEleventh, };
 enum class Side : int { kLeft = 7, kRight };
@@ -31,7 +33,7 @@ NUMBERS = """
 1.00000005960464477539062500000001f | 1.00000005960464477539062500000001 | 16777217 | static_cast<float>(0.3)
 int64_t{5} | (unsigned long)7 | uint8_t(300) | INT_MAX | INT64_MIN | UINT32_MAX | FLT_EPSILON | FLT_MIN | M_PI
 std::numeric_limits<int32_t>::min() | std::numeric_limits<float>::epsilon() | TWICE_N + 1 | kBase * kThird | kWrapped
-kBig + 1 | detail::kNext | kSecond + kEleventh | static_cast<int>(Side::kRight)
+kBig + 1 | detail::kNext | kSecond + kEleventh | static_cast<int>(Side::kRight) | kEast / 2 | kSplit
 """
 EXTREMES = ["INFINITY", "-std::numeric_limits<float>::infinity()", "std::numeric_limits<float>::lowest()", "1e39"]
 
@@ -67,6 +69,13 @@ def test_numbers_agree_with_the_compiler(tmp_path):
     attrs = read_text(tmp_path, PRELUDE + chain)["A"].attrs
     for (kind, expression), attr, line in zip(cases, attrs, printed, strict=True):
         assert repr(attr.default) == repr(int(line) if kind == "Int" else float.fromhex(line)), expression
+
+
+def test_a_type_is_read_whole(tmp_path):
+    assert default_of(tmp_path, "String", "kName", 'char const *kName = "a";') == "a"
+    assert default_of(tmp_path, "ListInt", "kAxes", "std::vector<int64_t> const kAxes{1, 2};") == (1, 2)
+    with pytest.raises(InputError, match="the type long double is unknown"):
+        default_of(tmp_path, "Float", "kTenth", "constexpr long double kTenth = 0.1;")
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,12 @@ def _input(alias: str) -> Type:
     return Type(f"const wrap::{alias} &", "{0}.get()", may_be_number=True, header="esgen_overloads.h")
 
 
+def _builder(alias: str) -> Type:
+    handle = "wrap::BuilderOf({0}.pointer)"
+    return Type(f"wrap::{alias} ", handle, builder=handle, header="esgen_overloads.h")
+
+
+_BUILDER_NOT_NULL, _BUILDER_OR_NULL = _builder("NotNull<EsGraphBuilder>"), _builder("BuilderOrNull")
 # By whether the input takes nullptr, and whether it takes numbers.
 _INPUTS = {
     (False, False): _input("OnlyTensor"),
@@ -32,15 +38,10 @@ _WITHOUT_NUMBERS = {
     cpp.LIKE: _INPUTS[True, False],
     _INPUTS[True, True]: _INPUTS[True, False],
     _INPUTS[False, True]: _INPUTS[False, False],
+    cpp.BUILDER_POINTER: _BUILDER_OR_NULL,
 }
 _STRING, _TENSOR = ATTR_TYPES[AttrType.STRING], ATTR_TYPES[AttrType.TENSOR]
 _STRING_NOT_NULL = Type("wrap::NotNull<char> ", "{0}.pointer", header="esgen_overloads.h")
-_BUILDER_NOT_NULL = Type(
-    "wrap::NotNull<EsGraphBuilder> ",
-    "wrap::BuilderOf({0}.pointer)",
-    builder="wrap::BuilderOf({0}.pointer)",
-    header="esgen_overloads.h",
-)
 _SCALARS = {ATTR_TYPES[scalar] for scalar in (AttrType.INT, AttrType.FLOAT, AttrType.BOOL)}
 # Braces count: `{1}` could initialise a list or an input.
 _NUMERIC = set(ATTR_TYPES.values()) - {_STRING, _TENSOR, ATTR_TYPES[AttrType.LIST_STRING]}
@@ -89,7 +90,7 @@ def plan(forms: Sequence[Operator], operators: Container[str] = ()) -> list[list
 
 
 def refuse_old_numbers(overload: list[Parameter], retired: Iterable[list[Parameter]]) -> list[Parameter]:
-    """Makes a call to a retired overload fail to compile, where its attribute would now be wired as an input."""
+    """Makes a call to a retired overload fail to compile, where its attribute would now be an input or a builder."""
     overload = list(overload)
     required = sum(parameter.default is None for parameter in overload)
     for old in retired:
@@ -98,6 +99,13 @@ def refuse_old_numbers(overload: list[Parameter], retired: Iterable[list[Paramet
             parameter = overload[position]
             overload[position] = replace(parameter, type=_WITHOUT_NUMBERS.get(parameter.type, parameter.type))
     return overload
+
+
+def guard_moved_builder(overload: list[Parameter], forms: Iterable[Operator]) -> list[Parameter]:
+    """CANN's tool drops a builder that new inputs have moved, so a call written for it has an attribute there."""
+    inputs = sum(parameter.role is Role.INPUT for parameter in overload)
+    has_moved = any(0 < len(form.inputs) < inputs for form in forms)
+    return _retype(overload, cpp.BUILDER_POINTER, _BUILDER_OR_NULL) if has_moved else overload
 
 
 def _plain(op: Operator, operators: Container[str]) -> _Overload:
@@ -119,7 +127,7 @@ def _branch(older: _Overload, added: list[Parameter], rest: list[Parameter]) -> 
         older.rest[0] = replace(rival, type=_STRING_NOT_NULL)
     elif rival.role is Role.BUILDER and len(rest) == 1:
         # With no attribute to reach, a null builder can only be a mistake for the new input.
-        older.rest[0] = replace(rival, type=_BUILDER_NOT_NULL, default="{}")
+        older.rest[0] = replace(rival, type=_BUILDER_NOT_NULL, default="wrap::kNoBuilder")
     takes_null = has_required and rival.role is not Role.BUILDER
     takes_numbers = rival.type not in _NUMERIC and rival.role is not Role.BUILDER
     inputs = [

@@ -55,6 +55,7 @@ def _plan(forms: list[_Form], names: Collection[str]) -> OverloadSet:
     while others:
         chain, others = _split(others)
         retired += overloads.plan([form.op for form in chain], names)
+    planned = [overloads.guard_moved_builder(overload, [form.op for form in forms]) for overload in planned]
     return OverloadSet([overloads.refuse_old_numbers(overload, retired) for overload in reversed(planned)], warnings)
 
 

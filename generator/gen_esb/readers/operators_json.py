@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from gen_esb.diagnostics import InputError, Location, Warn
 from gen_esb.dtypes import DATA_TYPES
-from gen_esb.files import read_text
+from gen_esb.files import read_json
 from gen_esb.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind, Subgraph, to_float32
 from gen_esb.readers.definition import Definition, UnsupportedError, check_members, is_name, not_a_name
 
@@ -70,18 +70,8 @@ def _value_to_json(value: AttrValue | None) -> object:
     return _EMPTY_TENSOR if value is None else value
 
 
-def load_json(path: Path) -> object:
-    text = read_text(path)
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise InputError(f"not valid JSON: {error.msg}", Location(str(path), error.lineno, error.colno)) from None
-    except (RecursionError, ValueError):
-        raise InputError("not valid JSON: nested too deeply, or a number is too long", Location(str(path))) from None
-
-
 def read_operators_json(path: Path, warn: Warn) -> Iterator[Definition]:
-    document = load_json(path)
+    document = read_json(path)
     reader = _RecordReader(Location(str(path)), warn)
     if not isinstance(document, dict) or "operators" not in document:
         raise InputError('not an operators.json: expected {"operators": [...]}', reader.location)

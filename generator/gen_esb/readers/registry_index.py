@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gen_esb.diagnostics import InputError, Location
-from gen_esb.readers.operators_json import load_json
+from gen_esb.files import read_json
 
 _DATE = re.compile(r"(19[0-9]{2}|[2-9][0-9]{3})-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])")
 
@@ -29,7 +29,7 @@ class Index:
 
 def read_index(registry: Path) -> Index:
     path = registry / "index.json"
-    document = load_json(path)
+    document = read_json(path)
     if not (isinstance(document, dict) and isinstance(document.get("releases"), list)):
         raise InputError('damaged index: expected {"releases": [...]}', Location(str(path)))
     releases: dict[str, Release] = {}

@@ -7,9 +7,8 @@ import re
 import sys
 from pathlib import Path
 
-import jinja2
-
 import gen_esb
+from gen_esb import templating
 from gen_esb.diagnostics import InputError, Location
 from gen_esb.files import write_atomically
 
@@ -26,9 +25,7 @@ def create_project(folder: Path) -> str:
         "esgen_version": f"{major}.{minor}",
         "next_incompatible_version": f"{major + 1}" if major else f"0.{minor + 1}",
     }
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__name__), undefined=jinja2.StrictUndefined, keep_trailing_newline=True
-    )
+    environment = templating.environment(Path(__file__).parent / "templates")
     files = {
         folder / name.removesuffix(".j2"): environment.get_template(name).render(values)
         for name in environment.list_templates(["j2"])

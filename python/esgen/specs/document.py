@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from gen_esb.diagnostics import InputError, Location, nearest_hint
-from gen_esb.files import read_text
+from gen_esb.files import read_json, read_text
 from gen_esb.model import Operator
 
 if TYPE_CHECKING:
@@ -213,12 +212,7 @@ def load_json(path: Path) -> Field:
             mapping[key] = value
         return mapping
 
-    try:
-        return Field(json.loads(read_text(path), object_pairs_hook=without_repeats), path=str(path))
-    except json.JSONDecodeError as error:
-        raise InputError(f"not valid JSON: {error.msg}", Location(str(path), error.lineno, error.colno)) from None
-    except (RecursionError, ValueError):
-        raise InputError("the JSON is nested too deeply, or has a huge number", Location(str(path))) from None
+    return Field(read_json(path, without_repeats), path=str(path))
 
 
 def parse_yaml(text: str, path: Path) -> Field:

@@ -29,6 +29,8 @@ _STATEMENT = re.compile(r"[^;]+")
 _CONST = re.compile(r"\bconst(?:expr)?\b")
 # What lies between the start of a statement and its initialiser, such as `static const std::vector<int> kAxes =`.
 _DECLARATOR = re.compile(r"([\w\s:<>*&]{1,200}?)\b(\w{1,200})\s{0,200}(\[\w{0,200}\]\s{0,200})?(?:=|(?=\{))")
+# The part of a type that stands before `const`: all of it in `int const`, and some in `unsigned const int`.
+_TYPE_BEFORE = re.compile(r"\b((?:(?:signed|unsigned|long)\s+)*)([\w:]+(?:<[\w\s:<>]*>)?\s*)?\Z")
 _ENUM = re.compile(r"\benum\b\s*(?:(?:class|struct)\b\s*)?(?:(\w+)\b\s*)?(?::[\w\s:]{0,80})?\{([^{}]*)\}")
 _ENUMERATOR = re.compile(r"(\w+)\s*(?:=([^,]*))?")
 _QUALIFIERS = ("static", "inline", "extern", "const", "constexpr", "*", "&")
@@ -106,12 +108,20 @@ def _variables(file: File) -> Iterator[tuple[str, _Declaration]]:
     for statement in _STATEMENT.finditer(code):
         for keyword in _CONST.finditer(code, *statement.span()):
             if declarator := _DECLARATOR.match(code, keyword.end(), statement.end()):
-                type_tokens = [token for token in tokenize(declarator[1]) if token not in _QUALIFIERS]
+                type_tokens = _type_tokens(code[max(keyword.start() - 80, 0) : keyword.start()], declarator[1])
                 if declarator[3] and (type_tokens != ["char"] or "*" in declarator[1]):
                     type_tokens = ["vector", "<", *type_tokens, ">"]
                 if type_tokens:
                     yield declarator[2], _Declaration(file, declarator.end(), statement.end(), " ".join(type_tokens))
                     break
+
+
+def _type_tokens(before_const: str, after_const: str) -> list[str]:
+    def tokens(text: str) -> list[str]:
+        return [token for token in tokenize(text) if token not in _QUALIFIERS]
+
+    after, before = tokens(after_const), _TYPE_BEFORE.search(before_const)
+    return tokens(before[1] if after else before[0]) + after if before else after
 
 
 def _enumerators(file: File) -> Iterator[tuple[str, _Declaration]]:

@@ -81,8 +81,8 @@ def as_declared(value: Value, type_tokens: list[str], lookup: Lookup) -> Value:
         return value
     parser = _Parser(type_tokens, lookup, 0)
     declared = parser.type_name()
-    if declared is None:
-        raise EvaluationError(f"the type {''.join(type_tokens)} is unknown")
+    if declared is None or not parser.is_at_end():
+        raise EvaluationError(f"the type {' '.join(type_tokens).replace(' :: ', '::')} is unknown")
     return _cast(value, declared)
 
 
@@ -115,6 +115,9 @@ class _Parser:
             return False
         self._pending.pop()
         return True
+
+    def is_at_end(self) -> bool:
+        return self._pending[-1] == _END
 
     def expect(self, token: str) -> None:
         if token == ">" and self._pending[-1] == ">>":
