@@ -14,9 +14,11 @@ from typing import Any
 
 from esgen.singleop.case import Case, find_attr, read_attr
 from esgen.singleop.spec import case_of_entry
-from esgen.specs.document import SPEC_VERSION, Field, Inline, dump_yaml, find_operator, load_json
+from esgen.specs.document import SPEC_VERSION, find_operator, load_json
 from esgen.specs.dtypes import dtype_name
+from esgen.specs.field import Field
 from esgen.specs.rules import format_shape
+from esgen.specs.yaml_text import Inline, dump_yaml
 from gen_esb.diagnostics import InputError, Location, Warn, warn_on_stderr
 from gen_esb.dtypes import DATA_TYPES
 from gen_esb.files import write_atomically

@@ -7,6 +7,7 @@ import pytest
 
 from esgen import singleop
 from esgen.commands import main
+from esgen.singleop.graph import to_graph
 from gen_esb.diagnostics import InputError
 from support.shape_rules import REST, RULES, K, W, X
 from support.tools import PROTOS, operators
@@ -52,6 +53,30 @@ def test_a_sweep_crosses_its_keys_and_zips_the_names_of_one_key(read):
         for dtype in ("DT_FLOAT16", "DT_BF16")
         for shape, alpha in [((1, 2), 0.5), ((32, 64), 2.0)]
     ]
+
+
+def test_private_attributes_have_the_type_of_their_value(read, tmp_path):
+    private = "_i: $n, _f: [1, 2.5], _s: '7', _b: true, _rows: [[1], []], _unset: null"
+    cases = read(SPEC.replace("mode: no", f"mode: no, {private}"))
+    assert cases[0].name != read(SPEC)[0].name
+    singleop.write_json(cases, tmp_path / "ops.json")
+    assert [tuple(attr.values()) for attr in json.loads((tmp_path / "ops.json").read_text())[0]["attr"][2:]] == [
+        ("_b", "bool", True),
+        ("_f", "list_float", [1, 2.5]),
+        ("_i", "int", 1),
+        ("_rows", "list_list_int", [[1], []]),
+        ("_s", "string", "7"),
+    ]
+    assert singleop.read_json(tmp_path / "ops.json", operators()) == cases
+    (node,) = (node for node in to_graph(cases[0]).get_direct_nodes() if node.type == "Scale")
+    assert [node.get_attr(name) for name in ("_b", "_f", "_i", "_rows", "_s")] == [True, [1, 2.5], 1, [[1], []], "7"]
+    with pytest.raises(InputError, match=r"attrs\._mixed: expected a list of one type"):
+        read(SPEC.replace("mode: no", "_mixed: [1, a]"))
+
+
+def test_an_input_set_to_null_gives_the_same_case_as_one_left_out(read):
+    entry = SPEC.partition("ops:\n")[2]
+    assert read(SPEC + entry.replace("gain: x", "gain: x\n      bias: null")) == read(SPEC)
 
 
 def test_default_names_stay_the_same_between_releases_and_tell_attributes_apart(read):
@@ -305,18 +330,19 @@ def test_a_json_spec(read):
         ("ops:\n- op: Copy\n  op: Scale", ":3: error: the key 'op' appears twice"),
         ("ops: [{op: Copy, outputs: {y: {shape: [x[0]]}}}]", "put quotes around a rule"),
         ("ops:\n\t- op: Copy", ":2:1: error: not valid YAML"),
-        ("%YAML 1.3\n---\nops: []", "a bad %YAML version"),
-        ('ops: "C:\\Uffffffff"', "U escape"),
+        ("%YAML 1.3\n---\nops: []", "incompatible YAML document"),
+        ('ops: "C:\\Uffffffff"', "invalid Unicode character escape"),
         ("ops: &a [*a]", "contains itself"),
         ("ops: !!python/object/apply:print [a]", "expected a mapping, found a"),
         ("ops: " + "[" * 600, "nested too deeply"),
+        ("ops: " + "[" * 600_000, "nested too deeply|nesting depth"),
         (SPEC.encode("utf-16"), "save it as UTF-8"),
         (SPEC.replace("mode: no", "mode: 快").encode("gbk"), ":12: error: not UTF-8"),
     ],
     ids=lambda value: repr(value)[:24],
 )
 def test_bad_files(read, text, message):
-    with pytest.raises(InputError, match=rf"spec\.yaml.*{message}"):
+    with pytest.raises(InputError, match=rf"spec\.yaml.*({message})"):
         read(text)
 
 

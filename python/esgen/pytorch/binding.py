@@ -6,7 +6,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from esgen.specs.document import Field
+from esgen.specs.field import Field
 from gen_esb.model import Attr, AttrType, AttrValue, Operator, Port, PortKind, shortest_float32
 from gen_esb.signatures.names import C_RESERVED, PYTHON_RESERVED, Scope
 

@@ -12,9 +12,11 @@ from typing import Any
 
 from esgen.pytorch.binding import Binding
 from esgen.pytorch.entry import entry_of
-from esgen.specs.document import Field, compose_yaml, dump_yaml, from_node
+from esgen.specs.field import Field
+from esgen.specs.yaml_text import compose_yaml, dump_yaml, from_node
 from gen_esb.diagnostics import InputError, Location
 
+_BYTE_ORDER_MARK = "\ufeff"
 _SECTIONS = ("official", "custom", "symint", "quant", "autograd")  # op-plugin needs each, even if empty.
 _EMPTY_FILE = f"all_version: [{', '.join(f'v2.{minor}' for minor in range(1, 16))}]\n" + "".join(
     f"\n{section}: []\n" for section in _SECTIONS
@@ -30,8 +32,9 @@ class Entry:
 
 class FunctionsFile:
     def __init__(self, text: str, path: Path) -> None:
-        self.text = text
-        self.root: Any = compose_yaml(text, path)
+        self.text = text.removeprefix(_BYTE_ORDER_MARK)  # libyaml does not count it in a node's span.
+        self.prefix = text[: len(text) - len(self.text)]
+        self.root: Any = compose_yaml(self.text, path)
         self.document = from_node(self.root, path)
         sections = self.document.entries()
         self.document.require(sections, ["all_version", "custom"])
@@ -87,9 +90,9 @@ def merge_entries(bindings: Iterable[Binding], path: str | PathLike[str]) -> str
         edits += _append(file.text, custom_key, custom, added)
         entries += Field(added).plain()
     if not edits:
-        return file.text
+        return file.prefix + file.text
 
-    text = _apply(file.text, edits)
+    text = file.prefix + _apply(file.text, edits)
     try:
         intact = FunctionsFile(text, path).document.plain() == expected
     except InputError:

@@ -18,8 +18,9 @@ from esgen.pytorch.binding import (
     returned_outputs,
 )
 from esgen.pytorch.translation import translate
-from esgen.specs.document import Field, find_operator, load, spec_entries, suggest
+from esgen.specs.document import find_operator, load, spec_entries
 from esgen.specs.dtypes import check_allowed, dtype_name, read_dtype
+from esgen.specs.field import Field, suggest
 from esgen.specs.rules import Kind, RuleError, parse_field
 from gen_esb.dtypes import allowed_types
 from gen_esb.model import Operator, Port, PortKind

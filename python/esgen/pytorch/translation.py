@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from esgen.pytorch.binding import Argument, Code
-from esgen.specs.document import suggest
+from esgen.specs.field import suggest
 from esgen.specs.rules import Kind, Rule, RuleError, find_operation
 from gen_esb.model import Attr, PortKind
 

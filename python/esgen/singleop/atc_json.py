@@ -13,9 +13,11 @@ from pathlib import Path
 from esgen.singleop.case import (
     MAX_NAME_LENGTH,
     Case,
+    PrivateAttr,
     Slot,
     Tensor,
     find_attr,
+    is_private,
     is_valid_name,
     make_case,
     read_attr,
@@ -23,8 +25,9 @@ from esgen.singleop.case import (
     read_range,
     without_repeats,
 )
-from esgen.specs.document import Field, find_operator, load_json, suggest
+from esgen.specs.document import find_operator, load_json
 from esgen.specs.dtypes import dtype_name, format_name, read_dtype, read_format
+from esgen.specs.field import Field, suggest
 from esgen.specs.rules import Range, Shape, format_shape
 from gen_esb.diagnostics import InputError, Warn, warn_on_stderr
 from gen_esb.dtypes import DATA_TYPES, FORMATS, data_type_named
@@ -53,6 +56,7 @@ _ATTR_TYPES = {
     AttrType.LIST_STRING: "list_string",
     AttrType.LIST_LIST_INT: "list_list_int",
 }
+_ATTR_TYPES_BY_NAME = {name: attr_type for attr_type, name in _ATTR_TYPES.items()}
 _DTYPE_TEXTS = {f"DT_{dtype_name(dtype).upper()}" for dtype in DATA_TYPES} | {"DT_FLOAT32"}
 _DTYPE_NAMES = {number: name for name, number in DATA_TYPES.items()}
 _UNKNOWN_SIZE = Range(0, -1)
@@ -93,12 +97,15 @@ def to_json(cases: Iterable[Case]) -> str:
 def _format_entry(case: Case) -> str:
     """One line for each tensor and attribute."""
     types = {attr.name: attr.type for attr in case.operator.attrs}
+    attrs = {name: (types[name], value) for name, value in case.attrs.items()} | dict(
+        sorted(case.private_attrs.items())
+    )
     lists = {
         "input_desc": [_describe(slot, is_input=True) for slot in case.input_slots()],
         "output_desc": [_describe(slot, is_input=False) for slot in case.output_slots()],
         "attr": [
-            {"name": name, "type": _ATTR_TYPES[types[name]], "value": _attr_value(value, types[name])}
-            for name, value in case.attrs.items()
+            {"name": name, "type": _ATTR_TYPES[attr_type], "value": _attr_value(value, attr_type)}
+            for name, (attr_type, value) in attrs.items()
         ],
     }
     members = [f'"op": {json.dumps(case.operator.name)}', f'"name": {json.dumps(case.name)}']
@@ -189,7 +196,7 @@ class _JsonReader:
             self._name(keys["name"]) if "name" in keys else "",
             self._bind(inputs, operator.inputs, is_input=True),
             self._bind(outputs, operator.outputs, is_input=False),
-            self._attrs(attrs, operator),
+            *self._attrs(attrs, operator),
         )
         return replace(check_for_atc(case), fuzzy=self.fuzzy)
 
@@ -212,20 +219,27 @@ class _JsonReader:
         self.warn(source.explain("atc names files only with letters, digits, '.', '_' and '-'"), source.location)
         return ""
 
-    def _attrs(self, sources: list[Field], operator: Operator) -> dict[str, AttrValue]:
+    def _attrs(self, sources: list[Field], operator: Operator) -> tuple[dict[str, AttrValue], dict[str, PrivateAttr]]:
         values: dict[str, AttrValue] = {}
+        private: dict[str, PrivateAttr] = {}
         for source in sources:
             keys = self._keys(source, ["name", "type", "value"], [])
-            attr = find_attr(operator, keys["name"].text(), keys["name"])
-            if attr.name in values:
-                keys["name"].fail(f"the attribute '{attr.name}' appears twice")
-            if attr.type not in _ATTR_TYPES:
-                source.fail(f"atc --singleop cannot be given the {attr.type.value} attribute '{attr.name}'")
-            if keys["type"].text() != _ATTR_TYPES[attr.type]:
-                keys["type"].fail(f"'{attr.name}' has the type '{_ATTR_TYPES[attr.type]}', not '{keys['type'].text()}'")
-            value = keys["value"]
-            values[attr.name] = _read_data_type(value) if attr.type is AttrType.TYPE else read_attr(value, attr.type)
-        return values
+            name, type_name = keys["name"].text(), keys["type"].text()
+            if name in values or name in private:
+                keys["name"].fail(f"the attribute '{name}' appears twice")
+            if is_private(operator, name):
+                if type_name not in _ATTR_TYPES_BY_NAME:
+                    keys["type"].fail(f"atc has no type '{type_name}'{suggest(type_name, _ATTR_TYPES_BY_NAME)}")
+                attr_type = _ATTR_TYPES_BY_NAME[type_name]
+                private[name] = PrivateAttr(attr_type, _read_value(keys["value"], attr_type))
+                continue
+            attr_type = find_attr(operator, name, keys["name"]).type
+            if attr_type not in _ATTR_TYPES:
+                source.fail(f"atc --singleop cannot be given the {attr_type.value} attribute '{name}'")
+            if type_name != _ATTR_TYPES[attr_type]:
+                keys["type"].fail(f"'{name}' has the type '{_ATTR_TYPES[attr_type]}', not '{type_name}'")
+            values[name] = _read_value(keys["value"], attr_type)
+        return values, private
 
     def _bind(self, sources: list[Field], ports: Sequence[Port], *, is_input: bool) -> dict[str, tuple[Tensor, ...]]:
         """Gives the tensors to the ports by position, as atc does."""
@@ -263,6 +277,10 @@ class _JsonReader:
         if index < len(descs):
             sources[index].fail(f"no port is left for this tensor; the ports are: {', '.join(p.name for p in ports)}")
         return bound
+
+
+def _read_value(source: Field, attr_type: AttrType) -> AttrValue:
+    return _read_data_type(source) if attr_type is AttrType.TYPE else read_attr(source, attr_type)
 
 
 def _slot_name(desc: Mapping[str, Field]) -> str:

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from esgen.specs.document import Field, suggest
 from esgen.specs.dtypes import check_allowed, dtype_name, read_dtype, shared_symbol
+from esgen.specs.field import Field, suggest
 from esgen.specs.rules import Range, Shape, format_shape
 from gen_esb.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind, to_float32
 
@@ -46,6 +46,13 @@ class Slot(NamedTuple):
     tensor: Tensor | None
 
 
+class PrivateAttr(NamedTuple):
+    """A setting for the engine, such as `_op_impl_mode_enum`. No prototype declares it, so it brings its type."""
+
+    type: AttrType
+    value: AttrValue
+
+
 @dataclass(frozen=True, slots=True)
 class Case:
     name: str  # The model is `<name>.om`.
@@ -53,6 +60,7 @@ class Case:
     inputs: Tensors
     outputs: Tensors
     attrs: Mapping[str, AttrValue]  # Only those that were set, in the prototype's order.
+    private_attrs: Mapping[str, PrivateAttr]
     source: Field = field(compare=False, repr=False)
     fuzzy: bool = False  # Whether it came after a `compile_flag` entry.
 
@@ -65,7 +73,7 @@ class Case:
 
 def _slots(ports: Iterable[Port], tensors: Tensors) -> Iterator[Slot]:
     for port in ports:
-        members = tensors.get(port.name, ())
+        members = tensors[port.name]
         if port.kind is PortKind.DYNAMIC:
             yield from (Slot(f"{port.name}{index}", port, tensor) for index, tensor in enumerate(members))
         else:
@@ -73,7 +81,13 @@ def _slots(ports: Iterable[Port], tensors: Tensors) -> Iterator[Slot]:
 
 
 def make_case(
-    source: Field, operator: Operator, name: str, inputs: Tensors, outputs: Tensors, attrs: Mapping[str, AttrValue]
+    source: Field,
+    operator: Operator,
+    name: str,
+    inputs: Tensors,
+    outputs: Tensors,
+    attrs: Mapping[str, AttrValue],
+    private_attrs: Mapping[str, PrivateAttr],
 ) -> Case:
     """Checks the parts against the prototype. An empty name becomes one that no different case has."""
     if operator.subgraphs:
@@ -82,6 +96,8 @@ def make_case(
         if attr.required and attr.name not in attrs:
             source.fail(f"{operator.name} needs the attribute '{attr.name}' ({attr.type.value})")
     attrs = {attr.name: attrs[attr.name] for attr in operator.attrs if attr.name in attrs}
+    inputs = {port.name: inputs.get(port.name, ()) for port in operator.inputs}
+    outputs = {port.name: outputs.get(port.name, ()) for port in operator.outputs}
 
     input_slots, output_slots = list(_slots(operator.inputs, inputs)), list(_slots(operator.outputs, outputs))
     for side, slots in ("input", input_slots), ("output", output_slots):
@@ -94,7 +110,9 @@ def make_case(
             names.add(slot.name)
     slots = input_slots + output_slots
     _check_dtypes(operator, slots)
-    return Case(name or _unique_name(operator, slots, attrs), operator, inputs, outputs, attrs, source)
+    private = {key: (attr.type.value, attr.value) for key, attr in sorted(private_attrs.items())}
+    name = name or _unique_name(operator, slots, attrs | private)
+    return Case(name, operator, inputs, outputs, attrs, private_attrs, source)
 
 
 def _check_dtypes(operator: Operator, slots: list[Slot]) -> None:
@@ -143,6 +161,10 @@ def without_repeats(cases: Iterable[Case]) -> list[Case]:
                 "; put the sweep's variables in the name, or leave the name out"
             )
     return list(by_name.values())
+
+
+def is_private(operator: Operator, name: str) -> bool:
+    return name.startswith("_") and all(attr.name != name for attr in operator.attrs)
 
 
 def find_attr(operator: Operator, name: str, source: Field) -> Attr:

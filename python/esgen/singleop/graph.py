@@ -5,12 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from esgen import DataType, Format, Graph, GraphBuilder, TensorDesc, TensorHolder
+from esgen.attributes import VALUE_TYPES
 from esgen.prototypes import declare_operator
 from esgen.singleop.atc_json import plain_dims
 from esgen.singleop.case import Case, Tensor
 from gen_esb.model import AttrType, Port, PortKind
 from gen_esb.signatures import python
 from gen_esb.signatures.layout import Role
+
+_VALUE_TYPES = dict(zip(AttrType, VALUE_TYPES, strict=False))  # Both are in the order of esgen_op.h.
 
 
 def to_graph(case: Case) -> Graph:
@@ -38,7 +41,7 @@ def to_graph(case: Case) -> Graph:
         if not isinstance(source, Port):
             arguments.append(builder)
         elif parameter.role is Role.OUTPUT_COUNT:
-            arguments.append(len(case.outputs.get(source.name, ())))
+            arguments.append(len(case.outputs[source.name]))
         else:
             holders = fed[source.name]
             arguments.append(holders if source.kind is PortKind.DYNAMIC else holders[0] if holders else None)
@@ -56,6 +59,8 @@ def to_graph(case: Case) -> Graph:
         case.source.fail(f"{case.operator.name} has no outputs, so its graph would compute nothing")
 
     node = outputs[0].node
+    for name, (attr_type, attr_value) in case.private_attrs.items():
+        node.set_attr(name, _argument(attr_value, attr_type), _VALUE_TYPES[attr_type])
     for index, (_, _, tensor) in enumerate(case.input_slots()):
         if tensor:
             node.update_input_desc(index, _desc(tensor))

@@ -17,8 +17,10 @@ from esgen.singleop.atc_json import check_for_atc
 from esgen.singleop.case import (
     MAX_NAME_LENGTH,
     Case,
+    PrivateAttr,
     Tensor,
     find_attr,
+    is_private,
     is_valid_name,
     make_case,
     name_of_shape,
@@ -28,11 +30,12 @@ from esgen.singleop.case import (
     without_repeats,
 )
 from esgen.singleop.toolkit import Soc
-from esgen.specs.document import Field, find_operator, load, spec_entries, suggest
+from esgen.specs.document import find_operator, load, spec_entries
 from esgen.specs.dtypes import read_dtype, read_format
+from esgen.specs.field import Field, suggest
 from esgen.specs.rules import Dim, Kind, Range, RuleError, Shape, Value, evaluate, parse_field
 from gen_esb.diagnostics import InputError
-from gen_esb.model import AttrType, AttrValue, Operator, Port, PortKind
+from gen_esb.model import ELEMENT_TYPES, AttrType, AttrValue, Operator, Port, PortKind
 
 MAX_CASES = 10_000
 MAX_MEMBERS = 4096  # Of a dynamic port.
@@ -43,6 +46,7 @@ _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _VARIABLE = re.compile(rf"\$({_VARIABLE_NAME.pattern})")
 _CORE_COUNTS = ("ai_cores", "vector_cores")
 _ATTR_KINDS = {AttrType.INT: Kind.INT, AttrType.BOOL: Kind.BOOL, AttrType.LIST_INT: Kind.SHAPE}
+_LIST_TYPES: dict[AttrType | None, AttrType] = {element: whole for whole, element in ELEMENT_TYPES.items()}
 
 _Axis = list[dict[str, Field]]  # The values that one key of `sweep` gives its variables, in turn.
 
@@ -158,7 +162,13 @@ class _CaseReader:
         self.inputs: dict[str, tuple[Tensor, ...]] = {}
 
     def read(self) -> Case:
+        private: dict[str, PrivateAttr] = {}
         for name, value in self._section("attrs").items():
+            if is_private(self.operator, name):
+                if not self._resolve(value).is_null:
+                    attr_type = self._type_of(value)
+                    private[name] = PrivateAttr(attr_type, read_attr(value, attr_type, self._resolve_attr))
+                continue
             attr = find_attr(self.operator, name, value)
             if not value.is_null and not self._resolve_attr(value, attr.type).is_null:
                 self.attrs[name] = read_attr(value, attr.type, self._resolve_attr)
@@ -167,7 +177,7 @@ class _CaseReader:
             name: self._port(name, value, self.operator.outputs, "output")
             for name, value in self._section("outputs").items()
         }
-        return make_case(self.entry, self.operator, self._name(), inputs, outputs, self.attrs)
+        return make_case(self.entry, self.operator, self._name(), inputs, outputs, self.attrs, private)
 
     def _section(self, key: str) -> dict[str, Field]:
         return self.keys[key].entries() if key in self.keys else {}
@@ -202,6 +212,19 @@ class _CaseReader:
         if attr_type in (AttrType.INT, AttrType.LIST_INT) and not _VARIABLE.fullmatch(source.value):
             return Field(self._evaluate(source, _ATTR_KINDS[attr_type]), source.key, source.path, source.line)
         return self._resolve(source)
+
+    def _type_of(self, source: Field, depth: int = 0) -> AttrType:
+        """The type that a private attribute's value shows."""
+        source = self._resolve(source)
+        if not source.is_list or depth == 2:
+            if source.is_boolean or source.is_text:
+                return AttrType.BOOL if source.is_boolean else AttrType.STRING
+            return AttrType.INT if source.is_integer else AttrType.FLOAT
+        types = {self._type_of(item, depth + 1) for item in source.items()} or {AttrType.INT}
+        element = (
+            AttrType.FLOAT if types == {AttrType.INT, AttrType.FLOAT} else types.pop() if len(types) == 1 else None
+        )
+        return _LIST_TYPES.get(element) or source.fail("expected a list of one type, or lists of integers")
 
     def _name(self) -> str:
         if "name" not in self.keys:

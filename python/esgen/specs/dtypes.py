@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from esgen.specs.document import Field, suggest
+from esgen.specs.field import Field, suggest
 from gen_esb.diagnostics import nearest_hint
 from gen_esb.dtypes import DATA_TYPES, FORMATS, allowed_types, data_type_named
 from gen_esb.model import Operator, Port

@@ -14,7 +14,7 @@ from functools import lru_cache, reduce
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from esgen.specs.document import Field
+from esgen.specs.field import Field
 
 MAX_RULE_LENGTH = 1000
 MAX_RULE_DEPTH = 50
