@@ -15,12 +15,12 @@ function(_esgen_add_extension name)
 endfunction()
 
 set(csrc "${PROJECT_SOURCE_DIR}/csrc")
-_esgen_glob(core_sources "${CMAKE_CURRENT_SOURCE_DIR}/core" "*.cpp")
-_esgen_add_extension(_core ${core_sources})
+_esgen_add_extension(_core)
+_esgen_add_folder(_core "${CMAKE_CURRENT_SOURCE_DIR}/core")
 foreach(folder graph air dump)
   _esgen_add_folder(_core "${csrc}/portable/${folder}")
 endforeach()
-target_include_directories(_core PRIVATE ops "${csrc}/common" "${csrc}/portable" "${csrc}/portable/include")
+target_include_directories(_core PRIVATE core ops "${csrc}/common" "${csrc}/portable" "${csrc}/portable/include")
 
 esgen_add_library(es_builtin PYTHON PYTHON_PACKAGE esgen.ops)
 set_target_properties(es_builtin PROPERTIES EXCLUDE_FROM_ALL ON) # Only its Python package goes into the wheel.

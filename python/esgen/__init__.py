@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from esgen.graph import Endpoint, Graph, InputSlot, Node, OutputSlot, Port
     from esgen.prototypes import AttrSpec, Prototype, declare_operator, find_prototype
     from esgen.session import Session
-    from esgen.tensor import Shape, Tensor, TensorDesc, TensorLike
+    from esgen.tensor import Tensor, TensorLike
+    from esgen.tensor_desc import Shape, TensorDesc
 
 __all__ = [
     "AttrSpec",

@@ -30,6 +30,9 @@ class Attrs(metaclass=_Pybind11Type):
     def set(self, name: str, type: int, value: object, /) -> None: ...
 
 class Desc(metaclass=_Pybind11Type):
+    name: str
+    placement: int
+    shape_range: Sequence[Sequence[int]]
     data_type: int
     format: int
     origin_format: int
@@ -37,6 +40,10 @@ class Desc(metaclass=_Pybind11Type):
     origin_shape: Sequence[int]
     origin_symbol_shape: Sequence[str]
     def __init__(self, other: Desc = ..., /) -> None: ...
+    @property
+    def has_origin_format(self) -> bool: ...
+    @property
+    def has_origin_shape(self) -> bool: ...
     @property
     def attrs(self) -> Attrs: ...
 

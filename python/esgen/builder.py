@@ -11,7 +11,8 @@ from esgen.attributes import type_number
 from esgen.enums import AttrValueType, DataType, Format, InputType
 from esgen.errors import GraphError
 from esgen.graph import Graph, Node
-from esgen.tensor import TensorDesc, TensorLike, as_constant
+from esgen.tensor import TensorLike, as_constant
+from esgen.tensor_desc import TensorDesc
 
 _MAX_INPUTS = 2**22
 

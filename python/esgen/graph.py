@@ -10,7 +10,7 @@ from esgen import _core
 from esgen.attributes import HasAttrs, type_number
 from esgen.enums import AttrValueType, DumpFormat, PortKind
 from esgen.errors import GraphError
-from esgen.tensor import TensorDesc
+from esgen.tensor_desc import TensorDesc
 
 if TYPE_CHECKING:
     from pathlib import Path

@@ -1,16 +1,15 @@
-"""Tensors with data, and the descriptors of tensors without."""
+"""Tensors with data, and what else can stand for one."""
 
 from __future__ import annotations
 
 import math
-import operator
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, Union
 
 from esgen import _core, literals
-from esgen.attributes import HasAttrs
-from esgen.enums import DataType, Format, Placement, decode_data_type, decode_format
+from esgen.enums import DataType, Format, Placement
+from esgen.tensor_desc import Shape, TensorDesc
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -23,124 +22,6 @@ class SupportsArray(Protocol):
 
 
 TensorLike: TypeAlias = Union[int, float, SupportsArray, Sequence["TensorLike"]]  # noqa: UP007
-
-
-class Shape(list[int]):
-    """Sizes, where -1 is an unknown size and [-2] an unknown rank."""
-
-    def __init__(self, dims: Iterable[int] | None = None) -> None:
-        super().__init__(() if dims is None else map(operator.index, dims))
-
-    def is_unknown_shape(self) -> bool:
-        return any(size < 0 for size in self)
-
-    def get_shape_size(self) -> int:
-        """The number of elements, or -1 if unknown. As in GE, it is 0 for a scalar."""
-        if self.is_unknown_shape():
-            return -1
-        return math.prod(self) if self else 0
-
-
-class TensorDesc(HasAttrs):
-    """A tensor's type, layout and shape. A node gives out copies: write one back with `update_output_desc`."""
-
-    __slots__ = ("_native",)
-
-    _native: _core.Desc
-
-    def __init__(
-        self,
-        shape: Sequence[int] | None = None,
-        format: Format = Format.FORMAT_ND,
-        data_type: DataType = DataType.DT_FLOAT,
-    ) -> None:
-        self._native = _core.Desc()
-        self.set_shape(() if shape is None else shape).set_format(format).set_data_type(data_type)
-
-    @classmethod
-    def _wrap(cls, native: _core.Desc) -> TensorDesc:
-        desc = cls.__new__(cls)
-        desc._native = native
-        return desc
-
-    @property
-    def data_type(self) -> DataType:
-        return decode_data_type(self._native.data_type)
-
-    @property
-    def format(self) -> Format:
-        return decode_format(self._native.format)
-
-    @property
-    def origin_format(self) -> Format:
-        return decode_format(self._native.origin_format)
-
-    @property
-    def shape(self) -> Shape:
-        return Shape(self._native.shape)
-
-    @property
-    def origin_shape(self) -> Shape:
-        return Shape(self._native.origin_shape)
-
-    @property
-    def origin_symbol_shape(self) -> list[str]:
-        return list(self._native.origin_symbol_shape)
-
-    def get_data_type(self) -> DataType:
-        return self.data_type
-
-    def get_format(self) -> Format:
-        return self.format
-
-    def get_origin_format(self) -> Format:
-        return self.origin_format
-
-    def get_shape(self) -> Shape:
-        return self.shape
-
-    def get_origin_shape(self) -> Shape:
-        return self.origin_shape
-
-    def set_data_type(self, data_type: DataType) -> TensorDesc:
-        self._native.data_type = data_type
-        return self
-
-    def set_format(self, format: Format) -> TensorDesc:
-        self._native.format = format
-        return self
-
-    def set_origin_format(self, format: Format) -> TensorDesc:
-        self._native.origin_format = format
-        return self
-
-    def set_shape(self, shape: Sequence[int]) -> TensorDesc:
-        self._native.shape = shape
-        return self
-
-    def set_origin_shape(self, shape: Sequence[int]) -> TensorDesc:
-        self._native.origin_shape = shape
-        return self
-
-    def set_origin_symbol_shape(self, shape: Sequence[str]) -> TensorDesc:
-        self._native.origin_symbol_shape = shape
-        return self
-
-    def __eq__(self, other: object) -> bool:
-        return self._compared() == other._compared() if isinstance(other, TensorDesc) else NotImplemented
-
-    def __copy__(self) -> TensorDesc:
-        return TensorDesc._wrap(_core.Desc(self._native))
-
-    def __deepcopy__(self, memo: object) -> TensorDesc:
-        return self.__copy__()
-
-    def _compared(self) -> tuple[object, ...]:
-        origin = self.origin_format, self.origin_shape, self.origin_symbol_shape
-        return self.data_type, self.format, self.shape, origin, self.attrs, self.attr_types
-
-    def __repr__(self) -> str:
-        return f"TensorDesc({_fields(self)})"
 
 
 class Tensor:
@@ -283,7 +164,7 @@ class Tensor:
         return Tensor, (data, None, self.data_type, self.format, self.shape)
 
     def __repr__(self) -> str:
-        return f"Tensor({_fields(self.get_tensor_desc())})"
+        return repr(self.get_tensor_desc()).replace("TensorDesc", "Tensor", 1)
 
     def __str__(self) -> str:
         try:
@@ -367,11 +248,6 @@ def _check_size(size: int, data_type: DataType, shape: Sequence[int]) -> None:
     needed = _core.byte_size(data_type, shape)
     if size != needed:
         raise ValueError(f"{DataType(data_type).name} of shape {list(shape)} needs {needed} bytes, not {size}")
-
-
-def _fields(desc: TensorDesc) -> str:
-    data_type, format = (getattr(value, "name", value) for value in (desc.data_type, desc.format))
-    return f"shape={desc.shape}, format={format}, data_type={data_type}"
 
 
 _core.use_tensor_class(Tensor._wrap, as_constant)

@@ -17,6 +17,7 @@ from esgen import (
     GraphError,
     InputSlot,
     OutputSlot,
+    Placement,
     Port,
     PortKind,
     Tensor,
@@ -181,6 +182,10 @@ def test_a_value_tells_its_type(value, value_type):
 def test_a_descriptor_changes_only_when_written_back(graph):
     node = graph.find_node_by_name("joined")
     desc = node.get_input_desc(0).set_shape([5]).set_origin_symbol_shape(["s0"])
+    desc.set_name("d").set_placement(Placement.PLACEMENT_DEVICE).set_shape_range([(1, -1)])
+    assert (desc.name, desc.placement, desc.shape_range) == ("d", Placement.PLACEMENT_DEVICE, [(1, -1)])
+    assert not desc.has_origin_shape
+    assert not desc.has_origin_format
     assert node.get_input_desc(0) == TensorDesc()
     node.update_input_desc(0, desc)
     assert copy.copy(graph).find_node_by_name("joined").get_input_desc(0) == desc

@@ -1,5 +1,6 @@
 #include "call.h"
 
+#include "esgen_check.h"
 #include "holder.h"
 #include "natives.h"
 #include "scope.h"
@@ -13,14 +14,14 @@ Tensor TensorOf(DataType type, Dims shape, const T *elements, size_t count) {
 }
 
 bool IsListOfInts(PyObject *object) {
-  if (!PyList_CheckExact(object) || PyList_GET_SIZE(object) > 64) return false;
-  for (Py_ssize_t i = 0; i < PyList_GET_SIZE(object); ++i) {
-    if (!PyLong_CheckExact(PyList_GET_ITEM(object, i))) return false;
+  if ((!PyList_CheckExact(object) && !PyTuple_CheckExact(object)) || Py_SIZE(object) > kMaxCount) return false;
+  for (Py_ssize_t i = 0; i < Py_SIZE(object); ++i) {
+    if (!PyLong_CheckExact(PySequence_Fast_GET_ITEM(object, i))) return false;
   }
   return true;
 }
 
-// Numbers and short lists of ints (shapes, axes) are common enough to be spared the trip through Python.
+// Numbers and flat lists of ints (shapes, axes) are common enough to be spared the trip through Python.
 Tensor ReadConstant(const Parameter &parameter, PyObject *object) {
   if (PyLong_CheckExact(object)) {
     const int64_t number = parameter.Int(object);

@@ -124,7 +124,7 @@ Ref Result(Function &function, const Added &added) {
   return result;
 }
 
-PyObject *Call(PyObject *self, PyObject *const *args, size_t count, PyObject *keywords) try {
+PyObject *Invoke(PyObject *self, PyObject *const *args, size_t count, PyObject *keywords) try {
   Function &function = Self(self);
   Scratch scratch;
   PyObject **arguments = Bind(function, args, PyVectorcall_NARGS(count), keywords, scratch);
@@ -197,7 +197,7 @@ void InitFunctionType() {
 Ref NewFunction(const EsgenFunction &entry, PyObject *module_name, PyObject *describe) {
   Ref object = Ref::Take(function_type.tp_alloc(&function_type, 0));
   Function &function = Self(object.get());
-  function.vectorcall = Call;
+  function.vectorcall = Invoke;
   function.entry = &entry;
   function.module_name = Py_NewRef(module_name);
   function.describe = Py_NewRef(describe);

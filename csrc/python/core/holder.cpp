@@ -3,24 +3,25 @@
 namespace esgen::python {
 namespace {
 
-Holder &Self(PyObject *object) { return *reinterpret_cast<Holder *>(object); }
+Holder &HolderOf(PyObject *object) { return *reinterpret_cast<Holder *>(object); }
 
-void Deallocate(PyObject *self) {
+void DeallocateHolder(PyObject *self) {
   PyObject_GC_UnTrack(self);
-  Py_XDECREF(Self(self).owner);
+  Py_XDECREF(HolderOf(self).owner);
   Py_TYPE(self)->tp_free(self);
 }
 
 // There is no tp_clear: a cycle has to pass through the builder's __dict__, and is broken there.
-int Traverse(PyObject *self, visitproc visit, void *arg) {
-  Py_VISIT(Self(self).owner);
+int TraverseHolder(PyObject *self, visitproc visit, void *arg) {
+  Py_VISIT(HolderOf(self).owner);
   return 0;
 }
 
-PyGetSetDef properties[] = {{"_owner", [](PyObject *self, void *) { return Py_NewRef(Self(self).owner); }},
-                            {"output", [](PyObject *self, void *) { return PyLong_FromLong(Self(self).output->index); },
-                             nullptr, "Which output of its node this is; -1 for an operator that has none."},
-                            {}};
+PyGetSetDef holder_properties[] = {
+    {"_owner", [](PyObject *self, void *) { return Py_NewRef(HolderOf(self).owner); }},
+    {"output", [](PyObject *self, void *) { return PyLong_FromLong(HolderOf(self).output->index); }, nullptr,
+     "Which output of its node this is; -1 for an operator that has none."},
+    {}};
 
 }  // namespace
 
@@ -30,16 +31,16 @@ void InitHolderType(PyNumberMethods *arithmetic) {
   holder_type.tp_name = "esgen._core.Holder";
   holder_type.tp_basicsize = sizeof(Holder);
   holder_type.tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC;
-  holder_type.tp_dealloc = Deallocate;
-  holder_type.tp_traverse = Traverse;
-  holder_type.tp_getset = properties;
+  holder_type.tp_dealloc = DeallocateHolder;
+  holder_type.tp_traverse = TraverseHolder;
+  holder_type.tp_getset = holder_properties;
   holder_type.tp_as_number = arithmetic;
   if (PyType_Ready(&holder_type) < 0) throw Raised{};
 }
 
 Ref NewHolder(PyObject *owner, Builder &builder, Output &output) {
   Ref object = Ref::Take(classes.holder->tp_alloc(classes.holder, 0));
-  Holder &holder = Self(object.get());
+  Holder &holder = HolderOf(object.get());
   holder.owner = Py_NewRef(owner);
   holder.builder = &builder;
   holder.output = &output;

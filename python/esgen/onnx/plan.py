@@ -16,7 +16,7 @@ from esgen.onnx.emitter import MAX_NESTING
 from esgen.onnx.table import LOWERINGS, Lowering
 from esgen.onnx.values import NodeError, Origin, TensorType, check_format, covered_dtype, located
 from esgen.prototypes import find_prototype
-from esgen.tensor import TensorDesc
+from esgen.tensor_desc import TensorDesc
 
 UNDECLARED = TensorType(np.dtype(np.float32), ())  # What the builder gives an input or variable by default.
 

@@ -1,0 +1,43 @@
+// The portable graph, bound thinly with pybind11; the public classes in python/esgen add names and docs.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include "graph/graph.h"
+#include "objects.h"
+
+namespace esgen::python {
+
+namespace py = pybind11;
+
+using GraphPtr = std::shared_ptr<Graph>;
+
+void BindAttrs(py::module_ &module);
+void BindTensors(py::module_ &module);
+void BindNode(py::module_ &module);
+void BindGraph(py::module_ &module);
+void BindBuilder(py::module_ &module);
+
+// Arguments arrive as plain objects and are read with these, because pybind11's own errors name no parameter.
+int64_t ReadInt(const char *name, py::handle object);
+std::string ReadString(const char *name, py::handle object);
+std::string ReadPath(const py::bytes &bytes);
+Dims ReadDims(py::handle object);
+DataType ReadDataType(py::handle object);
+Format ReadFormat(py::handle object);
+Attr ReadAttr(py::handle name, int type, py::handle value);
+
+inline py::object Object(Ref ref) { return py::reinterpret_steal<py::object>(ref.release()); }
+inline py::object Str(std::string_view text) { return Object(Text(text)); }
+
+template <typename Items, typename Convert>
+py::list Map(const Items &items, Convert convert) {
+  py::list list;
+  for (const auto &item : items) list.append(convert(item));
+  return list;
+}
+
+// A node keeps its graph alive.
+inline py::object Share(Node *node) { return py::cast(std::shared_ptr<Node>(node->graph->shared_from_this(), node)); }
+
+}  // namespace esgen::python

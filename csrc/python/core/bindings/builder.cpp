@@ -1,0 +1,80 @@
+#include "arguments.h"
+#include "bindings.h"
+#include "holder.h"
+#include "scope.h"
+
+namespace esgen::python {
+namespace {
+
+Holder &ReadHolder(const char *name, py::handle object) {
+  Scratch scratch;
+  Holder *holder = AsHolder(object.ptr());
+  if (holder == nullptr) Parameter(scratch, nullptr, "parameter", name).RefuseType(object.ptr(), "a TensorHolder");
+  return *holder;
+}
+
+std::vector<Output *> ReadOutputs(const char *name, py::handle object) {
+  Scratch scratch;
+  std::vector<Output *> outputs;
+  for (PyObject *item : Parameter(scratch, nullptr, "parameter", name).Sequence(object.ptr(), "a list of tensors")) {
+    outputs.push_back(ReadHolder(name, item).output);
+  }
+  return outputs;
+}
+
+template <typename Add>
+py::object AddSource(py::handle self, const char *op, Add add) {
+  Builder &builder = self.cast<Builder &>();
+  const ActiveScope scope(builder, op);
+  Output &output = add(builder);
+  scope.ApplyTo(*output.node);
+  return Object(NewHolder(self.ptr(), builder, output));
+}
+
+}  // namespace
+
+// esgen.GraphBuilder derives from this class, so that a holder needs to keep only one object alive.
+void BindBuilder(py::module_ &module) {
+  py::class_<Builder>(module, "Builder")
+      .def(py::init([](py::handle name) { return new Builder(ReadString("name", name)); }))
+      .def("_graph", &Builder::graph)
+      .def("_check_open", [](const Builder &self) { self.OpenGraph(); })
+      .def("_add_input",
+           [](py::handle self, py::handle index, py::handle name, const std::string &type, py::handle data_type,
+              py::handle format, py::handle shape) {
+             const int64_t number = ReadInt("index", index);
+             const std::string text = ReadString("name", name);
+             const DescPtr desc = esgen::Declare(ReadDataType(data_type), ReadFormat(format), ReadDims(shape));
+             return AddSource(self, type.c_str(),
+                              [&](Builder &builder) -> Output & { return builder.AddInput(number, text, type, desc); });
+           })
+      .def("_add_variable",
+           [](py::handle self, py::handle index, py::handle name) {
+             const int64_t number = ReadInt("index", index);
+             const std::string text = ReadString("name", name);
+             return AddSource(self, "Variable",
+                              [&](Builder &builder) -> Output & { return builder.AddVariable(number, text); });
+           })
+      .def("_add_const",
+           [](py::handle self, const Tensor &value) {
+             return AddSource(self, "Const", [&](Builder &builder) -> Output & { return builder.AddConst(value); });
+           })
+      .def("_add_control_edges",
+           [](Builder &self, py::handle target, py::handle sources) {
+             std::vector<Node *> nodes;
+             for (const Output *output : ReadOutputs("src_tensors", sources)) nodes.push_back(output->node);
+             self.AddControlEdges(*ReadHolder("dst_tensor", target).output->node, nodes);
+           })
+      .def("_rename",
+           [](Builder &self, py::handle tensor, py::handle name) {
+             self.Rename(*ReadHolder("tensor", tensor).output->node, ReadString("name", name));
+           })
+      .def("_set_output",
+           [](Builder &self, py::handle tensor, py::handle index) {
+             self.SetOutput(*ReadHolder("tensor", tensor).output, ReadInt("output_index", index));
+           })
+      .def("_build", [](Builder &self, py::handle outputs) { return self.Build(ReadOutputs("outputs", outputs)); });
+  module.def("node_of", [](py::handle tensor) { return Share(ReadHolder("tensor", tensor).output->node); });
+}
+
+}  // namespace esgen::python

@@ -1,0 +1,166 @@
+#include "air/air.h"
+#include "bindings.h"
+#include "dump/dump.h"
+#include "esgen_check.h"
+#include "natives.h"
+
+namespace esgen::python {
+namespace {
+
+py::list ShareAll(const std::vector<Node *> &nodes) {
+  return Map(nodes, [](Node *node) { return Share(node); });
+}
+py::object Endpoint(const Output *output) {
+  return output == nullptr ? py::object(py::none()) : py::make_tuple(Share(output->node), output->index);
+}
+
+DescPtr &DescAt(Node &node, bool is_input, py::handle index) {
+  const int64_t slot = ReadInt("index", index);
+  if (!is_input && slot == kControl) Fail({"node '", node.name, "' has no output ", slot});
+  return is_input ? node.InputAt(slot).desc : node.OutputAt(slot).desc;
+}
+
+// A pair of the slot's name and its port's for each slot; a foreign file may name fewer than its node has.
+py::list NameSlots(const std::vector<Port> &ports, size_t count) {
+  py::list slots;
+  for (const Port &port : ports) {
+    const py::object port_name = Str(port.name);
+    for (size_t i = 0; i < port.slot_count && slots.size() < count; ++i) {
+      slots.append(py::make_tuple(Str(SlotName(port.name, port.kind, i)), port_name));
+    }
+  }
+  while (slots.size() < count) slots.append(py::make_tuple("", py::none()));
+  return slots;
+}
+
+// A graph's own lists do not do: a file's output list drops repeats, and its input list may be missing.
+std::vector<Node *> InputsByIndex(const Graph &graph) {
+  std::multimap<int64_t, Node *> by_index;
+  for (Node *node : graph.Nodes()) {
+    if (!IsInputType(node->type())) continue;
+    const int64_t *index = node->attrs.Get<int64_t>("index");
+    by_index.emplace(index != nullptr ? *index : INT64_MAX, node);
+  }
+  std::vector<Node *> inputs;
+  for (const auto &entry : by_index) inputs.push_back(entry.second);
+  return inputs;
+}
+
+std::vector<Output *> Results(const Graph &graph) {
+  for (const Node *node : graph.Nodes()) {
+    if (node->type() != "NetOutput") continue;
+    std::vector<Output *> results;
+    for (const Input &input : node->inputs) results.push_back(input.source);
+    return results;
+  }
+  return graph.outputs;
+}
+
+AirForm Form(bool runnable) { return runnable ? AirForm::kRunnable : AirForm::kStored; }
+
+}  // namespace
+
+void BindNode(py::module_ &module) {
+  py::class_<Node, std::shared_ptr<Node>>(module, "Node")
+      .def_readonly("attrs", &Node::attrs)
+      .def("name", [](const Node &self) { return Str(self.name); })
+      .def("type", [](const Node &self) { return Str(self.type()); })
+      .def("graph", [](const Node &self) { return self.graph->shared_from_this(); })
+      .def("slot_count",
+           [](const Node &self, bool inputs) { return inputs ? self.inputs.size() : self.outputs.size(); })
+      .def("slots",
+           [](const Node &self, bool inputs) {
+             return inputs ? NameSlots(self.schema->inputs, self.inputs.size())
+                           : NameSlots(self.schema->outputs, self.outputs.size());
+           })
+      .def("ports",
+           [](const Node &self, bool inputs) {
+             return Map(inputs ? self.schema->inputs : self.schema->outputs,
+                        [](const Port &port) { return py::make_tuple(Str(port.name), int{port.kind}); });
+           })
+      .def("attr_names", [](const Node &self) { return Map(self.schema->attr_names, Str); })
+      .def("source",
+           [](Node &self, py::handle index) { return Endpoint(self.InputAt(ReadInt("in_index", index)).source); })
+      .def("sources",
+           [](const Node &self) { return Map(self.inputs, [](const Input &input) { return Endpoint(input.source); }); })
+      .def("uses",
+           [](Node &self, py::handle index) {
+             const Output &output = self.OutputAt(ReadInt("out_index", index));
+             return Map(self.graph->Uses(self, output.index),
+                        [](const Use &use) { return py::make_tuple(Share(use.node), use.slot); });
+           })
+      .def("control_inputs", [](const Node &self) { return ShareAll(std::vector(self.extras().control_inputs)); })
+      .def("subgraph_names",
+           [](const Node &self) {
+             return Map(self.extras().subgraphs, [](const SubgraphRef &ref) { return Str(ref.graph); });
+           })
+      .def("desc", [](Node &self, bool input, py::handle index) { return Deref(DescAt(self, input, index)); })
+      .def("set_desc", [](Node &self, bool input, py::handle index,
+                          const TensorDesc &desc) { DescAt(self, input, index) = esgen::Declare(desc); })
+      .def("set_desc_attr", [](Node &self, bool input, py::handle index, py::handle name, int type, py::handle value) {
+        Attr attr = ReadAttr(name, type, value);
+        SetDescAttr(DescAt(self, input, index), attr.name, std::move(attr.value));
+      });
+}
+
+// Only loading gives up the GIL: a graph that is being saved could be changed by another thread.
+void BindGraph(py::module_ &module) {
+  py::class_<Graph, GraphPtr>(module, "Graph", py::dynamic_attr())
+      .def(py::init([](py::handle name) { return std::make_shared<Graph>(ReadString("name", name)); }))
+      .def_readonly("attrs", &Graph::attrs)
+      .def("name", [](const Graph &self) { return Str(self.name); })
+      .def("nodes", [](const Graph &self) { return ShareAll(self.Nodes()); })
+      .def("all_nodes", [](const Graph &self) { return ShareAll(self.AllNodes()); })
+      .def("inputs", [](const Graph &self) { return ShareAll(InputsByIndex(self)); })
+      .def("outputs",
+           [](const Graph &self) { return Map(Results(self), [](const Output *output) { return Endpoint(output); }); })
+      .def("find",
+           [](Graph &self, py::handle name) {
+             Node *node = self.Find(ReadString("name", name));
+             return node != nullptr ? Share(node) : py::none();
+           })
+      .def("remove", &Graph::Remove)
+      .def("connect",
+           [](Graph &self, Node &source, py::handle output, Node &target, py::handle input) {
+             self.Connect(source.OutputAt(ReadInt("src_port_index", output)), target, ReadInt("dst_port_index", input));
+           })
+      .def("disconnect",
+           [](Graph &self, Node &source, py::handle output, Node &target, py::handle input) {
+             Output &from = source.OutputAt(ReadInt("src_port_index", output));
+             const int64_t slot = ReadInt("dst_port_index", input);
+             if (from.index == kControl && slot == kControl) return self.RemoveControlEdge(source, target);
+             self.Disconnect(from, target, slot);
+           })
+      .def("add_control_edge", &Graph::AddControlEdge)
+      .def("subgraphs",
+           [](const Graph &self) { return Map(std::vector(self.subgraphs()), [](GraphPtr graph) { return graph; }); })
+      .def("find_subgraph",
+           [](const Graph &self, py::handle name) { return self.FindSubgraph(ReadString("name", name)); })
+      .def("add_subgraph",
+           [](const GraphPtr &self, const GraphPtr &subgraph) {
+             self->AddSubgraph(subgraph);
+             KeepOwnerAlive(subgraph, self);
+           })
+      .def("remove_subgraph", [](Graph &self, py::handle name) { self.RemoveSubgraph(ReadString("name", name)); })
+      .def("save", [](const Graph &self, const py::bytes &path,
+                      bool runnable) { SaveAir(self, ReadPath(path), Form(runnable)); })
+      .def("encode", [](const Graph &self, bool runnable) { return py::bytes(EncodeAir(self, Form(runnable))); })
+      .def_static("load",
+                  [](const py::bytes &path) {
+                    const std::string file = ReadPath(path);
+                    const py::gil_scoped_release unlocked;
+                    return LoadAir(file);
+                  })
+      .def_static("decode",
+                  [](const py::bytes &bytes) {
+                    const std::string_view view = bytes;
+                    const py::gil_scoped_release unlocked;
+                    return DecodeAir(view);
+                  })
+      .def("dump", [](const Graph &self, int format) { return Str(Dump(self, static_cast<DumpFormat>(format))); })
+      .def("dump_to_file", [](const Graph &self, int format, py::handle suffix) {
+        return py::bytes(DumpToFile(self, static_cast<DumpFormat>(format), ReadString("suffix", suffix)));
+      });
+}
+
+}  // namespace esgen::python

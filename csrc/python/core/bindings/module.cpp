@@ -1,0 +1,77 @@
+// `esgen._core`.
+#include "bindings.h"
+#include "call.h"
+#include "descriptors.h"
+#include "function.h"
+#include "holder.h"
+#include "scope.h"
+
+namespace esgen::python {
+namespace {
+
+void BindFunctions(py::module_ &module) {
+  InitFunctionType();
+  module.attr("Function") = py::handle(reinterpret_cast<PyObject *>(&function_type));
+  module.def("load_functions", [](py::handle table, py::handle module_name, py::handle describe) {
+    return Object(LoadFunctions(table.ptr(), module_name.ptr(), describe.ptr()));
+  });
+  module.def("declare_function", [](const py::tuple &descriptor, py::handle module_name, py::handle describe) {
+    return Object(NewFunction(Declare(descriptor.ptr()), module_name.ptr(), describe.ptr()));
+  });
+  module.def("descriptor_of", [](py::handle function) {
+    const EsgenFunction *entry = EntryOf(function.ptr());
+    if (entry == nullptr) throw py::type_error("not an operator function");
+    return Object(Describe(*entry));
+  });
+}
+
+PyObject *Forever(py::object object) { return object.release().ptr(); }
+
+void BindClasses(py::module_ &module) {
+  const py::module_ enums = py::module_::import("esgen.enums");
+  classes.data_type = Forever(enums.attr("DataType"));
+  classes.decode_data_type = Forever(enums.attr("decode_data_type"));
+  classes.graph_error = Forever(py::module_::import("esgen.errors").attr("GraphError"));
+  module.def("use_tensor_class", [](const py::object &wrap, const py::object &convert_operand) {
+    classes.wrap_tensor = Forever(wrap);
+    classes.convert_operand = Forever(convert_operand);
+  });
+
+  InitHolderType(kArithmetic);
+  module.attr("Holder") = py::handle(reinterpret_cast<PyObject *>(&holder_type));
+  module.def("use_holder_class",
+             [](const py::type &type) { classes.holder = reinterpret_cast<PyTypeObject *>(Forever(type)); });
+
+  current_scope = Ref::Take(PyContextVar_New("esgen.scope", nullptr)).release();
+  module.attr("current_scope") = py::handle(current_scope);
+}
+
+void TranslateException(std::exception_ptr error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const py::builtin_exception &) {
+    throw;
+  } catch (const py::error_already_set &) {
+    throw;
+  } catch (...) {
+    RaiseCurrent();
+  }
+}
+
+}  // namespace
+
+}  // namespace esgen::python
+
+PYBIND11_MODULE(_core, module) {
+  using namespace esgen::python;
+  py::options options;
+  options.disable_function_signatures();
+  py::register_local_exception_translator(TranslateException);
+  BindClasses(module);
+  BindAttrs(module);
+  BindTensors(module);
+  BindNode(module);
+  BindGraph(module);
+  BindBuilder(module);
+  BindFunctions(module);
+}
