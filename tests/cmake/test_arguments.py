@@ -65,6 +65,7 @@ def test_reader_options_reach_the_generator(ninja_project):
         ("PROTOS a.h OPP_PATH opp", "PROTOS or OPP_PATH, not both"),
         ("PROTOS a.h RELEASE_VERSION 1.0", "RELEASE_VERSION needs HISTORY"),
         ("PROTOS a.h PYTHON_PACKAGE mine", "need PYTHON"),
+        ("PROTOS a.h PYTHON PYTHON_PACKAGE my-ops", "Python cannot import 'my-ops'"),
         ("PROTOS missing.h", "missing.h"),
         ("PROTOS a.h HISTORY nowhere", "nowhere"),
         ("PROTOS a.h STRICT", "Bytes"),

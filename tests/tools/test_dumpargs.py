@@ -77,7 +77,7 @@ def test_records_become_a_spec(dump, tmp_path, name):
     cases = scale, join, settings, cut = singleop.read_spec(tmp_path / name, operators())
     assert cases == [dumpargs.to_case(record, operators()) for record in dumpargs.read_dump(folder)]
     assert scale.attrs == {"mode": "$no: #"}
-    assert (list(scale.inputs), scale.inputs["gain"][0].origin_shape) == (["x", "gain"], (9, 9))
+    assert (scale.inputs["bias"], scale.inputs["gain"][0].origin_shape) == ((), (9, 9))
     assert (len(join.inputs["x"]), join.inputs["axis"][0].shape, join.inputs["axis"][0].value) == (2, (), (-1,))
     assert settings.attrs == {"b": True, "s": "1.10", "t": "DT_BF16", "bs": (False,), "fs": (pytest.approx(1e-6),)}
     assert len(cut.outputs["y"]) == 2

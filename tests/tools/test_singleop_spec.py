@@ -9,6 +9,7 @@ from esgen import singleop
 from esgen.commands import main
 from esgen.singleop.graph import to_graph
 from gen_esb.diagnostics import InputError
+from support.prototypes import read_text, reg_op
 from support.shape_rules import REST, RULES, K, W, X
 from support.tools import PROTOS, operators
 
@@ -359,3 +360,27 @@ def test_the_command_replaces_a_longer_file_and_spares_its_input(tmp_path, capsy
     assert main([*command, "-o", str(spec)]) == 1
     assert re.search("would overwrite", capsys.readouterr().err)
     assert spec.read_text() == SPEC
+
+
+def test_a_rule_sees_an_attribute_that_is_set_after_it(tmp_path):
+    pair = read_text(tmp_path, reg_op("Pair", "ATTR(a, Int, 0)", "ATTR(b, Int, 1)"))["Pair"]
+    (case,) = singleop.sweep(pair, attrs={"a": "b * $n", "b": 3}, over={"n": [2]})
+    assert case.attrs == {"a": 6, "b": 3}
+    with pytest.raises(InputError, match="the attribute 'a' depends on itself"):
+        singleop.sweep(pair, attrs={"a": "b * $n", "b": "a * $n"}, over={"n": [2]})
+
+
+def test_an_attribute_that_counts_a_port_is_filled_in_and_checked(tmp_path):
+    text = reg_op("Pack", "DYNAMIC_INPUT(x, T)", "OUTPUT(y, T)", "ATTR(N, Int, 1)")
+    text += reg_op("Unpack", "INPUT(x, T)", "DYNAMIC_OUTPUT(y, T)", "REQUIRED_ATTR(num, Int)")
+    pack, unpack = read_text(tmp_path, text).values()
+    three = F16 | {"count": 3}
+    (case,) = singleop.sweep(pack, inputs={"x": three}, outputs={"y": {"dtype": "x", "shape": "[N] + x[0]"}})
+    assert (case.attrs, case.outputs["y"][0].shape) == ({"N": 3}, (3, 2, 3))
+    with pytest.raises(InputError, match="'num' is 2, but 'y' has 3 tensors"):
+        singleop.sweep(unpack, inputs={"x": F16}, outputs={"y": three}, attrs={"num": 2})
+
+    (entry,) = json.loads(singleop.to_json([case]))
+    (tmp_path / "ops.json").write_text(json.dumps([entry | {"attr": []}]))
+    with pytest.raises(InputError, match="'N' is 1, but 'x' has 3 tensors"):
+        singleop.read_json(tmp_path / "ops.json", {"Pack": pack})

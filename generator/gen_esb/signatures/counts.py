@@ -44,6 +44,10 @@ def counts_outputs(op: Operator, attr: Attr) -> bool:
     return _COUNTS_OUTPUTS.get(op.name) == attr.name and _can_count(attr, op.outputs)
 
 
+def counted_port(ports: tuple[Port, ...]) -> Port:
+    return next(port for port in ports if port.kind is PortKind.DYNAMIC)
+
+
 def _can_count(attr: Attr, ports: tuple[Port, ...]) -> bool:
     """A custom operator may reuse one of the names for something else."""
     return attr.type is AttrType.INT and any(port.kind is PortKind.DYNAMIC for port in ports)

@@ -51,6 +51,8 @@ class FunctionsFile:
     def read(cls, path: Path) -> FunctionsFile:
         try:
             return cls(path.read_bytes().decode(), path)  # Not as text, which would change the line ends.
+        except OSError as error:
+            raise InputError(f"cannot read: {error.strerror}", Location(str(path))) from None
         except UnicodeDecodeError:
             raise InputError("not UTF-8 text; save it as UTF-8", Location(str(path))) from None
 

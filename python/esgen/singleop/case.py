@@ -15,6 +15,7 @@ from esgen.specs.dtypes import check_allowed, dtype_name, read_dtype, shared_sym
 from esgen.specs.field import Field, suggest
 from esgen.specs.rules import Range, Shape, format_shape
 from gen_esb.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind, to_float32
+from gen_esb.signatures.counts import counted_port, counts_inputs, counts_outputs
 
 MAX_NAME_LENGTH = 128  # atc cuts longer names, so two cases could share a file.
 FLOAT32_MAX = 3.4028235e38
@@ -110,9 +111,22 @@ def make_case(
             names.add(slot.name)
     slots = input_slots + output_slots
     _check_dtypes(operator, slots)
+    _check_counts(source, operator, inputs, outputs, attrs)
     private = {key: (attr.type.value, attr.value) for key, attr in sorted(private_attrs.items())}
     name = name or _unique_name(operator, slots, attrs | private)
     return Case(name, operator, inputs, outputs, attrs, private_attrs, source)
+
+
+def _check_counts(
+    source: Field, operator: Operator, inputs: Tensors, outputs: Tensors, attrs: Mapping[str, AttrValue]
+) -> None:
+    sides = (counts_inputs, operator.inputs, inputs), (counts_outputs, operator.outputs, outputs)
+    for attr in operator.attrs:
+        for counts, ports, tensors in sides:
+            if counts(operator, attr):
+                port, value = counted_port(ports).name, attrs.get(attr.name, attr.default)
+                if value != len(tensors[port]):
+                    source.fail(f"'{attr.name}' is {value}, but '{port}' has {len(tensors[port])} tensors")
 
 
 def _check_dtypes(operator: Operator, slots: list[Slot]) -> None:

@@ -35,7 +35,8 @@ from esgen.specs.dtypes import read_dtype, read_format
 from esgen.specs.field import Field, suggest
 from esgen.specs.rules import Dim, Kind, Range, RuleError, Shape, Value, evaluate, parse_field
 from gen_esb.diagnostics import InputError
-from gen_esb.model import ELEMENT_TYPES, AttrType, AttrValue, Operator, Port, PortKind
+from gen_esb.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind
+from gen_esb.signatures.counts import counted_port, counts_inputs
 
 MAX_CASES = 10_000
 MAX_MEMBERS = 4096  # Of a dynamic port.
@@ -46,7 +47,7 @@ _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _VARIABLE = re.compile(rf"\$({_VARIABLE_NAME.pattern})")
 _CORE_COUNTS = ("ai_cores", "vector_cores")
 _ATTR_KINDS = {AttrType.INT: Kind.INT, AttrType.BOOL: Kind.BOOL, AttrType.LIST_INT: Kind.SHAPE}
-_LIST_TYPES: dict[AttrType | None, AttrType] = {element: whole for whole, element in ELEMENT_TYPES.items()}
+_LIST_TYPES = {element: whole for whole, element in ELEMENT_TYPES.items()}
 
 _Axis = list[dict[str, Field]]  # The values that one key of `sweep` gives its variables, in turn.
 
@@ -156,42 +157,58 @@ class _CaseReader:
         self.operator = find_operator(self.keys["op"], operators)
         self.variables = variables
         self.used: set[str] = set()
-        self.attrs: dict[str, AttrValue] = {}
+        self.attr_sources = self._section("attrs")
         self.input_sources = self._section("inputs")
-        self.inputs_being_read: set[str] = set()
+        # Each is read when first needed, so that the order of the keys does not matter.
+        self.attrs: dict[str, AttrValue | None] = {}
         self.inputs: dict[str, tuple[Tensor, ...]] = {}
+        self.started: set[tuple[str, str]] = set()
 
     def read(self) -> Case:
         private: dict[str, PrivateAttr] = {}
-        for name, value in self._section("attrs").items():
-            if is_private(self.operator, name):
-                if not self._resolve(value).is_null:
-                    attr_type = self._type_of(value)
-                    private[name] = PrivateAttr(attr_type, read_attr(value, attr_type, self._resolve_attr))
-                continue
-            attr = find_attr(self.operator, name, value)
-            if not value.is_null and not self._resolve_attr(value, attr.type).is_null:
-                self.attrs[name] = read_attr(value, attr.type, self._resolve_attr)
-        inputs = {name: self._input(name, value) for name, value in self.input_sources.items()}
+        for name, source in self.attr_sources.items():
+            if not is_private(self.operator, name):
+                self._attr(find_attr(self.operator, name, source), source)
+            elif not self._resolve(source).is_null:
+                attr_type = self._type_of(source)
+                private[name] = PrivateAttr(attr_type, read_attr(source, attr_type, self._resolve_attr))
+        inputs = {name: self._input(name, source) for name, source in self.input_sources.items()}
         outputs = {
-            name: self._port(name, value, self.operator.outputs, "output")
-            for name, value in self._section("outputs").items()
+            name: self._port(name, source, self.operator.outputs, "output")
+            for name, source in self._section("outputs").items()
         }
-        return make_case(self.entry, self.operator, self._name(), inputs, outputs, self.attrs, private)
+        attrs = {
+            attr.name: value for attr in self.operator.attrs if (value := self._attr(attr, self.entry)) is not None
+        }
+        return make_case(self.entry, self.operator, self._name(), inputs, outputs, attrs, private)
 
     def _section(self, key: str) -> dict[str, Field]:
         return self.keys[key].entries() if key in self.keys else {}
 
+    def _start(self, kind: str, name: str, place: Field) -> None:
+        if (kind, name) in self.started:
+            place.fail(f"the {kind} '{name}' depends on itself")
+        self.started.add((kind, name))
+
     def _input(self, name: str, place: Field) -> tuple[Tensor, ...]:
-        """Read when first needed, so that the order of the keys does not matter."""
-        if name not in self.inputs:
-            if name not in self.input_sources:
-                return ()
-            if name in self.inputs_being_read:
-                place.fail(f"the input '{name}' depends on itself")
-            self.inputs_being_read.add(name)
+        if name in self.input_sources and name not in self.inputs:
+            self._start("input", name, place)
             self.inputs[name] = self._port(name, self.input_sources[name], self.operator.inputs, "input")
-        return self.inputs[name]
+        return self.inputs.get(name, ())
+
+    def _attr(self, attr: Attr, place: Field) -> AttrValue | None:
+        """None if it keeps its default."""
+        if attr.name not in self.attrs:
+            self._start("attribute", attr.name, place)
+            source = self.attr_sources.get(attr.name)
+            value = None
+            if source and not self._resolve(source).is_null:
+                value = read_attr(source, attr.type, self._resolve_attr)
+            elif counts_inputs(self.operator, attr):
+                count = len(self._input(counted_port(self.operator.inputs).name, place))
+                value = None if count == attr.default else count
+            self.attrs[attr.name] = value
+        return self.attrs[attr.name]
 
     def _variable(self, name: str, place: Field) -> Field:
         if name not in self.variables:
@@ -221,10 +238,11 @@ class _CaseReader:
                 return AttrType.BOOL if source.is_boolean else AttrType.STRING
             return AttrType.INT if source.is_integer else AttrType.FLOAT
         types = {self._type_of(item, depth + 1) for item in source.items()} or {AttrType.INT}
-        element = (
-            AttrType.FLOAT if types == {AttrType.INT, AttrType.FLOAT} else types.pop() if len(types) == 1 else None
-        )
-        return _LIST_TYPES.get(element) or source.fail("expected a list of one type, or lists of integers")
+        if types == {AttrType.INT, AttrType.FLOAT}:
+            return AttrType.LIST_FLOAT
+        if len(types) > 1 or not types <= _LIST_TYPES.keys():
+            source.fail("expected a list of one type, or lists of integers")
+        return _LIST_TYPES[types.pop()]
 
     def _name(self) -> str:
         if "name" not in self.keys:
@@ -377,5 +395,8 @@ class _CaseReader:
         return kinds[name], self._attr_value(name, place)
 
     def _attr_value(self, name: str, place: Field) -> Any:
-        value = self.attrs.get(name, find_attr(self.operator, name, place).default)
-        return place.fail(f"{self.operator.name} needs the attribute '{name}'") if value is None else value
+        attr = find_attr(self.operator, name, place)
+        value = self._attr(attr, place)
+        if value is None and attr.default is None:
+            place.fail(f"{self.operator.name} needs the attribute '{name}'")
+        return attr.default if value is None else value
