@@ -60,9 +60,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     add("protos", "PATH", "a file or folder; repeatable, the first wins (default: CANN's)", type=_path, **repeated)
     add("ignore_protos", "GLOB", "files to leave out of folders; repeatable", **repeated)
     add("include_dir", "DIR", "where #include looks; repeatable", type=_path, **repeated)
-    add("define", "NAME[=VALUE]", "a preprocessor macro; repeatable", type=_definition, **repeated)
-    add("ops", "A,B", "only these operators", type=_names, default=[])
-    add("exclude_ops", "A,B", "not these operators (codegen only)", type=_names, default=[])
+    add("define", "NAME[=VALUE]", "a preprocessor macro; repeatable", type=macro_definition, **repeated)
+    add("ops", "A,B", "only these operators", type=name_list, default=[])
+    add("exclude_ops", "A,B", "not these operators (codegen only)", type=name_list, default=[])
     add("strict", None, "fail, rather than warn, when an operator has to be skipped")
 
     add = group("codegen")
@@ -115,11 +115,11 @@ def _path(text: str) -> Path:
     return Path(text)
 
 
-def _names(text: str) -> list[str]:
+def name_list(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
-def _definition(text: str) -> tuple[str, str]:
+def macro_definition(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     return _identifier(name), value if equals else "1"
 

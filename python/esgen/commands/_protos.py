@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from gen_esb.diagnostics import InputError, nearest_hint
 from gen_esb.model import Operator
+from gen_esb.options import macro_definition, name_list
 from gen_esb.readers import Catalog, read_operators
 from gen_esb.readers.opp import installed_sources
 from gen_esb.resources import share_dir
@@ -17,16 +18,16 @@ def add_arguments(parser: argparse.ArgumentParser, *, sources: bool = True) -> N
     """`sources=False` leaves out --protos, for a command that names its sources in another way."""
     group = parser.add_argument_group("reading prototypes (each option may be repeated)")
 
-    def add(name: str, metavar: str, summary: str) -> None:
+    def add(name: str, metavar: str, summary: str, convert: Callable[[str], object] = str) -> None:
         spellings = dict.fromkeys([name, "--" + name[2:].replace("_", "-")])  # gen_esb's, and this command's.
-        group.add_argument(*spellings, action="append", default=[], metavar=metavar, help=summary)
+        group.add_argument(*spellings, action="append", default=[], type=convert, metavar=metavar, help=summary)
 
     if sources:
         add("--protos", "PATH", "a file or folder (default: the installed CANN's, else the starter operators)")
     add("--ignore_protos", "GLOB", "files and folders to leave out of a folder")
-    add("--exclude_ops", "A,B", "operators to leave out")
+    add("--exclude_ops", "A,B", "operators to leave out", name_list)
     add("--include_dir", "DIR", "where to look for #included headers")
-    add("--define", "NAME[=VALUE]", "a macro")
+    add("--define", "NAME[=VALUE]", "a macro", macro_definition)
 
 
 def read_catalog(
@@ -36,10 +37,10 @@ def read_catalog(
     catalog = read_operators(
         sources,
         only=only,
-        exclude=[name.strip() for names in args.exclude_ops for name in names.split(",")],
+        exclude=[name for names in args.exclude_ops for name in names],
         ignore=args.ignore_protos,
         include_dirs=[Path(folder) for folder in args.include_dir],
-        defines={name: body if equals else "1" for name, equals, body in (d.partition("=") for d in args.define)},
+        defines=dict(args.define),
     )
     if not catalog.names:
         raise InputError(f"no operators found in {', '.join(map(str, sources))}")
