@@ -42,7 +42,7 @@ def compile_program(program, *inputs):
 
 def generate_library(folder, *protos, compiler="g++"):
     """Uses the flat output folder and nothing else, as a user of the original's command line does."""
-    flags = [*cann.compile_flags(), *native.WARNINGS]
+    flags = [*cann.compile_flags(), *native.WARNINGS, "-Wshadow"]  # as the operator repositories compile
     run(sys.executable, "-m", "gen_esb", *(f"--protos={path}" for path in protos), f"--output_dir={folder}")
     run_on_cann(
         compiler, *flags, "-fPIC", "-shared", *folder.glob("*.cpp"), *cann.link_flags(), "-o", folder / "libops.so"
