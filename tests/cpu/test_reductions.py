@@ -42,6 +42,13 @@ def test_empty_axes_reduce_nothing(name):
     check(name, [x, ints([])], x)
 
 
+def test_long_sums_stay_accurate():
+    x = np.full((2**18, 2), 0.1, "f4")
+    check("ReduceSum", [x, ints(0)], x[0] * 2**18)
+    check("ReduceMean", [x, ints(0)], x[0])
+    check("Cumsum", [x, ints(0)], np.cumsum(exact(x), 0).astype("f4"))
+
+
 def test_empty_axes_can_mean_all():
     x = Draw("all").tensor([2, 3])
     check("ReduceMean", [x, ints([])], x.mean(), noop_with_empty_axes=False)

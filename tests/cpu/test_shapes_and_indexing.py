@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from esgen import DataType, ops
+from esgen import DataType, Tensor, ops
 from support.cpu import EVERY_TYPE, NUMBERS, Draw, Fixed, check, exact, ints
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -32,6 +32,7 @@ def test_shape_and_size(draw, dtype):
 def test_constants(draw, dtype):
     for array in (draw.tensor(draw.shape(smallest=0), dtype), draw.tensor([40, 40], dtype)):
         check(lambda x: x, [Fixed(array)], array)
+        check(lambda x, value: ops.Constant(x.get_owner_builder(), value=value), [array], array, value=Tensor(array))
 
 
 def test_reshaping(draw, dtype):

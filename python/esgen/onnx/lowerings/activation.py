@@ -17,6 +17,7 @@ from esgen.onnx.lowerings.operands import (
     same_in_onnx,
     scalar,
     size_of,
+    sum_over,
 )
 from esgen.onnx.table import lowering
 from esgen.onnx.values import FLOATS, NUMBERS, Value
@@ -93,14 +94,14 @@ def softmax(op: Op, x: Value, *, axes: Sequence[int], half_to_float: bool) -> Va
     if len(over) == 1:
         return op.emit("Softmax", wide, axis=over[0]).cast(dtype)
     powers = op.emit("Exp", wide - op.emit("ReduceMax", wide, over))
-    return (powers / op.emit("ReduceSum", powers, over)).cast(dtype)
+    return (powers / sum_over(op, powers, over)).cast(dtype)
 
 
 @lowering("LogSoftmaxV2")
 def log_softmax(op: Op, logits: Value, *, axes: Sequence[int]) -> Value:
     wide, over = computed(logits, FLOATS), _softmax_axes(axes, logits)
     shifted = wide - op.emit("ReduceMax", wide, over)
-    return (shifted - op.emit("Log", op.emit("ReduceSum", op.emit("Exp", shifted), over))).cast(logits.dtype)
+    return (shifted - op.emit("Log", sum_over(op, op.emit("Exp", shifted), over))).cast(logits.dtype)
 
 
 def _softmax_axes(axes: Sequence[int], x: Value) -> list[int]:

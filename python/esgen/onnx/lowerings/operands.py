@@ -16,6 +16,8 @@ from esgen.onnx.values import BOOLS, FLOATS, INTEGERS, Dims, Value, may_equal, s
 
 _Function = TypeVar("_Function", bound=Callable[..., Value])
 
+_SHORT_SUM = 1024
+
 
 def elementwise(*op_types: str, dtypes: Set[np.dtype[Any]]) -> Callable[[_Function], _Function]:
     """A lowering whose operands arrive promoted to one type and widened. Its result is rounded back once."""
@@ -185,9 +187,20 @@ def per_channel(op: Op, vector: Value, what: str, x: Value, axis: int) -> Value:
     return along_axis(op, vector, what, x, axis)
 
 
+def accumulator(x: Value, axes: Sequence[int]) -> Value:
+    """`x` in a type fit for adding along `axes`. ONNX Runtime adds in sequence: 4 million float32 come out 4% off."""
+    terms = size_of(x.shape[axis] for axis in axes)
+    return x.cast(np.float64) if x.dtype in FLOATS and (terms is None or terms > _SHORT_SUM) else x
+
+
+def sum_over(op: Op, x: Value, axes: Sequence[int]) -> Value:
+    """For floats. The axes stay."""
+    return op.emit("ReduceSum", accumulator(x, axes), axes).cast(x.dtype)
+
+
 def mean_over(op: Op, x: Value, axes: Sequence[int]) -> Value:
     """For floats. ONNX Runtime's ReduceMean gives 0 for no elements, where the mean is NaN."""
-    return op.emit("ReduceSum", x, axes) / count_over(op, x, axes).cast(x.dtype)
+    return sum_over(op, x, axes) / count_over(op, x, axes).cast(x.dtype)
 
 
 def count_over(op: Op, x: Value, axes: Sequence[int]) -> Value:

@@ -18,6 +18,7 @@ from esgen.onnx.lowerings.operands import (
     onnx_pads,
     same_pads,
     spatial,
+    sum_over,
     transposed,
 )
 from esgen.onnx.lowerings.reduction import extreme
@@ -112,9 +113,7 @@ def avg_pool_v2(
     layout = image_layout(op, x, data_format)
     image = transposed(op, computed(x, FLOATS), layout, "NCHW")
     if global_pooling:
-        pooled = (
-            op.emit("ReduceSum", image, [2, 3]) / divisor_override if divisor_override else mean_over(op, image, [2, 3])
-        )
+        pooled = sum_over(op, image, [2, 3]) / divisor_override if divisor_override else mean_over(op, image, [2, 3])
     else:
         windows = _windows(image, layout, ksize, strides, padding_mode, pads, ceil_mode)
         # CANN leaves the first undefined, and does not say what the second divides by.

@@ -11,6 +11,7 @@ import numpy as np
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.arithmetic import real_div
 from esgen.onnx.lowerings.operands import (
+    accumulator,
     axis_of,
     computed,
     count_over,
@@ -55,7 +56,7 @@ def _any_nan(op: Op, x: Value, axes: Sequence[int]) -> Value:
 
 def _accumulate(op: Op, x: Value, axes: list[int], how: str) -> Value:
     if x.dtype in FLOATS:
-        return op.emit("ReduceSum" if how == "add" else "ReduceProd", x, axes)
+        return op.emit("ReduceSum" if how == "add" else "ReduceProd", accumulator(x, axes), axes)
     # ONNX Runtime reduces integers through double, which loses low bits and saturates. Scattering does neither.
     for axis in axes:
         shape = op.shape_of(x)
@@ -107,8 +108,10 @@ _arg_extreme("ArgMin", "ArgMin")
 
 @lowering("Cumsum")
 def cumsum(op: Op, x: Value, axis: Value, *, exclusive: bool, reverse: bool) -> Value:
-    along = op.constant(axis_of(known_int(op, axis, "axis"), x.rank), np.int64)
-    return op.emit("CumSum", computed(x, NUMBERS), along, exclusive=int(exclusive), reverse=int(reverse)).cast(x.dtype)
+    along = axis_of(known_int(op, axis, "axis"), x.rank)
+    terms = accumulator(computed(x, NUMBERS), [along])
+    sums = op.emit("CumSum", terms, op.constant(along, np.int64), exclusive=int(exclusive), reverse=int(reverse))
+    return sums.cast(x.dtype)
 
 
 @lowering("TopKV2")
