@@ -97,7 +97,8 @@ BLOCK = np.arange(24, dtype=np.int32).reshape(2, 3, 4)
     ],
 )
 def test_any_strides_and_byte_order(x, array):
-    np.testing.assert_array_equal(operand(x, array).numpy(), array.astype(array.dtype.newbyteorder("=")), strict=True)
+    stored = operand(x, array).numpy()
+    assert (stored.dtype, stored.shape, stored.tolist()) == (array.dtype.newbyteorder("="), array.shape, array.tolist())
 
 
 @pytest.mark.parametrize("value", [2, [2], np.float16(2), np.full(3, 2, np.int8)])
