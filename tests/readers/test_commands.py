@@ -1,6 +1,9 @@
 """`esgen diff`, `esgen list` and `esgen show`."""
 
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -118,3 +121,18 @@ def test_show_gives_no_signature_for_an_operator_that_gets_no_function(esgen, tm
     assert status == 0
     assert "the builder makes graph inputs" in output
     assert "EsData" not in output
+
+
+def test_documentation_that_the_locale_cannot_hold_is_escaped(tmp_path):
+    write_tree(tmp_path, {"ops.h": "/** 加 é */\n" + reg_op("Add", X, Y)})
+    command = [sys.executable, "-m", "esgen", "list", f"--protos={tmp_path}"]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert subprocess.check_output(command, env=environment) == b"Add  \\u52a0 \\xe9\n"
+    assert json.loads(subprocess.check_output([*command, "--json"], env=environment))[0]["doc"] == "加 é"
+
+
+def test_list_says_when_nothing_is_left(esgen):
+    assert esgen("list --protos ops.h --exclude_ops Abs,Warp,WarpGrad") == (
+        1,
+        "error: every operator was skipped or excluded\n",
+    )

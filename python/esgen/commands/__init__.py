@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -46,6 +47,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     if "run" not in args:
         parser.error("a command is required")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack characters that a prototype's comment has.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = int(args.run(args))
         sys.stdout.flush()

@@ -52,7 +52,7 @@ def _json(report: dict[Verdict, dict[str, list[Change]]]) -> str:
         }
         for verdict, operators in report.items()
     }
-    return json.dumps(document, indent=2, ensure_ascii=False)
+    return json.dumps(document, indent=2)
 
 
 def _text(report: dict[Verdict, dict[str, list[Change]]], *, with_types: bool) -> str:

@@ -22,11 +22,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     operators = _protos.read_catalog(args).operators
+    if not operators:
+        raise InputError("every operator was skipped or excluded")
     found = search(operators.values(), args.words, in_docs=args.docs)
     if not found:
         wanted = " ".join(args.words)
         raise InputError(f"no operator matches {wanted!r}{nearest_hint(wanted, operators)}")
-    print(json.dumps([to_json(op) for op in found], indent=2, ensure_ascii=False) if args.json else _table(found))
+    print(json.dumps([to_json(op) for op in found], indent=2) if args.json else _table(found))
     return 0
 
 
