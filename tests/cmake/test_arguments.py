@@ -38,7 +38,7 @@ def test_choosing_operators(project, tmp_path):
 
     assert generated(project, "es_list") == generated(project, "es_commas") == {"C", "D", "E"}
     assert generated(project, "es_builtin") == {"MatMul", "Relu"}
-    assert sorted(re.findall(r" T esgen_Es(\w+)", run("nm", project.binary / "libes_three.a"))) == ["A", "B", "C"]
+    assert sorted(re.findall(r" [TW] esgen_Es(\w+)", run("nm", project.binary / "libes_three.a"))) == ["A", "B", "C"]
 
 
 def test_reader_options_reach_the_generator(ninja_project):

@@ -78,7 +78,7 @@ def test_a_git_url_installs(tmp_path):
     for command in (["init"], ["add", "."], ["commit", "-m", "test"]):
         run("git", *identity, *command, cwd=checkout)
     venv = Venv.create(tmp_path / "venv")
-    venv.pip("install", f"esgen[cpu] @ git+{checkout.as_uri()}")
+    venv.pip("install", f"esgen[cpu] @ git+file://localhost{checkout}")
     shutil.rmtree(checkout)
     check_main_job(venv, tmp_path / "job")
 

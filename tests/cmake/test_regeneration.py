@@ -11,7 +11,7 @@ LIST_OPERATORS = "import es_mine; print(*(name for name in dir(es_mine) if name.
 
 def operators(project):
     """The operators, once it is checked that library, headers, stub and Python module agree on them."""
-    library = set(re.findall(r" T esgen_Es(Op\w+)", run("nm", project.binary / "libes_mine.a")))
+    library = set(re.findall(r" [TW] esgen_Es(Op\w+)", run("nm", project.binary / "libes_mine.a")))
     headers = {path.name[3:-4] for path in (project.binary / "esgen/es_mine").glob("es_Op*_c.h")}
     stub = set(re.findall(r"def (Op\w+)", (project.binary / "python/es_mine/__init__.pyi").read_text()))
     assert library == headers == stub == set(project.python(LIST_OPERATORS).split())
