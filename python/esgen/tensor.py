@@ -217,6 +217,8 @@ def _from_array(value: Any, data_type: DataType | None, format: Format, shape: S
 
     from esgen import arrays
 
+    if hasattr(value, "mask") and np.ma.is_masked(value):
+        raise ValueError("a tensor cannot keep an array's mask; use filled()")
     array = np.asarray(value)
     own_type = arrays.data_type_of(array.dtype)
     data_type = own_type if data_type is None else data_type

@@ -128,10 +128,10 @@ CANN_EXAMPLES = (
 )
 
 
-@pytest.mark.skipif(not os.environ.get("ESGEN_GE_SOURCE"), reason="ESGEN_GE_SOURCE does not name a checkout of GE")
+@pytest.mark.skipif(not os.environ.get("ESGEN_GE_SOURCE_DIR"), reason="ESGEN_GE_SOURCE_DIR is not set")
 @pytest.mark.parametrize("example", CANN_EXAMPLES)
 def test_canns_examples_run_unchanged(tmp_path, example):
-    [script] = Path(os.environ["ESGEN_GE_SOURCE"], "examples/es", example).resolve().glob("python/src/*.py")
+    [script] = Path(os.environ["ESGEN_GE_SOURCE_DIR"], "examples/es", example).resolve().glob("python/src/*.py")
     output = run(sys.executable, "-m", "esgen", "run", "--device=cpu", script, cwd=tmp_path)
     # They catch every exception and exit with 0, so only what they print tells.
     assert "[Error]" not in output

@@ -179,6 +179,7 @@ def test_typed_constants(builder, method, data_type):
         (lambda b: b.create_const_int32(np.array([0.5])), ValueError, "does not fit DT_INT32"),
         (lambda b: b.create_const_float(np.array([1e39])), ValueError, "does not fit DT_FLOAT"),
         (lambda b: b.create_const_float(np.array([1j])), ValueError, "complex"),
+        (lambda b: b.create_const(np.ma.array([1, 2], mask=[0, 1])), ValueError, "mask"),
         (lambda b: b.create_const(None), TypeError, "'value' must be a number"),
         (lambda b: b.create_const([1], data_type=DataType.DT_INT4), TypeError, "no dtype for DT_INT4"),
         (lambda b: Tensor(b"123", shape=[1]), ValueError, "needs 4 bytes, not 3"),
