@@ -147,7 +147,7 @@ def _as_array(value: TensorLike, expected: _Input) -> Array:
 
     if isinstance(value, Tensor):
         return value
-    if hasattr(value, "__array__"):
+    if hasattr(value, "__array__") and not hasattr(value, "mask"):  # Tensor refuses a masked array.
         return np.asarray(value)
     if value is None:
         raise TypeError(f"input {expected.name!r} is None")

@@ -64,6 +64,7 @@ def test_outputs_are_separate_arrays():
         (lambda s: s.run(1, [X, np.array("a")]), NodeError, "'y'.*not covered"),
         (lambda s: s.run(1, [Tensor(X, format=Format.FORMAT_FRACTAL_NZ), 1]), NodeError, "'x'.*FRACTAL_NZ"),
         (lambda s: s.run(1, [X, [1, 2]]), NodeError, r"'Sub_0'.*float32\[2, 3\], int32\[2\]"),
+        (lambda s: s.run(1, [np.ma.masked_less(X, 0), 1]), (TypeError, ValueError), "input 'x'.*mask"),
         (lambda s: s.run(1, [X, None]), TypeError, "input 'y'"),
         (lambda s: s.run(1, [X]), ValueError, r"\['x', 'y'\], but the list has 1"),
         (lambda s: s.run(1, {"x": X, "z": 1}), ValueError, r"not \['x', 'z'\]"),
