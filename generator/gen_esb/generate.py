@@ -22,7 +22,7 @@ def generate(
     if with_ge_plugin:
         files |= ge_plugin.emit(module)
     if shard_count:
-        files |= shards.emit(module, shard_count)
+        files |= shards.emit(module, shard_count, files)
     if with_python_package:
         files |= python_package.emit(module)
     return files
