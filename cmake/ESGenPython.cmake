@@ -104,6 +104,8 @@ function(_esgen_make_extension target module suffix)
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     get_property(root GLOBAL PROPERTY _esgen_root)
     target_link_options(${target} PRIVATE "SHELL:-Xlinker \"--version-script=${root}/cmake/extension.map\"")
+    # Descriptors need nothing of libc, but auditwheel refuses an extension that names none.
+    target_link_options(${target} PRIVATE "LINKER:--push-state,--no-as-needed,-lc,--pop-state")
   endif()
 endfunction()
 

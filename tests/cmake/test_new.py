@@ -32,6 +32,7 @@ def test_the_wheel_needs_no_index_has_the_projects_version_and_is_reproducible(t
     assert {"my_ops/_ops.abi3.so", "my_ops/__init__.pyi", "my_ops/py.typed"} <= members(wheels[0]).keys()
 
     run(sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--target", tmp_path / "site", wheels[0])
+    assert "libc.so" in run("readelf", "--dynamic", tmp_path / "site/my_ops/_ops.abi3.so")  # for auditwheel
     assert "1 passed" in run(sys.executable, "-m", "pytest", cwd=project, PYTHONPATH=tmp_path / "site")
 
 

@@ -135,3 +135,13 @@ def test_cmake_finds_the_environments_python_without_activation(installed, tmp_p
     project.write("a.h", prototype("A"))
     project.configure(ESGen_DIR=venv.run("esgen", "--cmakedir").strip(), ESGEN_PYTHON=None)
     assert f"ESGEN_PYTHON:FILEPATH={venv.folder}/bin/python" in (project.binary / "CMakeCache.txt").read_text()
+
+
+def test_an_activated_environment_needs_no_hint(installed, tmp_path):
+    _, venv = installed
+    venv.run("esgen", "new", tmp_path / "mine")
+    venv.run("cmake", "-S", tmp_path / "mine", "-B", tmp_path / "build")
+    assert f"ESGen_DIR:PATH={venv.folder}/share/esgen" in (tmp_path / "build/CMakeCache.txt").read_text()
+
+    venv.run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", tmp_path / "mine")  # by way of an sdist
+    assert len(list(tmp_path.glob("dist/mine-*-abi3-*.whl"))) == 1
