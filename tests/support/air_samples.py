@@ -7,6 +7,10 @@ from esgen import DataType, Format, GraphBuilder, ops
 from support.torch_npu import ge_ir
 
 
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
 def model(text):
     return text_format.Parse(text, ge_ir().ModelDef())
 
@@ -52,9 +56,10 @@ def foreign_model():
         op {{ name: "NetOutput" type: "NetOutput" input: "model/cast:0" {desc("input", "input0")} }}
         op {{ name: "model/cast" type: "Cast" input: "model/join:0" {attr("dst_type", "i: 0")}
               {desc("input", "x")} {desc("output", "y")} }}
-        op {{ name: "model/join" type: "ConcatV2" input: "axis:0" input: "arg0_1:0" input: "arg0_1:0" {attr("N", "i: 2")}
+        op {{ name: "model/join" type: "ConcatV2" input: ["axis:0", "arg0_1:0", "arg0_1:0"] {attr("N", "i: 2")}
               {desc("input", "concat_dim")} {desc("input", "x0")} {desc("input", "x1")} {desc("output", "y")} }}
-        op {{ name: "arg0_1" type: "Data" {attr("index", "i: 0")} {desc("input", "x", ranged)} {desc("output", "y", ranged)} }}
+        op {{ name: "arg0_1" type: "Data" {attr("index", "i: 0")}
+              {desc("input", "x", ranged)} {desc("output", "y", ranged)} }}
         op {{ name: "axis" type: "Const" output_desc {{ dtype: DT_INT8 layout: "ND" }}
               {attr("value", 't { desc { dtype: DT_INT8 layout: "ND" } data: "a" }')} }}
     }}""")

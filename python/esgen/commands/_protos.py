@@ -30,10 +30,14 @@ def add_arguments(parser: argparse.ArgumentParser, *, sources: bool = True) -> N
     add("--define", "NAME[=VALUE]", "a macro", macro_definition)
 
 
+def default_sources() -> list[Path]:
+    return installed_sources() or [share_dir() / "ops"]
+
+
 def read_catalog(
     args: argparse.Namespace, sources: Sequence[Path] | None = None, only: Collection[str] | None = None
 ) -> Catalog:
-    sources = sources or [Path(path) for path in args.protos] or installed_sources() or [share_dir() / "ops"]
+    sources = sources or [Path(path) for path in args.protos] or default_sources()
     catalog = read_operators(
         sources,
         only=only,

@@ -1,0 +1,98 @@
+"""`esgen convert`: an .air graph as a dump, as a program or as ONNX."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+from esgen.commands import _protos
+from esgen.commands._graphs import loaded
+from esgen.enums import DumpFormat
+from esgen.graph import Graph
+from gen_esb.diagnostics import InputError, warn_on_stderr
+from gen_esb.files import write_atomically
+from gen_esb.model import Operator
+from gen_esb.readers import read_operators
+
+_DUMPS = {"readable": DumpFormat.kReadable, "proto": DumpFormat.kTxt, "onnx-text": DumpFormat.kOnnx}
+_SUFFIXES = {"python": ".py", "cpp": ".cpp", "onnx": ".onnx", "runnable": ".runnable.air"}
+_ONLY_FOR = {"package": ["python"], "lossy": ["python", "cpp"], "protos": ["python", "cpp"], "input_shape": ["onnx"]}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL.air")
+    parser.add_argument("--to", choices=[*_DUMPS, *_SUFFIXES], help="default: all three dumps, under GE's file names")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="default: a dump is printed; the others are named after the model"
+    )
+    parser.add_argument("--package", help="where Python imports the operators of --protos from (default: esgen.ops)")
+    parser.add_argument("--lossy", action="store_true", help="leave out, with a warning, what no call can express")
+    parser.add_argument(
+        "--input_shape", "--input-shape", action="append", metavar="NAME:1,8", help="for ONNX; may be repeated"
+    )
+    _protos.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    for option, targets in _ONLY_FOR.items():
+        if getattr(args, option) and args.to not in targets:
+            raise InputError(f"--{option} goes with --to {' or '.join(targets)}")
+    if args.output and not args.to:
+        raise InputError("--output needs --to")
+    if args.package and not all(map(str.isidentifier, args.package.split("."))):
+        raise InputError(f"--package {args.package!r} is no name of a Python package")
+    with loaded(args.model) as graph:
+        if args.to is None:
+            for dump_format in _DUMPS.values():
+                print(graph.dump_to_file(dump_format, Path(args.model).stem))
+        elif args.to in _DUMPS and not args.output:
+            sys.stdout.buffer.write(graph.dump_to_stream(_DUMPS[args.to]).encode())
+        else:
+            print(_write(graph, args))
+    return 0
+
+
+def _write(graph: Graph, args: argparse.Namespace) -> Path:
+    path = Path(args.output or Path(args.model).stem + _SUFFIXES[args.to])
+    if path.exists() and (not args.output or path.samefile(args.model)):
+        cause = "it is the model" if args.output else "name it with --output to replace it"
+        raise InputError(f"{path} exists; {cause}")
+    if args.to in _DUMPS:
+        write_atomically(path, graph.dump_to_stream(_DUMPS[args.to]).encode())
+    elif args.to == "runnable":
+        graph.save_to_air(path, runnable=True)
+    elif args.to == "onnx":
+        from esgen.onnx import save_onnx
+
+        save_onnx(graph, path, input_shapes=dict(map(_input_shape, args.input_shape or ())))
+    else:
+        _write_source(graph, path, args)
+    return path
+
+
+def _write_source(graph: Graph, path: Path, args: argparse.Namespace) -> None:
+    from esgen import source
+
+    types = {node.type for node in graph.get_all_nodes()}
+    named: dict[str, Operator] = dict(_protos.read_catalog(args, only=types).operators) if args.protos else {}
+    operators = {**read_operators(_protos.default_sources(), only=types - named.keys()).operators, **named}
+    on_loss = warn_on_stderr if args.lossy else None
+    try:
+        if args.to == "cpp":
+            source.save_cpp(graph, path, operators, on_loss=on_loss)
+        else:
+            packages = dict.fromkeys(named, args.package) if args.package else None
+            source.save_python(graph, path, operators, packages=packages, on_loss=on_loss)
+    except source.UnknownOperatorError as error:
+        raise source.SourceError(f"{error}; give its header with --protos") from None
+    except source.LossError as error:
+        raise source.SourceError(f"{error}; --lossy leaves it out") from None
+
+
+def _input_shape(text: str) -> tuple[str, list[int]]:
+    name, _, sizes = text.rpartition(":")
+    if not name or not re.fullmatch(r"(-?\d+(,-?\d+)*)?", sizes.replace(" ", "")):
+        raise InputError(f"--input_shape {text!r} is not of the form NAME:1,8")
+    return name, [int(size) for size in sizes.replace(" ", "").split(",") if size]

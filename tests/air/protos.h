@@ -1,0 +1,62 @@
+// Operators with every kind of parameter and result, for the random graphs.
+namespace ge {
+// clang-format off
+REG_OP(AllAttrs)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(number, Int, 3)
+    .ATTR(real, Float, 0.25)
+    .ATTR(flag, Bool, false)
+    .ATTR(text, String, "none")
+    .ATTR(kind, Type, DT_INT8)
+    .ATTR(table, Tensor, Tensor())
+    .ATTR(numbers, ListInt, {4, 2})
+    .ATTR(reals, ListFloat, {})
+    .ATTR(flags, ListBool, {true})
+    .ATTR(kinds, ListType, {DT_BOOL})
+    .ATTR(texts, ListString, {"a", "b"})
+    .ATTR(rows, ListListInt, {{}, {}})
+    .OP_END_FACTORY_REG(AllAttrs)
+
+REG_OP(Required)
+    .INPUT(x, TensorType::ALL())
+    .OPTIONAL_INPUT(maybe, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(real, Float, 1.0)
+    .REQUIRED_ATTR(kind, Type)
+    .REQUIRED_ATTR(table, Tensor)
+    .REQUIRED_ATTR(texts, ListString)
+    .OP_END_FACTORY_REG(Required)
+
+REG_OP(Awkward)
+    .DYNAMIC_INPUT(x, TensorType::ALL())
+    .INPUT(x3, TensorType::ALL())
+    .OPTIONAL_INPUT(lambda, TensorType::ALL())
+    .DYNAMIC_INPUT(new, TensorType::ALL())
+    .OUTPUT(x3, TensorType::ALL())
+    .DYNAMIC_OUTPUT(class, TensorType::ALL())
+    .OUTPUT(def, TensorType::ALL())
+    .ATTR(builder, Int, 0)
+    .ATTR(for, Bool, true)
+    .OP_END_FACTORY_REG(Awkward)
+
+REG_OP(NoInputs)
+    .OUTPUT(y, TensorType::ALL())
+    .OP_END_FACTORY_REG(NoInputs)
+
+REG_OP(NoOutputs)
+    .INPUT(x, TensorType::ALL())
+    .OP_END_FACTORY_REG(NoOutputs)
+
+REG_OP(OnlyOptional)
+    .OPTIONAL_INPUT(a, TensorType::ALL())
+    .OPTIONAL_INPUT(b, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .OP_END_FACTORY_REG(OnlyOptional)
+
+REG_OP(log)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .OP_END_FACTORY_REG(log)
+// clang-format on
+}  // namespace ge

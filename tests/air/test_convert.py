@@ -1,0 +1,108 @@
+"""The `esgen convert` command."""
+
+import sys
+from pathlib import Path
+
+import onnx
+import pytest
+
+from esgen import DumpFormat, GraphBuilder
+from esgen.commands import main
+from esgen.prototypes import declare_operator
+from support import ROOT
+from support.air import assert_same_graph, decode
+from support.air_samples import convolution, loop, names_in
+from support.native import build_program, generate, run
+from support.random_graphs import PROTOS, operators
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_a_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    convolution().save_to_air("net.air")
+
+
+def test_all_three_dumps():
+    printed = run(sys.executable, "-m", "esgen", "convert", "net.air").stdout.split()
+    assert printed == [
+        f"ge_{kind}_00000000_graph_0_net.{end}"
+        for kind, end in [("readable", "txt"), ("proto", "txt"), ("onnx", "pbtxt")]
+    ]
+    assert names_in(Path()) == sorted([*printed, "net.air"])
+
+
+def test_one_dump_printed_or_written(tmp_path, capfd):
+    assert main(["convert", "net.air", "--to", "readable"]) == 0
+    assert capfd.readouterr().out == str(convolution())
+    assert main(["convert", "net.air", "--to", "proto", "-o", "net.txt"]) == 0
+    assert (tmp_path / "net.txt").read_text() == convolution().dump_to_stream(DumpFormat.kTxt)
+
+
+def test_the_python_program_runs_from_any_folder(tmp_path):
+    assert main(["convert", "net.air", "--to", "python"]) == 0
+    run(sys.executable, tmp_path / "net.py", tmp_path / "again.air", cwd=tmp_path.parent)
+    assert_same_graph("again.air", "net.air", exact=True)
+
+
+def test_the_cpp_program_builds_alone(tmp_path):
+    assert main(["convert", "net.air", "--to", "cpp"]) == 0
+    shards = generate(tmp_path / "ops", ROOT / "ops", flags=["--ops=Conv2D,Relu"])
+    program = build_program(tmp_path / "net", [tmp_path / "net.cpp", *shards], includes=[tmp_path / "ops"])
+    run(program, tmp_path / "again.air", tmp_path / "net_constants", cwd=tmp_path.parent)
+    assert_same_graph("again.air", "net.air", exact=True)
+
+
+def test_custom_operators(tmp_path, capsys):
+    builder = GraphBuilder()
+    custom = declare_operator(operators()["NoInputs"]).function(builder)
+    builder.build_and_reset([custom + 1]).save_to_air("custom.air")
+    assert main(["convert", "custom.air", "--to", "python"]) == 1
+    assert "of type 'NoInputs': there is no prototype of this operator; give its header" in capsys.readouterr().err
+    assert main(["convert", "custom.air", "--to", "python", f"--protos={PROTOS[0]}", "--package=es_mine"]) == 0
+    assert {"from es_mine import NoInputs", "from esgen.ops import Add"} < {
+        *(tmp_path / "custom.py").read_text().split("\n")
+    }
+
+
+def test_lossy(tmp_path, capsys):
+    source = decode("net.air")
+    source.graph[0].attr["binary"].bt = b""
+    (tmp_path / "net.air").write_bytes(source.SerializeToString())
+    assert main(["convert", "net.air", "--to", "cpp"]) == 1
+    assert "--lossy leaves it out" in capsys.readouterr().err
+    assert main(["convert", "net.air", "--to", "cpp", "--lossy"]) == 0
+    assert "warning: graph 'net': left out attribute 'binary'" in capsys.readouterr().err
+
+
+def test_onnx():
+    assert main(["convert", "net.air", "--to", "onnx", "--input_shape", "image:2,3,8,8"]) == 0
+    (output,) = onnx.load("net.onnx").graph.output
+    assert [size.dim_value for size in output.type.tensor_type.shape.dim] == [2, 4, 3, 3]
+
+
+def test_runnable(tmp_path):
+    loop().save_to_air("loop.air")
+    assert main(["convert", "loop.air", "--to", "runnable"]) == 0
+    assert (tmp_path / "loop.runnable.air").read_bytes() == loop().to_bytes(runnable=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("missing.air", "missing.air: No such file"),
+        ("net.py", "net.py: damaged, or not an .air file"),
+        ("net.air --to python", "net.py exists; name it with --output"),
+        ("net.air --to proto -o net.air", "it is the model"),
+        ("net.air -o out", "--output needs --to"),
+        ("net.air --to cpp --package a", "--package goes with --to python"),
+        ("net.air --to python -o out --package a;b", "no name of a Python package"),
+        ("net.air --to onnx --input_shape image:1x3", "not of the form NAME:1,8"),
+        ("net.air --to onnx --input_shape image:1,5,8,8", "image"),
+    ],
+)
+def test_refusals(tmp_path, capsys, arguments, cause):
+    (tmp_path / "net.py").write_text("# the script that made net.air\n")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert main(["convert", *arguments.split()]) == 1
+    assert cause in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
