@@ -10,7 +10,7 @@ import pytest
 
 from esgen import Graph, GraphError
 from support.air import assert_same_graph, decode, ops_by_name
-from support.air_samples import convolution, loop
+from support.air_samples import convolution, loop, names_in
 
 SAVE_UNDER_A_SIZE_LIMIT = """
 import resource, signal, sys
@@ -34,7 +34,7 @@ def test_failing_half_way_leaves_the_old_file(tmp_path, on_limit, status):
     assert path.read_bytes() == convolution().to_bytes()
     if status == 1:
         assert f"cannot write {path}: File too large" in done.stderr
-        assert os.listdir(tmp_path) == ["model.air"]
+        assert names_in(tmp_path) == ["model.air"]
 
 
 def test_missing_folders_are_created(tmp_path):
@@ -53,7 +53,7 @@ def test_a_link_and_the_permissions_stay(tmp_path):
 
 def test_a_pipe_is_written_and_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
         convolution().save_to_air(tmp_path / "pipe")
         assert pipe.read() == convolution().to_bytes()
 
@@ -66,7 +66,7 @@ def test_paths_that_cannot_be_written(tmp_path):
         convolution().save_to_air(tmp_path / "file/model.air")
     with pytest.raises(ValueError, match="character"):
         convolution().save_to_air(f"{tmp_path}/file\0.air")
-    assert os.listdir(tmp_path) == ["file"]
+    assert names_in(tmp_path) == ["file"]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_what_would_not_load_again_is_not_saved(tmp_path, attrs, cause):
         graph.find_node_by_name("kernel").set_attr(name, value)
     with pytest.raises(GraphError, match=cause):
         graph.save_to_air(tmp_path / "model.air")
-    assert os.listdir(tmp_path) == []
+    assert names_in(tmp_path) == []
 
 
 def parent_indexes(things):
@@ -97,6 +97,13 @@ def test_the_runnable_form_wires_a_while(names):
     assert (parent_indexes(cond.op[-1].input_desc), parent_indexes(body.op[-1].input_desc)) == ([], [0, 1])
     assert [op.name for op in cond.op[2:]] == [f"While_0_{names[0]}/Less_0", f"NetOutput_{names[0]}"]
     assert list(cond.op[-1].input) == list(cond.output) == [f"While_0_{names[0]}/Less_0:0"]
+
+
+def test_the_runnable_form_refuses_names_that_could_collide():
+    source = decode(loop())
+    source.graph[1].op.add(name="While_0_test/Less_0", type="Variable")
+    with pytest.raises(GraphError, match="'While_0_test/Less_0' starts like"):
+        Graph.from_bytes(source.SerializeToString()).to_bytes(runnable=True)
 
 
 def test_the_runnable_form_changes_nothing_else_and_only_once():

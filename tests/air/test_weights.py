@@ -8,7 +8,7 @@ import pytest
 
 from esgen import Graph, GraphBuilder, GraphError, Tensor
 from support.air import decode, ops_by_name
-from support.air_samples import convolution
+from support.air_samples import convolution, names_in
 from support.native import run
 
 BLOCK = 16 << 20
@@ -32,7 +32,7 @@ def test_large_constants_move_out_and_come_back(tmp_path):
     assert (moved["length"].i, moved["value"].t.data) == (BLOCK, b"")
     assert (tmp_path / moved["location"].s.decode()).read_bytes() == b"\x07" * BLOCK
     assert len(saved["small"].attr["value"].t.data) == 16
-    assert len(os.listdir(tmp_path / "air_weight")) == 1
+    assert len(names_in(tmp_path / "air_weight")) == 1
 
     assert (last_constant(tmp_path / "model.air") == 7).all()
     Graph.load(tmp_path / "model.air").save_to_air(tmp_path / "other/model.air")
@@ -61,7 +61,7 @@ def test_weights_that_cannot_be_written_leave_the_old_file(tmp_path):
     with pytest.raises(NotADirectoryError):
         large_graph(1).save_to_air(tmp_path / "model.air")
     assert Graph.load(tmp_path / "model.air").name == "net"
-    assert sorted(os.listdir(tmp_path)) == ["air_weight", "model.air"]
+    assert names_in(tmp_path) == ["air_weight", "model.air"]
 
 
 def test_bytes_in_memory_have_no_weights_beside_them(tmp_path):

@@ -58,6 +58,11 @@ void Encoder::WireLoops() {
         Part &part = *by_name.at(ref.graph);
         if (IsWired(*part.graph)) continue;
         part.name_prefix = node->name + "_" + ref.graph + "/";
+        for (const Node *inner : part.graph->Nodes()) {
+          if (KeepsItsName(*inner) && inner->name.rfind(part.name_prefix, 0) == 0) {
+            Fail({"the name ", Quoted(inner->name), " starts like those that its graph's other nodes get for running"});
+          }
+        }
         part.is_loop_body = &ref != &node->extras().subgraphs.front();
       }
     }

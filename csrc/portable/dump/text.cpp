@@ -15,12 +15,13 @@ namespace {
 
 using air::FieldKind;
 
-// Six digits where they give the value back, otherwise nine.
+// Six digits where they give a normal value back, otherwise nine.
 std::string ShortFloat(float value) {
   if (std::isnan(value)) return "nan";
   char six[32];
   std::snprintf(six, sizeof six, "%.6g", static_cast<double>(value));
-  return FormatReal("%.*g", std::strtof(six, nullptr) == value ? 6 : 9, static_cast<double>(value));
+  return FormatReal("%.*g", std::strtof(six, nullptr) == value && std::fpclassify(value) != FP_SUBNORMAL ? 6 : 9,
+                    static_cast<double>(value));
 }
 
 std::string IntText(FieldKind kind, int64_t value) {

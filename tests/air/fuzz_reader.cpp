@@ -1,0 +1,31 @@
+// A libFuzzer harness: whatever loads must dump, save, load again and then save to the same bytes.
+// test_fuzz.py builds it and shows how to run it.
+#include <cstdint>
+#include <cstdlib>
+
+#include "air/air.h"
+#include "dump/dump.h"
+#include "esgen_error.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  std::shared_ptr<esgen::Graph> graph;
+  try {
+    graph = esgen::DecodeAir({reinterpret_cast<const char *>(data), size});
+  } catch (const esgen::Error &) {
+    return 0;
+  }
+  for (const auto format : {esgen::DumpFormat::kOnnx, esgen::DumpFormat::kTxt, esgen::DumpFormat::kReadable}) {
+    esgen::Dump(*graph, format);
+  }
+  const std::string saved = esgen::EncodeAir(*graph);
+  if (esgen::EncodeAir(*esgen::DecodeAir(saved)) != saved) std::abort();
+
+  std::string runnable;
+  try {
+    runnable = esgen::EncodeAir(*graph, esgen::AirForm::kRunnable);
+  } catch (const esgen::Error &) {  // A loop's input may lack its index.
+    return 0;
+  }
+  esgen::DecodeAir(runnable);
+  return 0;
+}
