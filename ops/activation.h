@@ -27,7 +27,7 @@ REG_OP(LeakyRelu)
     .ATTR(negative_slope, Float, 0.0)
     .OP_END_FACTORY_REG(LeakyRelu)
 
-/** @brief `x` where it is positive, else weight * x. `weight` holds one value, or one per channel. */
+/** @brief `x` where it is positive, else weight * x. `weight` holds one value, or one per index of axis 1. */
 REG_OP(PRelu)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
     .INPUT(weight, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))

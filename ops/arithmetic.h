@@ -233,7 +233,7 @@ REG_OP(Cos)
     .OUTPUT(y, TensorType::UnaryDataType())
     .OP_END_FACTORY_REG(Cos)
 
-/** @brief The Gauss error function of `x`. */
+/** @brief erf(x): 2 / sqrt(pi) times the integral of exp(-t^2) from 0 to x. */
 REG_OP(Erf)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from esgen.enums import Format
 from esgen.graph import Graph
 from esgen.onnx.convert import convert
 from esgen.onnx.plan import Plan, Step, plan_graph
@@ -52,16 +53,20 @@ class _LoadedGraph:
         self._compiled = lru_cache(_KEPT_SHAPES)(lambda inputs, variables: _Compiled(plan, inputs, variables))
         declared = tuple(step.declared for step in plan.inputs)
         if not plan.variables and all(kind.shape and None not in kind.shape for kind in declared):
-            self._compiled(declared, ())
+            self._compiled(tuple((kind, Format.FORMAT_ND) for kind in declared), ())
 
     def run(self, inputs: Sequence[Tensor | NDArray[Any]], variables: _Arrays) -> list[NDArray[Any]]:
         arrays = list(map(_input_array, inputs, self.plan.inputs))
+        formats = (value.format if isinstance(value, Tensor) else Format.FORMAT_ND for value in inputs)
+        given = tuple(zip(map(TensorType.of, arrays), formats, strict=True))
         held = tuple((name, TensorType.of(variables[name])) for name in self.plan.variables if name in variables)
-        return self._compiled(tuple(map(TensorType.of, arrays)), held).run(arrays, variables)
+        return self._compiled(given, held).run(arrays, variables)
 
 
 class _Compiled:
-    def __init__(self, plan: Plan, inputs: Sequence[TensorType], variables: Sequence[tuple[str, TensorType]]) -> None:
+    def __init__(
+        self, plan: Plan, inputs: Sequence[tuple[TensorType, Format]], variables: Sequence[tuple[str, TensorType]]
+    ) -> None:
         program = convert(plan, inputs, dict(variables))
         self._read, self._written = list(program.reads), list(program.writes)
         self._executable = Executable(

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _BUILT_IN = "esgen.ops"
 _functions_by_package: dict[str, dict[str, _core.Function]] = {}
+_declared: dict[str, Prototype] = {}
 
 
 class AttrSpec(NamedTuple):
@@ -86,17 +87,18 @@ class Prototype:
 
 
 def find_prototype(op_type: str) -> Prototype | None:
-    """Searches the operator packages that were imported, the latest first, and then `esgen.ops`."""
+    """Searches the imported operator packages, the latest first, then `esgen.ops`, then declared operators."""
     import_module(_BUILT_IN)
     for package in (*[name for name in reversed(_functions_by_package) if name != _BUILT_IN], _BUILT_IN):
         if op_type in _functions_by_package[package]:
             return _functions_by_package[package][op_type].prototype
-    return None
+    return _declared.get(op_type)
 
 
 def declare_operator(operator: Operator) -> Prototype:
     """Gives an operator that `gen_esb.readers` has read a function, with nothing to compile."""
-    return _declare(operator, operator.doc).prototype
+    prototype = _declared[operator.name] = _declare(operator, operator.doc).prototype
+    return prototype
 
 
 @cache  # A descriptor is never freed.

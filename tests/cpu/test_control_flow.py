@@ -3,8 +3,9 @@ import signal
 import numpy as np
 import pytest
 
-from esgen import DataType, Graph, GraphBuilder, Session, TensorHolder, control_dependency_scope, ops
+from esgen import DataType, Graph, GraphBuilder, Session, TensorHolder, control_dependency_scope, declare_operator, ops
 from esgen.onnx import NodeError, to_onnx
+from gen_esb.readers import read_operators
 from support.cpu import Draw, assert_close, check, graph_of, run, run_onnx
 
 X = Draw("x").tensor([2, 3])
@@ -65,6 +66,25 @@ def test_case_takes_the_last_branch_when_out_of_range(index, taken):
     check(build, [np.array(index, "i4"), X], X + taken)
 
 
+def test_stateless_forms(tmp_path):
+    ports = ".DYNAMIC_INPUT(input, T).DYNAMIC_OUTPUT(output, T)"
+    (tmp_path / "stateless.h").write_text(
+        f"REG_OP(StatelessIf).INPUT(cond, T){ports}.GRAPH(then_branch).GRAPH(else_branch)"
+        ".OP_END_FACTORY_REG(StatelessIf)\n"
+        f"REG_OP(StatelessWhile){ports}.GRAPH(cond).GRAPH(body).ATTR(parallel_iterations, Int, 10)"
+        ".OP_END_FACTORY_REG(StatelessWhile)"
+    )
+    choose, repeat = (declare_operator(op).function for op in read_operators([tmp_path]).operators.values())
+
+    def step(n):
+        return choose(ops.FloorMod(n, 2), [n], 1, subgraph("odd", 1, lambda n: n + 1), subgraph("even", 1, ops.Square))
+
+    def build(n):
+        return repeat([n], 1, subgraph("cond", 1, lambda n: ops.Less(n, 100)), subgraph("body", 1, step))
+
+    check(build, [np.array(3)], np.array(256))
+
+
 def test_partitioned_call():
     check(lambda x: ops.PartitionedCall([x, x + 1.0], 1, subgraph("f", 2, lambda a, b: a / b)), [X], X / (X + 1))
 
@@ -95,7 +115,7 @@ def test_nested_loops_that_all_change_a_size():
     def grow(x, depth):
         if not depth:
             return ops.Pad(x, [[0, 1]])
-        return while_([x], lambda x: ops.Less(ops.Size(x), 3), lambda x: grow(x, depth - 1), name=depth)
+        return while_([x], lambda x: ops.Less(ops.Size(x), np.int32(3)), lambda x: grow(x, depth - 1), name=depth)
 
     assert_close(run(lambda x: grow(x, 8), np.ones(1, "f4")), [np.float32([1, 0, 0])])
 

@@ -1,10 +1,12 @@
 import math
+from itertools import product
 
 import numpy as np
 import pytest
 
+from esgen import ops
 from esgen.arrays import data_type_of
-from support.cpu import BF16, EVERY_TYPE, FLOATS, INTEGERS, NUMBERS, Draw, Fixed, check, exact
+from support.cpu import BF16, EVERY_TYPE, FLOATS, INTEGERS, NUMBERS, Draw, Fixed, check, exact, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -154,6 +156,17 @@ def test_mixed_types_are_promoted(left, right, result):
     draw = Draw(left, right)
     a, b = draw.tensor([6], left, -99, 1), draw.tensor([6], right, 0, 99)
     check("Add", [a, b], rounded(exact(a) + exact(b), result))
+    check("Mul", [a, b], rounded(exact(a) * exact(b), result))
+
+
+@pytest.mark.parametrize("shapes", list(product([(), (3,), (2, 1), (2, 3)], repeat=3)), ids=str)
+def test_selecting_keeps_the_sign_of_zero(shapes):
+    draw = Draw(shapes)
+    dtype = draw.choice(*FLOATS)
+    condition = draw.tensor(shapes[0], bool)
+    then, otherwise = (np.asarray(draw.rng.choice([-0.0, -0.0, 0.0, np.inf], shape), dtype) for shape in shapes[1:])
+    [y] = run(ops.SelectV2, condition, then, otherwise)
+    assert y.tobytes() == np.where(condition, then, otherwise).tobytes()
 
 
 WITH_ATTRIBUTES = {

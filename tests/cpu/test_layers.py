@@ -152,7 +152,7 @@ def test_per_channel_layers(dtype, layout):
 
     vector = scale.astype(dtype)
     check("BiasAdd", [image, vector], result(t(x) + t(vector)[:, None, None]), data_format=layout)
-    for weight in (vector, vector[:1]):
+    for weight in (vector, vector[:1]) if layout == "NCHW" else (vector[:1],):
         check("PRelu", [image, weight], result(F.prelu(t(x), t(weight))))
 
 
@@ -168,6 +168,9 @@ def test_layer_norms(dtype, request):
     y, mean, rstd = torch.native_layer_norm(t(x), tail, t(gamma), t(beta), epsilon)
     expected = [n(each, dtype) for each in (y, mean, t(x).var(axes, correction=0, keepdim=True))]
     check("LayerNorm", [x, gamma, beta], expected, begin_norm_axis=start, begin_params_axis=start, **common)
+    mixed = [n(y, dtype), n(mean, "f4"), n(t(x).var(axes, correction=0, keepdim=True), "f4")]
+    wide = [each.astype("f4") for each in (gamma, beta)]
+    check("LayerNorm", [x, *wide], mixed, begin_norm_axis=start, begin_params_axis=start, **common)
     statistics = [n(mean, "f4"), n(rstd, "f4")]
     check("LayerNormV4", [x, ints(tail), gamma, beta], [n(y, dtype), *statistics], **common)
     check("LayerNormV4", [x, ints(tail)], [n(F.layer_norm(t(x), tail, eps=epsilon), dtype), *statistics], **common)

@@ -24,7 +24,7 @@ def session():
     x = builder.create_input(0, name="x", shape=[-1, 3])
     y = builder.create_input(1, name="y", data_type=DataType.DT_INT32)
     with Session({"ge.graphRunMode": "0"}, device="cpu") as session:
-        assert session.add_graph(1, builder.build_and_reset([x - y])) == 0
+        assert session.add_graph(1, builder.build_and_reset([x - ops.Cast(y, dst_type=DataType.DT_FLOAT)])) == 0
         yield session
 
 
@@ -63,7 +63,7 @@ def test_outputs_are_separate_arrays():
         (lambda s: s.run(1, [X.T, 1]), NodeError, r"'x'.*float32\[3, 2\] does not fit"),
         (lambda s: s.run(1, [X, np.array("a")]), NodeError, "'y'.*not covered"),
         (lambda s: s.run(1, [Tensor(X, format=Format.FORMAT_FRACTAL_NZ), 1]), NodeError, "'x'.*FRACTAL_NZ"),
-        (lambda s: s.run(1, [X, [1, 2]]), NodeError, r"'Sub_0'.*float32\[2, 3\], int32\[2\]"),
+        (lambda s: s.run(1, [X, [1, 2]]), NodeError, r"'Sub_1'.*float32\[2, 3\], float32\[2\]"),
         (lambda s: s.run(1, [np.ma.masked_less(X, 0), 1]), (TypeError, ValueError), "input 'x'.*mask"),
         (lambda s: s.run(1, [X, None]), TypeError, "input 'y'"),
         (lambda s: s.run(1, [X]), ValueError, r"\['x', 'y'\], but the list has 1"),
@@ -158,6 +158,11 @@ def test_adding_a_lowering(monkeypatch):
         (lambda op, x: np.ones(3), "must return Values"),
         (lambda op, x: op.emit("NoSuch", x), "NoSuch"),
         (lambda op, x: x if x > 0 else -x, "op.where"),
+        (lambda op, x: x if x == 0 else -x, "x.equals"),
+        (lambda op, x: x * np.ones(3), "needs op.constant"),
+        (lambda op, x: op.emit("Gather", x, [0.7]), "'float' object cannot be interpreted as an integer"),
+        (lambda op, x: x.cast("i4") * np.float32(0.5), "fraction 0.5"),
+        (lambda op, x: op.where(x > 0, x.cast("f2"), x), "one data type"),
         (lambda op, x, *, gain: x * gain, "attribute gain is not set"),
     ],
 )
@@ -177,11 +182,48 @@ def test_a_users_own_operator(tmp_path, monkeypatch):
     monkeypatch.setitem(LOWERINGS, "Blend", None)
 
     @lowering("Blend")
-    def lower(op, bias, x, last, *, gain=2.0):
+    def lower(op, bias, x, last, *, gain):
         return sum(x, 0 if bias is None else bias) * gain - last, op.constant(len(x))
 
     assert_close(run(lambda x: blend(None, [x, x, x], x), X), [X * 5, np.array(3)])
     assert_close(run(lambda x: blend(x, [x], x, gain=4.0), X), [X * 7, np.array(1)])
+
+
+def test_a_lowering_may_take_all_attributes(tmp_path, monkeypatch):
+    (tmp_path / "affine.h").write_text(
+        "REG_OP(KeywordAffine).INPUT(x, T).OUTPUT(y, T).ATTR(lambda, Float, 2.0).ATTR(shift, Float, 1.0)"
+        ".OP_END_FACTORY_REG(KeywordAffine)"
+    )
+    affine = declare_operator(read_operators([tmp_path / "affine.h"]).operators["KeywordAffine"]).function
+    monkeypatch.setitem(LOWERINGS, "KeywordAffine", None)
+    lowering("KeywordAffine")(lambda op, x, **attrs: x * attrs["lambda"] + attrs["shift"])
+    assert_close(run(lambda x: affine(x, attr_lambda=4.0), X), [X * 4 + 1])
+
+
+@pytest.mark.parametrize(
+    ("declared", "message"),
+    [(Format.FORMAT_NDHWC, "declared as NDHWC, but is given as NCDHW"), (Format.FORMAT_ND, "x has the format NCDHW")],
+)
+def test_the_format_of_a_given_tensor_counts(declared, message):
+    volume = np.ones((1, 2, 1, 1, 2), "f4")
+    builder = GraphBuilder("g")
+    x = builder.create_input(0, format=declared, shape=volume.shape)
+    graph = builder.build_and_reset([ops.BiasAdd(ops.Relu(x), np.float32([1, 2]), data_format="NDHWC")])
+    session = Session(device="cpu")
+    assert_close(session.run(graph, [volume]), [volume + np.float32([1, 2])])
+    with pytest.raises(NodeError, match=message):
+        session.run(graph, [Tensor(volume, format=Format.FORMAT_NCDHW)])
+
+
+@pytest.mark.parametrize("other", [X.astype("f2"), X[:1]], ids=["type", "shape"])
+def test_a_variable_keeps_its_type_and_shape(other):
+    def assign(x):
+        return ops.Assign(x.get_owner_builder().create_variable(0, "v"), x)
+
+    session = Session(device="cpu")
+    session.run(*graph_of(assign, X))
+    with pytest.raises(NodeError, match=r"\(Assign\).*'v' holds float32\[2, 3\], and cannot take"):
+        session.run(*graph_of(assign, other))
 
 
 def test_a_chain_longer_than_the_recursion_limit():

@@ -10,7 +10,7 @@ from typing import Any
 from esgen.enums import Format
 from esgen.onnx.emitter import Emitter
 from esgen.onnx.plan import UNDECLARED, Plan, Source, Step
-from esgen.onnx.values import COVERED, NodeError, TensorType, Value, located, may_equal
+from esgen.onnx.values import COVERED, NodeError, TensorType, Value, layout_of, located, may_equal
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,20 +21,24 @@ class Program:
     writes: dict[str, Value]  # and after it, which are further outputs.
 
 
-def convert(plan: Plan, inputs: Sequence[TensorType], variables: Mapping[str, TensorType] | None) -> Program:
+def convert(
+    plan: Plan, inputs: Sequence[tuple[TensorType, Format]], variables: Mapping[str, TensorType] | None
+) -> Program:
     """`variables` has the types of those that hold a value. With None, each holds one of its declared type."""
     op = Op(variables)
-    placeholders = []
-    for step, given in zip(plan.inputs, inputs, strict=True):
+    arguments = []
+    for step, (given, format) in zip(plan.inputs, inputs, strict=True):
         op.origin = step.origin
         with located(step.origin):
             check_declared(step.declared, given)
-        placeholders.append(op.placeholder(given))
+            [declared] = step.output_formats
+            if format != declared and Format.FORMAT_ND not in (format, declared):
+                raise ValueError(f"it is declared as {layout_of(declared)}, but is given as {layout_of(format)}")
+        arguments.append((op.placeholder(given), format))
 
-    arguments = [(value, Format.FORMAT_ND) for value in placeholders]
     outputs = [op.emit("Identity", value) for value in op.lower_plan(plan, arguments)]
     writes = {name: op.emit("Identity", value) for name, value in op.written.items()}
-    return Program(placeholders, outputs, op.initial, writes)
+    return Program([value for value, _ in arguments], outputs, op.initial, writes)
 
 
 def check_declared(declared: TensorType, given: TensorType) -> None:
@@ -67,7 +71,11 @@ class Variable:
 
     def write(self, value: Value) -> Variable:
         check_declared(self.declared, TensorType.of(value))
-        self.op.written[self.name] = value
+        op = self.op
+        earlier = op.written[self.name] if self.name in op.written else (op.held or {}).get(self.name)
+        if earlier is not None and (earlier.dtype != value.dtype or not may_equal(earlier.shape, value.shape)):
+            raise ValueError(f"the variable {self.name!r} holds {earlier}, and cannot take {value}")
+        op.written[self.name] = value
         return self
 
     def __repr__(self) -> str:
@@ -156,7 +164,7 @@ class Op(Emitter):
             shown = ", ".join(repr(operand) for operand in operands if operand is not None)
             raise NodeError(step.origin, f"{error} (inputs: {shown})" if shown else str(error)) from error
         return [
-            (output, _first_set(format, self.output_format) if _may_be_image(output) else format)
+            (output, _first_set(format, self.output_format) if _may_have(output, self.output_format) else format)
             for output, format in zip(outputs, step.output_formats, strict=True)
         ]
 
@@ -183,5 +191,5 @@ def _first_set(*formats: Format) -> Format:
     return Format.FORMAT_ND
 
 
-def _may_be_image(result: Value | Variable | None) -> bool:
-    return not isinstance(result, Value) or result.rank == 4
+def _may_have(result: Value | Variable | None, format: Format) -> bool:
+    return not isinstance(result, Value) or result.rank == len(layout_of(format) or "")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
@@ -97,12 +98,19 @@ class Emitter:
 
     def where(self, condition: Value, then: Value | float, otherwise: Value | float) -> Value:
         """ONNX's Where, for every data type."""
-        dtype = next(choice.dtype for choice in (then, otherwise) if isinstance(choice, Value))
-        choices = [
+        dtypes = {choice.dtype for choice in (then, otherwise) if isinstance(choice, Value)}
+        if len(dtypes) != 1:
+            raise ValueError("the choices of op.where must be Values of one data type, or a Value and a number")
+        [dtype] = dtypes
+        first, second = (
             each if not isinstance(each, Value) else each.cast(np.int64) if dtype == np.uint64 else each.widened()
             for each in (then, otherwise)
-        ]
-        return self.emit("Where", condition, *choices).cast(dtype)
+        )
+        if dtype in FLOATS and isinstance(first, Value):
+            # ONNX Runtime turns -0.0 into 0.0 in its first choice, but not in its second.
+            other = second if isinstance(second, Value) else self._literal(second, first.dtype)
+            return (self.emit("Where", ~condition, 1, first) * self.emit("Where", condition, 1, other)).cast(dtype)
+        return self.emit("Where", condition, first, second).cast(dtype)
 
     def shape_of(self, x: Value) -> Value:
         return self.emit("Shape", x) if None in x.shape else self.constant(np.array(x.shape, np.int64))
@@ -152,9 +160,12 @@ class Emitter:
             if operand is None or isinstance(operand, Value):
                 values.append(operand)
             elif isinstance(operand, Sequence):
-                values.append(self._literal(list(operand), np.dtype(np.int64)))
+                values.append(self._literal(list(map(operator.index, operand)), np.dtype(np.int64)))
             else:
-                values.append(self._literal(operand, [value.dtype for value in inputs if isinstance(value, Value)][-1]))
+                dtypes = [value.dtype for value in inputs if isinstance(value, Value)]
+                if not dtypes or np.ndim(operand):
+                    raise TypeError("an array, or a number with no Value beside it, needs op.constant")
+                values.append(self._literal(np.asarray(operand).item(), dtypes[-1]))
         return values
 
     def _literal(self, data: float | list[int], dtype: np.dtype[Any]) -> Value:

@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from esgen.enums import Format
 from esgen.graph import Graph
 from esgen.onnx.convert import convert
 from esgen.onnx.model import Model
@@ -69,7 +70,7 @@ def _model(graph: Graph, input_shapes: _Shapes) -> Model:
         shape = input_shapes.get(name, step.declared.shape)
         types.append(TensorType(step.declared.dtype, tuple(None if n is None or n < 0 else int(n) for n in shape)))
     try:
-        program = convert(plan, types, variables=None)
+        program = convert(plan, [(kind, Format.FORMAT_ND) for kind in types], variables=None)
     except NodeError as error:
         scalars = [name for name, kind in zip(names, types, strict=True) if not kind.shape]
         hint = f"; the inputs {scalars} have no shape, so they count as scalars" if scalars else ""

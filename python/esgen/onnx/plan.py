@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import heapq
 import inspect
-from collections import Counter
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from esgen.graph import Endpoint, Graph, InputSlot, Node
 from esgen.onnx.emitter import MAX_NESTING
 from esgen.onnx.table import LOWERINGS, Lowering
 from esgen.onnx.values import NodeError, Origin, TensorType, check_format, covered_dtype, located
-from esgen.prototypes import find_prototype
+from esgen.prototypes import Prototype, find_prototype
 from esgen.tensor_desc import TensorDesc
 
 UNDECLARED = TensorType(np.dtype(np.float32), ())  # What the builder gives an input or variable by default.
@@ -57,6 +57,7 @@ def plan_graph(graph: Graph, depth: int = 0) -> Plan:
                 raise ValueError("image preprocessing is not covered")
             _read_descriptors(node, step, declared=True)
 
+    prototype_of = cache(find_prototype)
     ordered = []
     variables: dict[str, None] = {}
     for node in _execution_order(graph, slots, outputs):
@@ -64,7 +65,7 @@ def plan_graph(graph: Graph, depth: int = 0) -> Plan:
             continue
         steps[node] = step = Step(Origin(node.name, node.type, graph.name))
         with located(step.origin):
-            _bind(node, slots[node], step, steps)
+            _bind(node, slots[node], step, steps, prototype_of(node.type))
             if node.subgraphs and depth == MAX_NESTING:
                 raise ValueError(f"subgraphs nest deeper than the limit of {MAX_NESTING}")
         step.subgraphs = [plan_graph(subgraph, depth + 1) for subgraph in node.subgraphs]
@@ -131,24 +132,25 @@ def _updates_variable(node: Node) -> bool:
     return bool({slot.name for slot in node.inputs} & {slot.name for slot in node.outputs})
 
 
-def _bind(node: Node, slots: list[InputSlot], step: Step, steps: dict[Node, Step]) -> None:
+def _bind(node: Node, slots: list[InputSlot], step: Step, steps: dict[Node, Step], prototype: Prototype | None) -> None:
     step.lowering = lowering = LOWERINGS.get(node.type)
     if lowering is None:
         raise ValueError("the operator is not covered; esgen.onnx.lowering can add it")
-    prototype = find_prototype(node.type)
     _read_descriptors(node, step, declared=node.type == "Variable")
     step.input_formats = [
         _plain_format(node.get_input_desc(index)) if slot.source else Format.FORMAT_ND
         for index, slot in enumerate(slots)
     ]
 
-    ports = node.ir_inputs or (prototype.inputs if prototype else [])
-    counts = Counter(slot.port for slot in slots)
+    recorded = node.ir_inputs
+    ports = recorded or (prototype.inputs if prototype else [])
     start = 0
     for port in ports:
         dynamic = port.kind is PortKind.DYNAMIC
-        # Other writers' files do not say which slots belong to a dynamic port: it gets those that are left over.
-        size = 1 if not dynamic else counts[port.name] if node.ir_inputs else len(slots) - len(ports) + 1
+        size = 1
+        if dynamic:
+            # Other writers' files do not say which slots belong to a dynamic port: it gets those that are left over.
+            size = sum(slot.port == port.name for slot in slots) if recorded else len(slots) - len(ports) + 1
         sources = [(steps[slot.source.node], slot.source.output) for slot in slots[start : start + size] if slot.source]
         start += size
         if lowering.input_count is None or len(step.operands) < lowering.input_count:
@@ -161,20 +163,27 @@ def _bind(node: Node, slots: list[InputSlot], step: Step, steps: dict[Node, Step
         raise ValueError("it has inputs that no imported prototype declares")
     step.operands += [None] * ((lowering.input_count or 0) - len(step.operands))
 
-    defaults = prototype.defaults if prototype else {}
+    step.attrs = _attributes(node, lowering, prototype)
+
+
+def _attributes(node: Node, lowering: Lowering, prototype: Prototype | None) -> dict[str, Any]:
+    specs = prototype.attrs if prototype else []
+    defaults = {spec.name: spec.default for spec in specs if not spec.required}
+    declared = dict.fromkeys([*node.ir_attr_names, *(spec.name for spec in specs)], inspect.Parameter.empty)
+    taken = declared | lowering.attrs if lowering.any_attrs else lowering.attrs
     stored = node.attrs
-    declared = {*node.ir_attr_names, *defaults}
     for name, value in stored.items():
-        if name in declared and name not in lowering.attrs and value != defaults.get(name):
+        if name in declared and name not in taken and value != defaults.get(name):
             raise ValueError(f"the attribute {name}={value!r} is not covered")
-    step.attrs = {name: stored.get(name, defaults.get(name, fallback)) for name, fallback in lowering.attrs.items()}
-    for name, value in step.attrs.items():
+    attrs = {name: stored.get(name, defaults.get(name, fallback)) for name, fallback in taken.items()}
+    for name, value in attrs.items():
         if value is inspect.Parameter.empty:
             raise ValueError(f"the attribute {name} is not set, and no imported prototype gives it a default")
+    return attrs
 
 
 def _read_descriptors(node: Node, step: Step, *, declared: bool) -> None:
-    descs = [node.get_output_desc(index) for index in range(len(node.outputs))]
+    descs = [node.get_output_desc(index) for index in range(node.get_outputs_size())]
     step.output_formats = list(map(_plain_format, descs))
     if declared:
         if len(descs) != 1:

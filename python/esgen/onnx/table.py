@@ -15,6 +15,7 @@ class Lowering:
     function: Callable[..., Any]
     input_count: int | None  # None: any number.
     attrs: dict[str, Any]  # Name to default, or to `inspect.Parameter.empty`.
+    any_attrs: bool  # It has `**attrs`, the only way to take an attribute with a name such as `lambda`.
     in_place: bool
     keeps_format: bool
 
@@ -40,8 +41,9 @@ def lowering(*op_types: str, in_place: bool = False, keeps_format: bool = True) 
         parameters = list(inspect.signature(function).parameters.values())[1:]
         attrs = {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
         any_inputs = any(each.kind is each.VAR_POSITIONAL for each in parameters)
+        any_attrs = any(each.kind is each.VAR_KEYWORD for each in parameters)
         inputs = sum(each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters)
-        entry = Lowering(function, None if any_inputs else inputs, attrs, in_place, keeps_format)
+        entry = Lowering(function, None if any_inputs else inputs, attrs, any_attrs, in_place, keeps_format)
         LOWERINGS.update(dict.fromkeys(op_types, entry))
         return function
 

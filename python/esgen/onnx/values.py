@@ -103,6 +103,11 @@ def check_format(format: int) -> None:
         raise ValueError(f"the format {getattr(format, 'name', format)} is not covered")
 
 
+def layout_of(format: Format) -> str | None:
+    """A letter per axis, such as "NCHW"."""
+    return None if format == Format.FORMAT_ND else format.name.removeprefix("FORMAT_")
+
+
 @dataclass(eq=False, slots=True, repr=False)
 class Value:
     """A tensor of the ONNX graph. Its operators emit ONNX's own, so integer `/` rounds toward zero."""
@@ -176,6 +181,11 @@ class Value:
 
     def __invert__(self) -> Value:
         return self.emitter.emit("Not", self)
+
+    def __eq__(self, other: object) -> bool:
+        raise TypeError("== does not compare the elements of a Value: use x.equals(y)")
+
+    __hash__ = object.__hash__
 
     def __bool__(self) -> bool:
         raise TypeError("a Value has no elements until the graph runs: use op.where or op.known")

@@ -11,7 +11,7 @@ from esgen.onnx.lowerings.operands import (
     axis_of,
     computed,
     elementwise,
-    layout_of,
+    fixed,
     per_channel,
     same_dtype,
     same_in_onnx,
@@ -20,7 +20,7 @@ from esgen.onnx.lowerings.operands import (
     sum_over,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import FLOATS, NUMBERS, Value
+from esgen.onnx.values import FLOATS, NUMBERS, Value, layout_of
 
 same_in_onnx("Tanh", dtypes=FLOATS)
 same_in_onnx("Softplus", dtypes=FLOATS)
@@ -38,7 +38,7 @@ def relu6(op: Op, x: Value) -> Value:
 
 @elementwise("LeakyRelu", dtypes=FLOATS)
 def leaky_relu(op: Op, x: Value, *, negative_slope: float) -> Value:
-    return op.where(x > 0, x, x * negative_slope)
+    return _where_positive(op, x, x * negative_slope)
 
 
 @lowering("PRelu")
@@ -47,17 +47,24 @@ def prelu(op: Op, x: Value, weight: Value) -> Value:
     wide = computed(x, FLOATS)
     if size_of(weight.shape) == 1:
         slope = scalar(op, weight, "weight").widened()
+    elif x.rank < 2 or not (layout_of(op.input_formats[0]) or "NC").startswith("NC"):
+        fixed(size_of(weight.shape), "the size of weight")
+        # CANN names axis 1, and does not say whether a format moves it.
+        raise ValueError("a weight per channel is covered only where axis 1 of x holds the channels")
     else:
-        channel = x.rank - 1 if x.rank == 1 or layout_of(op.input_formats[0]) == "NHWC" else 1
-        slope = per_channel(op, weight, "weight", wide, axis_of(channel, x.rank))
-    return op.where(wide > 0, wide, wide * slope).cast(x.dtype)
+        slope = per_channel(op, weight, "weight", wide, axis=1)
+    return _where_positive(op, wide, wide * slope).cast(x.dtype)
 
 
 @elementwise("Elu", dtypes=FLOATS)
 def elu(op: Op, x: Value, *, alpha: float, scale: float, input_scale: float) -> Value:
     exponent = x * input_scale
     expm1 = op.emit("Tanh", exponent / 2) * (op.emit("Exp", exponent) + 1)  # exp(x) - 1 would cancel near zero.
-    return op.where(x > 0, x, expm1 * alpha) * scale
+    return _where_positive(op, x, expm1 * alpha) * scale
+
+
+def _where_positive(op: Op, x: Value, otherwise: Value) -> Value:
+    return op.emit("Where", x > 0, x, otherwise)  # Cheaper than op.where, whose care for -0.0 has no use here.
 
 
 @elementwise("Sigmoid", dtypes=FLOATS)

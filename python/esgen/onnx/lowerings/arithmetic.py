@@ -10,7 +10,7 @@ from esgen.onnx.table import lowering
 from esgen.onnx.values import COVERED, FLOATS, NUMBERS, Value, covered_dtype
 
 for _name in ("Add", "Mul"):
-    same_in_onnx(_name, dtypes=COVERED)
+    same_in_onnx(_name, dtypes=COVERED, promotes=True)
 for _name in ("Sub", "Abs"):
     same_in_onnx(_name, dtypes=NUMBERS)
 for _name in ("Sqrt", "Reciprocal", "Sin", "Cos", "Floor", "Ceil"):
@@ -128,7 +128,7 @@ def _signs_differ(remainder: Value, divisor: Value) -> Value:
     return ~remainder.equals(0) & ((remainder < 0) ^ (divisor < 0))
 
 
-@elementwise("Pow", dtypes=NUMBERS)
+@elementwise("Pow", dtypes=NUMBERS, promotes=True)
 def pow_(op: Op, x1: Value, x2: Value) -> Value:
     if x1.dtype in FLOATS:
         return op.emit("Pow", x1, x2)

@@ -45,7 +45,7 @@ def case(op: Op, branch_index: Value, inputs: list[Value]) -> list[Value]:
 
 
 @lowering("While", "StatelessWhile")
-def while_(op: Op, inputs: list[Value], *, parallel_iterations: int) -> list[Value]:
+def while_(op: Op, inputs: list[Value], *, parallel_iterations: int = 10) -> list[Value]:
     cond, body_plan = _subgraphs(op, 2)
 
     def goes_on(values: Sequence[Value]) -> Value:

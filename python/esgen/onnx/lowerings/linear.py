@@ -12,7 +12,6 @@ from esgen.onnx.lowerings.operands import (
     explicit_pads,
     fixed,
     image_layout,
-    layout_of,
     onnx_pads,
     per_channel,
     same_dtype,
@@ -21,7 +20,7 @@ from esgen.onnx.lowerings.operands import (
     transposed,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import FLOATS, NUMBERS, Value
+from esgen.onnx.values import FLOATS, NUMBERS, Value, layout_of
 
 _MATRIX_DTYPES = FLOATS | {np.dtype(name) for name in ("int8", "int32", "int64")}
 
@@ -61,10 +60,13 @@ def bias_add(op: Op, x: Value, bias: Value, *, data_format: str) -> Value:
         raise ValueError(f"data_format {data_format!r} is not covered")
     if x.rank < 2:
         raise ValueError("x must have at least two axes")
+    channel = x.rank - 1 if data_format.endswith("C") else 1
+    layout = layout_of(op.input_formats[0]) or ""
     if x.rank == 4:
         image_layout(op, x, data_format)
+    elif len(layout) == x.rank and layout[channel] != "C":
+        raise ValueError(f"x has the format {layout}, but data_format is {data_format}")
     wide = computed(x, NUMBERS)
-    channel = x.rank - 1 if data_format.endswith("C") else 1
     return (wide + per_channel(op, bias, "bias", wide, channel)).cast(x.dtype)
 
 

@@ -10,13 +10,12 @@ from esgen.onnx.lowerings.operands import (
     expect_shape,
     image_layout,
     known_ints,
-    layout_of,
     mean_over,
     per_channel,
     same_dtype,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import FLOATS, Value, may_equal
+from esgen.onnx.values import FLOATS, Value, layout_of, may_equal
 
 
 @lowering("BatchNorm")
@@ -82,6 +81,7 @@ def layer_norm(
     start = axis_of(begin_params_axis, x.rank)
     y = (wide - mean) * _rstd(op, variance, epsilon) * _parameter(gamma, "gamma", wide, start)
     y += _parameter(beta, "beta", wide, start)
+    # In each of CANN's kernels, the statistics have the type of gamma.
     return [y.cast(x.dtype), mean.cast(gamma.dtype), variance.cast(gamma.dtype)]
 
 

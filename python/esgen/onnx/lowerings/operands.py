@@ -12,20 +12,22 @@ import numpy as np
 from esgen.enums import Format
 from esgen.onnx.convert import Op
 from esgen.onnx.table import lowering
-from esgen.onnx.values import BOOLS, FLOATS, INTEGERS, Dims, Value, may_equal, show_dims
+from esgen.onnx.values import BOOLS, FLOATS, INTEGERS, Dims, Value, layout_of, may_equal, show_dims
 
 _Function = TypeVar("_Function", bound=Callable[..., Value])
 
 _SHORT_SUM = 1024
 
 
-def elementwise(*op_types: str, dtypes: Set[np.dtype[Any]]) -> Callable[[_Function], _Function]:
-    """A lowering whose operands arrive promoted to one type and widened. Its result is rounded back once."""
+def elementwise(*op_types: str, dtypes: Set[np.dtype[Any]], promotes: bool = False) -> Callable[[_Function], _Function]:
+    """A lowering whose operands arrive in one type and widened. Its result is rounded back once."""
 
     def register(function: _Function) -> _Function:
         @lowering(*op_types)
         @wraps(function)
         def lower(op: Op, *operands: Value, **attrs: Any) -> Value:
+            if not promotes:
+                same_dtype(*operands)
             dtype = reduce(promote, (operand.dtype for operand in operands))
             result = function(op, *(computed(operand.cast(dtype), dtypes) for operand in operands), **attrs)
             return result if result.dtype in BOOLS else result.cast(dtype)
@@ -35,8 +37,12 @@ def elementwise(*op_types: str, dtypes: Set[np.dtype[Any]]) -> Callable[[_Functi
     return register
 
 
-def same_in_onnx(op_type: str, onnx_type: str | None = None, *, dtypes: Set[np.dtype[Any]]) -> None:
-    elementwise(op_type, dtypes=dtypes)(lambda op, *operands: op.emit(onnx_type or op_type, *operands))
+def same_in_onnx(
+    op_type: str, onnx_type: str | None = None, *, dtypes: Set[np.dtype[Any]], promotes: bool = False
+) -> None:
+    elementwise(op_type, dtypes=dtypes, promotes=promotes)(
+        lambda op, *operands: op.emit(onnx_type or op_type, *operands)
+    )
 
 
 def promote(left: np.dtype[Any], right: np.dtype[Any]) -> np.dtype[Any]:
@@ -59,7 +65,7 @@ def computed(x: Value, dtypes: Set[np.dtype[Any]]) -> Value:
 
 def same_dtype(*values: Value) -> None:
     if len({value.dtype for value in values}) > 1:
-        raise ValueError("the operands must have one data type")
+        raise ValueError("the operands must have one data type; use Cast, or a NumPy scalar for a number")
 
 
 def expect_shape(value: Value, what: str, shape: Sequence[int | None]) -> None:
@@ -126,10 +132,6 @@ def int_vector(op: Op, value: Value, what: str) -> tuple[Value, Dims]:
 def transposed(op: Op, x: Value, source: str, target: str) -> Value:
     """`x`, whose axes are named by the letters of `source`, in the order of `target`."""
     return x if source == target else op.emit("Transpose", x, perm=[source.index(axis) for axis in target])
-
-
-def layout_of(format: Format) -> str | None:
-    return None if format == Format.FORMAT_ND else format.name.removeprefix("FORMAT_")
 
 
 def image_layout(op: Op, x: Value, data_format: str) -> str:
