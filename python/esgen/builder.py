@@ -91,7 +91,6 @@ class GraphBuilder(_core.Builder):
 
     def __init__(self, name: str | None = None) -> None:
         super().__init__("graph" if name in (None, "") else name)
-        self._input_indexes: set[int] = set()
 
     @property
     def name(self) -> str:
@@ -109,19 +108,15 @@ class GraphBuilder(_core.Builder):
     ) -> TensorHolder:
         """Input number `index` of the graph, a scalar called `input_<index>` unless told otherwise."""
         dims = () if shape is None else shape
-        tensor = self._add_input(
-            index, "" if name is None else name, InputType(type_str).value, data_type, format, dims
-        )
-        self._input_indexes.add(int(index))
-        return tensor
+        return self._add_input(index, "" if name is None else name, InputType(type_str).value, data_type, format, dims)
 
     def create_inputs(self, num: int, start_index: int = 0) -> list[TensorHolder]:
         """Inputs `start_index` and on, as `create_input` makes them by default."""
         if not 0 <= num <= _MAX_INPUTS:
             raise ValueError(f"parameter 'num' must be from 0 to {_MAX_INPUTS}, not {num}")
         indexes = range(start_index, start_index + num)
-        if taken := self._input_indexes.intersection(indexes):  # Checked first, so that a refused call adds none.
-            raise GraphError(f"graph {self.name!r} already has input {min(taken)}")
+        for index in indexes:  # First, so that a refused call adds none.
+            self._check_room_for_input(index)
         return [self.create_input(index) for index in indexes]
 
     def create_variable(self, index: int, name: str) -> TensorHolder:

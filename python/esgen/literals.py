@@ -6,7 +6,7 @@ import math
 import struct
 from collections.abc import Sequence
 from itertools import chain
-from numbers import Integral
+from numbers import Complex, Integral, Real
 from typing import Any
 
 from esgen.enums import DataType
@@ -61,7 +61,8 @@ def operand_type(types: set[type]) -> DataType:
 def pack(elements: Sequence[Any], types: set[type], data_type: DataType) -> bytes:
     """Floats are rounded to the type; a value that would wrap, overflow or lose its fraction is refused."""
     for each in types:
-        if not hasattr(each, "__float__"):
+        is_complex = issubclass(each, Complex) and not issubclass(each, Real)  # NumPy's would pass as their real part.
+        if is_complex or not hasattr(each, "__float__"):
             raise TypeError(f"expected real numbers, not {each.__name__}")
     try:
         if data_type in _INTEGER_CODES and not types <= {int, bool}:

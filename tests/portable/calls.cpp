@@ -152,6 +152,35 @@ TEST(ASubgraphServesOneNode) {
                 Around("again", std::make_unique<Graph>(*inner)));
 }
 
+TEST(ASubgraphThatOutlivesItsRootStaysWhole) {
+  const GraphPtr inner = Around("root", Around("middle", Around("inner", Branch("deep"))))->GetSubGraph("inner");
+  Graph loaded;
+  CHECK_OK(inner->SaveToFile("inner.air"));
+  CHECK_OK(loaded.LoadFromFile("inner.air"));
+  CHECK(loaded.GetAllSubgraphs().size() == 1 && loaded.GetSubGraph("deep") != nullptr);
+}
+
+TEST(ASubgraphThatNoNodeOwnsKeepsItsOwn) {
+  const auto graph = Branch("root");
+  CHECK_OK(graph->AddSubGraph(*Around("spare", Branch("deep"))));
+  CHECK_REFUSED("in use by node 'Case_0'", graph->RemoveSubgraph("deep"));
+  GNode owner = *graph->GetSubGraph("spare")->FindNodeByName("Case_0");
+  CHECK_REFUSED("is not in graph 'root'", graph->RemoveNode(owner));
+  CHECK_OK(graph->RemoveNode(owner, true));
+  CHECK(graph->GetAllSubgraphs().size() == 1);
+}
+
+TEST(ABranchCannotTakeTheNameOfTheRootAboveItsBuilder) {
+  const auto root = Branch("root");
+  EsGraphBuilder b("open");
+  const auto x = b.CreateInput(0);
+  CHECK_OK(root->AddSubGraph(*b.GetCGraphBuilder()->GetGraph()));
+  std::vector<std::unique_ptr<Graph>> branches;
+  branches.push_back(Branch("root"));
+  CHECK_REFUSED("'root'", Case(x, {x}, 1, std::move(branches)));
+  CHECK(NamesOf(b) == "input_0");
+}
+
 TEST(NestingStopsAtItsLimit) {
   auto graph = Branch("0");
   for (int depth = 1; depth <= 1000; ++depth) graph = Around(std::to_string(depth), std::move(graph));

@@ -1,4 +1,6 @@
 // Inspecting and changing a graph through Graph, GNode and CompliantNodeBuilder.
+#include <utility>
+
 #include "check.h"
 #include "es_Bias.h"
 
@@ -118,4 +120,88 @@ TEST(HandWrittenNodesMixWithGeneratedOnes) {
   CHECK_REFUSED("no dynamic port 'z'", draft.Name("other").InstanceDynamicInputNum("z", 1).Build());
   const auto &outputs = *builder.CreateDynamicTensorHolderFromNode(node, 0, 2);
   CHECK(NamesOf(*b.BuildAndReset({EsTensorHolder(outputs[0]) + outputs[1]})) == "input_0 Fan_0 Add_1 NetOutput_g");
+}
+
+TEST(DefinitionsCanBeSetOneByOne) {
+  EsGraphBuilder b("g");
+  const auto input = Compliant::IrInputDefV2().Name("x").InputType(Compliant::kEsIrInputDynamic).SymbolId(nullptr);
+  const auto output = Compliant::IrOutputDefV2().Name("y").SymbolId("T");
+  auto attr = Compliant::IrAttrDefV2().AttrName("mode").AttrType(Compliant::kEsAttrOptional).AttrDataType("Int");
+  attr.DefaultValue(CreateFrom(int64_t{3}));
+  CHECK(*input.GetSymbolId() == '\0' && output.GetOutputType() == Compliant::kEsIrOutputRequired);
+  const GNode node = Compliant(b.GetCGraphBuilder()->GetGraph())
+                         .OpType("Fan")
+                         .Name("fan")
+                         .IrDefInputsV2({input})
+                         .IrDefOutputsV2(&output, 1)
+                         .IrDefAttrsV2({attr, {"unset", Compliant::kEsAttrOptional, "Int", AttrValue()}})
+                         .InstanceDynamicInputNum("x", 2)
+                         .Build();
+  int64_t mode = 0;
+  CHECK(node.GetAttr("mode", mode) == GRAPH_SUCCESS && mode == 3 && !node.HasAttr("unset"));
+  CHECK(node.GetInputsSize() == 2 && node.GetOutputsSize() == 1);
+}
+
+TEST(ListsConvertForTheCApi) {
+  CHECK(DataTypesToEsCDataTypes({DT_INT8, DT_BOOL}) == std::vector<C_DataType>{C_DT_INT8, C_DT_BOOL});
+  const std::vector<std::vector<int64_t>> rows{{}, {4, 5}};
+  const auto [starts, sizes] = ListListTypeToPtrAndCounts(rows);
+  CHECK(sizes == std::vector<int64_t>{0, 2} && starts[1][1] == 5);
+  std::vector<std::unique_ptr<Graph>> graphs;
+  const void *graph = graphs.emplace_back(std::make_unique<Graph>("g")).get();
+  const std::vector<EsCGraph *> handles = GeGraphsToEsCGraphs(std::move(graphs));
+  CHECK(handles.size() == 1 && handles[0] == graph);
+  EsgenDestroyGraph(handles[0]);
+}
+
+TEST(TensorsFollowAMovedBuilder) {
+  EsCGraphBuilder first("g"), third("replaced");
+  EsCTensorHolder *x = first.AppendGraphInput();
+  EsCGraphBuilder second(std::move(first));
+  CHECK(&x->GetOwnerBuilder() == &second);
+  CHECK_REFUSED("the builder is null", EsCreateScalarFloat(&first, 1));
+  third = std::move(second);
+  CHECK_OK(EsSetGraphOutput(x, 0));
+  CHECK(NamesOf(*third.BuildGraphAndReset()) == "input_0 NetOutput_g");
+}
+
+TEST(OutputsCanBeSetOnAnyGraph) {
+  EsGraphBuilder b("g");
+  const auto [x, y] = b.CreateInputs<2>();
+  const auto first_output = [](const Graph &graph) {
+    return NameOf(*graph.FindNodeByName("NetOutput_g")->GetInDataNodesAndPortIndexs(0).first);
+  };
+  CHECK_OK(EsGraphBuilder::SetOutput(x, 0));
+  CHECK_OK(b.GetCGraphBuilder()->GetGraph()->SetOutputs({{*y.GetProducer(), 0}}));
+  const auto graph = b.BuildAndReset();
+  CHECK(first_output(*graph) == "input_1");
+
+  CHECK_OK(graph->AddControlEdge(*y.GetProducer(), *graph->FindNodeByName("NetOutput_g")));
+  CHECK_REFUSED("has no output 1", graph->SetOutputs({{*x.GetProducer(), 1}}));
+  CHECK_REFUSED("that graph 'g' could return", graph->SetOutputs({{*x.GetProducer(), -1}}));
+  CHECK_OK(graph->SetOutputs({{*x.GetProducer(), 0}, {*y.GetProducer(), 0}}));
+  CHECK(first_output(*graph) == "input_0" && graph->FindNodeByName("NetOutput_g")->GetInControlNodes().size() == 1);
+
+  Graph loaded;
+  CHECK_OK(graph->SaveToFile("outputs.air"));
+  CHECK_OK(loaded.LoadFromFile("outputs.air"));
+  CHECK_REFUSED("is not in graph", loaded.SetOutputs({{*y.GetProducer(), 0}}));
+  CHECK_OK(loaded.SetOutputs({{*loaded.FindNodeByName("input_1"), 0}}));
+  CHECK(first_output(loaded) == "input_1" && NamesOf(loaded) == "input_0 input_1 NetOutput_g");
+}
+
+TEST(BytesThatWereShownStayReadable) {
+  Tensor tensor = *CreateTensor("ab", nullptr, 0, DT_UINT8);
+  const uint8_t *shown = std::as_const(tensor).GetData();
+  CHECK(tensor.GetData()[0] == 'a' && shown[0] == 'a');
+
+  CHECK_OK(tensor.SetData(shown, 1));
+  shown = std::as_const(tensor).GetData();
+  CHECK(tensor.GetData() == shown);
+}
+
+TEST(AConstantMadeFromATensorFillsItsShape) {
+  EsGraphBuilder b("g");
+  const Tensor one_byte(TensorDesc(Shape({2}), FORMAT_ND, DT_UINT8), {1});
+  CHECK_REFUSED("needs 2 bytes, but 1", b.CreateConst(std::make_unique<Tensor>(one_byte)));
 }

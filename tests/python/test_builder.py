@@ -213,3 +213,24 @@ def test_ten_thousand_builders_leak_nothing():
     python_blocks, resident_bytes = map(int, run(sys.executable, "-c", LEAK_PROBE).stdout.split())
     assert python_blocks < 1000
     assert resident_bytes < 300_000  # The smallest allocation, once a builder, would be 320,000.
+
+
+def test_refused_inputs_leave_none_behind(builder):
+    builder.create_input(5, name="input_1")
+    with pytest.raises(GraphError, match="already has a node named 'input_1'"):
+        builder.create_inputs(2)
+    assert builder.create_input(0).name == "input_0"
+
+
+def test_tensors_that_a_sequence_makes_on_demand_stay_alive(builder, x):
+    class Strangers:
+        def __len__(self):
+            return 2
+
+        def __getitem__(self, index):
+            return GraphBuilder("other").create_inputs(2)[index]
+
+    with pytest.raises(GraphError, match="belongs to another builder"):
+        builder.build_and_reset(Strangers())
+    with pytest.raises(GraphError, match="node 'input_0' is not in graph 'g'"):
+        builder.add_control_dependency(x, Strangers())

@@ -112,6 +112,27 @@ def test_a_removed_node_can_still_be_read(graph):
         graph.remove_node(joined)
 
 
+def test_removing_a_node_frees_its_name_and_its_indexes(builder, x):
+    second = builder.create_input(1)
+    builder.set_graph_output(x, 0)
+    x.node.graph.remove_node(x.node)
+    with pytest.raises(GraphError, match="has input 1 but no input 0"):
+        builder.build_and_reset([second])
+    again = builder.create_input(0, name="x")
+    builder.set_graph_output(again, 0)
+    graph = builder.build_and_reset()
+    assert (graph.inputs, graph.outputs) == ([again.node, second.node], [(again.node, 0)])
+
+
+def test_a_files_list_of_outputs_follows_the_edges(builder, x):
+    graph = builder.build_and_reset([Relu(x), x])
+    graph.remove_node(graph.find_node_by_name("Relu_0"))
+    graph = Graph.from_bytes(graph.to_bytes())
+    source, net_output = graph.nodes
+    graph.add_data_edge(source, 0, net_output, 0)
+    assert air.decode(graph).graph[0].output == ["x:0", "x:0"]
+
+
 def test_adding_and_removing_a_subgraph(graph):
     graph.add_subgraph(branch("extra"))
     assert graph.get_subgraph("extra").name == "extra"

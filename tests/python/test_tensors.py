@@ -249,3 +249,8 @@ def test_a_copy_of_a_descriptor_is_its_own():
 
 def test_shapes():
     assert [Shape(dims).get_shape_size() for dims in ([2, 3], [], [2, -1], [-2])] == [6, 0, -1, -1]
+
+
+def test_a_complex_scalar_does_not_lose_its_imaginary_part():
+    with pytest.raises(TypeError, match="expected real numbers, not complex64"):
+        Tensor([np.complex64(1j)])

@@ -5,10 +5,10 @@
 namespace esgen {
 
 ApiBuilder::ApiBuilder(EsCGraphBuilder &owner, std::string name)
-    : Builder(std::move(name)), owner(owner), open_graph(std::make_unique<ge::Graph>(Access::Wrap(graph()))) {}
+    : Builder(std::move(name)), owner(&owner), open_graph(std::make_unique<ge::Graph>(Access::Wrap(graph()))) {}
 
 ApiBuilder &Access::Of(EsCGraphBuilder *builder) {
-  if (builder == nullptr) Fail({"the builder is null"});
+  if (builder == nullptr || builder->state_ == nullptr) Fail({"the builder is null"});
   return *builder->state_;
 }
 

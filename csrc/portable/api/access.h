@@ -12,7 +12,7 @@ namespace esgen {
 struct ApiBuilder : Builder {
   ApiBuilder(EsCGraphBuilder &owner, std::string name);
 
-  EsCGraphBuilder &owner;
+  EsCGraphBuilder *owner;
   std::unique_ptr<ge::Graph> open_graph;
   std::unordered_map<const Node *, ge::GNode> producers;
   std::vector<std::shared_ptr<void>> resources;

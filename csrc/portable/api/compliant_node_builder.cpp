@@ -13,6 +13,15 @@ using PortSizes = std::map<std::string, int32_t>;
 
 std::string Text(const char_t *text) { return AscendString(text).GetString(); }
 
+EsgenPortKind KindOf(CompliantNodeBuilder::IrInputType type) {
+  if (type == CompliantNodeBuilder::kEsIrInputOptional) return ESGEN_OPTIONAL;
+  return type == CompliantNodeBuilder::kEsIrInputDynamic ? ESGEN_DYNAMIC : ESGEN_REQUIRED;
+}
+
+EsgenPortKind KindOf(CompliantNodeBuilder::IrOutputType type) {
+  return type == CompliantNodeBuilder::kEsIrOutputDynamic ? ESGEN_DYNAMIC : ESGEN_REQUIRED;
+}
+
 void SizeDynamicPorts(const std::string &type, std::vector<esgen::Port> &ports, PortSizes sizes) {
   for (esgen::Port &port : ports) {
     if (port.kind != ESGEN_DYNAMIC) continue;
@@ -35,7 +44,7 @@ struct CompliantNodeBuilder::Draft {
   Graph *graph;
   std::string name;
   esgen::Schema schema;
-  std::vector<IrAttrDef> attrs;
+  std::vector<std::pair<std::string, AttrValue>> attrs;
   PortSizes input_sizes;
   PortSizes output_sizes;
   std::map<std::string, TensorDesc> output_descs;
@@ -57,36 +66,55 @@ CompliantNodeBuilder &CompliantNodeBuilder::Name(const char_t *name) {
 }
 
 CompliantNodeBuilder &CompliantNodeBuilder::IrDefInputs(const std::vector<IrInputDef> &inputs) {
+  draft_->schema.inputs.clear();
+  for (const IrInputDef &input : inputs) draft_->schema.inputs.push_back({input.name, KindOf(input.ir_input_type)});
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefInputsV2(const IrInputDefV2 *inputs, size_t count) {
+  draft_->schema.inputs.clear();
+  for (size_t i = 0; i < count; ++i)
+    draft_->schema.inputs.push_back({inputs[i].GetName(), KindOf(inputs[i].GetInputType())});
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefOutputs(const std::vector<IrOutputDef> &outputs) {
+  draft_->schema.outputs.clear();
+  for (const IrOutputDef &output : outputs)
+    draft_->schema.outputs.push_back({output.name, KindOf(output.ir_output_type)});
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefOutputsV2(const IrOutputDefV2 *outputs, size_t count) {
+  draft_->schema.outputs.clear();
+  for (size_t i = 0; i < count; ++i)
+    draft_->schema.outputs.push_back({outputs[i].GetName(), KindOf(outputs[i].GetOutputType())});
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefAttrs(const std::vector<IrAttrDef> &attrs) {
+  draft_->attrs.clear();
+  for (const IrAttrDef &attr : attrs) draft_->attrs.emplace_back(attr.attr_name, attr.attr_default_value);
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefAttrsV2(const IrAttrDefV2 *attrs, size_t count) {
+  draft_->attrs.clear();
+  for (size_t i = 0; i < count; ++i)
+    draft_->attrs.emplace_back(Text(attrs[i].GetAttrName()), attrs[i].GetDefaultValue());
+  return *this;
+}
+
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefInputsV2(const std::vector<IrInputDefV2> &inputs) {
   return IrDefInputsV2(inputs.data(), inputs.size());
 }
-CompliantNodeBuilder &CompliantNodeBuilder::IrDefOutputs(const std::vector<IrOutputDef> &outputs) {
+
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefOutputsV2(const std::vector<IrOutputDefV2> &outputs) {
   return IrDefOutputsV2(outputs.data(), outputs.size());
 }
-CompliantNodeBuilder &CompliantNodeBuilder::IrDefAttrs(const std::vector<IrAttrDef> &attrs) {
+
+CompliantNodeBuilder &CompliantNodeBuilder::IrDefAttrsV2(const std::vector<IrAttrDefV2> &attrs) {
   return IrDefAttrsV2(attrs.data(), attrs.size());
-}
-
-CompliantNodeBuilder &CompliantNodeBuilder::IrDefInputsV2(const IrInputDef *inputs, size_t count) {
-  draft_->schema.inputs.clear();
-  for (size_t i = 0; i < count; ++i) {
-    draft_->schema.inputs.push_back(
-        {inputs[i].name, static_cast<EsgenPortKind>(inputs[i].ir_input_type)});  // The enums agree.
-  }
-  return *this;
-}
-
-CompliantNodeBuilder &CompliantNodeBuilder::IrDefOutputsV2(const IrOutputDef *outputs, size_t count) {
-  draft_->schema.outputs.clear();
-  for (size_t i = 0; i < count; ++i) {
-    draft_->schema.outputs.push_back(
-        {outputs[i].name, outputs[i].ir_output_type == kEsIrOutputDynamic ? ESGEN_DYNAMIC : ESGEN_REQUIRED});
-  }
-  return *this;
-}
-
-CompliantNodeBuilder &CompliantNodeBuilder::IrDefAttrsV2(const IrAttrDef *attrs, size_t count) {
-  draft_->attrs = std::vector<IrAttrDef>(attrs, attrs + count);
-  return *this;
 }
 
 CompliantNodeBuilder &CompliantNodeBuilder::InstanceDynamicInputNum(const char_t *port, int32_t count) {
@@ -157,10 +185,9 @@ GNode CompliantNodeBuilder::Build() const {
       esgen::Fail({type, ": a type, shape or format is given for an output that it lacks"});
 
     esgen::Attrs attrs;
-    for (const IrAttrDef &attr : draft_->attrs) {
-      schema.attr_names.push_back(attr.attr_name);
-      if (Access::IsSet(attr.attr_default_value))
-        attrs.Set(attr.attr_name, esgen::Value(Access::Of(attr.attr_default_value)));
+    for (const auto &[name, value] : draft_->attrs) {
+      schema.attr_names.push_back(name);
+      if (Access::IsSet(value)) attrs.Set(name, esgen::Value(Access::Of(value)));
     }
 
     if (graph.Find(draft_->name) != nullptr)

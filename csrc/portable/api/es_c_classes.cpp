@@ -1,4 +1,6 @@
 // The methods of EsCGraphBuilder and EsCTensorHolder.
+#include <utility>
+
 #include "api/access.h"
 #include "esgen_check.h"
 
@@ -22,6 +24,14 @@ esgen::Dims CheckedDims(const ge::Shape &shape) {
 
 EsCGraphBuilder::EsCGraphBuilder(const char *name)
     : state_(new esgen::ApiBuilder(*this, name != nullptr ? name : "graph")) {}
+
+EsCGraphBuilder::EsCGraphBuilder(EsCGraphBuilder &&other) noexcept { *this = std::move(other); }
+
+EsCGraphBuilder &EsCGraphBuilder::operator=(EsCGraphBuilder &&other) noexcept {
+  delete std::exchange(state_, std::exchange(other.state_, nullptr));
+  if (state_ != nullptr) state_->owner = this;
+  return *this;
+}
 
 EsCGraphBuilder::~EsCGraphBuilder() { delete state_; }
 
@@ -124,5 +134,5 @@ ge::GNode &EsCTensorHolder::GetProducer() {
 int32_t EsCTensorHolder::GetOutIndex() const { return Access::Of(const_cast<EsCTensorHolder *>(this)).index; }
 
 EsCGraphBuilder &EsCTensorHolder::GetOwnerBuilder() {
-  return static_cast<esgen::ApiBuilder *>(Access::Of(this).node->graph->builder)->owner;
+  return *static_cast<esgen::ApiBuilder *>(Access::Of(this).node->graph->builder)->owner;
 }

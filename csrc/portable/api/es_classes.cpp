@@ -15,7 +15,13 @@ std::unique_ptr<ge::Tensor> esgen::NewTensor(const void *data, size_t element_si
 }
 
 EsCTensorHolder *esgen::NewConst(EsCGraphBuilder *builder, std::unique_ptr<ge::Tensor> value) {
-  return value ? ResultOf([&] { return Access::Wrap(Access::Of(builder).AddConst(Access::Of(*value))); }) : nullptr;
+  if (!value) return nullptr;
+  return ResultOf([&] {
+    Tensor tensor = Access::Of(*value);
+    const TensorDesc &desc = Deref(tensor.desc);
+    if (BitsOf(desc.dtype) > 0) CheckByteSize(desc.dtype, desc.shape, tensor.bytes.size);
+    return Access::Wrap(Access::Of(builder).AddConst(std::move(tensor)));
+  });
 }
 
 namespace ge::es {

@@ -51,8 +51,22 @@ GNodePtr Graph::FindNodeByName(const AscendString &name) const {
   return node != nullptr ? std::make_shared<GNode>(Access::Wrap(*node)) : nullptr;
 }
 
-graphStatus Graph::RemoveNode(GNode &node) {
-  return StatusOf([&] { Access::Of(*this).Remove(Access::Of(node)); });
+graphStatus Graph::RemoveNode(GNode &node, bool contain_subgraph) {
+  return StatusOf([&] {
+    esgen::Graph &graph = Access::Of(*this);
+    esgen::Node &removed = Access::Of(node);
+    (contain_subgraph && &removed.graph->Root() == &graph ? *removed.graph : graph).Remove(removed);
+  });
+}
+
+graphStatus Graph::SetOutputs(const std::vector<std::pair<GNode, int32_t>> &outputs) {
+  return StatusOf([&] {
+    esgen::Graph &graph = Access::Of(*this);
+    std::vector<esgen::Output *> results;
+    for (const auto &[node, index] : outputs) results.push_back(&Access::Of(node).OutputAt(index));
+    graph.builder != nullptr && !graph.builder->built() ? graph.builder->SetOutputs(results)
+                                                        : graph.SetOutputs(results);
+  });
 }
 
 graphStatus Graph::AddDataEdge(GNode &source, int32_t output, GNode &target, int32_t input) {

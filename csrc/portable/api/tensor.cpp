@@ -98,6 +98,8 @@ void TensorDesc::SetName(const char_t *name) {
 struct Tensor::State {
   esgen::Tensor value;
   uint8_t *writable = nullptr;  // Set once the user can write the bytes; from then on they are not shared.
+  esgen::Blob shared;           // The bytes before that, which the const GetData may have shown.
+  bool is_copy = false;         // The bytes are SetData's own copy.
 };
 
 Tensor::Tensor() : state_(std::make_shared<State>()) {}
@@ -115,17 +117,17 @@ size_t Tensor::GetSize() const { return state_->value.bytes.size; }
 uint8_t *Tensor::GetData() {
   esgen::Blob &bytes = state_->value.bytes;
   if (state_->writable == nullptr) {
-    bytes = esgen::Blob::Copy(bytes.data.get(), bytes.size);
+    if (!state_->is_copy || bytes.data.use_count() > 1) {
+      state_->shared = bytes;
+      bytes = esgen::Blob::Copy(bytes.data.get(), bytes.size);
+    }
     state_->writable = const_cast<uint8_t *>(bytes.data.get());
   }
   return state_->writable;
 }
 
 graphStatus Tensor::SetData(const uint8_t *data, size_t size) {
-  return esgen::StatusOf([&] {
-    state_->value.bytes = esgen::Blob::Copy(data, size);
-    state_->writable = nullptr;
-  });
+  return esgen::StatusOf([&] { *state_ = {{state_->value.desc, esgen::Blob::Copy(data, size)}, nullptr, {}, true}; });
 }
 
 Tensor Tensor::Clone() const { return Access::Wrap(Access::Of(*this)); }
@@ -133,8 +135,9 @@ Tensor Tensor::Clone() const { return Access::Wrap(Access::Of(*this)); }
 }  // namespace ge
 
 esgen::Tensor Access::Of(const ge::Tensor &tensor) {
-  const auto &[value, writable] = *tensor.state_;
-  return writable == nullptr ? value : Tensor{value.desc, Blob::Copy(writable, value.bytes.size)};
+  const ge::Tensor::State &state = *tensor.state_;
+  if (state.writable == nullptr) return state.value;
+  return {state.value.desc, Blob::Copy(state.writable, state.value.bytes.size)};
 }
 
 ge::Tensor Access::Wrap(Tensor tensor) {

@@ -10,7 +10,6 @@ namespace {
 constexpr EsgenValue kZero{};
 constexpr EsgenPort kBinaryPorts[] = {{"x1", ESGEN_REQUIRED}, {"x2", ESGEN_REQUIRED}, {"y", ESGEN_REQUIRED}};
 constexpr EsgenPort kUnaryPorts[] = {{"x", ESGEN_REQUIRED}, {"y", ESGEN_REQUIRED}};
-constexpr EsgenPort kListPort[] = {{"x", ESGEN_DYNAMIC}};
 constexpr EsgenAttr kIndexAttr[] = {{"index", ESGEN_INT, ESGEN_PLAIN, nullptr}};
 constexpr EsgenAttr kValueAttr[] = {{"value", ESGEN_TENSOR, ESGEN_PLAIN, nullptr}};
 
@@ -21,7 +20,6 @@ constexpr EsgenOp kInputOps[] = {Indexed("Data"), Indexed("RefData"), Indexed("A
                                  Indexed("AnyData")};
 constexpr EsgenOp kVariable = Indexed("Variable");
 constexpr EsgenOp kConst = {"Const", kUnaryPorts + 1, kValueAttr, 0, 1, 0, 1};
-constexpr EsgenOp kNetOutput = {"NetOutput", kListPort, nullptr, 1, 0, 0, 0};
 
 struct PortableBackend {
   using Builder = esgen::Builder;
@@ -33,7 +31,7 @@ struct PortableBackend {
   static bool IsControlHandle(void *holder) { return static_cast<Output *>(holder)->index == kControl; }
   static bool IsBuilt(Builder &builder) { return builder.built(); }
   static bool HasGraphNamed(Builder &builder, const std::string &name) {
-    return builder.graph()->name == name || builder.graph()->FindSubgraph(name) != nullptr;
+    return builder.graph()->Root().name == name || builder.graph()->FindSubgraph(name) != nullptr;
   }
 
   static SubgraphFacts Inspect(void *pointer) {
@@ -82,10 +80,20 @@ std::optional<size_t> NumberOf(std::string_view name) {
   return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(number) : std::nullopt;
 }
 
-template <typename T>
-void CheckNoGap(const Graph &graph, const char *what, const std::map<int64_t, T> &by_index) {
+using OutputsByIndex = std::map<int64_t, Output *>;
+
+// Null also if its node was removed since.
+const Output *LiveAt(const OutputsByIndex &outputs, int64_t index) {
+  const auto found = outputs.find(index);
+  return found != outputs.end() && !found->second->node->removed ? found->second : nullptr;
+}
+
+std::string DefaultInputName(int64_t index) { return Concatenate({"input_", index}); }
+
+void CheckNoGap(const Graph &graph, const char *what, const OutputsByIndex &by_index) {
   int64_t expected = 0;
   for (const auto &entry : by_index) {
+    if (entry.second->node->removed) continue;
     if (entry.first != expected)
       Fail({"graph '", graph.name, "' has ", what, " ", entry.first, " but no ", what, " ", expected});
     ++expected;
@@ -96,9 +104,9 @@ void CheckNoGap(const Graph &graph, const char *what, const std::map<int64_t, T>
 
 const EsgenOp kAdd = Binary("Add"), kSub = Binary("Sub"), kMul = Binary("Mul"), kDiv = Binary("Div");
 
-Builder::Builder(std::string name) : graph_(std::make_shared<Graph>(std::move(name))) {
+Builder::Builder(std::string name)
+    : graph_(std::make_shared<Graph>(std::move(name))), net_output_name_("NetOutput_" + graph_->name) {
   graph_->builder = this;
-  ClaimName("NetOutput_" + graph_->name);
 }
 
 Builder::~Builder() { graph_->builder = nullptr; }
@@ -189,14 +197,28 @@ std::string Builder::NextName(std::string_view type) {
   }
 }
 
-void Builder::ClaimName(const std::string &name) {
+void Builder::CheckNameIsFree(const std::string &name) {
   if (name.empty()) Fail({"a node's name cannot be empty"});
   const std::optional<size_t> number = NumberOf(name);
   const Node *numbered = number && *number < numbered_.size() ? numbered_[*number] : nullptr;
-  if ((numbered != nullptr && numbered->name == name) || !claimed_names_.insert(name).second) {
+  const bool was_given = (numbered != nullptr && numbered->name == name) || claimed_names_.count(name) > 0;
+  if ((was_given && graph_->Find(name) != nullptr) || name == net_output_name_)
     Fail({"graph '", graph_->name, "' already has a node named '", name, "'"});
-  }
-  if (number) claimed_numbers_.insert(*number);
+}
+
+void Builder::ClaimName(const std::string &name) {
+  CheckNameIsFree(name);
+  claimed_names_.insert(name);
+  if (const std::optional<size_t> number = NumberOf(name)) claimed_numbers_.insert(*number);
+}
+
+void Builder::CheckIndexIsFree(int64_t index) const {
+  if (LiveAt(inputs_, index) != nullptr) Fail({"graph '", graph_->name, "' already has input ", index});
+}
+
+void Builder::CheckRoomForInput(int64_t index) {
+  CheckIndexIsFree(index);
+  CheckNameIsFree(DefaultInputName(index));
 }
 
 Output &Builder::AddInput(int64_t index, std::string name, std::string_view type, DescPtr desc) {
@@ -204,10 +226,12 @@ Output &Builder::AddInput(int64_t index, std::string name, std::string_view type
   const EsgenOp *op = std::find_if(std::begin(kInputOps), std::end(kInputOps),
                                    [&](const EsgenOp &known) { return type == known.type; });
   if (op == std::end(kInputOps)) Fail({"'", type, "' is no input type: use Data, RefData, AippData or AnnData"});
-  if (inputs_.count(index) > 0) Fail({"graph '", graph.name, "' already has input ", index});
-  Output &output = PlaceIndexed(*op, index, name.empty() ? Concatenate({"input_", index}) : std::move(name));
+  CheckIndexIsFree(index);
+  Output &output = PlaceIndexed(*op, index, name.empty() ? DefaultInputName(index) : std::move(name));
   output.desc = std::move(desc);
-  graph.inputs.push_back(inputs_[index] = output.node);
+  output.node->listed = true;
+  graph.inputs.push_back(output.node);
+  inputs_[index] = &output;
   return output;
 }
 
@@ -229,6 +253,7 @@ Output &Builder::AddConst(Tensor value) {
 
 void Builder::Rename(Node &node, std::string name) {
   Graph &graph = OpenGraph();
+  graph.CheckOwn(node);
   if (name == node.name) return;
   ClaimName(name);
   claimed_names_.erase(node.name);
@@ -244,14 +269,15 @@ void Builder::AddControlEdges(Node &target, const std::vector<Node *> &sources) 
   }
 }
 
-void Builder::CheckResult(const Output &output, int64_t index) const {
+void Builder::CheckResult(const Output &output, int64_t index, bool replaces) const {
   const Graph &graph = OpenGraph();
   const auto refuse = [&](const char *cause) { Fail({"output ", index, " of graph '", graph.name, "' ", cause}); };
   if (index < 0) refuse("has a negative index");
   if (output.node->graph != &graph) refuse("belongs to another builder");
   if (output.node->removed) refuse("comes from a node that was removed");
   if (output.index == kControl) refuse("comes from an operator that has no outputs");
-  if (const auto set = outputs_.find(index); set != outputs_.end() && set->second != &output) refuse("is already set");
+  if (const Output *set = LiveAt(outputs_, index); set != nullptr && set != &output && !replaces)
+    refuse("is already set");
 }
 
 void Builder::SetOutput(Output &output, int64_t index) {
@@ -259,33 +285,34 @@ void Builder::SetOutput(Output &output, int64_t index) {
   outputs_[index] = &output;
 }
 
+void Builder::SetOutputs(const std::vector<Output *> &outputs) {
+  OutputsByIndex by_index;
+  for (Output *output : outputs) {
+    const auto index = static_cast<int64_t>(by_index.size());
+    CheckResult(*output, index, /*replaces=*/true);
+    by_index[index] = output;
+  }
+  outputs_ = std::move(by_index);
+}
+
 std::shared_ptr<Graph> Builder::Build(const std::vector<Output *> &outputs) {
   Graph &graph = OpenGraph();
-  std::map<int64_t, Output *> by_index = outputs_;
+  OutputsByIndex by_index = outputs_;
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i] == nullptr)
       Fail({"output ", i, " of graph '", graph.name, "' is missing: the call that made it failed"});
     by_index[static_cast<int64_t>(i)] = outputs[i];
   }
   std::vector<Output *> results;
-  std::vector<bool> is_const;
   for (const auto &[index, output] : by_index) {
     CheckResult(*output, index);
     results.push_back(output);
-    is_const.push_back(output->node->IsConstant());
   }
   CheckNoGap(graph, "input", inputs_);
   CheckNoGap(graph, "output", by_index);
   if (may_have_cycle_) graph.SortedNodes();
 
-  EsgenValue arg = kZero;
-  arg.data = results.data();
-  arg.number = static_cast<int64_t>(results.size());
-  Attrs &attrs = Place({kNetOutput, &arg}, "NetOutput_" + graph.name).attrs;
-  attrs.Set("_datadump_original_op_names", std::vector<std::string>());  // GE's builder leaves these three.
-  attrs.Set("is_input_const", std::move(is_const));
-  attrs.Set("true_branch_stream", int64_t{0});
-  graph.outputs = std::move(results);
+  graph.SetOutputs(results);
   for (Node *input : graph.inputs) input->inputs[0].desc = input->outputs[0].desc;
   graph.OrderSubgraphs();
   built_ = true;

@@ -31,11 +31,15 @@ class Builder {
 
   // An empty name gives `input_<index>`.
   Output &AddInput(int64_t index, std::string name, std::string_view type, DescPtr desc);
+  // Throws what AddInput would throw for this index and an empty name.
+  void CheckRoomForInput(int64_t index);
   Output &AddVariable(int64_t index, std::string name);
   Output &AddConst(Tensor value);
   void Rename(Node &node, std::string name);
   void AddControlEdges(Node &target, const std::vector<Node *> &sources);
   void SetOutput(Output &output, int64_t index);
+  // Replaces all that were set.
+  void SetOutputs(const std::vector<Output *> &outputs);
 
   // Sets `outputs` as outputs 0, 1 and so on, and finishes the graph.
   std::shared_ptr<Graph> Build(const std::vector<Output *> &outputs = {});
@@ -49,7 +53,7 @@ class Builder {
   void ClaimName(const std::string &name);
 
   bool built() const { return built_; }
-  size_t input_count() const { return inputs_.size(); }
+  size_t input_count() const { return graph_->inputs.size(); }
   const std::shared_ptr<Graph> &graph() const { return graph_; }
   // Throws once the graph is built.
   Graph &OpenGraph() const;
@@ -61,14 +65,18 @@ class Builder {
   Node &Place(const Call &call, std::string name);
   Node &PlaceNumbered(const Call &call);
   Output &PlaceIndexed(const EsgenOp &op, int64_t index, std::string name);
-  void CheckResult(const Output &output, int64_t index) const;
+  void CheckNameIsFree(const std::string &name);
+  void CheckIndexIsFree(int64_t index) const;
+  void CheckResult(const Output &output, int64_t index, bool replaces = false) const;
 
   std::shared_ptr<Graph> graph_;
+  const std::string net_output_name_;  // Kept free for Build.
   std::map<SchemaKey, const Schema *> schemas_;
   std::vector<Node *> numbered_;  // Entry n is the node called `<type>_<n>`, which spares a set of all names.
   std::unordered_set<std::string> claimed_names_;
   std::unordered_set<size_t> claimed_numbers_;  // The n of each claimed name that ends in `_<n>`.
-  std::map<int64_t, Node *> inputs_;
+  // Like the names, these may still hold nodes that were removed through the graph.
+  std::map<int64_t, Output *> inputs_;
   std::map<int64_t, Output *> outputs_;
   bool may_have_cycle_ = false;
   bool built_ = false;

@@ -9,9 +9,16 @@
 namespace esgen {
 namespace {
 
-template <typename T>
-void EraseAll(std::vector<T> &items, const T &value) {
-  items.erase(std::remove(items.begin(), items.end(), value), items.end());
+template <typename T, typename Predicate>
+void EraseIf(std::vector<T> &items, Predicate predicate) {
+  items.erase(std::remove_if(items.begin(), items.end(), predicate), items.end());
+}
+
+void SweepDropped(Node::Extras &extras) {
+  if (extras.dropped.empty()) return;
+  const std::set<Node *> dropped(extras.dropped.begin(), extras.dropped.end());
+  EraseIf(extras.control_inputs, [&](Node *source) { return dropped.count(source) > 0; });
+  extras.dropped.clear();
 }
 
 // The producer at the end of a node's `edge`th incoming edge: data edges first, then control edges. May be null.
@@ -46,7 +53,9 @@ Node::~Node() = default;
 
 const Node::Extras &Node::extras() const {
   static const Extras kNone;
-  return extras_ ? *extras_ : kNone;
+  if (!extras_) return kNone;
+  SweepDropped(*extras_);
+  return *extras_;
 }
 
 Node::Extras &Node::mutable_extras() {
@@ -54,6 +63,7 @@ Node::Extras &Node::mutable_extras() {
     extras_ = std::make_unique<Extras>();
     extras_->control_handle.node = this;
   }
+  SweepDropped(*extras_);
   return *extras_;
 }
 
@@ -87,7 +97,13 @@ struct Graph::Lookups {
 
 Graph::Graph(std::string name) : name(std::move(name)) {}
 
-Graph::~Graph() = default;
+// A subgraph that is held elsewhere must not lose the graphs nested in it.
+Graph::~Graph() {
+  const auto is_held = [](const std::shared_ptr<Graph> &graph) { return graph.use_count() > 1; };
+  if (std::none_of(subgraphs_.begin(), subgraphs_.end(), is_held)) return;
+  OrderSubgraphs();
+  for (std::shared_ptr<Graph> &subgraph : subgraphs_) subgraph = Release(subgraph->name);
+}
 
 const Schema &Graph::AddSchema(Schema schema) { return schemas_.emplace_back(std::move(schema)); }
 
@@ -112,8 +128,10 @@ void Graph::Remove(Node &node) {
       output == kControl ? RemoveControlEdge(node, *use.node) : SetSource(*use.node, use.slot, nullptr);
     }
   }
-  std::replace_if(
-      outputs.begin(), outputs.end(), [&](Output *output) { return output && output->node == &node; }, nullptr);
+  if (node.listed && net_output_ == nullptr) {
+    std::replace_if(
+        outputs.begin(), outputs.end(), [&](Output *output) { return output && output->node == &node; }, nullptr);
+  }
   Unlink(node);
   node.removed = true;
 }
@@ -125,12 +143,10 @@ void Graph::Truncate(size_t position) {
 // Drops the node's incoming edges, its subgraphs and its entries in this graph's lists.
 void Graph::Unlink(Node &node) {
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) SetSource(node, slot, nullptr);
-  while (!node.extras().control_inputs.empty()) RemoveControlEdge(*node.extras().control_inputs.back(), node);
-  for (const SubgraphRef &ref : node.extras().subgraphs) {
-    if (const auto subgraph = FindSubgraph(ref.graph)) EraseSubgraph(*subgraph);
-  }
+  for (Node *source : node.extras().control_inputs) RemoveControlEdge(*source, node);
+  for (const SubgraphRef &ref : node.extras().subgraphs) Root().EraseSubgraph(ref.graph);
   if (!node.extras().subgraphs.empty()) node.mutable_extras().subgraphs.clear();
-  EraseAll(inputs, &node);
+  if (node.listed) EraseIf(inputs, [&](Node *input) { return input == &node; });
   if (indexes_) indexes_->nodes_by_name.erase(node.name);
 }
 
@@ -223,7 +239,59 @@ void Graph::SetSource(Node &target, size_t slot, Output *source) {
   if (port != nullptr && port->kind == ESGEN_OPTIONAL && IsAbsent(Deref(input.desc)) == (source != nullptr)) {
     input.desc = source != nullptr ? PresentDesc() : AbsentDesc();
   }
-  if (outputs.size() == target.inputs.size() && target.type() == "NetOutput") outputs[slot] = source;
+  if (&target == net_output_) {
+    outputs[slot] = source;
+  } else if (target.type() == "NetOutput") {
+    ListOutputs(target);
+  }
+}
+
+void Graph::ListOutputs(const Node &net_output) {
+  net_output_ = &net_output;
+  outputs.clear();
+  for (const Input &input : net_output.inputs) outputs.push_back(input.source);
+}
+
+void Graph::SetOutputs(const std::vector<Output *> &results) {
+  std::vector<bool> is_const;
+  for (const Output *result : results) {
+    CheckOwn(*result->node);
+    if (result->index == kControl || result->node->type() == "NetOutput")
+      Fail({"node '", result->node->name, "' has no output that graph '", name, "' could return"});
+    is_const.push_back(result->node->IsConstant());
+  }
+  // A builder's graph has none yet, and is spared the search.
+  const auto is_net_output = [](const Node &node) { return !node.removed && node.type() == "NetOutput"; };
+  const bool is_new = builder != nullptr && net_output_ == nullptr;
+  const auto old = is_new ? nodes_.end() : std::find_if(nodes_.begin(), nodes_.end(), is_net_output);
+  Node *replaced = old != nodes_.end() ? &*old : nullptr;
+  std::string node_name = replaced != nullptr ? replaced->name : "NetOutput_" + name;
+  if (!is_new && Find(node_name) != replaced) Fail({"graph '", name, "' already has a node named '", node_name, "'"});
+
+  Schema schema;
+  schema.type = "NetOutput";
+  schema.inputs.push_back({"x", ESGEN_DYNAMIC, results.size()});
+  std::vector<Input> old_inputs;
+  std::vector<Node *> awaited;
+  if (replaced != nullptr) {
+    old_inputs = replaced->inputs;
+    awaited = replaced->extras().control_inputs;
+    Remove(*replaced);
+  }
+  Node &node = AddNode(AddSchema(std::move(schema)), std::move(node_name), results.size(), 0);
+  if (replaced != nullptr) {
+    node.attrs = replaced->attrs;
+  } else {
+    node.attrs.Set("_datadump_original_op_names", std::vector<std::string>());  // As GE's builder leaves them.
+    node.attrs.Set("true_branch_stream", int64_t{0});
+  }
+  node.attrs.Set("is_input_const", std::move(is_const));
+  for (size_t slot = 0; slot < results.size(); ++slot) {
+    ConnectNew(*results[slot], node, slot);
+    if (slot < old_inputs.size() && old_inputs[slot].source == results[slot]) node.inputs[slot] = old_inputs[slot];
+  }
+  for (Node *source : awaited) AddControlEdge(*source, node);
+  ListOutputs(node);
 }
 
 void Graph::CheckControlEdge(const Node &source, const Node &target) const {
@@ -245,8 +313,7 @@ void Graph::RemoveControlEdge(Node &source, Node &target) {
   if (lookups().control_edges.erase({source.position, target.position}) == 0) {
     Fail({"there is no control edge from '", source.name, "' to '", target.name, "'"});
   }
-  std::vector<Node *> &sources = target.mutable_extras().control_inputs;
-  sources.erase(std::find(sources.rbegin(), sources.rend(), &source).base() - 1);
+  target.DropControlInput(source);
   UnindexUse(source, {&target, kControl});
 }
 
@@ -264,6 +331,10 @@ std::vector<Use> Graph::Uses(const Node &node, int32_t output) {
 Graph::Indexes &Graph::BuildIndexes() {
   if (indexes_) return *indexes_;
   indexes_ = std::make_unique<Indexes>();
+  for (Node *input : inputs) input->listed = true;
+  for (Output *output : outputs) {
+    if (output != nullptr) output->node->listed = true;
+  }
   for (Node *node : Nodes()) {
     indexes_->nodes_by_name.emplace(node->name, node);
     for (size_t edge = 0; edge < EdgeCount(*node); ++edge) {
@@ -308,15 +379,17 @@ void Graph::AddSubgraph(const std::shared_ptr<Graph> &subgraph) {
     if (graph->name == root.name || FindSubgraph(graph->name))
       Fail({"there is already a graph named '", graph->name, "' in '", root.name, "'"});
   }
-  for (const auto &graph : arriving) {
-    graph->root_ = root.weak_from_this();
-    graph->is_subgraph_ = true;
-    root.lookups().subgraphs_by_name.emplace(graph->name, graph.get());
-    root.subgraphs_.push_back(graph);
-  }
+  for (const auto &graph : arriving) root.Adopt(graph);
   root.nesting_ = std::max(root.nesting_, subgraph->nesting_ + 1);
   subgraph->subgraphs_ = decltype(subgraphs_)();
   if (subgraph->lookups_) subgraph->lookups_->subgraphs_by_name = decltype(Lookups::subgraphs_by_name)();
+}
+
+void Graph::Adopt(std::shared_ptr<Graph> subgraph) {
+  subgraph->root_ = weak_from_this();
+  subgraph->is_subgraph_ = true;
+  lookups().subgraphs_by_name.emplace(subgraph->name, subgraph.get());
+  subgraphs_.push_back(std::move(subgraph));
 }
 
 void Graph::AttachSubgraph(Node &owner, std::string slot, const std::shared_ptr<Graph> &subgraph) {
@@ -326,35 +399,47 @@ void Graph::AttachSubgraph(Node &owner, std::string slot, const std::shared_ptr<
 }
 
 void Graph::RemoveSubgraph(std::string_view graph_name) {
-  const std::shared_ptr<Graph> subgraph = FindSubgraph(graph_name);
-  if (!subgraph) Fail({"graph '", Root().name, "' has no subgraph '", graph_name, "'"});
-  for (const Node *node : Root().AllNodes()) {
-    for (const SubgraphRef &ref : node->extras().subgraphs) {
-      if (ref.graph == graph_name) Fail({"subgraph '", graph_name, "' is in use by node '", node->name, "'"});
+  Graph &root = Root();
+  if (!FindSubgraph(graph_name)) Fail({"graph '", root.name, "' has no subgraph '", graph_name, "'"});
+  const auto check_unused_in = [&](const Graph &graph) {
+    for (const Node &node : graph.nodes_) {
+      for (const SubgraphRef &ref : node.extras().subgraphs) {
+        if (ref.graph == graph_name) Fail({"subgraph '", graph_name, "' is in use by node '", node.name, "'"});
+      }
     }
-  }
-  EraseSubgraph(*subgraph);
+  };
+  check_unused_in(root);
+  for (const auto &graph : root.subgraphs_) check_unused_in(*graph);
+  root.EraseSubgraph(graph_name);
 }
 
-// The subgraph leaves as a root again, with the graphs inside it.
-void Graph::EraseSubgraph(Graph &subgraph) {
-  Graph &root = Root();
-  std::vector<std::shared_ptr<Graph>> leaving{subgraph.shared_from_this()};
-  root.lookups().subgraphs_by_name.erase(subgraph.name);
-  for (const Node *node : subgraph.AllNodes()) {
-    for (const SubgraphRef &ref : node->extras().subgraphs) {
-      if (auto nested = FindSubgraph(ref.graph)) leaving.push_back(std::move(nested));
+// Hands the graphs nested in a subgraph of this root over to it. The caller takes them all off `subgraphs_`.
+std::shared_ptr<Graph> Graph::Release(std::string_view graph_name) {
+  const auto take = [&by_name = lookups().subgraphs_by_name](std::string_view key) {
+    const auto entry = by_name.extract(key);
+    return entry ? entry.mapped()->shared_from_this() : nullptr;
+  };
+  std::shared_ptr<Graph> top = take(graph_name);
+  if (!top) return nullptr;
+  top->root_.reset();
+  for (size_t next = 0; next <= top->subgraphs_.size(); ++next) {
+    for (const Node &node : (next == 0 ? top : top->subgraphs_[next - 1])->nodes_) {
+      for (const SubgraphRef &ref : node.extras().subgraphs) {
+        if (auto nested = take(ref.graph)) top->Adopt(std::move(nested));
+      }
     }
   }
-  for (const auto &graph : leaving) {
-    root.lookups().subgraphs_by_name.erase(graph->name);
-    EraseAll(root.subgraphs_, graph);
-    graph->root_.reset();
-    graph->is_subgraph_ = false;
-  }
-  for (size_t i = 1; i < leaving.size(); ++i) {
-    if (!leaving[i]->is_subgraph_) subgraph.AddSubgraph(leaving[i]);
-  }
+  return top;
+}
+
+// The subgraph leaves this root as a root again.
+void Graph::EraseSubgraph(std::string_view graph_name) {
+  const std::shared_ptr<Graph> subgraph = Release(graph_name);
+  if (!subgraph) return;
+  subgraph->is_subgraph_ = false;
+  const std::weak_ptr<Graph> self = weak_from_this();
+  EraseIf(subgraphs_,
+          [&](const auto &graph) { return graph->root_.owner_before(self) || self.owner_before(graph->root_); });
 }
 
 std::shared_ptr<Graph> Graph::FindSubgraph(std::string_view graph_name) const {

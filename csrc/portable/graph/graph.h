@@ -54,6 +54,7 @@ class Node {
     std::vector<SubgraphRef> subgraphs;
     std::string other_fields;  // Encoded fields of a loaded node that have no member here.
     Output control_handle;
+    std::vector<Node *> dropped;  // Control inputs that leave together at the next access, rather than one scan each.
   };
 
   Node(Graph &graph, const Schema &schema, std::string name, uint32_t position, size_t input_count,
@@ -66,6 +67,7 @@ class Node {
   bool IsConstant() const { return type() == "Const" || type() == "Constant"; }
   const Extras &extras() const;
   Extras &mutable_extras();
+  void DropControlInput(Node &source) { extras_->dropped.push_back(&source); }
 
   // These throw, naming the node, if it has no such slot. Output kControl stands for the node itself.
   Input &InputAt(int64_t slot);
@@ -79,6 +81,7 @@ class Node {
   Attrs attrs;
   const uint32_t position;  // In the order of adding, removed nodes included.
   bool removed = false;
+  bool listed = false;  // May be among its graph's inputs or outputs, which removing it must then search.
 
  private:
   std::unique_ptr<Extras> extras_;
@@ -97,6 +100,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   // The node has unconnected inputs and default descriptors. Its name is not checked.
   Node &AddNode(const Schema &schema, std::string node_name, size_t input_count, size_t output_count);
+  void CheckOwn(const Node &node) const;
   void Rename(Node &node, std::string node_name);
   // Takes the node's edges and subgraphs with it.
   void Remove(Node &node);
@@ -124,6 +128,11 @@ class Graph : public std::enable_shared_from_this<Graph> {
   // The consumers of one output slot, or with kControl the nodes that wait for `node`.
   std::vector<Use> Uses(const Node &node, int32_t output);
 
+  // Replaces the NetOutput with one that `results` feed, or adds the first.
+  void SetOutputs(const std::vector<Output *> &results);
+
+  Graph &Root();
+  const Graph &Root() const { return const_cast<Graph *>(this)->Root(); }
   // Moves `subgraph`, and those that it holds, to the root.
   void AddSubgraph(const std::shared_ptr<Graph> &subgraph);
   void AttachSubgraph(Node &owner, std::string slot, const std::shared_ptr<Graph> &subgraph);
@@ -151,23 +160,24 @@ class Graph : public std::enable_shared_from_this<Graph> {
   struct Indexes;
   struct Lookups;
 
-  Graph &Root();
-  const Graph &Root() const { return const_cast<Graph *>(this)->Root(); }
-  void CheckOwn(const Node &node) const;
   Indexes &BuildIndexes();
   Lookups &lookups();
   void IndexUse(const Node &source, Use use);
   void UnindexUse(const Node &source, Use use);
   void SetSource(Node &target, size_t slot, Output *source);
+  void ListOutputs(const Node &net_output);
   void Unlink(Node &node);
-  void EraseSubgraph(Graph &subgraph);
+  void Adopt(std::shared_ptr<Graph> subgraph);
+  std::shared_ptr<Graph> Release(std::string_view graph_name);
+  void EraseSubgraph(std::string_view graph_name);
 
   std::deque<Schema> schemas_;
   std::deque<Node> nodes_;
   std::vector<std::shared_ptr<Graph>> subgraphs_;
   std::weak_ptr<Graph> root_;
-  bool is_subgraph_ = false;  // Stays set when the root dies, taking the graphs nested in this one with it.
+  bool is_subgraph_ = false;  // Stays set when the root dies.
   int nesting_ = 0;
+  const Node *net_output_ = nullptr;  // The one that `outputs` mirrors. A file's own list stays until an edit.
   std::unique_ptr<Lookups> lookups_;
   std::unique_ptr<Indexes> indexes_;  // Built by the first query that needs them, so that building pays nothing.
 };

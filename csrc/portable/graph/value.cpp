@@ -147,12 +147,16 @@ size_t ByteSize(DataType dtype, const Dims &shape) {
   return (static_cast<size_t>(bits) + 7) / 8;
 }
 
-Tensor MakeTensor(DataType dtype, Format format, Dims shape, Blob bytes) {
+void CheckByteSize(DataType dtype, const Dims &shape, size_t size) {
   const size_t needed = ByteSize(dtype, shape);
-  if (bytes.size != needed) {
-    Fail({"a ", NameOf(dtype), " tensor of shape ", ToString(shape), " needs ", needed, " bytes, but ", bytes.size,
+  if (size != needed) {
+    Fail({"a ", NameOf(dtype), " tensor of shape ", ToString(shape), " needs ", needed, " bytes, but ", size,
           " were given"});
   }
+}
+
+Tensor MakeTensor(DataType dtype, Format format, Dims shape, Blob bytes) {
+  CheckByteSize(dtype, shape, bytes.size);
   TensorDesc desc;
   desc.dtype = dtype;
   desc.format = CheckedFormat(format);

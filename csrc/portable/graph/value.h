@@ -126,6 +126,7 @@ void CheckShape(const Dims &shape);
 
 // Throws if a size is unknown, the type has no fixed size, or the result overflows.
 size_t ByteSize(DataType dtype, const Dims &shape);
+void CheckByteSize(DataType dtype, const Dims &shape, size_t size);
 
 // Throws unless `bytes` has exactly the size that the type and the shape call for.
 Tensor MakeTensor(DataType dtype, Format format, Dims shape, Blob bytes);

@@ -19,10 +19,16 @@ AttrValue CreateFrom(const T &value) {
   return attr;
 }
 
+// Exactly, where CANN's lets floats differ by 1e-6.
+template <typename T>
+bool ValuesEqual(const T &a, const T &b) {
+  return a == b;
+}
+
 // Empty, which leaves the attribute unset, only if the two are exactly equal.
 template <typename T>
-AttrValue CreateFromIfNotEqual(const T &value, const std::decay_t<T> &default_value) {
-  return value == default_value ? AttrValue() : CreateFrom(value);
+AttrValue CreateFromIfNotEqual(const T &value, const std::decay_t<const T> &default_value) {
+  return ValuesEqual<std::decay_t<const T>>(value, default_value) ? AttrValue() : CreateFrom(value);
 }
 
 ESGEN_API graphStatus AddEdgeAndUpdatePeerDesc(Graph &graph, GNode &source, int32_t output, GNode &target,
@@ -32,8 +38,8 @@ ESGEN_API graphStatus AddEdgeAndUpdatePeerDesc(Graph &graph, GNode &source, int3
 class ESGEN_API CompliantNodeBuilder {
  public:
   enum IrAttrType { kEsAttrRequired, kEsAttrOptional };
-  enum IrInputType { kEsIrInputRequired, kEsIrInputOptional, kEsIrInputDynamic };
-  enum IrOutputType { kEsIrOutputRequired, kEsIrOutputDynamic };
+  enum IrInputType { kEsIrInputRequired, kEsIrInputOptional, kEsIrInputDynamic, kEsIrInputTypeEnd };
+  enum IrOutputType { kEsIrOutputRequired, kEsIrOutputDynamic, kEsIrOutputTypeEnd };
 
   struct IrInputDef {
     std::string name;
@@ -52,10 +58,62 @@ class ESGEN_API CompliantNodeBuilder {
     AttrValue attr_default_value;  // The node's value; empty leaves it unset.
   };
 
-  // On CANN the V2 forms avoid std::string in the ABI. Here one form serves.
-  using IrInputDefV2 = IrInputDef;
-  using IrOutputDefV2 = IrOutputDef;
-  using IrAttrDefV2 = IrAttrDef;
+  // The same definitions behind methods, which on CANN keep std::string out of the ABI.
+  class IrInputDefV2 {
+   public:
+    IrInputDefV2() = default;
+    IrInputDefV2(const char_t *name, IrInputType type, const char_t *symbol_id) {
+      Name(name).InputType(type).SymbolId(symbol_id);
+    }
+
+    IrInputDefV2 &Name(const char_t *name) { return Assign(*this, def_.name, name); }
+    IrInputDefV2 &InputType(IrInputType type) { return Assign(*this, def_.ir_input_type, type); }
+    IrInputDefV2 &SymbolId(const char_t *symbol_id) { return Assign(*this, def_.symbol_id, symbol_id); }
+    const char_t *GetName() const { return def_.name.c_str(); }
+    IrInputType GetInputType() const { return def_.ir_input_type; }
+    const char_t *GetSymbolId() const { return def_.symbol_id.c_str(); }
+
+   private:
+    IrInputDef def_{};
+  };
+
+  class IrOutputDefV2 {
+   public:
+    IrOutputDefV2() = default;
+    IrOutputDefV2(const char_t *name, IrOutputType type, const char_t *symbol_id) {
+      Name(name).OutputType(type).SymbolId(symbol_id);
+    }
+
+    IrOutputDefV2 &Name(const char_t *name) { return Assign(*this, def_.name, name); }
+    IrOutputDefV2 &OutputType(IrOutputType type) { return Assign(*this, def_.ir_output_type, type); }
+    IrOutputDefV2 &SymbolId(const char_t *symbol_id) { return Assign(*this, def_.symbol_id, symbol_id); }
+    const char_t *GetName() const { return def_.name.c_str(); }
+    IrOutputType GetOutputType() const { return def_.ir_output_type; }
+    const char_t *GetSymbolId() const { return def_.symbol_id.c_str(); }
+
+   private:
+    IrOutputDef def_{};
+  };
+
+  class IrAttrDefV2 {
+   public:
+    IrAttrDefV2() = default;
+    IrAttrDefV2(const char_t *name, IrAttrType type, const char_t *data_type, const AttrValue &value) {
+      AttrName(name).AttrType(type).AttrDataType(data_type).DefaultValue(value);
+    }
+
+    IrAttrDefV2 &AttrName(const char_t *name) { return Assign(*this, def_.attr_name, name); }
+    IrAttrDefV2 &AttrType(IrAttrType type) { return Assign(*this, def_.ir_attr_type, type); }
+    IrAttrDefV2 &AttrDataType(const char_t *data_type) { return Assign(*this, def_.attr_data_type, data_type); }
+    IrAttrDefV2 &DefaultValue(const AttrValue &value) { return Assign(*this, def_.attr_default_value, value); }
+    const char_t *GetAttrName() const { return def_.attr_name.c_str(); }
+    IrAttrType GetAttrType() const { return def_.ir_attr_type; }
+    const char_t *GetAttrDataType() const { return def_.attr_data_type.c_str(); }
+    const AttrValue &GetDefaultValue() const { return def_.attr_default_value; }
+
+   private:
+    IrAttrDef def_{};
+  };
 
   explicit CompliantNodeBuilder(Graph *graph);
   CompliantNodeBuilder(CompliantNodeBuilder &&) noexcept;
@@ -68,12 +126,12 @@ class ESGEN_API CompliantNodeBuilder {
   CompliantNodeBuilder &IrDefInputs(const std::vector<IrInputDef> &inputs);
   CompliantNodeBuilder &IrDefOutputs(const std::vector<IrOutputDef> &outputs);
   CompliantNodeBuilder &IrDefAttrs(const std::vector<IrAttrDef> &attrs);
-  CompliantNodeBuilder &IrDefInputsV2(const std::vector<IrInputDef> &inputs) { return IrDefInputs(inputs); }
-  CompliantNodeBuilder &IrDefOutputsV2(const std::vector<IrOutputDef> &outputs) { return IrDefOutputs(outputs); }
-  CompliantNodeBuilder &IrDefAttrsV2(const std::vector<IrAttrDef> &attrs) { return IrDefAttrs(attrs); }
-  CompliantNodeBuilder &IrDefInputsV2(const IrInputDef *inputs, size_t count);
-  CompliantNodeBuilder &IrDefOutputsV2(const IrOutputDef *outputs, size_t count);
-  CompliantNodeBuilder &IrDefAttrsV2(const IrAttrDef *attrs, size_t count);
+  CompliantNodeBuilder &IrDefInputsV2(const IrInputDefV2 *inputs, size_t count);
+  CompliantNodeBuilder &IrDefInputsV2(const std::vector<IrInputDefV2> &inputs);
+  CompliantNodeBuilder &IrDefOutputsV2(const IrOutputDefV2 *outputs, size_t count);
+  CompliantNodeBuilder &IrDefOutputsV2(const std::vector<IrOutputDefV2> &outputs);
+  CompliantNodeBuilder &IrDefAttrsV2(const IrAttrDefV2 *attrs, size_t count);
+  CompliantNodeBuilder &IrDefAttrsV2(const std::vector<IrAttrDefV2> &attrs);
 
   CompliantNodeBuilder &InstanceDynamicInputNum(const char_t *port, int32_t count);
   CompliantNodeBuilder &InstanceDynamicOutputNum(const char_t *port, int32_t count);
@@ -90,6 +148,17 @@ class ESGEN_API CompliantNodeBuilder {
   GNode Build() const;
 
  private:
+  template <typename Def, typename T>
+  static Def &Assign(Def &def, T &member, const T &value) {
+    member = value;
+    return def;
+  }
+  template <typename Def>
+  static Def &Assign(Def &def, std::string &member, const char_t *text) {
+    member = text != nullptr ? text : "";
+    return def;
+  }
+
   struct Draft;
   std::unique_ptr<Draft> draft_;
 };

@@ -11,11 +11,16 @@ namespace esgen {
 struct ApiBuilder;
 }
 
+namespace ge::es::wrap {
+class __attribute__((visibility("hidden"))) Constants;
+}
+
 struct EsCGraphBuilder {
   ESGEN_METHOD explicit EsCGraphBuilder(const char *name = nullptr);
   ESGEN_METHOD ~EsCGraphBuilder();
-  EsCGraphBuilder(const EsCGraphBuilder &) = delete;
-  EsCGraphBuilder &operator=(const EsCGraphBuilder &) = delete;
+  // The tensors follow the graph to its new builder.
+  ESGEN_METHOD EsCGraphBuilder(EsCGraphBuilder &&other) noexcept;
+  ESGEN_METHOD EsCGraphBuilder &operator=(EsCGraphBuilder &&other) noexcept;
 
   ESGEN_METHOD EsCTensorHolder *AddGraphInput(int64_t index, const char *name = nullptr, const char *type = nullptr,
                                               C_DataType data_type = C_DT_FLOAT, C_Format format = C_FORMAT_ND,
@@ -39,15 +44,16 @@ struct EsCGraphBuilder {
     return kept;
   }
 
-  // ESGen's addition: takes back the constants made since Mark for a call that then failed.
-  ESGEN_METHOD size_t Mark() const;
-  ESGEN_METHOD void RollBack(size_t mark);
-
  private:
   friend esgen::Access;
+  friend ge::es::wrap::Constants;
+
+  // Takes back the constants made since Mark for a call that then failed. It frees them, so none may have been shown.
+  ESGEN_METHOD size_t Mark() const;
+  ESGEN_METHOD void RollBack(size_t mark);
   ESGEN_METHOD void Keep(std::shared_ptr<void> resource);
 
-  esgen::ApiBuilder *const state_;
+  esgen::ApiBuilder *state_ = nullptr;
 };
 
 #endif

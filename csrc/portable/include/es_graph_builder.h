@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "compliant_node_builder.h"
@@ -130,6 +131,33 @@ class ESGEN_API EsGraphBuilder {
  private:
   std::unique_ptr<EsCGraphBuilder, void (*)(EsCGraphBuilder *)> builder_;
 };
+
+// These three turn C++ arguments into the C API's. They are templates so that only their users pay to compile them.
+template <typename Type = DataType, typename CType = C_DataType>
+std::vector<CType> DataTypesToEsCDataTypes(const std::vector<Type> &types) {
+  std::vector<CType> converted;
+  for (const Type type : types) converted.push_back(static_cast<CType>(type));
+  return converted;
+}
+
+template <typename T>
+std::pair<std::vector<const T *>, std::vector<int64_t>> ListListTypeToPtrAndCounts(
+    const std::vector<std::vector<T>> &rows) {
+  std::pair<std::vector<const T *>, std::vector<int64_t>> starts_and_sizes;
+  for (const std::vector<T> &row : rows) {
+    starts_and_sizes.first.push_back(row.data());
+    starts_and_sizes.second.push_back(static_cast<int64_t>(row.size()));
+  }
+  return starts_and_sizes;
+}
+
+// The operator that is given the result frees the graphs.
+template <typename Owner = std::unique_ptr<Graph>, typename Handle = EsCGraph *>
+std::vector<Handle> GeGraphsToEsCGraphs(std::vector<Owner> graphs) {
+  std::vector<Handle> handles(graphs.size());
+  for (size_t i = 0; i < graphs.size(); ++i) handles[i] = reinterpret_cast<Handle>(graphs[i].release());
+  return handles;
+}
 
 }  // namespace portable_es
 }  // namespace es

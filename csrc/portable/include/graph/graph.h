@@ -26,7 +26,10 @@ class ESGEN_API Graph {
   std::vector<GNode> GetDirectNode() const;
   std::vector<GNode> GetAllNodes() const;
   GNodePtr FindNodeByName(const AscendString &name) const;
-  graphStatus RemoveNode(GNode &node);
+  // With `contain_subgraph`, the node may also be one of a subgraph.
+  graphStatus RemoveNode(GNode &node, bool contain_subgraph = false);
+  // Pairs of a node and one of its outputs. A built graph gets a new NetOutput node.
+  graphStatus SetOutputs(const std::vector<std::pair<GNode, int32_t>> &outputs);
 
   graphStatus AddDataEdge(GNode &source, int32_t output, GNode &target, int32_t input);
   graphStatus AddControlEdge(GNode &source, GNode &target);

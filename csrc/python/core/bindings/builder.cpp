@@ -13,8 +13,8 @@ Holder &ReadHolder(const char *name, py::handle object) {
   return *holder;
 }
 
-std::vector<Output *> ReadOutputs(const char *name, py::handle object) {
-  Scratch scratch;
+// `scratch` keeps them alive: a sequence may make its items on demand.
+std::vector<Output *> ReadOutputs(const char *name, py::handle object, Scratch &scratch) {
   std::vector<Output *> outputs;
   for (PyObject *item : Parameter(scratch, nullptr, "parameter", name).Sequence(object.ptr(), "a list of tensors")) {
     outputs.push_back(ReadHolder(name, item).output);
@@ -48,6 +48,8 @@ void BindBuilder(py::module_ &module) {
              return AddSource(self, type.c_str(),
                               [&](Builder &builder) -> Output & { return builder.AddInput(number, text, type, desc); });
            })
+      .def("_check_room_for_input",
+           [](Builder &self, py::handle index) { self.CheckRoomForInput(ReadInt("start_index", index)); })
       .def("_add_variable",
            [](py::handle self, py::handle index, py::handle name) {
              const int64_t number = ReadInt("index", index);
@@ -61,8 +63,9 @@ void BindBuilder(py::module_ &module) {
            })
       .def("_add_control_edges",
            [](Builder &self, py::handle target, py::handle sources) {
+             Scratch scratch;
              std::vector<Node *> nodes;
-             for (const Output *output : ReadOutputs("src_tensors", sources)) nodes.push_back(output->node);
+             for (const Output *output : ReadOutputs("src_tensors", sources, scratch)) nodes.push_back(output->node);
              self.AddControlEdges(*ReadHolder("dst_tensor", target).output->node, nodes);
            })
       .def("_rename",
@@ -73,7 +76,10 @@ void BindBuilder(py::module_ &module) {
            [](Builder &self, py::handle tensor, py::handle index) {
              self.SetOutput(*ReadHolder("tensor", tensor).output, ReadInt("output_index", index));
            })
-      .def("_build", [](Builder &self, py::handle outputs) { return self.Build(ReadOutputs("outputs", outputs)); });
+      .def("_build", [](Builder &self, py::handle outputs) {
+        Scratch scratch;
+        return self.Build(ReadOutputs("outputs", outputs, scratch));
+      });
   module.def("node_of", [](py::handle tensor) { return Share(ReadHolder("tensor", tensor).output->node); });
 }
 

@@ -139,7 +139,7 @@ void BindGraph(py::module_ &module) {
       .def("add_subgraph",
            [](const GraphPtr &self, const GraphPtr &subgraph) {
              self->AddSubgraph(subgraph);
-             KeepOwnerAlive(subgraph, self);
+             KeepOwnerAlive(subgraph, self->Root().shared_from_this());
            })
       .def("remove_subgraph", [](Graph &self, py::handle name) { self.RemoveSubgraph(ReadString("name", name)); })
       .def("save", [](const Graph &self, const py::bytes &path,
