@@ -27,6 +27,10 @@ BEFORE_RUNNING = [
     ("PRelu", [VECTOR, VECTOR], {}, "only where axis 1"),
     ("PRelu", [Formatted(ones(1, 3, 3, 3), "NHWC"), VECTOR], {}, "only where axis 1"),
     ("BiasAdd", [Formatted(ones(1, 3, 1, 1, 3), "NCDHW"), VECTOR], {}, "format NCDHW, but data_format is NHWC"),
+    ("MaskedFill", [WHOLE, ones(3, dtype=bool), 1.5], {}, "value must not be a float"),
+    ("PadV3", [WHOLE, [1, 1], 1.5], {}, "constant_values must not be a float"),
+    ("ArgMaxV2", [VECTOR, 0], {"dtype": DataType.DT_INT8}, "DT_INT32 or DT_INT64"),
+    ("GatherV2", [VECTOR, ints([2**64 - 1], "u8"), 0], {"negative_index_support": True}, "must fit in int64"),
     ("Adds", [WHOLE], {"value": 0.5}, "fraction 0.5 with int32"),
     ("Sqrt", [WHOLE], {}, "int32 is not covered"),
     ("Erf", [ones(3, dtype="f8")], {}, "data type is not covered"),
@@ -131,3 +135,8 @@ def test_a_cycle():
     graph.add_control_edge(graph.find_node_by_name("Neg_1"), graph.find_node_by_name("Abs_0"))
     with pytest.raises(NodeError, match=r"'Abs_0'.*cycle"):
         Session(device="cpu").add_graph(1, graph)
+
+
+def test_a_failure_while_running_gives_the_cause_without_onnx_runtimes_source():
+    with pytest.raises(NodeError, match=r"'Reshape_0'.*'test': The input tensor cannot be reshaped"):
+        run(ops.Reshape, VECTOR, np.int32([2, 2]))

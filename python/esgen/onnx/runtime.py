@@ -90,7 +90,8 @@ class Executable:
         origin, failure = self._operations[named[-1]]  # Subgraphs are named from the outside in.
         if "NOT_IMPLEMENTED" in message:
             failure = f"its data type is not covered ({message.rpartition(' : ')[2]})"
-        return NodeError(origin, failure or message.rpartition("Status Message: ")[2])
+        cause = message.rpartition("Status Message: ")[2].rpartition(" was false. ")[2]  # Without the C++ assertion.
+        return NodeError(origin, failure or cause)
 
 
 def _shared(array: NDArray[Any]) -> object:

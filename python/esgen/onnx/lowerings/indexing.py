@@ -10,6 +10,7 @@ from esgen.onnx.lowerings.operands import (
     computed,
     expect_count,
     expect_shape,
+    filler_for,
     fixed,
     indices_of,
     known_int,
@@ -107,7 +108,7 @@ def pad_v3(
             raise ValueError(f"an axis of size {size} is too short to {mode}-pad by {max(pair)}")
     filler = None
     if constant_values is not None:
-        filler = scalar(op, constant_values, "constant_values").cast(x.dtype).widened()
+        filler = filler_for(x, scalar(op, constant_values, "constant_values"), "constant_values").widened()
     return op.emit("Pad", x.widened(), onnx_pads(pairs), filler, mode=mode).cast(x.dtype) if any(amounts) else x
 
 

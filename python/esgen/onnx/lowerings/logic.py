@@ -3,7 +3,7 @@ from __future__ import annotations
 import math
 
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import along_axis, elementwise, expect_shape, same_dtype, same_in_onnx
+from esgen.onnx.lowerings.operands import along_axis, elementwise, expect_shape, filler_for, same_dtype, same_in_onnx
 from esgen.onnx.table import lowering
 from esgen.onnx.values import BOOLS, COVERED, FLOATS, Value
 
@@ -65,7 +65,7 @@ def select(op: Op, condition: Value, x1: Value, x2: Value) -> Value:
 
 @lowering("MaskedFill")
 def masked_fill(op: Op, x: Value, mask: Value, value: Value) -> Value:
-    return op.where(_boolean(mask, "mask"), value.cast(x.dtype), x)
+    return op.where(_boolean(mask, "mask"), filler_for(x, value, "value"), x)
 
 
 def _boolean(value: Value, what: str) -> Value:

@@ -12,7 +12,7 @@ import numpy as np
 from esgen.enums import Format
 from esgen.onnx.convert import Op
 from esgen.onnx.table import lowering
-from esgen.onnx.values import BOOLS, FLOATS, INTEGERS, Dims, Value, layout_of, may_equal, show_dims
+from esgen.onnx.values import BOOLS, FLOATS, INTEGERS, Dims, Value, covered_dtype, layout_of, may_equal, show_dims
 
 _Function = TypeVar("_Function", bound=Callable[..., Value])
 
@@ -98,7 +98,10 @@ def axis_of(axis: int, rank: int) -> int:
 def indices_of(value: Value, what: str) -> Value:
     if value.dtype not in INTEGERS:
         raise ValueError(f"{what} must hold integers")
-    return value.cast(np.int64)
+    signed = value.cast(np.int64)
+    if value.dtype == np.uint64:  # A wrapped index would count from the end.
+        return value.emitter.checked(signed, signed < 0, f"{what} must fit in int64")
+    return signed
 
 
 def known_ints(op: Op, value: Value, what: str) -> list[int]:
@@ -116,6 +119,20 @@ def scalar(op: Op, value: Value, what: str) -> Value:
     if value.array is not None:
         return op.constant(value.array.reshape(()))
     return op.emit("Reshape", value, [], shape=()) if value.rank else value
+
+
+def filler_for(x: Value, value: Value, what: str) -> Value:
+    """`value` in the type of `x`. It may have another, since that of a Python number is int64 or float32."""
+    if value.dtype in FLOATS and x.dtype not in FLOATS:
+        raise ValueError(f"{what} must not be a float, since x is {x.dtype.name}")
+    return value.cast(x.dtype)
+
+
+def index_dtype(data_type: int) -> np.dtype[Any]:
+    dtype = covered_dtype(data_type)
+    if dtype not in (np.int32, np.int64):
+        raise ValueError("dtype must be DT_INT32 or DT_INT64")
+    return dtype
 
 
 def int_vector(op: Op, value: Value, what: str) -> tuple[Value, Dims]:

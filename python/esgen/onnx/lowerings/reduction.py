@@ -15,6 +15,7 @@ from esgen.onnx.lowerings.operands import (
     axis_of,
     computed,
     count_over,
+    index_dtype,
     indices_of,
     known_int,
     known_ints,
@@ -22,7 +23,7 @@ from esgen.onnx.lowerings.operands import (
     scalar,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import BOOLS, COVERED, FLOATS, NUMBERS, TensorType, Value, covered_dtype
+from esgen.onnx.values import BOOLS, COVERED, FLOATS, NUMBERS, TensorType, Value
 
 _Reduce = Callable[[Op, Value, list[int]], Value]
 
@@ -99,7 +100,7 @@ def _arg_extreme(op_type: str, onnx_type: str) -> None:
         if x.dtype in FLOATS:
             first_nan = op.emit("ArgMax", op.emit("IsNaN", wide).cast(np.uint8), axis=axis)
             index = op.where(_any_nan(op, wide, [axis]), first_nan, index)
-        return op.emit("Squeeze", index, [axis]).cast(covered_dtype(dtype))
+        return op.emit("Squeeze", index, [axis]).cast(index_dtype(dtype))
 
 
 _arg_extreme("ArgMaxV2", "ArgMax")

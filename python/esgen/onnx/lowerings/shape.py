@@ -11,6 +11,7 @@ from esgen.onnx.lowerings.operands import (
     computed,
     count_over,
     fixed,
+    index_dtype,
     int_vector,
     known_int,
     known_ints,
@@ -19,7 +20,7 @@ from esgen.onnx.lowerings.operands import (
     size_of,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import FLOATS, NUMBERS, Dims, Value, covered_dtype, show_dims
+from esgen.onnx.values import FLOATS, NUMBERS, Dims, Value, show_dims
 
 
 @lowering("Shape")
@@ -33,9 +34,7 @@ def size_(op: Op, x: Value, *, dtype: int) -> Value:
 
 
 def _narrowed(op: Op, sizes: Value, data_type: int) -> Value:
-    dtype = covered_dtype(data_type)
-    if dtype not in (np.int32, np.int64):
-        raise ValueError("dtype must be DT_INT32 or DT_INT64")
+    dtype = index_dtype(data_type)
     return op.checked(sizes, sizes > np.iinfo(dtype).max, f"the size does not fit in {dtype.name}").cast(dtype)
 
 
