@@ -10,7 +10,8 @@ function(_esgen_add_extension name)
   add_library(${name} MODULE ${ARGN})
   _esgen_make_extension(${name} ${name} ".${SKBUILD_SOABI}.so")
   target_link_libraries(${name} PRIVATE pybind11::headers)
-  target_compile_options(${name} PRIVATE "-ffile-prefix-map=${pybind11_INCLUDE_DIR}=.")
+  target_compile_options(${name} PRIVATE # Assertions name their files.
+    "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=." "-ffile-prefix-map=${pybind11_INCLUDE_DIR}=.")
   install(TARGETS ${name} LIBRARY DESTINATION esgen)
 endfunction()
 

@@ -86,7 +86,8 @@ def test_a_third_project_uses_an_installed_and_moved_export(project, esgen_prefi
         add_executable(tool tool.c)
         target_link_libraries(tool PRIVATE es_shared)
         set_target_properties(tool PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
-        install(TARGETS es_static es_shared tool EXPORT mine)
+        install(TARGETS es_shared tool EXPORT mine)
+        install(TARGETS es_static EXPORT mine PUBLIC_HEADER DESTINATION include/a INCLUDES DESTINATION include/a)
         install(EXPORT mine NAMESPACE Mine:: DESTINATION lib/cmake/Mine)
         install(FILES MineConfig.cmake DESTINATION lib/cmake/Mine)
         """
