@@ -9,6 +9,7 @@ import textwrap
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -121,6 +122,8 @@ class Recording:
         Path(f"{self.log}.go").touch()
 
     def library(self, name):
+        if name != "recorder":
+            import_module("esgen._cann")  # It brings libgraph, which GE's other libraries need.
         return ctypes.CDLL(self.libraries / f"lib{name}.so")
 
     def python(self, code, **variables):
