@@ -67,6 +67,9 @@ def copy_into(memory: memoryview, array: NDArray[Any], data_type: DataType) -> N
         raise ValueError(f"complex values do not fit {DataType(data_type).name}")
     with np.errstate(all="ignore"):
         np.copyto(target, array, casting="unsafe")
-    is_exact_type = target.dtype.kind in "iu"
-    if np.any(target != array if is_exact_type else np.isfinite(array) & ~np.isfinite(target)):
+    if target.dtype.kind in "iu":
+        lost = target != array
+    else:  # Some 8-bit floats have no infinity, and turn it into NaN.
+        lost = ~np.isfinite(target) & (np.isfinite(array) | (np.isnan(target) != np.isnan(array)))
+    if np.any(lost):
         raise ValueError(f"a value does not fit {DataType(data_type).name}")

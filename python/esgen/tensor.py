@@ -197,6 +197,8 @@ def _from_numbers(
 ) -> _core.Tensor:
     elements, nested_shape, types = literals.flatten(value)
     if _needs_numpy(types, data_type):
+        if any(hasattr(each, "mask") for each in types):
+            _refuse_masks(elements)
         return _from_array(value, data_type, format, shape)
     data_type = literals.operand_type(types) if data_type is None else data_type
     shape = nested_shape if shape is None else shape
@@ -217,8 +219,7 @@ def _from_array(value: Any, data_type: DataType | None, format: Format, shape: S
 
     from esgen import arrays
 
-    if hasattr(value, "mask") and np.ma.is_masked(value):
-        raise ValueError("a tensor cannot keep an array's mask; use filled()")
+    _refuse_masks([value])
     array = np.asarray(value)
     own_type = arrays.data_type_of(array.dtype)
     data_type = own_type if data_type is None else data_type
@@ -227,6 +228,13 @@ def _from_array(value: Any, data_type: DataType | None, format: Format, shape: S
     native = _core.Tensor.allocate(data_type, format, shape)
     arrays.copy_into(memoryview(native), array, data_type)
     return native
+
+
+def _refuse_masks(arrays: Sequence[Any]) -> None:
+    import numpy as np
+
+    if any(hasattr(array, "mask") and np.ma.is_masked(array) for array in arrays):
+        raise ValueError("a tensor cannot keep an array's mask; use filled()")
 
 
 def _from_bytes(

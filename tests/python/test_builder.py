@@ -234,3 +234,13 @@ def test_tensors_that_a_sequence_makes_on_demand_stay_alive(builder, x):
         builder.build_and_reset(Strangers())
     with pytest.raises(GraphError, match="node 'input_0' is not in graph 'g'"):
         builder.add_control_dependency(x, Strangers())
+
+
+def test_a_subclass_must_initialize_its_base_first():
+    class Hasty(GraphBuilder):
+        def __init__(self):
+            self.create_input(0)
+            super().__init__()
+
+    with pytest.raises(GraphError, match=r"before GraphBuilder\.__init__"):
+        Hasty()

@@ -121,6 +121,7 @@ def test_removing_a_node_frees_its_name_and_its_indexes(builder, x):
     again = builder.create_input(0, name="x")
     builder.set_graph_output(again, 0)
     graph = builder.build_and_reset()
+    assert air.decode(graph).graph[0].input == ["input_1:0", "x:0"]
     assert (graph.inputs, graph.outputs) == ([again.node, second.node], [(again.node, 0)])
 
 

@@ -254,3 +254,16 @@ def test_shapes():
 def test_a_complex_scalar_does_not_lose_its_imaginary_part():
     with pytest.raises(TypeError, match="expected real numbers, not complex64"):
         Tensor([np.complex64(1j)])
+
+
+def test_a_mask_inside_a_list_is_not_dropped():
+    with pytest.raises(ValueError, match="mask"):
+        Tensor([np.ma.array([1, 2], mask=[False, True])])
+
+
+def test_infinity_does_not_become_nan():
+    pytest.importorskip("ml_dtypes")
+    special = np.array([np.inf, np.nan])
+    assert np.array_equal(Tensor(special, data_type=DataType.DT_FLOAT).numpy(), special, equal_nan=True)
+    with pytest.raises(ValueError, match="does not fit DT_FLOAT8_E4M3FN"):
+        Tensor(special, data_type=DataType.DT_FLOAT8_E4M3FN)

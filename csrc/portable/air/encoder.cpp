@@ -124,9 +124,11 @@ void Encoder::WriteGraph(const Part &part, const std::function<void()> &after_no
   const Graph &graph = *part.graph;
   if (!use_counts_.empty()) use_counts_ = decltype(use_counts_)();
   if (!graph.name.empty()) out_.Bytes(graph_def::kName, graph.name);
-  for (const Node *input : graph.inputs) WriteName(graph_def::kInput, part, *input, 0);
+  for (const Node *input : graph.inputs) {
+    if (!input->removed) WriteName(graph_def::kInput, part, *input, 0);
+  }
   for (const Output *output : graph.outputs) {
-    if (output != nullptr) WriteName(graph_def::kOutput, part, *output->node, output->index);
+    if (IsLive(output)) WriteName(graph_def::kOutput, part, *output->node, output->index);
   }
   for (const Node *node : graph.Nodes()) {
     out_.Message(graph_def::kOp, [&] { WriteNode(part, *node); });

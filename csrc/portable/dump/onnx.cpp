@@ -69,10 +69,12 @@ void PrintValueInfo(TextWriter &out, std::string_view field, const Node &node, i
 void PrintInterface(TextWriter &out, const Graph &graph, bool with_inputs) {
   if (!graph.name.empty()) out.String("name", graph.name);
   if (with_inputs) {
-    for (const Node *input : graph.inputs) PrintValueInfo(out, "input", *input, 0);
+    for (const Node *input : graph.inputs) {
+      if (!input->removed) PrintValueInfo(out, "input", *input, 0);
+    }
   }
   for (const Output *output : graph.outputs) {
-    if (output != nullptr) PrintValueInfo(out, "output", *output->node, output->index);
+    if (IsLive(output)) PrintValueInfo(out, "output", *output->node, output->index);
   }
 }
 

@@ -85,7 +85,7 @@ using OutputsByIndex = std::map<int64_t, Output *>;
 // Null also if its node was removed since.
 const Output *LiveAt(const OutputsByIndex &outputs, int64_t index) {
   const auto found = outputs.find(index);
-  return found != outputs.end() && !found->second->node->removed ? found->second : nullptr;
+  return found != outputs.end() && IsLive(found->second) ? found->second : nullptr;
 }
 
 std::string DefaultInputName(int64_t index) { return Concatenate({"input_", index}); }
@@ -93,7 +93,7 @@ std::string DefaultInputName(int64_t index) { return Concatenate({"input_", inde
 void CheckNoGap(const Graph &graph, const char *what, const OutputsByIndex &by_index) {
   int64_t expected = 0;
   for (const auto &entry : by_index) {
-    if (entry.second->node->removed) continue;
+    if (!IsLive(entry.second)) continue;
     if (entry.first != expected)
       Fail({"graph '", graph.name, "' has ", what, " ", entry.first, " but no ", what, " ", expected});
     ++expected;
@@ -229,7 +229,6 @@ Output &Builder::AddInput(int64_t index, std::string name, std::string_view type
   CheckIndexIsFree(index);
   Output &output = PlaceIndexed(*op, index, name.empty() ? DefaultInputName(index) : std::move(name));
   output.desc = std::move(desc);
-  output.node->listed = true;
   graph.inputs.push_back(output.node);
   inputs_[index] = &output;
   return output;

@@ -53,7 +53,7 @@ class Builder {
   void ClaimName(const std::string &name);
 
   bool built() const { return built_; }
-  size_t input_count() const { return graph_->inputs.size(); }
+  size_t input_count() const { return inputs_.size(); }
   const std::shared_ptr<Graph> &graph() const { return graph_; }
   // Throws once the graph is built.
   Graph &OpenGraph() const;

@@ -9,15 +9,12 @@
 namespace esgen {
 namespace {
 
-template <typename T, typename Predicate>
-void EraseIf(std::vector<T> &items, Predicate predicate) {
-  items.erase(std::remove_if(items.begin(), items.end(), predicate), items.end());
-}
-
 void SweepDropped(Node::Extras &extras) {
   if (extras.dropped.empty()) return;
   const std::set<Node *> dropped(extras.dropped.begin(), extras.dropped.end());
-  EraseIf(extras.control_inputs, [&](Node *source) { return dropped.count(source) > 0; });
+  std::vector<Node *> &sources = extras.control_inputs;
+  const auto is_dropped = [&](Node *source) { return dropped.count(source) > 0; };
+  sources.erase(std::remove_if(sources.begin(), sources.end(), is_dropped), sources.end());
   extras.dropped.clear();
 }
 
@@ -92,7 +89,7 @@ struct Graph::Indexes {
 
 struct Graph::Lookups {
   std::set<std::pair<uint32_t, uint32_t>> control_edges;
-  std::unordered_map<std::string_view, Graph *> subgraphs_by_name;
+  std::unordered_map<std::string_view, GraphList::iterator> subgraphs_by_name;
 };
 
 Graph::Graph(std::string name) : name(std::move(name)) {}
@@ -101,8 +98,16 @@ Graph::Graph(std::string name) : name(std::move(name)) {}
 Graph::~Graph() {
   const auto is_held = [](const std::shared_ptr<Graph> &graph) { return graph.use_count() > 1; };
   if (std::none_of(subgraphs_.begin(), subgraphs_.end(), is_held)) return;
-  OrderSubgraphs();
-  for (std::shared_ptr<Graph> &subgraph : subgraphs_) subgraph = Release(subgraph->name);
+  std::vector<std::string> outermost_first;
+  for (const Node *node : AllNodes()) {
+    for (const SubgraphRef &ref : node->extras().subgraphs) outermost_first.push_back(ref.graph);
+  }
+  for (const auto &subgraph : subgraphs_) outermost_first.push_back(subgraph->name);  // Some belong to no node.
+  const auto &by_name = lookups().subgraphs_by_name;
+  for (const std::string &graph_name : outermost_first) {
+    const auto found = by_name.find(graph_name);
+    if (found != by_name.end() && is_held(*found->second)) Release(graph_name);
+  }
 }
 
 const Schema &Graph::AddSchema(Schema schema) { return schemas_.emplace_back(std::move(schema)); }
@@ -128,10 +133,6 @@ void Graph::Remove(Node &node) {
       output == kControl ? RemoveControlEdge(node, *use.node) : SetSource(*use.node, use.slot, nullptr);
     }
   }
-  if (node.listed && net_output_ == nullptr) {
-    std::replace_if(
-        outputs.begin(), outputs.end(), [&](Output *output) { return output && output->node == &node; }, nullptr);
-  }
   Unlink(node);
   node.removed = true;
 }
@@ -140,13 +141,12 @@ void Graph::Truncate(size_t position) {
   for (; nodes_.size() > position; nodes_.pop_back()) Unlink(nodes_.back());
 }
 
-// Drops the node's incoming edges, its subgraphs and its entries in this graph's lists.
+// Drops the node's incoming edges, its subgraphs and its name.
 void Graph::Unlink(Node &node) {
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) SetSource(node, slot, nullptr);
   for (Node *source : node.extras().control_inputs) RemoveControlEdge(*source, node);
   for (const SubgraphRef &ref : node.extras().subgraphs) Root().EraseSubgraph(ref.graph);
   if (!node.extras().subgraphs.empty()) node.mutable_extras().subgraphs.clear();
-  if (node.listed) EraseIf(inputs, [&](Node *input) { return input == &node; });
   if (indexes_) indexes_->nodes_by_name.erase(node.name);
 }
 
@@ -331,10 +331,6 @@ std::vector<Use> Graph::Uses(const Node &node, int32_t output) {
 Graph::Indexes &Graph::BuildIndexes() {
   if (indexes_) return *indexes_;
   indexes_ = std::make_unique<Indexes>();
-  for (Node *input : inputs) input->listed = true;
-  for (Output *output : outputs) {
-    if (output != nullptr) output->node->listed = true;
-  }
   for (Node *node : Nodes()) {
     indexes_->nodes_by_name.emplace(node->name, node);
     for (size_t edge = 0; edge < EdgeCount(*node); ++edge) {
@@ -381,15 +377,24 @@ void Graph::AddSubgraph(const std::shared_ptr<Graph> &subgraph) {
   }
   for (const auto &graph : arriving) root.Adopt(graph);
   root.nesting_ = std::max(root.nesting_, subgraph->nesting_ + 1);
-  subgraph->subgraphs_ = decltype(subgraphs_)();
+  subgraph->subgraphs_.clear();
   if (subgraph->lookups_) subgraph->lookups_->subgraphs_by_name = decltype(Lookups::subgraphs_by_name)();
 }
 
 void Graph::Adopt(std::shared_ptr<Graph> subgraph) {
   subgraph->root_ = weak_from_this();
   subgraph->is_subgraph_ = true;
-  lookups().subgraphs_by_name.emplace(subgraph->name, subgraph.get());
-  subgraphs_.push_back(std::move(subgraph));
+  const auto place = subgraphs_.insert(subgraphs_.end(), std::move(subgraph));
+  lookups().subgraphs_by_name.emplace((*place)->name, place);
+}
+
+std::shared_ptr<Graph> Graph::TakeSubgraph(std::string_view graph_name) {
+  const auto entry = lookups().subgraphs_by_name.extract(graph_name);
+  if (!entry) return nullptr;
+  std::shared_ptr<Graph> subgraph = std::move(*entry.mapped());
+  subgraphs_.erase(entry.mapped());
+  subgraph->root_.reset();
+  return subgraph;
 }
 
 void Graph::AttachSubgraph(Node &owner, std::string slot, const std::shared_ptr<Graph> &subgraph) {
@@ -413,40 +418,32 @@ void Graph::RemoveSubgraph(std::string_view graph_name) {
   root.EraseSubgraph(graph_name);
 }
 
-// Hands the graphs nested in a subgraph of this root over to it. The caller takes them all off `subgraphs_`.
+// Takes a subgraph out of this root, and hands the graphs nested in it over to it.
 std::shared_ptr<Graph> Graph::Release(std::string_view graph_name) {
-  const auto take = [&by_name = lookups().subgraphs_by_name](std::string_view key) {
-    const auto entry = by_name.extract(key);
-    return entry ? entry.mapped()->shared_from_this() : nullptr;
-  };
-  std::shared_ptr<Graph> top = take(graph_name);
+  std::shared_ptr<Graph> top = TakeSubgraph(graph_name);
   if (!top) return nullptr;
-  top->root_.reset();
-  for (size_t next = 0; next <= top->subgraphs_.size(); ++next) {
-    for (const Node &node : (next == 0 ? top : top->subgraphs_[next - 1])->nodes_) {
+  const auto hand_over_children = [&](const Graph &parent) {
+    for (const Node &node : parent.nodes_) {
       for (const SubgraphRef &ref : node.extras().subgraphs) {
-        if (auto nested = take(ref.graph)) top->Adopt(std::move(nested));
+        if (auto child = TakeSubgraph(ref.graph)) top->Adopt(std::move(child));
       }
     }
-  }
+  };
+  hand_over_children(*top);
+  for (const auto &nested : top->subgraphs_) hand_over_children(*nested);  // The list grows meanwhile.
   return top;
 }
 
-// The subgraph leaves this root as a root again.
+// The subgraph may serve another node from here on.
 void Graph::EraseSubgraph(std::string_view graph_name) {
-  const std::shared_ptr<Graph> subgraph = Release(graph_name);
-  if (!subgraph) return;
-  subgraph->is_subgraph_ = false;
-  const std::weak_ptr<Graph> self = weak_from_this();
-  EraseIf(subgraphs_,
-          [&](const auto &graph) { return graph->root_.owner_before(self) || self.owner_before(graph->root_); });
+  if (const std::shared_ptr<Graph> subgraph = Release(graph_name)) subgraph->is_subgraph_ = false;
 }
 
 std::shared_ptr<Graph> Graph::FindSubgraph(std::string_view graph_name) const {
   const auto &lookups = Root().lookups_;
   if (!lookups) return nullptr;
   const auto found = lookups->subgraphs_by_name.find(graph_name);
-  return found == lookups->subgraphs_by_name.end() ? nullptr : found->second->shared_from_this();
+  return found == lookups->subgraphs_by_name.end() ? nullptr : *found->second;
 }
 
 void Graph::OrderSubgraphs() {
@@ -455,8 +452,12 @@ void Graph::OrderSubgraphs() {
   for (const Node &node : nodes_) {
     for (const SubgraphRef &ref : node.extras().subgraphs) direct.insert(ref.graph);
   }
-  std::stable_partition(subgraphs_.begin(), subgraphs_.end(),
-                        [&](const auto &graph) { return direct.count(graph->name) > 0; });
+  GraphList deeper;
+  for (auto next = subgraphs_.begin(); next != subgraphs_.end();) {
+    const auto place = next++;
+    if (direct.count((*place)->name) == 0) deeper.splice(deeper.end(), subgraphs_, place);
+  }
+  subgraphs_.splice(subgraphs_.end(), deeper);
 }
 
 }  // namespace esgen

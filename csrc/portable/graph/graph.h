@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <list>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -81,11 +82,14 @@ class Node {
   Attrs attrs;
   const uint32_t position;  // In the order of adding, removed nodes included.
   bool removed = false;
-  bool listed = false;  // May be among its graph's inputs or outputs, which removing it must then search.
 
  private:
   std::unique_ptr<Extras> extras_;
 };
+
+inline bool IsLive(const Output *output) { return output != nullptr && !output->node->removed; }
+
+using GraphList = std::list<std::shared_ptr<Graph>>;
 
 // Always held by a shared_ptr. Like a file, the root graph holds the subgraphs of every depth in one list, and nodes
 // refer to them by name. A method that throws has changed nothing.
@@ -131,6 +135,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   // Replaces the NetOutput with one that `results` feed, or adds the first.
   void SetOutputs(const std::vector<Output *> &results);
 
+  // The graph itself unless it is a subgraph whose root lives.
   Graph &Root();
   const Graph &Root() const { return const_cast<Graph *>(this)->Root(); }
   // Moves `subgraph`, and those that it holds, to the root.
@@ -140,7 +145,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void RemoveSubgraph(std::string_view graph_name);
   // Searches the root's list, and may be called on any graph of the tree.
   std::shared_ptr<Graph> FindSubgraph(std::string_view graph_name) const;
-  const std::vector<std::shared_ptr<Graph>> &subgraphs() const { return subgraphs_; }
+  const GraphList &subgraphs() const { return subgraphs_; }
   // Puts this graph's direct subgraphs before the deeper ones, which is GE's order.
   void OrderSubgraphs();
   // Why this graph cannot become a subgraph of another; empty if it can.
@@ -148,6 +153,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   const std::string name;
   Attrs attrs;
+  // Removed nodes stay in these two, since finding them would cost each removal a search.
   std::vector<Node *> inputs;     // The input nodes, in the order of adding.
   std::vector<Output *> outputs;  // Null where an edge to the NetOutput was removed.
   Builder *builder = nullptr;     // The one that made this graph, for as long as it lives.
@@ -168,12 +174,13 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void ListOutputs(const Node &net_output);
   void Unlink(Node &node);
   void Adopt(std::shared_ptr<Graph> subgraph);
+  std::shared_ptr<Graph> TakeSubgraph(std::string_view graph_name);
   std::shared_ptr<Graph> Release(std::string_view graph_name);
   void EraseSubgraph(std::string_view graph_name);
 
   std::deque<Schema> schemas_;
   std::deque<Node> nodes_;
-  std::vector<std::shared_ptr<Graph>> subgraphs_;
+  GraphList subgraphs_;
   std::weak_ptr<Graph> root_;
   bool is_subgraph_ = false;  // Stays set when the root dies.
   int nesting_ = 0;

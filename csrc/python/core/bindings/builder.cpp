@@ -1,10 +1,17 @@
 #include "arguments.h"
 #include "bindings.h"
 #include "holder.h"
+#include "natives.h"
 #include "scope.h"
 
 namespace esgen::python {
 namespace {
+
+Builder &Self(py::handle self) {
+  Builder *builder = AsBuilder(self.ptr());
+  if (builder == nullptr) throw py::type_error("parameter 'self' must be a GraphBuilder");
+  return *builder;
+}
 
 Holder &ReadHolder(const char *name, py::handle object) {
   Scratch scratch;
@@ -24,7 +31,7 @@ std::vector<Output *> ReadOutputs(const char *name, py::handle object, Scratch &
 
 template <typename Add>
 py::object AddSource(py::handle self, const char *op, Add add) {
-  Builder &builder = self.cast<Builder &>();
+  Builder &builder = Self(self);
   const ActiveScope scope(builder, op);
   Output &output = add(builder);
   scope.ApplyTo(*output.node);
@@ -37,8 +44,8 @@ py::object AddSource(py::handle self, const char *op, Add add) {
 void BindBuilder(py::module_ &module) {
   py::class_<Builder>(module, "Builder")
       .def(py::init([](py::handle name) { return new Builder(ReadString("name", name)); }))
-      .def("_graph", &Builder::graph)
-      .def("_check_open", [](const Builder &self) { self.OpenGraph(); })
+      .def("_graph", [](py::handle self) { return Self(self).graph(); })
+      .def("_check_open", [](py::handle self) { Self(self).OpenGraph(); })
       .def("_add_input",
            [](py::handle self, py::handle index, py::handle name, const std::string &type, py::handle data_type,
               py::handle format, py::handle shape) {
@@ -49,7 +56,7 @@ void BindBuilder(py::module_ &module) {
                               [&](Builder &builder) -> Output & { return builder.AddInput(number, text, type, desc); });
            })
       .def("_check_room_for_input",
-           [](Builder &self, py::handle index) { self.CheckRoomForInput(ReadInt("start_index", index)); })
+           [](py::handle self, py::handle index) { Self(self).CheckRoomForInput(ReadInt("start_index", index)); })
       .def("_add_variable",
            [](py::handle self, py::handle index, py::handle name) {
              const int64_t number = ReadInt("index", index);
@@ -62,23 +69,23 @@ void BindBuilder(py::module_ &module) {
              return AddSource(self, "Const", [&](Builder &builder) -> Output & { return builder.AddConst(value); });
            })
       .def("_add_control_edges",
-           [](Builder &self, py::handle target, py::handle sources) {
+           [](py::handle self, py::handle target, py::handle sources) {
              Scratch scratch;
              std::vector<Node *> nodes;
              for (const Output *output : ReadOutputs("src_tensors", sources, scratch)) nodes.push_back(output->node);
-             self.AddControlEdges(*ReadHolder("dst_tensor", target).output->node, nodes);
+             Self(self).AddControlEdges(*ReadHolder("dst_tensor", target).output->node, nodes);
            })
       .def("_rename",
-           [](Builder &self, py::handle tensor, py::handle name) {
-             self.Rename(*ReadHolder("tensor", tensor).output->node, ReadString("name", name));
+           [](py::handle self, py::handle tensor, py::handle name) {
+             Self(self).Rename(*ReadHolder("tensor", tensor).output->node, ReadString("name", name));
            })
       .def("_set_output",
-           [](Builder &self, py::handle tensor, py::handle index) {
-             self.SetOutput(*ReadHolder("tensor", tensor).output, ReadInt("output_index", index));
+           [](py::handle self, py::handle tensor, py::handle index) {
+             Self(self).SetOutput(*ReadHolder("tensor", tensor).output, ReadInt("output_index", index));
            })
-      .def("_build", [](Builder &self, py::handle outputs) {
+      .def("_build", [](py::handle self, py::handle outputs) {
         Scratch scratch;
-        return self.Build(ReadOutputs("outputs", outputs, scratch));
+        return Self(self).Build(ReadOutputs("outputs", outputs, scratch));
       });
   module.def("node_of", [](py::handle tensor) { return Share(ReadHolder("tensor", tensor).output->node); });
 }

@@ -11,7 +11,7 @@ py::list ShareAll(const std::vector<Node *> &nodes) {
   return Map(nodes, [](Node *node) { return Share(node); });
 }
 py::object Endpoint(const Output *output) {
-  return output == nullptr ? py::object(py::none()) : py::make_tuple(Share(output->node), output->index);
+  return !IsLive(output) ? py::object(py::none()) : py::make_tuple(Share(output->node), output->index);
 }
 
 DescPtr &DescAt(Node &node, bool is_input, py::handle index) {
@@ -133,7 +133,7 @@ void BindGraph(py::module_ &module) {
            })
       .def("add_control_edge", &Graph::AddControlEdge)
       .def("subgraphs",
-           [](const Graph &self) { return Map(std::vector(self.subgraphs()), [](GraphPtr graph) { return graph; }); })
+           [](const Graph &self) { return Map(GraphList(self.subgraphs()), [](GraphPtr graph) { return graph; }); })
       .def("find_subgraph",
            [](const Graph &self, py::handle name) { return self.FindSubgraph(ReadString("name", name)); })
       .def("add_subgraph",

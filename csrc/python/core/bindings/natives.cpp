@@ -15,7 +15,10 @@ py::object NativeOf(PyObject *wrapper) {
 }  // namespace
 
 Builder *AsBuilder(PyObject *object) {
-  return py::isinstance<Builder>(object) ? py::handle(object).cast<Builder *>() : nullptr;
+  if (!py::isinstance<Builder>(object)) return nullptr;
+  // pybind11 would hand out raw memory.
+  if (!py::detail::is_holder_constructed(object)) Fail({"the builder is used before GraphBuilder.__init__ has run"});
+  return py::handle(object).cast<Builder *>();
 }
 
 GraphPtr AsGraph(PyObject *object) {
