@@ -152,6 +152,15 @@ TEST(ASubgraphServesOneNode) {
                 Around("again", std::make_unique<Graph>(*inner)));
 }
 
+TEST(SubgraphsAreSetAllOrNone) {
+  const auto graph = Branch("root");
+  GNode owner = *graph->FindNodeByName("input_0");
+  const Graph first = *Branch("first");
+  CHECK_REFUSED("already a graph named 'first'", owner.SetSubgraphs("branches", {first, *Branch("first")}));
+  CHECK(graph->GetAllSubgraphs().empty());
+  CHECK_OK(owner.SetSubgraphs("branches", {first}));
+}
+
 TEST(ASubgraphThatOutlivesItsRootStaysWhole) {
   const GraphPtr inner = Around("root", Around("middle", Around("inner", Branch("deep"))))->GetSubGraph("inner");
   Graph loaded;

@@ -167,7 +167,7 @@ TEST(TensorsFollowAMovedBuilder) {
 
 TEST(OutputsCanBeSetOnAnyGraph) {
   EsGraphBuilder b("g");
-  const auto [x, y] = b.CreateInputs<2>();
+  const auto x = b.CreateInput(0), y = b.CreateInput(1);
   const auto first_output = [](const Graph &graph) {
     return NameOf(*graph.FindNodeByName("NetOutput_g")->GetInDataNodesAndPortIndexs(0).first);
   };

@@ -165,7 +165,9 @@ graphStatus GNode::SetSubgraph(const AscendString &ir_name, const Graph &subgrap
 graphStatus GNode::SetSubgraphs(const AscendString &ir_name, const std::vector<Graph> &subgraphs) {
   for (size_t i = 0; i < subgraphs.size(); ++i) {
     const std::string slot = esgen::SlotName(esgen::View(ir_name), ESGEN_DYNAMIC, i);
-    if (SetSubgraph(slot.c_str(), subgraphs[i]) != GRAPH_SUCCESS) return GRAPH_FAILED;
+    if (SetSubgraph(slot.c_str(), subgraphs[i]) == GRAPH_SUCCESS) continue;
+    for (; i > 0; --i) node_->graph->DetachLastSubgraph(*node_);
+    return GRAPH_FAILED;
   }
   return GRAPH_SUCCESS;
 }

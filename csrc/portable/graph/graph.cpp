@@ -145,8 +145,7 @@ void Graph::Truncate(size_t position) {
 void Graph::Unlink(Node &node) {
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) SetSource(node, slot, nullptr);
   for (Node *source : node.extras().control_inputs) RemoveControlEdge(*source, node);
-  for (const SubgraphRef &ref : node.extras().subgraphs) Root().EraseSubgraph(ref.graph);
-  if (!node.extras().subgraphs.empty()) node.mutable_extras().subgraphs.clear();
+  while (!node.extras().subgraphs.empty()) DetachLastSubgraph(node);
   if (indexes_) indexes_->nodes_by_name.erase(node.name);
 }
 
@@ -401,6 +400,12 @@ void Graph::AttachSubgraph(Node &owner, std::string slot, const std::shared_ptr<
   CheckOwn(owner);
   AddSubgraph(subgraph);
   owner.mutable_extras().subgraphs.push_back({std::move(slot), subgraph->name});
+}
+
+void Graph::DetachLastSubgraph(Node &owner) {
+  std::vector<SubgraphRef> &refs = owner.mutable_extras().subgraphs;
+  Root().EraseSubgraph(refs.back().graph);
+  refs.pop_back();
 }
 
 void Graph::RemoveSubgraph(std::string_view graph_name) {

@@ -141,6 +141,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   // Moves `subgraph`, and those that it holds, to the root.
   void AddSubgraph(const std::shared_ptr<Graph> &subgraph);
   void AttachSubgraph(Node &owner, std::string slot, const std::shared_ptr<Graph> &subgraph);
+  void DetachLastSubgraph(Node &owner);
   // Refuses one that a node still refers to.
   void RemoveSubgraph(std::string_view graph_name);
   // Searches the root's list, and may be called on any graph of the tree.
