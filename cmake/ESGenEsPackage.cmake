@@ -171,7 +171,7 @@ function(add_es_library_and_whl)
   _esgen_host_python(python)
   set(step "${CMAKE_COMMAND}" -E env "PYTHONPATH=${python_path}" "${python}" -m gen_esb.es_package
     "--target=${name}" "--generated=${directory}")
-  set(changed "${directory}/esgen_base.h") # touched whenever a generated file changes
+  set(changed "${directory}/esgen_c.h") # touched whenever a generated file changes
 
   set(wheel "")
   if(NOT arg_SKIP_WHL)

@@ -89,7 +89,7 @@ function(_esgen_generate directory)
     "--shards=${shard_count}" "--cmake_manifest=${manifest}" ${arg_ARGUMENTS})
 
   _esgen_glob(inputs "${generator_dir}" "*.py" "*.j2")
-  _esgen_glob(copied_sources "${root}/csrc" "common/*" "cann/*")
+  _esgen_glob(copied_sources "${root}/csrc" "common/*.h" "cann/*.cpp")
   list(APPEND inputs ${copied_sources})
   set(candidates "")
   foreach(path IN LISTS arg_PROTOS arg_WATCH)
@@ -110,8 +110,10 @@ function(_esgen_generate directory)
   endif()
 
   # A build tool follows only the outputs that it was told of, and the names of operators' files are not known yet.
-  # Each of them includes esgen_base.h, so ESGenRegenerate.cmake touches that to pass a change on.
-  set(outputs "${directory}/esgen_base.h" "${directory}/esgen_cann.cpp" ${shards})
+  # A shard's text follows its operators, and ESGenRegenerate.cmake touches esgen_c.h for the users of the headers.
+  list(TRANSFORM copied_sources REPLACE "^.*/" "" OUTPUT_VARIABLE outputs)
+  list(TRANSFORM outputs PREPEND "${directory}/")
+  list(APPEND outputs ${shards})
   list(APPEND inputs ${candidates})
   set(request "")
   foreach(name directory manifest command inputs outputs)

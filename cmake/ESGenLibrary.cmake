@@ -15,12 +15,20 @@ function(_esgen_set_build_options target)
   endif()
 endfunction()
 
+# For sources whose speed does not matter: optimised builds of them come out smaller, and sooner.
+function(_esgen_optimise_for_size)
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS
+    "$<$<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>>:-Os>")
+endfunction()
+
 # Makes `target` the library of the operators that were generated into `directory`.
 function(_esgen_compile target directory)
   _esgen_shards(shards "${directory}")
   target_sources(${target} PRIVATE ${shards})
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${directory}>")
   _esgen_set_build_options(${target})
+  _esgen_optimise_for_size(${shards} "${directory}/esgen_cann.cpp")
+  set_property(SOURCE ${shards} APPEND PROPERTY COMPILE_OPTIONS -fmerge-all-constants) # Many operators have equal ports.
   _esgen_choose_backend(backend)
   if(backend STREQUAL "cann")
     target_sources(${target} PRIVATE "${directory}/esgen_cann.cpp")

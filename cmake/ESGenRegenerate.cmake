@@ -33,10 +33,10 @@ endif()
 file(TOUCH "${stamp}.started")
 _esgen_run_generator("${directory}" ${command})
 include("${manifest}")
-list(REMOVE_ITEM ESGEN_OUTPUTS ${outputs}) # The last run touched these.
+list(REMOVE_ITEM ESGEN_OUTPUTS "${directory}/esgen_c.h") # The last run touched it.
 any_newer(changed "${directory}.finished" ${ESGEN_OUTPUTS})
 if(changed)
-  file(TOUCH ${outputs})
+  file(TOUCH "${directory}/esgen_c.h")
 endif()
 file(TOUCH "${directory}.finished")
 file(RENAME "${stamp}.started" "${stamp}")

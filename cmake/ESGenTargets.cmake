@@ -37,6 +37,8 @@ function(_esgen_add_runtime)
   foreach(folder graph air api dump)
     _esgen_add_folder(esgen_runtime "${root}/csrc/portable/${folder}")
   endforeach()
+  _esgen_glob(thin_sources "${root}/csrc/portable" "api/*.cpp" "dump/*.cpp")
+  _esgen_optimise_for_size(${thin_sources})
   _esgen_set_build_options(esgen_runtime)
   target_include_directories(esgen_runtime
     PRIVATE "${root}/csrc/portable" # first, since the public headers have a graph/graph.h too

@@ -126,6 +126,9 @@ def test_one_build_brings_program_and_output_folder_up_to_date(tmp_path):
     assert sorted(path.name for path in (output / "lib64").iterdir()) == ["libes_mine.a", "libes_mine.so"]
     assert "Building" not in project.build()
 
+    project.write("inc/a.h", prototype("Scale", "ATTR(k, Int, 2)") + prototype("Old"))
+    assert project.build("app").count("Building") == 2  # One shard, and the program.
+
     (output / "include/es_mine/es_Own_c.h").write_text("// written by the user")
     project.write("inc/a.h", prototype("Scale", "ATTR(k, Int, 5)") + prototype("New"))
     project.build("app")
