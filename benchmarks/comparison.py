@@ -25,6 +25,7 @@ ROWS: list[tuple[str, str, str, tuple[float | None, float | None]]] = [
     ("size", "Stripped library", "B", (5, 5)),
     ("include", "Compile a file that includes every operator", "s", (3.5, 2)),
     ("custom", "One custom operator with its Python package, clean", "s", (1, 1)),
+    ("custom_python", "The same, building only the Python package", "s", (None, None)),
     ("import", "Import every operator in Python", "s", (8, None)),
     ("python_add", "Python, per `Add` node", "s", (35, 1)),
     ("python_conv", "Python, per `Conv2D` node with six attributes", "s", (15, 1)),
@@ -128,11 +129,14 @@ def _python_graphs(build: Build) -> Figures:
 def _custom_operator(library: Build) -> Figures:
     build = Build(library.contender, library.folder.with_name("custom"), CUSTOM_PROTOS)
 
-    def clean() -> Figures:
+    def clean(key: str, target: str) -> Figures:
         build.remove()
-        return {"custom": build.configure(python=True).seconds + build.make().seconds}
+        return {key: build.configure(python=True).seconds + build.make(target).seconds}
 
-    return best(clean, runs=3)
+    figures = best(lambda: clean("custom", "all"), runs=3)
+    if build.contender.name == "portable":  # What a user's wheel builds. It needs no runtime.
+        figures |= best(lambda: clean("custom_python", "es_bench_python"), runs=3)
+    return figures
 
 
 def _report(results: dict[str, Figures]) -> None:

@@ -15,6 +15,7 @@ from gen_esb.resources import share_dir
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 ESGEN_CMAKE = share_dir() / "cmake"
+RELEASE = ("-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_CXX_FLAGS_RELEASE=-O2")  # The original always compiles at -O2.
 ESGEN_GENERATOR = (sys.executable, "-m", "gen_esb")
 
 
@@ -49,7 +50,7 @@ class Build:
 
     def configure(self, *, python: bool = False) -> Usage:
         options = [*self.contender.cmake_options, f"-DPROTOS={self.protos}", f"-DWITH_PYTHON={python}"]
-        return self.run("cmake", "-GNinja", "-S", WORKLOADS, "-B", self.folder, "-DCMAKE_CXX_FLAGS=-O2", *options)
+        return self.run("cmake", "-GNinja", "-S", WORKLOADS, "-B", self.folder, *RELEASE, *options)
 
     def make(self, target: str = "all") -> Usage:
         return self.run("cmake", "--build", self.folder, "--target", target, "--parallel", os.cpu_count())

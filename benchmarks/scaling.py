@@ -88,5 +88,5 @@ def _graph_cases(portable: Contender, work: Path) -> Iterator[Case]:
 
     for size in CONVERTED_NODES:
         build.cpp_workload("add", size, work / f"chain_{size}.air")
-    for target in ("readable", "txt", "onnx-text", "python", "cpp", "onnx"):
+    for target in ("readable", "proto", "onnx-text", "python", "cpp", "onnx"):
         yield f"`esgen convert --to {target}`", CONVERTED_NODES, partial(convert, target)

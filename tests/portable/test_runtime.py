@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from support.air import decode
 from support.native import build_program, generate, run, runtime_library
 
