@@ -34,14 +34,14 @@ function(_esgen_add_runtime)
 
   # Static, so that a generated library or a program has no sibling to find at run time. It has no global state.
   add_library(esgen_runtime STATIC EXCLUDE_FROM_ALL)
-  foreach(folder graph air api dump)
+  foreach(folder core air api dump)
     _esgen_add_folder(esgen_runtime "${root}/csrc/portable/${folder}")
   endforeach()
   _esgen_glob(thin_sources "${root}/csrc/portable" "api/*.cpp" "dump/*.cpp")
   _esgen_optimise_for_size(${thin_sources})
   _esgen_set_build_options(esgen_runtime)
   target_include_directories(esgen_runtime
-    PRIVATE "${root}/csrc/portable" # first, since the public headers have a graph/graph.h too
+    PRIVATE "${root}/csrc/portable"
     PUBLIC "${root}/csrc/common" "${root}/csrc/portable/include")
   _esgen_publish(ESGen::runtime esgen_runtime)
 endfunction()

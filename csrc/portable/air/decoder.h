@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "air/weights.h"
-#include "graph/graph.h"
+#include "core/graph.h"
 
 namespace esgen::air {
 

@@ -8,7 +8,7 @@
 #include "air/values.h"
 #include "air/weights.h"
 #include "air/wire.h"
-#include "graph/graph.h"
+#include "core/graph.h"
 
 namespace esgen::air {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "graph/enums.h"
+#include "core/enums.h"
 
 namespace esgen::air {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "graph/value.h"
+#include "core/value.h"
 
 namespace esgen::air {
 

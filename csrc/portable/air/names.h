@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/graph.h"
+#include "core/graph.h"
 
 namespace esgen::air {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "air/values.h"
-#include "graph/schema.h"
+#include "core/schema.h"
 
 namespace esgen::air {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "air/wire.h"
-#include "graph/value.h"
+#include "core/value.h"
 
 namespace esgen::air {
 

@@ -3,9 +3,9 @@
 
 #include <unordered_map>
 
+#include "core/builder.h"
 #include "es_c_graph_builder.h"
 #include "esgen_error.h"
-#include "graph/builder.h"
 
 namespace esgen {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "graph/graph.h"
+#include "core/graph.h"
 
 namespace esgen {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "graph/graph.h"
+#include "core/graph.h"
 
 namespace esgen::dump {
 

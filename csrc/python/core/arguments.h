@@ -3,8 +3,8 @@
 
 #include <forward_list>
 
+#include "core/value.h"
 #include "esgen_op.h"
-#include "graph/value.h"
 #include "objects.h"
 
 namespace esgen::python {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "arguments.h"
+#include "core/builder.h"
 #include "esgen_table.h"
-#include "graph/builder.h"
 
 namespace esgen::python {
 

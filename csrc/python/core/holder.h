@@ -1,7 +1,7 @@
 // `_core.Holder`, the base of esgen.TensorHolder: one output of a node in the making.
 #pragma once
 
-#include "graph/builder.h"
+#include "core/builder.h"
 #include "objects.h"
 
 namespace esgen::python {

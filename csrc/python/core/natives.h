@@ -1,7 +1,7 @@
 // The C++ objects behind the classes that pybind11 binds, for the code that does without pybind11.
 #pragma once
 
-#include "graph/builder.h"
+#include "core/builder.h"
 #include "objects.h"
 
 namespace esgen::python {

@@ -1,7 +1,7 @@
 // What attr_scope and control_dependency_scope add to each new node.
 #pragma once
 
-#include "graph/builder.h"
+#include "core/builder.h"
 #include "objects.h"
 
 namespace esgen::python {

@@ -1,8 +1,8 @@
 // Stored attribute values, to and from Python.
 #pragma once
 
+#include "core/value.h"
 #include "esgen_op.h"
-#include "graph/value.h"
 #include "objects.h"
 
 namespace esgen::python {

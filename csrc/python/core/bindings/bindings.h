@@ -3,7 +3,7 @@
 
 #include <pybind11/pybind11.h>
 
-#include "graph/graph.h"
+#include "core/graph.h"
 #include "objects.h"
 
 namespace esgen::python {

@@ -1,4 +1,4 @@
-#include "graph/schema.h"
+#include "core/schema.h"
 
 #include "esgen_error.h"
 

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "graph/enums.h"
+#include "core/enums.h"
 
 namespace esgen {
 

@@ -1,4 +1,4 @@
-#include "graph/graph.h"
+#include "core/graph.h"
 
 #include <algorithm>
 #include <set>

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/schema.h"
-#include "graph/value.h"
+#include "core/schema.h"
+#include "core/value.h"
 
 namespace esgen {
 

@@ -1,4 +1,4 @@
-#include "graph/value.h"
+#include "core/value.h"
 
 #include <sys/stat.h>
 

@@ -1,4 +1,4 @@
-#include "graph/builder.h"
+#include "core/builder.h"
 
 #include <charconv>
 

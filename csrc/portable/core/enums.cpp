@@ -1,4 +1,4 @@
-#include "graph/enums.h"
+#include "core/enums.h"
 
 #include "esgen_error.h"
 

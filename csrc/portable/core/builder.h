@@ -8,8 +8,8 @@
 #include <unordered_set>
 #include <vector>
 
+#include "core/graph.h"
 #include "esgen_op.h"
-#include "graph/graph.h"
 
 namespace esgen {
 
