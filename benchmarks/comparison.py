@@ -31,6 +31,7 @@ ROWS: list[tuple[str, str, str, tuple[float | None, float | None]]] = [
     ("python_conv", "Python, per `Conv2D` node with six attributes", "s", (15, 1)),
     ("cpp_add", "C++, per `Add` node", "s", (60, 1)),
     ("cpp_conv", "C++, per `Conv2D` node with six attributes", "s", (30, 1)),
+    ("cpp_unequal", "The same, with other attribute values on every node", "s", (None, None)),
     ("node_memory", "Memory per `Add` node", "B", (30, None)),
     ("save", f"Save {NODES:,} `Add` nodes", "s", (30, None)),
     ("load", "Load them", "s", (15, None)),
@@ -106,6 +107,7 @@ def _cpp_graphs(build: Build) -> Figures:
     add = best(lambda: build.cpp_workload("add", NODES, *file).figures())
     conv = best(lambda: build.cpp_workload("conv", NODES).figures())
     figures = {"cpp_add": add["build"] / NODES, "cpp_conv": conv["build"] / NODES, "node_memory": add["bytes"] / NODES}
+    figures["cpp_unequal"] = best(lambda: build.cpp_workload("conv_unequal", NODES).figures())["build"] / NODES
     if portable_or_original:
         fan_out = best(lambda: build.cpp_workload("fan_out", FAN_OUT, *file).figures())
         figures |= {"save": add["save"], "load": add["load"], "fan_out": fan_out["save"]}

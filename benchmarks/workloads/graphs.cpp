@@ -35,9 +35,10 @@ EsTensorHolder Grow(const std::string &kind, EsTensorHolder x, long size) {
     for (long i = 0; i < size; ++i) y = Add(y, y);
   } else if (kind == "add_from_c") {
     for (long i = 0; i < size; ++i) y = EsAdd(y.GetCTensorHolder(), y.GetCTensorHolder());
-  } else if (kind == "conv") {
+  } else if (kind == "conv" || kind == "conv_unequal") {
+    const long step = kind == "conv_unequal";
     for (long i = 0; i < size; ++i)
-      y = Conv2D(y, y, nullptr, nullptr, {1, 1, 2, 2}, {1, 1, 1, 1}, {1, 1, 2, 2}, 2, "NCHW", 1);
+      y = Conv2D(y, y, nullptr, nullptr, {1, 1, 2, 2}, {1, 1, 1, 1}, {1, 1, 2, 2}, 2, "NCHW", 1 + step * i);
   } else if (kind == "fan_out") {
     for (long i = 0; i < size; ++i) y = Add(y, x);
   } else if (kind == "fan_in") {

@@ -24,6 +24,22 @@ inline bool IsInputType(std::string_view type) {
   return type == "Data" || type == "RefData" || type == "AippData" || type == "AnnData" || type == "AnyData";
 }
 
+// 0 unless the type is a list of plain numbers.
+constexpr size_t FlatElementSize(EsgenAttrType type) {
+  switch (type) {
+    case ESGEN_LIST_INT:
+      return sizeof(int64_t);
+    case ESGEN_LIST_FLOAT:
+      return sizeof(float);
+    case ESGEN_LIST_BOOL:
+      return sizeof(bool);
+    case ESGEN_LIST_TYPE:
+      return sizeof(C_DataType);
+    default:
+      return 0;
+  }
+}
+
 // The argument for one input or subgraph port, as a list. An absent optional input is a single null.
 class Elements {
  public:
@@ -129,13 +145,10 @@ class Call {
       case ESGEN_TENSOR:
         return false;
       case ESGEN_LIST_INT:
-        return SameBytes(a.data, b.data, a.number * sizeof(int64_t));
       case ESGEN_LIST_FLOAT:
-        return SameBytes(a.data, b.data, a.number * sizeof(float));
       case ESGEN_LIST_BOOL:
-        return SameBytes(a.data, b.data, a.number * sizeof(bool));
       case ESGEN_LIST_TYPE:
-        return SameBytes(a.data, b.data, a.number * sizeof(C_DataType));
+        return SameBytes(a.data, b.data, a.number * FlatElementSize(type));
       case ESGEN_LIST_STRING:
         for (int64_t i = 0; i < a.number; ++i) {
           if (std::strcmp(static_cast<const char *const *>(a.data)[i], static_cast<const char *const *>(b.data)[i]) !=

@@ -22,6 +22,17 @@ TEST(OnlyAnExactDefaultIsLeftOut) {
   CHECK(AttrOf<std::vector<AscendString>>(changed, "words") == std::vector<AscendString>{"b"});
 }
 
+TEST(EqualCallsKeepAttributesOfTheirOwn) {
+  EsGraphBuilder b("g");
+  const auto x = b.CreateInput(0);
+  const auto first = ConcatD({x, x}, 1), second = ConcatD({x, x}, 1);
+  CHECK_OK(first.GetProducer()->SetAttr("concat_dim", int64_t{5}));
+  CHECK(AttrOf<int64_t>(second, "concat_dim") == 1);
+  CHECK(AttrOf<int64_t>(ConcatD({x, x}, 1), "concat_dim") == 1);
+  CHECK(AttrOf<int64_t>(ConcatD({x, x, x}, 1), "N") == 3);
+  for (int64_t axis = 0; axis < 1000; ++axis) CHECK(AttrOf<int64_t>(ConcatD({x}, axis), "concat_dim") == axis);
+}
+
 TEST(CountingAttributesFollowTheirPort) {
   EsGraphBuilder b("g");
   const auto x = b.CreateInput(0);

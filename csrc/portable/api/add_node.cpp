@@ -46,7 +46,7 @@ Node &AddConsuming(const Call &call, Builder *builder, const EsgenValue *given) 
 
 void FillResults(Node &node, EsgenResult *results) {
   if (node.schema->outputs.empty()) results->tensor = Access::Wrap(node.OutputAt(kControl));
-  Output *output = node.outputs.data();
+  Output *output = node.outputs.begin();
   for (const Port &port : node.schema->outputs) {
     EsgenResult &result = *results++;
     if (port.kind != ESGEN_DYNAMIC) {

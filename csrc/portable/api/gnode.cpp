@@ -14,7 +14,7 @@ GNodePtr Share(esgen::Node &node) { return std::make_shared<GNode>(Access::Wrap(
 
 // Null if the node is, or if it has no such slot.
 template <typename Slot>
-const Slot *FindSlot(const esgen::Node *node, std::vector<Slot> esgen::Node::*slots, int64_t index) {
+const Slot *FindSlot(const esgen::Node *node, esgen::Slots<Slot> esgen::Node::*slots, int64_t index) {
   return node != nullptr && static_cast<size_t>(index) < (node->*slots).size() ? &(node->*slots)[index] : nullptr;
 }
 

@@ -51,27 +51,6 @@ struct PortableBackend {
   }
 };
 
-void StoreAttrs(const Call &call, Attrs &attrs) {
-  // Inserting in the order of the names, into room of the right size, moves no value twice.
-  std::vector<std::pair<const EsgenAttr *, EsgenValue>> stored;
-  stored.reserve(call.op.attr_count);
-  for (int i = 0; i < call.op.attr_count; ++i) {
-    if (const auto value = call.StoredAttr(i)) stored.emplace_back(&call.op.attrs[i], *value);
-  }
-  std::sort(stored.begin(), stored.end(),
-            [](const auto &a, const auto &b) { return std::strcmp(a.first->name, b.first->name) < 0; });
-  attrs.Reserve(stored.size());
-  for (const auto &entry : stored) {
-    Unpack<std::string>(entry.first->type, entry.second, [&](auto value) {
-      if constexpr (std::is_same_v<decltype(value), TensorArg>) {
-        attrs.Set(entry.first->name, value.tensor != nullptr ? *static_cast<const Tensor *>(value.tensor) : Tensor{});
-      } else {
-        attrs.Set(entry.first->name, std::move(value));
-      }
-    });
-  }
-}
-
 // The n of a name that ends in `_<n>`.
 std::optional<size_t> NumberOf(std::string_view name) {
   const char *end = name.data() + name.size();
@@ -144,8 +123,7 @@ const Schema &Builder::SchemaFor(const Call &call) {
 }
 
 Node &Builder::Place(const Call &call, std::string name) {
-  Attrs attrs;
-  if (call.op.attr_count > 0) StoreAttrs(call, attrs);
+  Attrs attrs = attr_sets_.For(call);
   const Schema &schema = SchemaFor(call);
   Node &node = graph_->AddNode(schema, std::move(name), SlotCount(schema.inputs), SlotCount(schema.outputs));
   node.attrs = std::move(attrs);

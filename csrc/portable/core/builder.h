@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "core/attr_sets.h"
 #include "core/graph.h"
 #include "esgen_op.h"
 
@@ -72,6 +73,7 @@ class Builder {
   std::shared_ptr<Graph> graph_;
   const std::string net_output_name_;  // Kept free for Build.
   std::map<SchemaKey, const Schema *> schemas_;
+  AttrSets attr_sets_;
   std::vector<Node *> numbered_;  // Entry n is the node called `<type>_<n>`, which spares a set of all names.
   std::unordered_set<std::string> claimed_names_;
   std::unordered_set<size_t> claimed_numbers_;  // The n of each claimed name that ends in `_<n>`.

@@ -32,13 +32,13 @@ Use UseOf(Node &node, size_t edge) {
 
 }  // namespace
 
-Node::Node(Graph &graph, const Schema &schema, std::string name, uint32_t position, size_t input_count,
+Node::Node(Graph &graph, Arena &arena, const Schema &schema, std::string name, uint32_t position, size_t input_count,
            size_t output_count)
     : graph(&graph),
       schema(&schema),
       name(std::move(name)),
-      inputs(input_count),
-      outputs(output_count),
+      inputs(arena, input_count),
+      outputs(arena, output_count),
       position(position) {
   for (size_t i = 0; i < output_count; ++i) {
     outputs[i].node = this;
@@ -113,8 +113,10 @@ Graph::~Graph() {
 const Schema &Graph::AddSchema(Schema schema) { return schemas_.emplace_back(std::move(schema)); }
 
 Node &Graph::AddNode(const Schema &schema, std::string node_name, size_t input_count, size_t output_count) {
-  Node &node = nodes_.emplace_back(*this, schema, std::move(node_name), static_cast<uint32_t>(nodes_.size()),
-                                   input_count, output_count);
+  const auto position = static_cast<uint32_t>(nodes_.size());
+  std::unique_ptr<Node, DestroyInPlace> made(new (arena_.Allocate<Node>(1)) Node(
+      *this, arena_, schema, std::move(node_name), position, input_count, output_count));
+  Node &node = *nodes_.emplace_back(std::move(made));
   if (indexes_) indexes_->nodes_by_name.emplace(node.name, &node);
   return node;
 }
@@ -138,7 +140,7 @@ void Graph::Remove(Node &node) {
 }
 
 void Graph::Truncate(size_t position) {
-  for (; nodes_.size() > position; nodes_.pop_back()) Unlink(nodes_.back());
+  for (; nodes_.size() > position; nodes_.pop_back()) Unlink(*nodes_.back());
 }
 
 // Drops the node's incoming edges, its subgraphs and its name.
@@ -152,8 +154,8 @@ void Graph::Unlink(Node &node) {
 std::vector<Node *> Graph::Nodes() const {
   std::vector<Node *> nodes;
   nodes.reserve(nodes_.size());
-  for (const Node &node : nodes_) {
-    if (!node.removed) nodes.push_back(const_cast<Node *>(&node));
+  for (const auto &node : nodes_) {
+    if (!node->removed) nodes.push_back(node.get());
   }
   return nodes;
 }
@@ -260,10 +262,10 @@ void Graph::SetOutputs(const std::vector<Output *> &results) {
     is_const.push_back(result->node->IsConstant());
   }
   // A builder's graph has none yet, and is spared the search.
-  const auto is_net_output = [](const Node &node) { return !node.removed && node.type() == "NetOutput"; };
+  const auto is_net_output = [](const auto &node) { return !node->removed && node->type() == "NetOutput"; };
   const bool is_new = builder != nullptr && net_output_ == nullptr;
   const auto old = is_new ? nodes_.end() : std::find_if(nodes_.begin(), nodes_.end(), is_net_output);
-  Node *replaced = old != nodes_.end() ? &*old : nullptr;
+  Node *replaced = old != nodes_.end() ? old->get() : nullptr;
   std::string node_name = replaced != nullptr ? replaced->name : "NetOutput_" + name;
   if (!is_new && Find(node_name) != replaced) Fail({"graph '", name, "' already has a node named '", node_name, "'"});
 
@@ -273,7 +275,7 @@ void Graph::SetOutputs(const std::vector<Output *> &results) {
   std::vector<Input> old_inputs;
   std::vector<Node *> awaited;
   if (replaced != nullptr) {
-    old_inputs = replaced->inputs;
+    old_inputs.assign(replaced->inputs.begin(), replaced->inputs.end());
     awaited = replaced->extras().control_inputs;
     Remove(*replaced);
   }
@@ -322,7 +324,7 @@ std::vector<Use> Graph::Uses(const Node &node, int32_t output) {
   for (auto edge = edges.lower_bound({node.position, output, 0, kControl}); edge != edges.end(); ++edge) {
     const auto &[source, source_slot, target, slot] = *edge;
     if (source != node.position || source_slot != output) break;
-    uses.push_back({&nodes_[target], slot});
+    uses.push_back({nodes_[target].get(), slot});
   }
   return uses;
 }
@@ -412,9 +414,9 @@ void Graph::RemoveSubgraph(std::string_view graph_name) {
   Graph &root = Root();
   if (!FindSubgraph(graph_name)) Fail({"graph '", root.name, "' has no subgraph '", graph_name, "'"});
   const auto check_unused_in = [&](const Graph &graph) {
-    for (const Node &node : graph.nodes_) {
-      for (const SubgraphRef &ref : node.extras().subgraphs) {
-        if (ref.graph == graph_name) Fail({"subgraph '", graph_name, "' is in use by node '", node.name, "'"});
+    for (const auto &node : graph.nodes_) {
+      for (const SubgraphRef &ref : node->extras().subgraphs) {
+        if (ref.graph == graph_name) Fail({"subgraph '", graph_name, "' is in use by node '", node->name, "'"});
       }
     }
   };
@@ -428,8 +430,8 @@ std::shared_ptr<Graph> Graph::Release(std::string_view graph_name) {
   std::shared_ptr<Graph> top = TakeSubgraph(graph_name);
   if (!top) return nullptr;
   const auto hand_over_children = [&](const Graph &parent) {
-    for (const Node &node : parent.nodes_) {
-      for (const SubgraphRef &ref : node.extras().subgraphs) {
+    for (const auto &node : parent.nodes_) {
+      for (const SubgraphRef &ref : node->extras().subgraphs) {
         if (auto child = TakeSubgraph(ref.graph)) top->Adopt(std::move(child));
       }
     }
@@ -454,8 +456,8 @@ std::shared_ptr<Graph> Graph::FindSubgraph(std::string_view graph_name) const {
 void Graph::OrderSubgraphs() {
   if (subgraphs_.empty()) return;
   std::set<std::string_view> direct;
-  for (const Node &node : nodes_) {
-    for (const SubgraphRef &ref : node.extras().subgraphs) direct.insert(ref.graph);
+  for (const auto &node : nodes_) {
+    for (const SubgraphRef &ref : node->extras().subgraphs) direct.insert(ref.graph);
   }
   GraphList deeper;
   for (auto next = subgraphs_.begin(); next != subgraphs_.end();) {

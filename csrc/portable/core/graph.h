@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/arena.h"
 #include "core/schema.h"
 #include "core/value.h"
 
@@ -58,7 +59,7 @@ class Node {
     std::vector<Node *> dropped;  // Control inputs that leave together at the next access, rather than one scan each.
   };
 
-  Node(Graph &graph, const Schema &schema, std::string name, uint32_t position, size_t input_count,
+  Node(Graph &graph, Arena &arena, const Schema &schema, std::string name, uint32_t position, size_t input_count,
        size_t output_count);
   Node(const Node &) = delete;
   Node &operator=(const Node &) = delete;
@@ -76,9 +77,9 @@ class Node {
 
   Graph *const graph;
   const Schema *const schema;
-  std::string name;             // Change it through Graph.
-  std::vector<Input> inputs;    // Never resized.
-  std::vector<Output> outputs;  // Never resized.
+  std::string name;  // Change it through Graph.
+  Slots<Input> inputs;
+  Slots<Output> outputs;
   Attrs attrs;
   const uint32_t position;  // In the order of adding, removed nodes included.
   bool removed = false;
@@ -108,7 +109,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void Rename(Node &node, std::string node_name);
   // Takes the node's edges and subgraphs with it.
   void Remove(Node &node);
-  // Frees the nodes from `position` on. Nothing before it may refer to them.
+  // Destroys the nodes from `position` on. Nothing before it may refer to them.
   void Truncate(size_t position);
 
   size_t NextPosition() const { return nodes_.size(); }
@@ -166,6 +167,9 @@ class Graph : public std::enable_shared_from_this<Graph> {
  private:
   struct Indexes;
   struct Lookups;
+  struct DestroyInPlace {
+    void operator()(Node *node) const { node->~Node(); }
+  };
 
   Indexes &BuildIndexes();
   Lookups &lookups();
@@ -180,7 +184,8 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void EraseSubgraph(std::string_view graph_name);
 
   std::deque<Schema> schemas_;
-  std::deque<Node> nodes_;
+  Arena arena_;
+  std::vector<std::unique_ptr<Node, DestroyInPlace>> nodes_;
   GraphList subgraphs_;
   std::weak_ptr<Graph> root_;
   bool is_subgraph_ = false;  // Stays set when the root dies.

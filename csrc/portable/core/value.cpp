@@ -51,25 +51,35 @@ Attr &Attr::operator=(Attr &&) noexcept = default;
 Attr::~Attr() = default;
 
 const Value *Attrs::Find(std::string_view name) const {
-  const auto found = Position(items_, name);
-  return found != items_.end() && found->name == name ? &found->value : nullptr;
+  const Attr *found = Position(*this, name);
+  return found != end() && found->name == name ? &found->value : nullptr;
 }
 
 void Attrs::Set(std::string_view name, Value &&value) {
-  if (items_.empty() || items_.back().name < name) {
-    items_.emplace_back(std::string(name), std::move(value));
-  } else if (const auto at = Position(items_, name); at->name == name) {
+  std::vector<Attr> &items = Own();
+  if (items.empty() || items.back().name < name) {
+    items.emplace_back(std::string(name), std::move(value));
+  } else if (const auto at = Position(items, name); at->name == name) {
     at->value = std::move(value);
   } else {
-    items_.emplace(at, std::string(name), std::move(value));
+    items.emplace(at, std::string(name), std::move(value));
   }
 }
 
 void Attrs::Erase(std::string_view name) {
-  if (Find(name) != nullptr) items_.erase(Position(items_, name));
+  if (Find(name) == nullptr) return;
+  std::vector<Attr> &items = Own();
+  items.erase(Position(items, name));
 }
 
-void Attrs::Reserve(size_t count) { items_.reserve(count); }
+void Attrs::Reserve(size_t count) {
+  if (count > 0) Own().reserve(count);
+}
+
+std::vector<Attr> &Attrs::Own() {
+  if (items_.use_count() != 1) items_ = std::make_shared<std::vector<Attr>>(begin(), end());
+  return *items_;
+}
 
 void TensorDesc::SetFormat(Format value) {
   format = origin_format = CheckedFormat(value);

@@ -57,7 +57,7 @@ struct Attr {
   Value value;
 };
 
-// Attributes, sorted by name.
+// Attributes, sorted by name. Copies share them until one is changed.
 class Attrs {
  public:
   const Value *Find(std::string_view name) const;
@@ -71,13 +71,15 @@ class Attrs {
   void Erase(std::string_view name);
   void Reserve(size_t count);
 
-  auto begin() const { return items_.begin(); }
-  auto end() const { return items_.end(); }
-  size_t size() const { return items_.size(); }
-  bool empty() const { return items_.empty(); }
+  const Attr *begin() const { return items_ ? items_->data() : nullptr; }
+  const Attr *end() const { return begin() + size(); }
+  size_t size() const { return items_ ? items_->size() : 0; }
+  bool empty() const { return size() == 0; }
 
  private:
-  std::vector<Attr> items_;
+  std::vector<Attr> &Own();
+
+  std::shared_ptr<std::vector<Attr>> items_;
 };
 
 struct TensorDesc {

@@ -1,0 +1,81 @@
+#include "core/attr_sets.h"
+
+#include "esgen_check.h"
+
+namespace esgen {
+namespace {
+
+Attrs StoredAttrs(const Call &call) {
+  // Inserting in the order of the names, into room of the right size, moves no value twice.
+  std::vector<std::pair<const EsgenAttr *, EsgenValue>> stored;
+  stored.reserve(call.op.attr_count);
+  for (int i = 0; i < call.op.attr_count; ++i) {
+    if (const auto value = call.StoredAttr(i)) stored.emplace_back(&call.op.attrs[i], *value);
+  }
+  std::sort(stored.begin(), stored.end(),
+            [](const auto &a, const auto &b) { return std::strcmp(a.first->name, b.first->name) < 0; });
+  Attrs attrs;
+  attrs.Reserve(stored.size());
+  for (const auto &entry : stored) {
+    Unpack<std::string>(entry.first->type, entry.second, [&](auto value) {
+      if constexpr (std::is_same_v<decltype(value), TensorArg>) {
+        attrs.Set(entry.first->name, value.tensor != nullptr ? *static_cast<const Tensor *>(value.tensor) : Tensor{});
+      } else {
+        attrs.Set(entry.first->name, std::move(value));
+      }
+    });
+  }
+  return attrs;
+}
+
+// The bytes that decide what a call stores.
+class AttrKey {
+ public:
+  // False for arguments that are too long or too nested to be worth comparing.
+  bool Read(const Call &call) {
+    const EsgenOp *op = &call.op;
+    bool fits = Append(&op, sizeof op);
+    for (int i = 0; fits && i < op->attr_count; ++i) {
+      const EsgenAttr &attr = op->attrs[i];
+      const EsgenValue &value = call.AttrArg(i);
+      const int64_t number = attr.role == ESGEN_PLAIN ? value.number : call.CountFor(attr.role);
+      fits = Append(&number, sizeof number) && AppendContents(attr.type, value);
+    }
+    return fits;
+  }
+
+  std::string_view bytes() const { return {buffer_, size_}; }
+
+ private:
+  bool AppendContents(EsgenAttrType type, const EsgenValue &value) {
+    if (type == ESGEN_INT || type == ESGEN_BOOL || type == ESGEN_TYPE) return true;
+    if (type == ESGEN_FLOAT) return Append(&value.real, sizeof value.real);
+    if (type == ESGEN_STRING) return Append(value.data, std::strlen(static_cast<const char *>(value.data)) + 1);
+    return FlatElementSize(type) > 0 && Append(value.data, value.number * FlatElementSize(type));
+  }
+
+  bool Append(const void *data, size_t size) {
+    if (size > sizeof buffer_ - size_) return false;
+    if (size > 0) std::memcpy(buffer_ + size_, data, size);
+    size_ += size;
+    return true;
+  }
+
+  char buffer_[512];
+  size_t size_ = 0;
+};
+
+}  // namespace
+
+Attrs AttrSets::For(const Call &checked_call) {
+  if (checked_call.op.attr_count == 0) return {};
+  AttrKey key;
+  if (!key.Read(checked_call)) return StoredAttrs(checked_call);
+  constexpr size_t kEntries = 128;
+  recent_.resize(kEntries);
+  Entry &entry = recent_[std::hash<std::string_view>()(key.bytes()) % kEntries];
+  if (entry.key != key.bytes()) entry = {std::string(key.bytes()), StoredAttrs(checked_call)};
+  return entry.attrs;
+}
+
+}  // namespace esgen

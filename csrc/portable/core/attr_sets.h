@@ -1,0 +1,27 @@
+// Turns the attribute arguments of calls into stored attributes.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/value.h"
+
+namespace esgen {
+
+class Call;
+
+// A model repeats a few settings over many nodes, so calls with the same arguments share one set.
+class AttrSets {
+ public:
+  Attrs For(const Call &checked_call);
+
+ private:
+  struct Entry {
+    std::string key;
+    Attrs attrs;
+  };
+
+  std::vector<Entry> recent_;  // Indexed by the key's hash; a collision replaces the entry.
+};
+
+}  // namespace esgen
