@@ -111,7 +111,7 @@ Ref PortResult(const Added &added, const Port &port, Output *&output) {
 
 Ref Result(Function &function, const Added &added) {
   const std::vector<Port> &ports = added.node->schema->outputs;
-  Output *output = added.node->outputs.data();
+  Output *output = added.node->outputs.begin();
   if (ports.empty()) return NewHolder(added.owner, *added.builder, added.node->OutputAt(kControl));
   if (ports.size() == 1) return PortResult(added, ports[0], output);
 
