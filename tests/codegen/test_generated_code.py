@@ -27,6 +27,7 @@ PROTOS = [
         "ATTR(a, ListListInt, {})",
         *(f"ATTR({name}, Int, 0)" for name in ("a_num", "a_inner_num", "for", "lambda", "restrict", "int64_t")),
         *(f"ATTR({name}, Int, 0)" for name in ("linux", "esgen_args", "esgen_out", "esgen_in")),
+        *(f"ATTR({name}, Int, 0)" for name in ("EAGAIN", "errno", "stdin", "UINT8_MAX", "FLT_MAX", "SEEK_SET")),
         *(f"ATTR({name}, Int, 0)" for name in ("std", "ge", "wrap", "EsClashes", "EsClashesOutput", "Clashes")),
     ),
     reg_op(

@@ -5,6 +5,8 @@ from __future__ import annotations
 import keyword
 from collections.abc import Container, Iterable
 
+from gen_esb.signatures.c_macros import MACROS
+
 _CPP_KEYWORDS = """
     alignas alignof and and_eq asm atomic_cancel atomic_commit atomic_noexcept auto bitand bitor bool break case catch
     char char8_t char16_t char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
@@ -18,16 +20,12 @@ _C_KEYWORDS = """
     restrict typeof typeof_unqual _Alignas _Alignof _Atomic _Bool _Complex _Generic _Imaginary _Noreturn _Pragma
     _Static_assert _Thread_local
 """
-_MACROS = """
-    BUFSIZ EDOM EINVAL EOF ERANGE INFINITY INT_MAX INT_MIN INT32_MAX INT32_MIN INT64_MAX INT64_MIN M_E M_PI NAN NULL
-    RAND_MAX SIZE_MAX errno i386 linux unix
-"""
 _USED_BY_GENERATED_CODE = """
     C_DataType EsCGraph EsCGraphBuilder EsCTensor EsCTensorHolder EsGraphBuilder EsTensorHolder EsTensorLike
     EsgenAddNode EsgenResult EsgenValue esgen_args esgen_in esgen_out int64_t uint8_t
 """
 
-C_RESERVED = frozenset(f"{_CPP_KEYWORDS} {_C_KEYWORDS} {_MACROS} {_USED_BY_GENERATED_CODE}".split())
+C_RESERVED = MACROS.union(f"{_CPP_KEYWORDS} {_C_KEYWORDS} {_USED_BY_GENERATED_CODE}".split())
 PYTHON_RESERVED = frozenset([*keyword.kwlist, "__debug__"])
 
 
