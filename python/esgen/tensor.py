@@ -29,6 +29,7 @@ class Tensor:
 
     `data` is an array, which keeps its dtype and shape and is copied once; numbers, DT_FLOAT unless `data_type` says
     otherwise; or raw bytes. `file_path` names a file of raw bytes. With neither, the tensor is empty.
+    `format` is FORMAT_ND by default, or that of `data` if it is a Tensor.
     """
 
     __slots__ = ("_native",)
@@ -40,7 +41,7 @@ class Tensor:
         data: TensorLike | bytes | bytearray | memoryview | None = None,
         file_path: str | os.PathLike[str] | None = None,
         data_type: DataType | None = None,
-        format: Format = Format.FORMAT_ND,
+        format: Format | None = None,
         shape: Sequence[int] | None = None,
         placement: Placement = Placement.PLACEMENT_HOST,
     ) -> None:
@@ -48,6 +49,7 @@ class Tensor:
             raise ValueError("an esgen Tensor lives on the host; a Session moves its inputs to the device")
         if data is not None and file_path is not None:
             raise ValueError("give data or file_path, not both")
+        format = _format_for(data, format)
         if hasattr(data, "__array__"):
             self._native = _from_array(data, data_type, format, shape)
             return
@@ -180,11 +182,9 @@ def as_constant(
 
     Arrays keep their dtype. Python numbers are DT_INT64, or DT_FLOAT if any of them is a float.
     """
-    if isinstance(value, Tensor):
-        if data_type is None and format is None and shape is None:
-            return value
-        format = value.format if format is None else format
-    format = Format.FORMAT_ND if format is None else format
+    if isinstance(value, Tensor) and data_type is None and format is None and shape is None:
+        return value
+    format = _format_for(value, format)
     if hasattr(value, "__array__"):
         return Tensor._wrap(_from_array(value, data_type, format, shape))
     if isinstance(value, (int, float, list, tuple, range)):
@@ -192,14 +192,28 @@ def as_constant(
     return None
 
 
+def _format_for(value: object, format: Format | None) -> Format:
+    if format is not None:
+        return format
+    return value.format if isinstance(value, Tensor) else Format.FORMAT_ND
+
+
 def _from_numbers(
     value: object, data_type: DataType | None, format: Format, shape: Sequence[int] | None
 ) -> _core.Tensor:
     elements, nested_shape, types = literals.flatten(value)
     if _needs_numpy(types, data_type):
+        import numpy as np
+
         if any(hasattr(each, "mask") for each in types):
             _refuse_masks(elements)
-        return _from_array(value, data_type, format, shape)
+        array = np.asarray(value)
+        # NumPy joins uint64 and signed integers as doubles, which round; Python's integers do not.
+        rounded = array.dtype.kind == "f" and all(np.asarray(each).dtype.kind in "iub" for each in elements)
+        if not rounded or (data_type is not None and data_type not in literals.CODES):
+            return _from_array(array, data_type, format, shape)
+        elements = [number for each in elements for number in np.ravel(each).tolist()]
+        nested_shape, types = list(array.shape), {int}
     data_type = literals.operand_type(types) if data_type is None else data_type
     shape = nested_shape if shape is None else shape
     _check_count(len(elements), data_type, shape)

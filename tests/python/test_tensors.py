@@ -11,6 +11,7 @@ import pytest
 from esgen import DataType, Format, Graph, Placement, Shape, Tensor, TensorDesc
 from esgen.arrays import numpy_dtype
 from esgen.ops import Add
+from esgen.tensor import as_constant
 from gen_esb import dtypes
 from support.native import run
 
@@ -267,3 +268,20 @@ def test_infinity_does_not_become_nan():
     assert np.array_equal(Tensor(special, data_type=DataType.DT_FLOAT).numpy(), special, equal_nan=True)
     with pytest.raises(ValueError, match="does not fit DT_FLOAT8_E4M3FN"):
         Tensor(special, data_type=DataType.DT_FLOAT8_E4M3FN)
+
+
+def test_a_copy_of_a_tensor_keeps_its_format():
+    tensor = Tensor(np.zeros((1, 2, 3, 4), np.int8), format=Format.FORMAT_NHWC)
+    assert Tensor(tensor) == tensor
+    assert Tensor(tensor, format=Format.FORMAT_ND).format == Format.FORMAT_ND
+
+
+@pytest.mark.parametrize("nest", [lambda number: number, lambda number: np.array([number])])
+def test_signed_and_unsigned_integers_stay_exact(nest):
+    exact = 2**62 + 1
+    mixed = [nest(np.uint64(exact)), nest(np.int64(-1))]
+    for tensor in (as_constant(mixed), Tensor(mixed, data_type=DataType.DT_INT64)):
+        assert (tensor.data_type, tensor.numpy().ravel().tolist()) == (DataType.DT_INT64, [exact, -1])
+        assert list(tensor.shape) == list(np.shape(mixed))
+    with pytest.raises(ValueError, match="does not fit DT_INT64"):
+        as_constant([nest(np.uint64(2**63)), nest(np.int64(-1))])
