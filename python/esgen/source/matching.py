@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Sequence
 from functools import partial
+from operator import attrgetter
 
 from esgen.attributes import HasAttrs
 from esgen.enums import DataType, Placement
@@ -13,6 +14,12 @@ from esgen.source.recorder import Recorder
 from esgen.source.steps import Descriptor, Holder, NodeRef, Slot
 from esgen.tensor import Tensor
 from esgen.tensor_desc import TensorDesc
+
+# Most slots are as the call left them. The undecoded fields show that several times sooner than `values.descriptor`.
+_fields = attrgetter(
+    *("data_type", "format", "origin_format", "has_origin_format", "name", "placement"),
+    *("shape", "origin_shape", "has_origin_shape", "origin_symbol_shape", "shape_range"),
+)
 
 
 def match_node(
@@ -69,18 +76,20 @@ def match_slots(
 ) -> None:
     twin = recorder.twins[node]
     desc_of = Node.get_input_desc if is_input else Node.get_output_desc
-    twin_slots = twin.inputs if is_input else twin.outputs
+    twin_slots = twin._native.slots(is_input)
     for twin_number, number in enumerate(numbers):
         if number is None:
             continue
         wanted, current = desc_of(node, number), desc_of(twin, twin_number)
         if is_input and wanted.data_type is current.data_type is DataType.DT_UNDEFINED:
             continue  # An absent optional input.
+        if wanted.name == twin_slots[twin_number][0]:
+            wanted.set_name("")  # The slot has that name anyway.
+        if _fields(wanted._native) == _fields(current._native) and not (wanted.attr_types or current.attr_types):
+            continue
         slot = Slot(ref, is_input, twin_number)
         has_holder = isinstance(ref, Holder) and not is_input
         holder = recorder.tensors[Endpoint(node, number)][0] if has_holder else None
-        if wanted.name == twin_slots[twin_number].name:
-            wanted.set_name("")  # The slot has that name anyway.
         current = _match_descriptor(recorder, slot, holder, wanted, current)
         match_attrs(recorder, wanted, current, slot, postponed)
         if not is_input:  # Building may copy it to an input.

@@ -172,7 +172,8 @@ class _Planner(Recorder):
         subgraphs = self._subgraph_arguments(node, operator)
         arguments: dict[str, _Both] = {}
         settled = set()
-        for parameter in (*_signature(operator).positional, *_signature(operator).keyword):
+        function = _signature(operator)
+        for parameter in (*function.positional, *function.keyword):
             source = parameter.source
             both: _Both = Implicit.BUILDER, self._builder
             if parameter.role is Role.SUBGRAPH:
