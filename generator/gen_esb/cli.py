@@ -10,6 +10,7 @@ from datetime import date
 from pathlib import Path
 
 from gen_esb import options
+from gen_esb.console import exit_status
 from gen_esb.diagnostics import InputError, warn_on_stderr
 from gen_esb.emit.module import Module
 from gen_esb.generate import generate
@@ -27,13 +28,13 @@ from gen_esb.writer import write_module
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0, or 1 for bad input. Bad flags exit with 2."""
-    flags = options.parse(sys.argv[1:] if arguments is None else arguments)
+    return exit_status(lambda: _run(options.parse(sys.argv[1:] if arguments is None else arguments)))
+
+
+def _run(flags: Namespace) -> int:
     gc.disable()  # A run makes many objects and keeps nearly all of them.
     try:
         report = _extract_history(flags) if flags.es_mode == "extract_history" else _generate_code(flags)
-    except InputError as error:
-        print(error, file=sys.stderr)
-        return 1
     finally:
         gc.enable()
     if not flags.quiet:

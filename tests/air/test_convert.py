@@ -106,3 +106,12 @@ def test_refusals(tmp_path, capsys, arguments, cause):
     assert main(["convert", *arguments.split()]) == 1
     assert cause in capsys.readouterr().err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("target", ["proto", "python", "cpp", "runnable"])
+def test_the_output_is_a_file_whose_folder_is_created(target, capfd):
+    for folder in (".", "new/"):
+        assert main(["convert", "net.air", "--to", target, "-o", folder]) == 1
+        assert capfd.readouterr().err == f"error: {folder} is a folder; --output names a file\n"
+    assert main(["convert", "net.air", "--to", target, "-o", "new/deeper/out"]) == 0
+    assert Path("new/deeper/out").stat().st_size > 0

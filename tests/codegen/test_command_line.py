@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 
 import pytest
@@ -171,3 +172,12 @@ def test_cmake_reads_the_manifest_whatever_the_paths(tmp_path):
     operators, inputs, headers = native.run(native.require("cmake"), "-P", script, cwd=tmp_path).stderr.splitlines()
     assert (operators, inputs) == ("Foo", str(protos))
     assert headers.split(";") == sorted(str(path) for path in folder.glob("es*.h"))
+
+
+@pytest.mark.parametrize("flags", [[], ["--help"]])
+def test_a_reader_that_has_gone_draws_no_traceback(protos, flags):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe:
+        command = [sys.executable, "-m", "gen_esb", f"--protos={protos}", *flags]
+        assert subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, check=False).stderr == b""

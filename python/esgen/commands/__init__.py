@@ -5,12 +5,11 @@ from __future__ import annotations
 import argparse
 import importlib
 import io
-import os
 import sys
 from collections.abc import Sequence
 
 import gen_esb
-from gen_esb.diagnostics import InputError, describe
+from gen_esb.console import exit_status
 from gen_esb.resources import share_dir
 
 SUMMARIES = {
@@ -29,7 +28,10 @@ SUMMARIES = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+    return exit_status(lambda: _run(sys.argv[1:] if argv is None else argv))
+
+
+def _run(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(prog="esgen", description="Build, inspect and run GE graphs.")
     parser.add_argument("--version", action="version", version=gen_esb.__version__)
     parser.add_argument("--cmakedir", action="store_true", help="print the folder of ESGen's CMake package")
@@ -49,14 +51,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error("a command is required")
     if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack characters that a prototype's comment has.
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        status = int(args.run(args))
-        sys.stdout.flush()
-        return status
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough. Keep the flush at exit quiet too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except InputError as error:
-        print(error, file=sys.stderr)
-    except OSError as error:
-        print(describe("error", str(error), None), file=sys.stderr)
-    return 1
+    return int(args.run(args))

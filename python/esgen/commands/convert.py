@@ -56,9 +56,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _write(graph: Graph, args: argparse.Namespace) -> Path:
     path = Path(args.output or Path(args.model).stem + _SUFFIXES[args.to])
+    if path.is_dir() or (args.output or "").endswith("/"):
+        raise InputError(f"{args.output or path} is a folder; --output names a file")
     if path.exists() and (not args.output or path.samefile(args.model)):
         cause = "it is the model" if args.output else "name it with --output to replace it"
         raise InputError(f"{path} exists; {cause}")
+    path.parent.mkdir(parents=True, exist_ok=True)
     if args.to in _DUMPS:
         write_atomically(path, graph.dump_to_stream(_DUMPS[args.to]).encode())
     elif args.to == "runnable":

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from esgen.cross import build_project, build_wheel, make_sysroot
+from gen_esb.diagnostics import InputError, Location
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     wheel.add_argument("--no-build-isolation", action="store_true", help="as in pip")
 
     for action in (build, wheel):
-        action.add_argument("project", type=Path)
+        action.add_argument("project", type=Path, help="the folder that holds CMakeLists.txt")
         action.add_argument(
             "-D", dest="defines", action="append", default=[], metavar="NAME=VALUE", help="set a CMake variable"
         )
@@ -33,6 +34,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.action == "sysroot":
         make_sysroot(args.folder, args.package, args.sources)
+    elif not args.project.is_dir():
+        raise InputError("not a folder; name the project's folder", Location(str(args.project)))
     elif args.action == "build":
         build_project(args.project, args.build_dir, args.sysroot, args.defines)
     else:

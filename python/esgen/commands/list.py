@@ -27,7 +27,9 @@ def run(args: argparse.Namespace) -> int:
     found = search(operators.values(), args.words, in_docs=args.docs)
     if not found:
         wanted = " ".join(args.words)
-        raise InputError(f"no operator matches {wanted!r}{nearest_hint(wanted, operators)}")
+        is_path = "/" in wanted or wanted.endswith((".h", ".cpp", ".json"))
+        hint = "; name a file or folder with --protos" if is_path else nearest_hint(wanted, operators)
+        raise InputError(f"no operator matches {wanted!r}{hint}")
     print(json.dumps([to_json(op) for op in found], indent=2) if args.json else _table(found))
     return 0
 
