@@ -9,9 +9,11 @@ import pytest
 from esgen import DumpFormat, GraphBuilder
 from esgen.commands import main
 from esgen.prototypes import declare_operator
+from gen_esb.readers import read_operators
 from support import ROOT
 from support.air import assert_same_graph, decode
 from support.air_samples import convolution, loop, names_in
+from support.codegen import unary
 from support.native import build_program, generate, run
 from support.random_graphs import PROTOS, operators
 
@@ -115,3 +117,15 @@ def test_the_output_is_a_file_whose_folder_is_created(target, capfd):
         assert capfd.readouterr().err == f"error: {folder} is a folder; --output names a file\n"
     assert main(["convert", "net.air", "--to", target, "-o", "new/deeper/out"]) == 0
     assert Path("new/deeper/out").stat().st_size > 0
+
+
+def test_no_program_imports_what_esgen_ops_lacks(capfd):
+    Path("mine.h").write_text(unary("Mine"))
+    builder = GraphBuilder("mine")
+    mine = declare_operator(read_operators([Path("mine.h")]).operators["Mine"]).function
+    builder.build_and_reset([mine(builder.create_input(0))]).save_to_air("mine.air")
+    assert main(["convert", "mine.air", "--to", "python", "--protos", "mine.h"]) == 1
+    assert "esgen.ops lacks Mine; name the package to import from with --package" in capfd.readouterr().err
+    assert not Path("mine.py").exists()
+    assert main(["convert", "net.air", "--to", "python", "--protos", str(ROOT / "ops")]) == 0
+    assert "from esgen.ops import Conv2D, Relu" in Path("net.py").read_text()

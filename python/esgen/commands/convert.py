@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from esgen.commands import _protos
@@ -15,6 +16,7 @@ from gen_esb.diagnostics import InputError, warn_on_stderr
 from gen_esb.files import write_atomically
 from gen_esb.model import Operator
 from gen_esb.readers import read_operators
+from gen_esb.signatures.python import signature
 
 _DUMPS = {"readable": DumpFormat.kReadable, "proto": DumpFormat.kTxt, "onnx-text": DumpFormat.kOnnx}
 _SUFFIXES = {"python": ".py", "cpp": ".cpp", "onnx": ".onnx", "runnable": ".runnable.air"}
@@ -86,12 +88,20 @@ def _write_source(graph: Graph, path: Path, args: argparse.Namespace) -> None:
         if args.to == "cpp":
             source.save_cpp(graph, path, operators, on_loss=on_loss)
         else:
-            packages = dict.fromkeys(named, args.package) if args.package else None
+            packages = dict.fromkeys(named, args.package or _built_in_package(named.values()))
             source.save_python(graph, path, operators, packages=packages, on_loss=on_loss)
     except source.UnknownOperatorError as error:
         raise source.SourceError(f"{error}; give its header with --protos") from None
     except source.LossError as error:
         raise source.SourceError(f"{error}; --lossy leaves it out") from None
+
+
+def _built_in_package(operators: Iterable[Operator]) -> str:
+    from esgen import ops
+
+    if missing := [operator.name for operator in operators if not hasattr(ops, signature(operator).name)]:
+        raise InputError(f"esgen.ops lacks {', '.join(missing)}; name the package to import from with --package")
+    return ops.__name__
 
 
 def _input_shape(text: str) -> tuple[str, list[int]]:
