@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from argparse import Namespace
 from collections.abc import Collection, Sequence
@@ -10,7 +9,7 @@ from datetime import date
 from pathlib import Path
 
 from gen_esb import options
-from gen_esb.console import exit_status
+from gen_esb.console import collector_paused, exit_status
 from gen_esb.diagnostics import InputError, warn_on_stderr
 from gen_esb.emit.module import Module
 from gen_esb.generate import generate
@@ -32,11 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(flags: Namespace) -> int:
-    gc.disable()  # A run makes many objects and keeps nearly all of them.
-    try:
+    with collector_paused():
         report = _extract_history(flags) if flags.es_mode == "extract_history" else _generate_code(flags)
-    finally:
-        gc.enable()
     if not flags.quiet:
         print(report.encode(errors="backslashreplace").decode())  # A path need not be valid text.
     return 0

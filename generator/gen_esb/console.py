@@ -1,15 +1,18 @@
-"""How a command ends: with a message and a status, never with a traceback for the user's mistake."""
+"""What `gen_esb` and `esgen` share as commands."""
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from gen_esb.diagnostics import InputError, Location, describe
 
 
 def exit_status(command: Callable[[], int]) -> int:
+    """Runs the command. Bad input and failed system calls end in a message, not a traceback."""
     try:
         try:
             return command()
@@ -24,3 +27,13 @@ def exit_status(command: Callable[[], int]) -> int:
         location = None if error.filename is None else Location(str(error.filename))
         print(describe("error", error.strerror or str(error), location), file=sys.stderr)
     return 1
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that makes many objects and keeps nearly all of them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

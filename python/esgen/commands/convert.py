@@ -12,6 +12,7 @@ from esgen.commands import _protos
 from esgen.commands._graphs import loaded
 from esgen.enums import DumpFormat
 from esgen.graph import Graph
+from gen_esb.console import collector_paused
 from gen_esb.diagnostics import InputError, warn_on_stderr
 from gen_esb.files import write_atomically
 from gen_esb.model import Operator
@@ -73,7 +74,8 @@ def _write(graph: Graph, args: argparse.Namespace) -> Path:
 
         save_onnx(graph, path, input_shapes=dict(map(_input_shape, args.input_shape or ())))
     else:
-        _write_source(graph, path, args)
+        with collector_paused():
+            _write_source(graph, path, args)
     return path
 
 
