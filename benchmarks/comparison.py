@@ -86,7 +86,10 @@ def _building(build: Build) -> Figures:
 
     def edit() -> Figures:
         header.write_bytes(header.read_bytes().replace(end, b".ATTR(edit_%d, Int, 0)%s" % (next(edits), end)))
-        return {"edit": build.make().seconds}
+        seconds, step = 0.0, build.make()
+        while "Building CXX" in step.output:  # The original's library follows only with a second build.
+            seconds, step = seconds + step.seconds, build.make()
+        return {"edit": seconds}
 
     def include() -> Figures:
         (build.folder / "include_all.cpp").touch()
