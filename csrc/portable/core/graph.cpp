@@ -1,3 +1,4 @@
+// A graph's own nodes and edges.
 #include "core/graph.h"
 
 #include <algorithm>
@@ -8,15 +9,6 @@
 
 namespace esgen {
 namespace {
-
-void SweepDropped(Node::Extras &extras) {
-  if (extras.dropped.empty()) return;
-  const std::set<Node *> dropped(extras.dropped.begin(), extras.dropped.end());
-  std::vector<Node *> &sources = extras.control_inputs;
-  const auto is_dropped = [&](Node *source) { return dropped.count(source) > 0; };
-  sources.erase(std::remove_if(sources.begin(), sources.end(), is_dropped), sources.end());
-  extras.dropped.clear();
-}
 
 // The producer at the end of a node's `edge`th incoming edge: data edges first, then control edges. May be null.
 Node *Producer(const Node &node, size_t edge) {
@@ -32,49 +24,6 @@ Use UseOf(Node &node, size_t edge) {
 
 }  // namespace
 
-Node::Node(Graph &graph, Arena &arena, const Schema &schema, std::string name, uint32_t position, size_t input_count,
-           size_t output_count)
-    : graph(&graph),
-      schema(&schema),
-      name(std::move(name)),
-      inputs(arena, input_count),
-      outputs(arena, output_count),
-      position(position) {
-  for (size_t i = 0; i < output_count; ++i) {
-    outputs[i].node = this;
-    outputs[i].index = static_cast<int32_t>(i);
-  }
-}
-
-Node::~Node() = default;
-
-const Node::Extras &Node::extras() const {
-  static const Extras kNone;
-  if (!extras_) return kNone;
-  SweepDropped(*extras_);
-  return *extras_;
-}
-
-Node::Extras &Node::mutable_extras() {
-  if (!extras_) {
-    extras_ = std::make_unique<Extras>();
-    extras_->control_handle.node = this;
-  }
-  SweepDropped(*extras_);
-  return *extras_;
-}
-
-Input &Node::InputAt(int64_t slot) {
-  if (static_cast<size_t>(slot) >= inputs.size()) Fail({"node '", name, "' has no input ", slot});
-  return inputs[slot];
-}
-
-Output &Node::OutputAt(int64_t slot) {
-  if (slot == kControl) return mutable_extras().control_handle;
-  if (static_cast<size_t>(slot) >= outputs.size()) Fail({"node '", name, "' has no output ", slot});
-  return outputs[slot];
-}
-
 struct Graph::Indexes {
   std::unordered_map<std::string_view, Node *> nodes_by_name;
   // Ordered by producer, its output, then consumer, so that wide fan-out costs no scans.
@@ -87,28 +36,9 @@ struct Graph::Indexes {
   }
 };
 
-struct Graph::Lookups {
-  std::set<std::pair<uint32_t, uint32_t>> control_edges;
-  std::unordered_map<std::string_view, GraphList::iterator> subgraphs_by_name;
-};
-
 Graph::Graph(std::string name) : name(std::move(name)) {}
 
-// A subgraph that is held elsewhere must not lose the graphs nested in it.
-Graph::~Graph() {
-  const auto is_held = [](const std::shared_ptr<Graph> &graph) { return graph.use_count() > 1; };
-  if (std::none_of(subgraphs_.begin(), subgraphs_.end(), is_held)) return;
-  std::vector<std::string> outermost_first;
-  for (const Node *node : AllNodes()) {
-    for (const SubgraphRef &ref : node->extras().subgraphs) outermost_first.push_back(ref.graph);
-  }
-  for (const auto &subgraph : subgraphs_) outermost_first.push_back(subgraph->name);  // Some belong to no node.
-  const auto &by_name = lookups().subgraphs_by_name;
-  for (const std::string &graph_name : outermost_first) {
-    const auto found = by_name.find(graph_name);
-    if (found != by_name.end() && is_held(*found->second)) Release(graph_name);
-  }
-}
+Graph::~Graph() { ReleaseHeldSubgraphs(); }
 
 const Schema &Graph::AddSchema(Schema schema) { return schemas_.emplace_back(std::move(schema)); }
 
@@ -158,24 +88,6 @@ std::vector<Node *> Graph::Nodes() const {
     if (!node->removed) nodes.push_back(node.get());
   }
   return nodes;
-}
-
-std::vector<Node *> Graph::AllNodes() const {
-  std::vector<Node *> all;
-  std::vector<Node *> pending = Nodes();
-  std::reverse(pending.begin(), pending.end());
-  std::set<const Graph *> seen{this};
-  while (!pending.empty()) {
-    const std::vector<SubgraphRef> &refs = all.emplace_back(pending.back())->extras().subgraphs;
-    pending.pop_back();
-    for (auto ref = refs.rbegin(); ref != refs.rend(); ++ref) {
-      const auto subgraph = FindSubgraph(ref->graph);
-      if (!subgraph || !seen.insert(subgraph.get()).second) continue;
-      const std::vector<Node *> nested = subgraph->Nodes();
-      pending.insert(pending.end(), nested.rbegin(), nested.rend());
-    }
-  }
-  return all;
 }
 
 std::vector<Node *> Graph::SortedNodes() const {
@@ -303,7 +215,7 @@ void Graph::CheckControlEdge(const Node &source, const Node &target) const {
 
 void Graph::AddControlEdge(Node &source, Node &target) {
   CheckControlEdge(source, target);
-  if (!lookups().control_edges.emplace(source.position, target.position).second) return;
+  if (!control_edges_.emplace(source.position, target.position).second) return;
   target.mutable_extras().control_inputs.push_back(&source);
   if (indexes_) IndexUse(source, {&target, kControl});
 }
@@ -311,7 +223,7 @@ void Graph::AddControlEdge(Node &source, Node &target) {
 void Graph::RemoveControlEdge(Node &source, Node &target) {
   CheckOwn(source);
   CheckOwn(target);
-  if (lookups().control_edges.erase({source.position, target.position}) == 0) {
+  if (control_edges_.erase({source.position, target.position}) == 0) {
     Fail({"there is no control edge from '", source.name, "' to '", target.name, "'"});
   }
   target.DropControlInput(source);
@@ -347,124 +259,8 @@ void Graph::UnindexUse(const Node &source, Use use) {
   if (indexes_) indexes_->edges.erase(Indexes::EdgeOf(source, use));
 }
 
-Graph::Lookups &Graph::lookups() {
-  if (!lookups_) lookups_ = std::make_unique<Lookups>();
-  return *lookups_;
-}
-
 void Graph::CheckOwn(const Node &node) const {
   if (node.graph != this || node.removed) Fail({"node '", node.name, "' is not in graph '", name, "'"});
-}
-
-Graph &Graph::Root() {
-  const std::shared_ptr<Graph> root = root_.lock();
-  return root ? *root : *this;
-}
-
-std::string Graph::AttachObstacle() const {
-  if (is_subgraph_) return Concatenate({"graph '", name, "' is already a subgraph"});
-  if (nesting_ < kMaxNesting) return "";
-  return Concatenate({"graph '", name, "' would nest subgraphs more than ", kMaxNesting, " deep"});
-}
-
-void Graph::AddSubgraph(const std::shared_ptr<Graph> &subgraph) {
-  if (const std::string obstacle = subgraph->AttachObstacle(); !obstacle.empty()) Fail({obstacle});
-  Graph &root = Root();
-  std::vector<std::shared_ptr<Graph>> arriving{subgraph};
-  arriving.insert(arriving.end(), subgraph->subgraphs_.begin(), subgraph->subgraphs_.end());
-  for (const auto &graph : arriving) {
-    if (graph->name == root.name || FindSubgraph(graph->name))
-      Fail({"there is already a graph named '", graph->name, "' in '", root.name, "'"});
-  }
-  for (const auto &graph : arriving) root.Adopt(graph);
-  root.nesting_ = std::max(root.nesting_, subgraph->nesting_ + 1);
-  subgraph->subgraphs_.clear();
-  if (subgraph->lookups_) subgraph->lookups_->subgraphs_by_name = decltype(Lookups::subgraphs_by_name)();
-}
-
-void Graph::Adopt(std::shared_ptr<Graph> subgraph) {
-  subgraph->root_ = weak_from_this();
-  subgraph->is_subgraph_ = true;
-  const auto place = subgraphs_.insert(subgraphs_.end(), std::move(subgraph));
-  lookups().subgraphs_by_name.emplace((*place)->name, place);
-}
-
-std::shared_ptr<Graph> Graph::TakeSubgraph(std::string_view graph_name) {
-  const auto entry = lookups().subgraphs_by_name.extract(graph_name);
-  if (!entry) return nullptr;
-  std::shared_ptr<Graph> subgraph = std::move(*entry.mapped());
-  subgraphs_.erase(entry.mapped());
-  subgraph->root_.reset();
-  return subgraph;
-}
-
-void Graph::AttachSubgraph(Node &owner, std::string slot, const std::shared_ptr<Graph> &subgraph) {
-  CheckOwn(owner);
-  AddSubgraph(subgraph);
-  owner.mutable_extras().subgraphs.push_back({std::move(slot), subgraph->name});
-}
-
-void Graph::DetachLastSubgraph(Node &owner) {
-  std::vector<SubgraphRef> &refs = owner.mutable_extras().subgraphs;
-  Root().EraseSubgraph(refs.back().graph);
-  refs.pop_back();
-}
-
-void Graph::RemoveSubgraph(std::string_view graph_name) {
-  Graph &root = Root();
-  if (!FindSubgraph(graph_name)) Fail({"graph '", root.name, "' has no subgraph '", graph_name, "'"});
-  const auto check_unused_in = [&](const Graph &graph) {
-    for (const auto &node : graph.nodes_) {
-      for (const SubgraphRef &ref : node->extras().subgraphs) {
-        if (ref.graph == graph_name) Fail({"subgraph '", graph_name, "' is in use by node '", node->name, "'"});
-      }
-    }
-  };
-  check_unused_in(root);
-  for (const auto &graph : root.subgraphs_) check_unused_in(*graph);
-  root.EraseSubgraph(graph_name);
-}
-
-// Takes a subgraph out of this root, and hands the graphs nested in it over to it.
-std::shared_ptr<Graph> Graph::Release(std::string_view graph_name) {
-  std::shared_ptr<Graph> top = TakeSubgraph(graph_name);
-  if (!top) return nullptr;
-  const auto hand_over_children = [&](const Graph &parent) {
-    for (const auto &node : parent.nodes_) {
-      for (const SubgraphRef &ref : node->extras().subgraphs) {
-        if (auto child = TakeSubgraph(ref.graph)) top->Adopt(std::move(child));
-      }
-    }
-  };
-  hand_over_children(*top);
-  for (const auto &nested : top->subgraphs_) hand_over_children(*nested);  // The list grows meanwhile.
-  return top;
-}
-
-// The subgraph may serve another node from here on.
-void Graph::EraseSubgraph(std::string_view graph_name) {
-  if (const std::shared_ptr<Graph> subgraph = Release(graph_name)) subgraph->is_subgraph_ = false;
-}
-
-std::shared_ptr<Graph> Graph::FindSubgraph(std::string_view graph_name) const {
-  const auto &lookups = Root().lookups_;
-  if (!lookups) return nullptr;
-  const auto found = lookups->subgraphs_by_name.find(graph_name);
-  return found == lookups->subgraphs_by_name.end() ? nullptr : *found->second;
-}
-
-void Graph::OrderSubgraphs() {
-  if (subgraphs_.empty()) return;
-  std::set<std::string_view> direct;
-  for (const auto &node : nodes_) {
-    for (const SubgraphRef &ref : node->extras().subgraphs) direct.insert(ref.graph);
-  }
-  GraphList deeper;
-  for (auto next = subgraphs_.begin(); next != subgraphs_.end();) {
-    const auto place = next++;
-    if (direct.count((*place)->name) == 0) deeper.splice(deeper.end(), subgraphs_, place);
-  }
-  subgraphs_.splice(subgraphs_.end(), deeper);
 }
 
 }  // namespace esgen

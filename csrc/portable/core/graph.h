@@ -5,90 +5,21 @@
 #include <deque>
 #include <list>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
-#include "core/arena.h"
-#include "core/schema.h"
-#include "core/value.h"
+#include "core/node.h"
 
 namespace esgen {
 
 class Builder;
 class Graph;
-class Node;
-
-// The slot number of both ends of a control edge.
-constexpr int32_t kControl = -1;
 
 // How deep subgraphs may nest.
 constexpr int kMaxNesting = 1000;
-
-// An output slot; also what a tensor holder points to.
-struct Output {
-  Node *node = nullptr;
-  int32_t index = kControl;
-  DescPtr desc;
-};
-
-struct Input {
-  Output *source = nullptr;  // Change it through Graph, which keeps its indexes in step.
-  DescPtr desc;
-};
-
-// The consuming end of an edge.
-struct Use {
-  Node *node;
-  int32_t slot;
-};
-
-struct SubgraphRef {
-  std::string slot;  // A file does not store it: after loading, it is the graph's name.
-  std::string graph;
-};
-
-class Node {
- public:
-  // What few nodes have.
-  struct Extras {
-    std::vector<Node *> control_inputs;
-    std::vector<SubgraphRef> subgraphs;
-    std::string other_fields;  // Encoded fields of a loaded node that have no member here.
-    Output control_handle;
-    std::vector<Node *> dropped;  // Control inputs that leave together at the next access, rather than one scan each.
-  };
-
-  Node(Graph &graph, Arena &arena, const Schema &schema, std::string name, uint32_t position, size_t input_count,
-       size_t output_count);
-  Node(const Node &) = delete;
-  Node &operator=(const Node &) = delete;
-  ~Node();
-
-  const std::string &type() const { return schema->type; }
-  bool IsConstant() const { return type() == "Const" || type() == "Constant"; }
-  const Extras &extras() const;
-  Extras &mutable_extras();
-  void DropControlInput(Node &source) { extras_->dropped.push_back(&source); }
-
-  // These throw, naming the node, if it has no such slot. Output kControl stands for the node itself.
-  Input &InputAt(int64_t slot);
-  Output &OutputAt(int64_t slot);
-
-  Graph *const graph;
-  const Schema *const schema;
-  std::string name;  // Change it through Graph.
-  Slots<Input> inputs;
-  Slots<Output> outputs;
-  Attrs attrs;
-  const uint32_t position;  // In the order of adding, removed nodes included.
-  bool removed = false;
-
- private:
-  std::unique_ptr<Extras> extras_;
-};
-
-inline bool IsLive(const Output *output) { return output != nullptr && !output->node->removed; }
 
 using GraphList = std::list<std::shared_ptr<Graph>>;
 
@@ -166,13 +97,11 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
  private:
   struct Indexes;
-  struct Lookups;
   struct DestroyInPlace {
     void operator()(Node *node) const { node->~Node(); }
   };
 
   Indexes &BuildIndexes();
-  Lookups &lookups();
   void IndexUse(const Node &source, Use use);
   void UnindexUse(const Node &source, Use use);
   void SetSource(Node &target, size_t slot, Output *source);
@@ -181,17 +110,19 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void Adopt(std::shared_ptr<Graph> subgraph);
   std::shared_ptr<Graph> TakeSubgraph(std::string_view graph_name);
   std::shared_ptr<Graph> Release(std::string_view graph_name);
+  void ReleaseHeldSubgraphs();
   void EraseSubgraph(std::string_view graph_name);
 
   std::deque<Schema> schemas_;
   Arena arena_;
   std::vector<std::unique_ptr<Node, DestroyInPlace>> nodes_;
+  std::set<std::pair<uint32_t, uint32_t>> control_edges_;  // The positions of source and target.
   GraphList subgraphs_;
+  std::unordered_map<std::string_view, GraphList::iterator> subgraphs_by_name_;
   std::weak_ptr<Graph> root_;
   bool is_subgraph_ = false;  // Stays set when the root dies.
   int nesting_ = 0;
   const Node *net_output_ = nullptr;  // The one that `outputs` mirrors. A file's own list stays until an edit.
-  std::unique_ptr<Lookups> lookups_;
   std::unique_ptr<Indexes> indexes_;  // Built by the first query that needs them, so that building pays nothing.
 };
 

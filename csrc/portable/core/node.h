@@ -1,0 +1,86 @@
+// A node and its slots.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/arena.h"
+#include "core/schema.h"
+#include "core/value.h"
+
+namespace esgen {
+
+class Graph;
+class Node;
+
+// The slot number of both ends of a control edge.
+constexpr int32_t kControl = -1;
+
+// An output slot; also what a tensor holder points to.
+struct Output {
+  Node *node = nullptr;
+  int32_t index = kControl;
+  DescPtr desc;
+};
+
+struct Input {
+  Output *source = nullptr;  // Change it through Graph, which keeps its indexes in step.
+  DescPtr desc;
+};
+
+// The consuming end of an edge.
+struct Use {
+  Node *node;
+  int32_t slot;
+};
+
+struct SubgraphRef {
+  std::string slot;  // A file does not store it: after loading, it is the graph's name.
+  std::string graph;
+};
+
+class Node {
+ public:
+  // What few nodes have.
+  struct Extras {
+    std::vector<Node *> control_inputs;
+    std::vector<SubgraphRef> subgraphs;
+    std::string other_fields;  // Encoded fields of a loaded node that have no member here.
+    Output control_handle;
+    std::vector<Node *> dropped;  // Control inputs that leave together at the next access, rather than one scan each.
+  };
+
+  Node(Graph &graph, Arena &arena, const Schema &schema, std::string name, uint32_t position, size_t input_count,
+       size_t output_count);
+  Node(const Node &) = delete;
+  Node &operator=(const Node &) = delete;
+  ~Node();
+
+  const std::string &type() const { return schema->type; }
+  bool IsConstant() const { return type() == "Const" || type() == "Constant"; }
+  const Extras &extras() const;
+  Extras &mutable_extras();
+  void DropControlInput(Node &source) { extras_->dropped.push_back(&source); }
+
+  // These throw, naming the node, if it has no such slot. Output kControl stands for the node itself.
+  Input &InputAt(int64_t slot);
+  Output &OutputAt(int64_t slot);
+
+  Graph *const graph;
+  const Schema *const schema;
+  std::string name;  // Change it through Graph.
+  Slots<Input> inputs;
+  Slots<Output> outputs;
+  Attrs attrs;
+  const uint32_t position;  // In the order of adding, removed nodes included.
+  bool removed = false;
+
+ private:
+  std::unique_ptr<Extras> extras_;
+};
+
+inline bool IsLive(const Output *output) { return output != nullptr && !output->node->removed; }
+
+}  // namespace esgen
