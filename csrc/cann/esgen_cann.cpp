@@ -88,11 +88,9 @@ EsCGraphBuilder *NamedBuilder(const Call &call, EsCGraphBuilder *given) {
   return given;
 }
 
-// Gives each object to `builder`, or frees it if there is none. A caller may have passed one twice.
+// Gives each object to `builder`, or frees it if there is none.
 template <typename T>
-void Adopt(std::vector<void *> &objects, EsCGraphBuilder *builder) {
-  std::sort(objects.begin(), objects.end(), std::less<>());
-  objects.erase(std::unique(objects.begin(), objects.end()), objects.end());
+void Adopt(const std::vector<void *> &objects, EsCGraphBuilder *builder) {
   for (void *object : objects) {
     std::unique_ptr<T> owned(static_cast<T *>(object));
     if (owned == nullptr || builder == nullptr) continue;
@@ -103,8 +101,7 @@ void Adopt(std::vector<void *> &objects, EsCGraphBuilder *builder) {
 
 // Also after a refusal: CANN's Python objects go on pointing at what they have handed over.
 void AdoptArguments(const Call &call, EsCGraphBuilder *given) {
-  std::vector<void *> graphs, tensors;
-  call.ForEachOwned([&](void *graph) { graphs.push_back(graph); }, [&](void *tensor) { tensors.push_back(tensor); });
+  const auto [graphs, tensors] = call.OwnedArguments();
   if (graphs.empty() && tensors.empty()) return;
   EsCGraphBuilder *builder = NamedBuilder(call, given);
   Adopt<ge::Graph>(graphs, builder);

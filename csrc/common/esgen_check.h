@@ -102,17 +102,27 @@ class Call {
     return role == ESGEN_COUNTS_INPUTS ? DynamicInputSize() : DynamicOutputSize();
   }
 
-  // Visits what the callee owns whether or not the call is valid: each subgraph, then each Tensor attribute.
-  template <typename OnGraph, typename OnTensor>
-  void ForEachOwned(OnGraph on_graph, OnTensor on_tensor) const {
+  // What the callee owns whether or not the call is valid. Each stands once, since C can pass one object twice.
+  struct Owned {
+    std::vector<void *> graphs;
+    std::vector<void *> tensors;
+  };
+
+  Owned OwnedArguments() const {
+    Owned owned;
     for (int i = 0; i < op.subgraph_count; ++i) {
       const Elements graphs = Subgraphs(i);
       if (SubgraphArg(i).data == nullptr || graphs.size() > kMaxCount) continue;
-      for (int64_t k = 0; k < graphs.size(); ++k) on_graph(graphs[k]);
+      for (int64_t k = 0; k < graphs.size(); ++k) owned.graphs.push_back(graphs[k]);
     }
     for (int i = 0; i < op.attr_count; ++i) {
-      if (op.attrs[i].type == ESGEN_TENSOR) on_tensor(const_cast<void *>(AttrArg(i).data));
+      if (op.attrs[i].type == ESGEN_TENSOR) owned.tensors.push_back(const_cast<void *>(AttrArg(i).data));
     }
+    for (std::vector<void *> *objects : {&owned.graphs, &owned.tensors}) {
+      std::sort(objects->begin(), objects->end());
+      objects->erase(std::unique(objects->begin(), objects->end()), objects->end());
+    }
+    return owned;
   }
 
   [[noreturn]] void Refuse(const char *what, const char *name, std::initializer_list<Piece> cause) const {

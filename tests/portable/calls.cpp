@@ -99,6 +99,14 @@ TEST(AnOperatorWithoutOutputsGivesAControlHandle) {
   CHECK_REFUSED("output 0 of graph 'g' comes from an operator that has no outputs", b.BuildAndReset({sink}));
 }
 
+TEST(CCanPassOneTensorForTwoAttributes) {
+  EsGraphBuilder b("g");
+  const int32_t value = 7;
+  EsCTensor *tensor = EsCreateEsCTensor(&value, nullptr, 0, C_DT_INT32, C_FORMAT_ND);
+  const EsTensorHolder pair = EsPair(b.GetCGraphBuilder(), tensor, tensor);
+  CHECK(AttrOf<Tensor>(pair, "first").GetData()[0] == 7 && AttrOf<Tensor>(pair, "second").GetData()[0] == 7);
+}
+
 TEST(TheDefaultTensorServesEveryCall) {
   EsGraphBuilder b("g");
   CHECK(AttrOf<Tensor>(Const(b), "value").GetSize() == 0);

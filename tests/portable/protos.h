@@ -4,6 +4,7 @@ REG_OP(Bias).INPUT(x, T).OPTIONAL_INPUT(bias, T).OUTPUT(y, T).OP_END_FACTORY_REG
 REG_OP(Maybe).OPTIONAL_INPUT(x, T).OUTPUT(y, T).OP_END_FACTORY_REG(Maybe)
 REG_OP(Sink).INPUT(x, T).OP_END_FACTORY_REG(Sink)
 REG_OP(Const).OUTPUT(y, T).ATTR(value, Tensor, Tensor()).OP_END_FACTORY_REG(Const)
+REG_OP(Pair).OUTPUT(y, T).REQUIRED_ATTR(first, Tensor).REQUIRED_ATTR(second, Tensor).OP_END_FACTORY_REG(Pair)
 REG_OP(Norm).INPUT(x, T).OUTPUT(y, T)
     .ATTR(epsilon, Float, 1e-7).ATTR(shift, Float, 0).ATTR(mode, String, "up").ATTR(type, Type, DT_FLOAT)
     .ATTR(rows, ListListInt, {{}, {}}).ATTR(words, ListString, {"a"})

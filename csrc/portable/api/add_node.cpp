@@ -14,12 +14,11 @@ bool OwnsArguments(const EsgenOp &op) {
 
 // Adds a node whose arguments include public graphs or tensors, and frees those whether or not it succeeds.
 Node &AddConsuming(const Call &call, Builder *builder, const EsgenValue *given) {
-  std::vector<ge::Graph *> graphs;
+  const Call::Owned owned = call.OwnedArguments();
+  std::vector<std::unique_ptr<ge::Graph>> graphs;
   std::vector<std::unique_ptr<ge::Tensor>> tensors;
-  call.ForEachOwned([&](void *graph) { graphs.push_back(static_cast<ge::Graph *>(graph)); },
-                    [&](void *tensor) { tensors.emplace_back(static_cast<ge::Tensor *>(tensor)); });
-  std::sort(graphs.begin(), graphs.end());  // C can pass one graph twice.
-  const std::vector<std::unique_ptr<ge::Graph>> owned(graphs.begin(), std::unique(graphs.begin(), graphs.end()));
+  for (void *graph : owned.graphs) graphs.emplace_back(static_cast<ge::Graph *>(graph));
+  for (void *tensor : owned.tensors) tensors.emplace_back(static_cast<ge::Tensor *>(tensor));
 
   std::vector<EsgenValue> args(given, given + call.ArgCount());
   std::vector<std::vector<Graph *>> subgraphs(call.op.subgraph_count);
