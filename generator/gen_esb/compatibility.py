@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum
 
-from gen_esb.model import Attr, Operator, Port, PortKind, Subgraph, format_default
+from gen_esb.schema.model import Attr, Operator, Port, PortKind, Subgraph, format_default
 
 _Member = Port | Attr | Subgraph
 

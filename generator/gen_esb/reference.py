@@ -7,8 +7,8 @@ import textwrap
 from collections.abc import Container, Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from gen_esb.model import Operator, format_default
 from gen_esb.readers.operators_json import JsonObject, operator_to_json
+from gen_esb.schema.model import Operator, format_default
 from gen_esb.selection import why_no_function
 from gen_esb.signatures import c, cpp, python
 from gen_esb.signatures.literals import visible

@@ -7,9 +7,9 @@ from collections.abc import Collection
 from functools import cache
 
 from gen_esb.diagnostics import InputError, Warn, nearest_hint
-from gen_esb.model import Operator
 from gen_esb.readers import Catalog
 from gen_esb.resources import share_dir
+from gen_esb.schema.model import Operator
 
 _GRAPH_INPUTS = ("AippData", "AnnData", "Data", "RefData")
 _V1_CONTROL_FLOW = ("Enter", "Exit", "LoopCond", "Merge", "NextIteration", "StreamMerge", "StreamSwitch", "Switch")

@@ -7,14 +7,14 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from esgen.builder import GraphBuilder, TensorHolder, attr_scope, control_dependency_scope
-    from esgen.enums import AttrValueType, DataType, DumpFormat, Format, InputType, Placement, PortKind
-    from esgen.errors import GraphError
-    from esgen.graph import Endpoint, Graph, InputSlot, Node, OutputSlot, Port
+    from esgen.devices.session import Session
+    from esgen.graph.builder import GraphBuilder, TensorHolder, attr_scope, control_dependency_scope
+    from esgen.graph.enums import AttrValueType, DataType, DumpFormat, Format, InputType, Placement, PortKind
+    from esgen.graph.errors import GraphError
+    from esgen.graph.graph import Endpoint, Graph, InputSlot, Node, OutputSlot, Port
+    from esgen.graph.tensor import Tensor, TensorLike
+    from esgen.graph.tensor_desc import Shape, TensorDesc
     from esgen.prototypes import AttrSpec, Prototype, declare_operator, find_prototype
-    from esgen.session import Session
-    from esgen.tensor import Tensor, TensorLike
-    from esgen.tensor_desc import Shape, TensorDesc
 
 __all__ = [
     "AttrSpec",
@@ -47,7 +47,15 @@ __all__ = [
 ]
 
 # Lightest first: a name is taken from the first module that has it.
-_MODULES = ("enums", "errors", "tensor", "graph", "builder", "prototypes", "session")
+_MODULES = (
+    "graph.enums",
+    "graph.errors",
+    "graph.tensor",
+    "graph.graph",
+    "graph.builder",
+    "prototypes",
+    "devices.session",
+)
 
 if not TYPE_CHECKING:
 

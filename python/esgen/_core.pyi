@@ -6,9 +6,9 @@ from typing import Any, NoReturn, TypeAlias, final, type_check_only
 
 from typing_extensions import disjoint_base
 
-from esgen.builder import TensorHolder
+from esgen.graph.builder import TensorHolder
+from esgen.graph.tensor import TensorLike
 from esgen.prototypes import Prototype
-from esgen.tensor import TensorLike
 
 _Ports: TypeAlias = list[tuple[str, int]]
 _Source: TypeAlias = tuple[Node, int]

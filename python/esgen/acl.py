@@ -24,7 +24,7 @@ from esgen.npu.lifetimes import ACL, Resource
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-    from esgen.tensor import SupportsArray
+    from esgen.graph.tensor import SupportsArray
 
 __all__ = [
     "ArgumentDump",

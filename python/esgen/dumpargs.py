@@ -14,15 +14,15 @@ from typing import Any
 
 from esgen.singleop.case import Case, find_attr, read_attr
 from esgen.singleop.spec import case_of_entry
-from esgen.specs.document import SPEC_VERSION, find_operator, load_json
-from esgen.specs.dtypes import dtype_name
-from esgen.specs.field import Field
-from esgen.specs.rules import format_shape
-from esgen.specs.yaml_text import Inline, dump_yaml
+from esgen.tools.specs.document import SPEC_VERSION, find_operator, load_json
+from esgen.tools.specs.dtypes import dtype_name
+from esgen.tools.specs.field import Field
+from esgen.tools.specs.rules import format_shape
+from esgen.tools.specs.yaml_text import Inline, dump_yaml
 from gen_esb.diagnostics import InputError, Location, Warn, warn_on_stderr
-from gen_esb.dtypes import DATA_TYPES
 from gen_esb.files import write_atomically
-from gen_esb.model import AttrType, AttrValue, Operator, Port, PortKind, shortest_float32, to_float32
+from gen_esb.schema.dtypes import DATA_TYPES
+from gen_esb.schema.model import AttrType, AttrValue, Operator, Port, PortKind, shortest_float32, to_float32
 
 _DTYPE_NAMES = {number: dtype_name(name) for name, number in DATA_TYPES.items()}
 

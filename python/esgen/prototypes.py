@@ -9,16 +9,16 @@ from functools import cache, cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import esgen.builder  # noqa: F401  The functions return its TensorHolder.
+import esgen.graph.builder  # noqa: F401  The functions return its TensorHolder.
 from esgen import _core
-from esgen.attributes import VALUE_TYPES
-from esgen.enums import AttrValueType, PortKind
-from esgen.graph import Port
+from esgen.graph.attributes import VALUE_TYPES
+from esgen.graph.enums import AttrValueType, PortKind
+from esgen.graph.graph import Port
 
 if TYPE_CHECKING:
     from inspect import Signature
 
-    from gen_esb.model import Operator
+    from gen_esb.schema.model import Operator
 
 _BUILT_IN = "esgen.ops"
 _functions_by_package: dict[str, dict[str, _core.Function]] = {}
@@ -66,7 +66,7 @@ class Prototype:
 
     @cached_property
     def signature(self) -> Signature:
-        from esgen.descriptors import signature_of
+        from esgen.graph.descriptors import signature_of
 
         return signature_of(self._descriptor)
 
@@ -103,7 +103,7 @@ def declare_operator(operator: Operator) -> Prototype:
 
 @cache  # A descriptor is never freed.
 def _declare(operator: Operator, doc: str) -> _core.Function:
-    from esgen.descriptors import descriptor_of
+    from esgen.graph.descriptors import descriptor_of
     from gen_esb.reference import without_tags
 
     return _core.declare_function(

@@ -11,7 +11,7 @@ import pytest
 
 from esgen import DataType, Graph, GraphBuilder, ops
 from esgen.prototypes import declare_operator
-from esgen.source import LossError, SourceError, UnknownOperatorError, save_cpp, save_python
+from esgen.tools.source import LossError, SourceError, UnknownOperatorError, save_cpp, save_python
 from gen_esb.readers import read_operators
 from support import ROOT, random_graphs
 from support.air import assert_same_graph, decode

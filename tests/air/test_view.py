@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from esgen import Graph, GraphBuilder, GraphError, ops
-from esgen.viewer import to_viewable_onnx
+from esgen.drawing.viewer import to_viewable_onnx
 from support.air_samples import convolution, loop, model, nested_model
 from support.native import require
 from support.random_graphs import random_graph

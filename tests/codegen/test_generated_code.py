@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from gen_esb.model import to_float32
+from gen_esb.schema.model import to_float32
 from support import native
 from support.codegen import NOT_COMPILED, REFUSED, Node, each_build, reg_op, succeed, try_calls, unary, write_protos
 

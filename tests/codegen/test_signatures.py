@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from gen_esb.model import to_float32
 from gen_esb.readers import read_operators
+from gen_esb.schema.model import to_float32
 from gen_esb.signatures import c, cpp, python
 from support.codegen import reg_op, succeed, write_protos
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from esgen import ops
-from esgen.arrays import data_type_of
+from esgen.graph.arrays import data_type_of
 from support.cpu import BF16, EVERY_TYPE, FLOATS, INTEGERS, NUMBERS, Draw, Fixed, check, exact, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from esgen.onnx import lowered_operators
-from gen_esb.dtypes import allowed_types
 from gen_esb.readers import read_operators
+from gen_esb.schema.dtypes import allowed_types
 
 
 def fail(warning):

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from esgen import DataType, GraphBuilder, Tensor, TensorHolder, find_prototype
-from gen_esb.model import ELEMENT_TYPES, AttrType, PortKind
 from gen_esb.readers import read_operators
+from gen_esb.schema.model import ELEMENT_TYPES, AttrType, PortKind
 from gen_esb.selection import select
 from support import air, torch_npu
 from support.python_package import branch, build_package, imported

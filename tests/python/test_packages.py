@@ -120,7 +120,7 @@ def test_a_table_of_another_release_is_refused():
 def test_importing_is_light(code, unwanted):
     probe = f"import sys; before = set(sys.modules); {code}; print(*set(sys.modules) - before)"
     loaded = run(sys.executable, "-c", probe).split()
-    assert "esgen" in loaded or "esgen.enums" in loaded
+    assert "esgen" in loaded or "esgen.graph.enums" in loaded
     assert set(loaded).isdisjoint(unwanted.split())
 
 

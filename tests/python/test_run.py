@@ -43,11 +43,11 @@ def test_a_script_builds_dumps_and_runs_a_graph(tmp_path):
 
 def test_global_options_reach_each_session(tmp_path):
     source = """
-        import esgen.session
+        import esgen.devices.session
         from ge.ge_global import GeApi
         from ge.session import Session
 
-        esgen.session.Session.__init__ = lambda self, options, device: print(options, device)
+        esgen.devices.session.Session.__init__ = lambda self, options, device: print(options, device)
         GeApi.ge_initialize({"a": "1", "b": "1"})
         Session({"b": "2"})
         GeApi.ge_finalize()

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from esgen import DataType, Format, Graph, Placement, Shape, Tensor, TensorDesc
-from esgen.arrays import numpy_dtype
+from esgen.graph.arrays import numpy_dtype
+from esgen.graph.tensor import as_constant
 from esgen.ops import Add
-from esgen.tensor import as_constant
-from gen_esb import dtypes
+from gen_esb.schema import dtypes
 from support.native import run
 
 DTYPES = {

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from gen_esb.diagnostics import InputError
-from gen_esb.model import format_default
+from gen_esb.schema.model import format_default
 from support.prototypes import read_text, read_with_warnings, reg_op, write_tree
 
 PRELUDE = """

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from gen_esb.dtypes import DATA_TYPES, FORMATS, TYPE_FAMILIES, allowed_types, data_type_named
+from gen_esb.schema.dtypes import DATA_TYPES, FORMATS, TYPE_FAMILIES, allowed_types, data_type_named
 from support import torch_npu
 from support.prototypes import read_text, reg_op
 

@@ -1,7 +1,7 @@
 import pytest
 
 from gen_esb.diagnostics import InputError
-from gen_esb.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
+from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
 from support.prototypes import read_text, read_with_warnings, reg_op, write_tree
 
 SCALE = "/** @brief Scales. */\n" + reg_op("Scale", 'INPUT(x, "T")', 'ATTR(mode, String, "up")  // Or down.')

@@ -9,7 +9,7 @@ import onnx
 import onnxruntime
 
 from esgen import Format, GraphBuilder, Session, TensorHolder, ops
-from esgen.arrays import data_type_of
+from esgen.graph.arrays import data_type_of
 from esgen.onnx import NodeError, to_onnx
 
 BF16 = np.dtype(ml_dtypes.bfloat16)

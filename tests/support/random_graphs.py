@@ -9,9 +9,9 @@ import numpy as np
 
 from esgen import DataType, Format, GraphBuilder, InputType, Placement, Tensor, TensorDesc
 from esgen.prototypes import declare_operator
-from esgen.source.values import ATTR_TYPES
-from gen_esb.model import AttrType, PortKind
+from esgen.tools.source.values import ATTR_TYPES
 from gen_esb.readers import read_operators
+from gen_esb.schema.model import AttrType, PortKind
 from gen_esb.signatures.layout import Role
 from gen_esb.signatures.python import signature
 from support import ROOT

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from gen_esb.emit import headers
 from gen_esb.emit.module import Module
 from gen_esb.emit.rendering import render
-from gen_esb.model import Operator, PortKind
+from gen_esb.schema.model import Operator, PortKind
 from gen_esb.signatures import c, cpp
 from gen_esb.signatures.layout import Result, Role
 from gen_esb.signatures.literals import block_comment

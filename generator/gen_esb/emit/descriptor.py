@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gen_esb.dtypes import DATA_TYPES
-from gen_esb.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, PortKind
+from gen_esb.schema.dtypes import DATA_TYPES
+from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, PortKind
 from gen_esb.signatures import counts
 from gen_esb.signatures.c import ATTR_PASSING
 from gen_esb.signatures.literals import cpp_literal

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gen_esb.emit.module import Module
 from gen_esb.emit.rendering import render
-from gen_esb.model import Attr, Operator, Port, PortKind, Subgraph
+from gen_esb.schema.model import Attr, Operator, Port, PortKind, Subgraph
 from gen_esb.signatures import python
 from gen_esb.signatures.layout import Result, Role
 from gen_esb.signatures.names import Scope

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from gen_esb.model import Operator
+from gen_esb.schema.model import Operator
 
 # Headers of CANN's that sit on the same include path as ours.
 _CANN_STEMS = (

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from gen_esb.emit.module import Module
 from gen_esb.emit.rendering import render
-from gen_esb.model import PortKind
 from gen_esb.reference import without_tags
+from gen_esb.schema.model import PortKind
 from gen_esb.signatures import python
 from gen_esb.signatures.function_table import field_names, table_entry
 from gen_esb.signatures.layout import Result

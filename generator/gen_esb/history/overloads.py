@@ -11,7 +11,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from gen_esb.model import AttrType, Operator
+from gen_esb.schema.model import AttrType, Operator
 from gen_esb.signatures import cpp
 from gen_esb.signatures.cpp import ATTR_TYPES, Parameter, Type
 from gen_esb.signatures.layout import Role

@@ -9,7 +9,7 @@ from gen_esb.compatibility import Impact, changes, is_compatible
 from gen_esb.diagnostics import Warn
 from gen_esb.history import overloads
 from gen_esb.history.window import Snapshot
-from gen_esb.model import Operator
+from gen_esb.schema.model import Operator
 from gen_esb.signatures.cpp import OverloadSet
 
 

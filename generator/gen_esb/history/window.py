@@ -9,9 +9,9 @@ from datetime import date
 from pathlib import Path
 
 from gen_esb.diagnostics import InputError, Location
-from gen_esb.model import Operator
 from gen_esb.readers import read_operators
 from gen_esb.readers.registry_index import Release, read_index
+from gen_esb.schema.model import Operator
 
 WINDOW_DAYS = 365
 

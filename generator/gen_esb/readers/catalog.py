@@ -8,9 +8,9 @@ from pathlib import Path
 
 from gen_esb.compatibility import Impact, changes
 from gen_esb.diagnostics import InputError, Location, SeveralErrors, Warn, warn_on_stderr
-from gen_esb.model import Operator
 from gen_esb.readers.definition import Definition, Form, UnsupportedError
 from gen_esb.readers.sources import SourceReader
+from gen_esb.schema.model import Operator
 
 _HOW_TO_SETTLE = (
     "Name the file or folder that should win as an earlier --protos, "

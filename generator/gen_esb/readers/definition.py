@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from gen_esb.diagnostics import InputError, Location
-from gen_esb.model import Attr, Operator, Port, Subgraph
+from gen_esb.schema.model import Attr, Operator, Port, Subgraph
 
 MAX_NAME_LENGTH = 200  # An operator's name becomes part of file names.
 MAX_MEMBERS = 1024  # Of each kind: inputs, outputs, attributes, subgraphs.

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator
 
 from gen_esb.diagnostics import InputError, Warn
-from gen_esb.dtypes import DATA_TYPES
-from gen_esb.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind
 from gen_esb.readers.cpp.constants import Constants
 from gen_esb.readers.cpp.docs import doc_comment
 from gen_esb.readers.cpp.preprocessor import File
 from gen_esb.readers.cpp.values import EvaluationError, to_attr_value
 from gen_esb.readers.definition import Definition, Form, UnsupportedError, check_members, is_name, not_a_name
 from gen_esb.readers.op_def_statements import Call, Constructor, Constructors, Statement
+from gen_esb.schema.dtypes import DATA_TYPES
+from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind
 
 _OP_ADD = re.compile(r"OP_ADD(?<!\wOP_ADD)\s*\(\s*(\w*)")
 _LITERAL_TYPES = re.compile(r"\s*\{(?:\s*(?:ge::)?DT_\w+\s*[,}])+\s*")

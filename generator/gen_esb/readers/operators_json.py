@@ -9,10 +9,20 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from gen_esb.diagnostics import InputError, Location, Warn
-from gen_esb.dtypes import DATA_TYPES
 from gen_esb.files import read_json
-from gen_esb.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind, Subgraph, to_float32
 from gen_esb.readers.definition import Definition, UnsupportedError, check_members, is_name, not_a_name
+from gen_esb.schema.dtypes import DATA_TYPES
+from gen_esb.schema.model import (
+    ELEMENT_TYPES,
+    Attr,
+    AttrType,
+    AttrValue,
+    Operator,
+    Port,
+    PortKind,
+    Subgraph,
+    to_float32,
+)
 
 _T = TypeVar("_T")
 JsonObject = dict[str, Any]

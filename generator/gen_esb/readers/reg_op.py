@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from gen_esb.diagnostics import InputError, Location, Warn
-from gen_esb.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
 from gen_esb.readers.cpp.constants import Constants
 from gen_esb.readers.cpp.docs import doc_comment
 from gen_esb.readers.cpp.preprocessor import File
 from gen_esb.readers.definition import Definition, UnsupportedError, check_members, is_name, not_a_name
+from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
 
 _REG_OP = re.compile(r"REG_OP(?<!\wREG_OP)\s*\(([^()]*)\)?")
 _CLAUSE = re.compile(r"\s*\.\s*(\w+)\s*\(")

@@ -6,7 +6,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gen_esb.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
+from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
 from gen_esb.signatures import layout, names
 from gen_esb.signatures.layout import Field, Result, Role, Slot
 

@@ -6,7 +6,7 @@ operators, `N` means something else.
 
 from __future__ import annotations
 
-from gen_esb.model import Attr, AttrType, Operator, Port, PortKind
+from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind
 
 _COUNTS_INPUTS = dict.fromkeys(
     (

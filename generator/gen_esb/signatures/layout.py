@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from gen_esb.model import Attr, Operator, Port, PortKind, Subgraph
+from gen_esb.schema.model import Attr, Operator, Port, PortKind, Subgraph
 from gen_esb.signatures.names import Scope
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 
-from gen_esb.model import ELEMENT_TYPES, AttrType, AttrValue, shortest_float32
+from gen_esb.schema.model import ELEMENT_TYPES, AttrType, AttrValue, shortest_float32
 
 _UNSAFE_IN_STRING = re.compile(r'[^ -~]|["\\]|(?<=\?)\?')  # `??` starts a trigraph.
 # Controls, direction overrides and undecodable bytes draw warnings, or hide text from the reader.

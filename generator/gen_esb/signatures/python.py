@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 from dataclasses import dataclass
 
-from gen_esb.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
+from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
 from gen_esb.signatures import layout, names
 from gen_esb.signatures.layout import Field, Result, Role, Slot
 from gen_esb.signatures.literals import python_literal, visible

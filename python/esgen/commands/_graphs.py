@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from esgen.graph import Graph
+from esgen.graph.graph import Graph
 from gen_esb.diagnostics import InputError, Location
 
 

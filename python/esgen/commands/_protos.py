@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from gen_esb.diagnostics import InputError, nearest_hint
-from gen_esb.model import Operator
 from gen_esb.options import macro_definition, name_list
 from gen_esb.readers import Catalog, read_operators
 from gen_esb.readers.opp import installed_sources
 from gen_esb.resources import share_dir
+from gen_esb.schema.model import Operator
 
 
 def add_arguments(parser: argparse.ArgumentParser, *, sources: bool = True) -> None:

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from esgen.commands import _protos
 from esgen.commands._graphs import loaded
-from esgen.enums import DumpFormat
-from esgen.graph import Graph
+from esgen.graph.enums import DumpFormat
+from esgen.graph.graph import Graph
 from gen_esb.console import collector_paused
 from gen_esb.diagnostics import InputError, warn_on_stderr
 from gen_esb.files import write_atomically
-from gen_esb.model import Operator
 from gen_esb.readers import read_operators
+from gen_esb.schema.model import Operator
 from gen_esb.signatures.python import signature
 
 _DUMPS = {"readable": DumpFormat.kReadable, "proto": DumpFormat.kTxt, "onnx-text": DumpFormat.kOnnx}
@@ -80,7 +80,7 @@ def _write(graph: Graph, args: argparse.Namespace) -> Path:
 
 
 def _write_source(graph: Graph, path: Path, args: argparse.Namespace) -> None:
-    from esgen import source
+    from esgen.tools import source
 
     types = {node.type for node in graph.get_all_nodes()}
     named: dict[str, Operator] = dict(_protos.read_catalog(args, only=types).operators) if args.protos else {}

@@ -9,8 +9,8 @@ import sys
 
 from esgen.commands import _protos
 from gen_esb.diagnostics import InputError, nearest_hint
-from gen_esb.model import Operator
 from gen_esb.reference import search, summary, to_json
+from gen_esb.schema.model import Operator
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@ import sys
 import traceback
 from pathlib import Path
 
-from esgen import ge_modules
 from esgen.commands import _protos
+from esgen.ge import modules as ge_modules
 from gen_esb.diagnostics import InputError, warn_on_stderr
 from gen_esb.selection import select
 

@@ -14,7 +14,7 @@ from esgen.singleop import Case, Soc, Status, Toolkit, compile_cases, to_json, w
 from esgen.singleop.atc_json import cases_of_json
 from esgen.singleop.runner import DEFAULT_TIMEOUT, default_jobs
 from esgen.singleop.spec import cases_of_spec
-from esgen.specs.document import load
+from esgen.tools.specs.document import load
 from gen_esb.diagnostics import InputError, describe, warn_on_stderr
 
 

@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     if not 0 <= args.port <= 65535:
         raise InputError(f"--port must be from 0 to 65535, not {args.port}")
     with loaded(args.model) as graph:
-        from esgen.viewer import NetronServer, to_viewable_onnx
+        from esgen.drawing.viewer import NetronServer, to_viewable_onnx
 
         model = to_viewable_onnx(graph).SerializeToString()
     with NetronServer(model, Path(args.model).name, args.port) as server, suppress(KeyboardInterrupt):

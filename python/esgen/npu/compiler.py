@@ -16,11 +16,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from esgen.devices.session import checked_options
 from esgen.npu.extension import cann, require_extension
-from esgen.session import checked_options
 
 if TYPE_CHECKING:
-    from esgen.graph import Graph
+    from esgen.graph.graph import Graph
 
 _SOC_OPTION = "ge.socVersion"
 _WORKER = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import work; work(sys.argv[1])"

@@ -13,18 +13,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from esgen.arrays import data_type_of, numpy_dtype
-from esgen.enums import DataType, Format, decode_data_type, decode_format
-from esgen.errors import GraphError
+from esgen.graph.arrays import data_type_of, numpy_dtype
+from esgen.graph.enums import DataType, Format, decode_data_type, decode_format
+from esgen.graph.errors import GraphError
+from esgen.graph.tensor import Tensor
 from esgen.npu.extension import cann
 from esgen.npu.lifetimes import ACL, GE, Resource
-from esgen.tensor import Tensor
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from esgen.graph import Graph
-    from esgen.session import Array
+    from esgen.devices.session import Array
+    from esgen.graph.graph import Graph
 
 _DEFAULTS = {"ge.exec.deviceId": "0", "ge.graphRunMode": "0"}
 # With any of these, GE's options say which shapes a graph takes, and GE checks them.

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from esgen.enums import Format
+from esgen.graph.enums import Format
 from esgen.onnx.emitter import Emitter
 from esgen.onnx.plan import UNDECLARED, Plan, Source, Step
 from esgen.onnx.values import COVERED, NodeError, TensorType, Value, layout_of, located, may_equal

@@ -10,8 +10,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from esgen.enums import Format
-from esgen.graph import Graph
+from esgen.graph.enums import Format
+from esgen.graph.graph import Graph
 from esgen.onnx.convert import convert
 from esgen.onnx.model import Model
 from esgen.onnx.plan import plan_graph

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from esgen.enums import Format, PortKind
-from esgen.graph import Endpoint, Graph, InputSlot, Node
+from esgen.graph.enums import Format, PortKind
+from esgen.graph.graph import Endpoint, Graph, InputSlot, Node
+from esgen.graph.tensor_desc import TensorDesc
 from esgen.onnx.emitter import MAX_NESTING
 from esgen.onnx.table import LOWERINGS, Lowering
 from esgen.onnx.values import NodeError, Origin, TensorType, check_format, covered_dtype, located
 from esgen.prototypes import Prototype, find_prototype
-from esgen.tensor_desc import TensorDesc
 
 UNDECLARED = TensorType(np.dtype(np.float32), ())  # What the builder gives an input or variable by default.
 

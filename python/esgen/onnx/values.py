@@ -11,8 +11,8 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from esgen.arrays import numpy_dtype
-from esgen.enums import DataType, Format
+from esgen.graph.arrays import numpy_dtype
+from esgen.graph.enums import DataType, Format
 
 if TYPE_CHECKING:
     from esgen.onnx.emitter import Emitter

@@ -6,8 +6,8 @@ import math
 import re
 from dataclasses import dataclass
 
-from esgen.specs.field import Field
-from gen_esb.model import Attr, AttrType, AttrValue, Operator, Port, PortKind, shortest_float32
+from esgen.tools.specs.field import Field
+from gen_esb.schema.model import Attr, AttrType, AttrValue, Operator, Port, PortKind, shortest_float32
 from gen_esb.signatures.names import C_RESERVED, PYTHON_RESERVED, Scope
 
 _ATTR_TYPES = {

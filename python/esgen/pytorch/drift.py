@@ -11,9 +11,9 @@ from typing import NamedTuple
 from esgen.pytorch.binding import Argument, Binding
 from esgen.pytorch.entry import gen_opapi_of, short_form, versions_in
 from esgen.pytorch.op_plugin import FunctionsFile
-from esgen.specs.field import Field
+from esgen.tools.specs.field import Field
 from gen_esb.diagnostics import Location
-from gen_esb.model import Attr, to_float32
+from gen_esb.schema.model import Attr, to_float32
 
 _SCHEMA = re.compile(r"[\w.]+\((.*)\) *-> *(.+)")
 _PARAMETER = re.compile(r"(\S+) +(\w+)(?:=(.+))?")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from esgen.pytorch.binding import Binding
 from esgen.pytorch.translation import CPP_HELPERS
-from esgen.specs.field import Field
+from esgen.tools.specs.field import Field
 
 
 def entry_of(binding: Binding, all_versions: Sequence[str]) -> dict[str, object]:

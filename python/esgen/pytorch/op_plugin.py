@@ -12,8 +12,8 @@ from typing import Any
 
 from esgen.pytorch.binding import Binding
 from esgen.pytorch.entry import entry_of
-from esgen.specs.field import Field
-from esgen.specs.yaml_text import compose_yaml, dump_yaml, from_node
+from esgen.tools.specs.field import Field
+from esgen.tools.specs.yaml_text import compose_yaml, dump_yaml, from_node
 from gen_esb.diagnostics import InputError, Location
 
 _BYTE_ORDER_MARK = "\ufeff"

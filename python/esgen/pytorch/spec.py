@@ -18,12 +18,12 @@ from esgen.pytorch.binding import (
     returned_outputs,
 )
 from esgen.pytorch.translation import translate
-from esgen.specs.document import find_operator, load, spec_entries
-from esgen.specs.dtypes import check_allowed, dtype_name, read_dtype
-from esgen.specs.field import Field, suggest
-from esgen.specs.rules import Kind, RuleError, parse_field
-from gen_esb.dtypes import allowed_types
-from gen_esb.model import Operator, Port, PortKind
+from esgen.tools.specs.document import find_operator, load, spec_entries
+from esgen.tools.specs.dtypes import check_allowed, dtype_name, read_dtype
+from esgen.tools.specs.field import Field, suggest
+from esgen.tools.specs.rules import Kind, RuleError, parse_field
+from gen_esb.schema.dtypes import allowed_types
+from gen_esb.schema.model import Operator, Port, PortKind
 from gen_esb.signatures.names import C_RESERVED, PYTHON_RESERVED
 
 _TORCH_DTYPES = {

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from esgen.pytorch.binding import Argument, Code
-from esgen.specs.field import suggest
-from esgen.specs.rules import Kind, Rule, RuleError, find_operation
-from gen_esb.model import Attr, PortKind
+from esgen.tools.specs.field import suggest
+from esgen.tools.specs.rules import Kind, Rule, RuleError, find_operation
+from gen_esb.schema.model import Attr, PortKind
 
 _ATTR_KINDS = {"int": Kind.INT, "bool": Kind.BOOL, "int[]": Kind.SHAPE}
 

@@ -5,7 +5,7 @@ from esgen.singleop.case import Case, Tensor
 from esgen.singleop.runner import Result, Status, compile_cases
 from esgen.singleop.spec import read_spec, sweep
 from esgen.singleop.toolkit import Soc, Toolkit
-from esgen.specs.rules import Range
+from esgen.tools.specs.rules import Range
 
 __all__ = [
     "Case",

@@ -25,14 +25,14 @@ from esgen.singleop.case import (
     read_range,
     without_repeats,
 )
-from esgen.specs.document import find_operator, load_json
-from esgen.specs.dtypes import dtype_name, format_name, read_dtype, read_format
-from esgen.specs.field import Field, suggest
-from esgen.specs.rules import Range, Shape, format_shape
+from esgen.tools.specs.document import find_operator, load_json
+from esgen.tools.specs.dtypes import dtype_name, format_name, read_dtype, read_format
+from esgen.tools.specs.field import Field, suggest
+from esgen.tools.specs.rules import Range, Shape, format_shape
 from gen_esb.diagnostics import InputError, Warn, warn_on_stderr
-from gen_esb.dtypes import DATA_TYPES, FORMATS, data_type_named
 from gen_esb.files import write_atomically
-from gen_esb.model import AttrType, AttrValue, Operator, Port, PortKind, shortest_float32
+from gen_esb.schema.dtypes import DATA_TYPES, FORMATS, data_type_named
+from gen_esb.schema.model import AttrType, AttrValue, Operator, Port, PortKind, shortest_float32
 
 MAX_ELEMENTS = 2**31 - 1
 

@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from esgen.specs.dtypes import check_allowed, dtype_name, read_dtype, shared_symbol
-from esgen.specs.field import Field, suggest
-from esgen.specs.rules import Range, Shape, format_shape
-from gen_esb.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind, to_float32
+from esgen.tools.specs.dtypes import check_allowed, dtype_name, read_dtype, shared_symbol
+from esgen.tools.specs.field import Field, suggest
+from esgen.tools.specs.rules import Range, Shape, format_shape
+from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind, to_float32
 from gen_esb.signatures.counts import counted_port, counts_inputs, counts_outputs
 
 MAX_NAME_LENGTH = 128  # atc cuts longer names, so two cases could share a file.

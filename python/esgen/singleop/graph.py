@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from esgen import DataType, Format, Graph, GraphBuilder, TensorDesc, TensorHolder
-from esgen.attributes import VALUE_TYPES
+from esgen.graph.attributes import VALUE_TYPES
 from esgen.prototypes import declare_operator
 from esgen.singleop.atc_json import plain_dims
 from esgen.singleop.case import Case, Tensor
-from gen_esb.model import AttrType, Port, PortKind
+from gen_esb.schema.model import AttrType, Port, PortKind
 from gen_esb.signatures import python
 from gen_esb.signatures.layout import Role
 

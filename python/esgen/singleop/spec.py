@@ -30,12 +30,12 @@ from esgen.singleop.case import (
     without_repeats,
 )
 from esgen.singleop.toolkit import Soc
-from esgen.specs.document import find_operator, load, spec_entries
-from esgen.specs.dtypes import read_dtype, read_format
-from esgen.specs.field import Field, suggest
-from esgen.specs.rules import Dim, Kind, Range, RuleError, Shape, Value, evaluate, parse_field
+from esgen.tools.specs.document import find_operator, load, spec_entries
+from esgen.tools.specs.dtypes import read_dtype, read_format
+from esgen.tools.specs.field import Field, suggest
+from esgen.tools.specs.rules import Dim, Kind, Range, RuleError, Shape, Value, evaluate, parse_field
 from gen_esb.diagnostics import InputError
-from gen_esb.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind
+from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind
 from gen_esb.signatures.counts import counted_port, counts_inputs
 
 MAX_CASES = 10_000

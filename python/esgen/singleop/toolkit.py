@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from esgen.specs.field import suggest
+from esgen.tools.specs.field import suggest
 from gen_esb.diagnostics import InputError, Location
 from gen_esb.files import read_text
 

@@ -28,10 +28,10 @@ void BindFunctions(py::module_ &module) {
 PyObject *Forever(py::object object) { return object.release().ptr(); }
 
 void BindClasses(py::module_ &module) {
-  const py::module_ enums = py::module_::import("esgen.enums");
+  const py::module_ enums = py::module_::import("esgen.graph.enums");
   classes.data_type = Forever(enums.attr("DataType"));
   classes.decode_data_type = Forever(enums.attr("decode_data_type"));
-  classes.graph_error = Forever(py::module_::import("esgen.errors").attr("GraphError"));
+  classes.graph_error = Forever(py::module_::import("esgen.graph.errors").attr("GraphError"));
   module.def("use_tensor_class", [](const py::object &wrap, const py::object &convert_operand) {
     classes.wrap_tensor = Forever(wrap);
     classes.convert_operand = Forever(convert_operand);

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import sys
 
-from gen_esb.dtypes import DATA_TYPES, FORMATS
 from gen_esb.readers.cpp.values import (
     BOOL,
     DATA_TYPE,
@@ -19,6 +18,7 @@ from gen_esb.readers.cpp.values import (
     NumberType,
     Value,
 )
+from gen_esb.schema.dtypes import DATA_TYPES, FORMATS
 
 _SIZED_INTEGERS = [
     *(NumberType(f"int{bits}_t", bits) for bits in (8, 16)),

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gen_esb.diagnostics import InputError
-from gen_esb.model import AttrType, AttrValue
 from gen_esb.readers.cpp.builtins import CONSTANTS
 from gen_esb.readers.cpp.expressions import as_declared, evaluate, tokenize
 from gen_esb.readers.cpp.preprocessor import File, Unit
@@ -24,6 +23,7 @@ from gen_esb.readers.cpp.values import (
     to_attr_value,
 )
 from gen_esb.readers.definition import UnsupportedError
+from gen_esb.schema.model import AttrType, AttrValue
 
 _STATEMENT = re.compile(r"[^;]+")
 _CONST = re.compile(r"\bconst(?:expr)?\b")

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from gen_esb.dtypes import DATA_TYPES
-from gen_esb.model import ELEMENT_TYPES, AttrType, AttrValue, to_float32
+from gen_esb.schema.dtypes import DATA_TYPES
+from gen_esb.schema.model import ELEMENT_TYPES, AttrType, AttrValue, to_float32
 
 
 class EvaluationError(Exception):

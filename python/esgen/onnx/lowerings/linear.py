@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from esgen.enums import Format
+from esgen.graph.enums import Format
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import (
     computed,

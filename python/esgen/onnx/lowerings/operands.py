@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from esgen.enums import Format
+from esgen.graph.enums import Format
 from esgen.onnx.convert import Op
 from esgen.onnx.table import lowering
 from esgen.onnx.values import BOOLS, FLOATS, INTEGERS, Dims, Value, covered_dtype, layout_of, may_equal, show_dims

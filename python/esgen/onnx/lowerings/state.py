@@ -1,10 +1,10 @@
 from __future__ import annotations
 
+from esgen.graph.tensor import Tensor
 from esgen.onnx.convert import Op, Variable
 from esgen.onnx.lowerings.operands import computed, expect_shape, same_dtype
 from esgen.onnx.table import lowering
 from esgen.onnx.values import NUMBERS, Value, check_format, covered_dtype
-from esgen.tensor import Tensor
 
 
 @lowering("Const", "Constant")

@@ -1,0 +1,1 @@
+"""Where graphs run: a session, and the CPU behind it. The NPU is `esgen.npu`."""

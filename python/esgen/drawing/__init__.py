@@ -1,0 +1,1 @@
+"""Graphs for people to look at: the notebook picture and the viewer."""

@@ -1,0 +1,1 @@
+"""The modules of CANN's `ge` package, on ESGen's classes."""

@@ -1,0 +1,1 @@
+"""The graph API: builders, graphs, nodes and tensors. `esgen` itself exports its public names."""

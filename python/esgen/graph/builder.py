@@ -1,0 +1,254 @@
+"""Building a graph call by call, under the names of CANN's `ge.es`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, final
+
+from esgen import _core
+from esgen.graph.attributes import type_number
+from esgen.graph.enums import AttrValueType, DataType, Format, InputType
+from esgen.graph.errors import GraphError
+from esgen.graph.graph import Graph, Node
+from esgen.graph.tensor import TensorLike, as_constant
+from esgen.graph.tensor_desc import TensorDesc
+
+_MAX_INPUTS = 2**22
+
+
+@final
+class TensorHolder(_core.Holder):
+    """One output of a node in a graph that is being built. It keeps its builder alive.
+
+    `+ - * /` add Add, Sub, Mul and Div nodes; the other operand may be a number, a list or an array.
+    """
+
+    __slots__ = ()
+    __array_ufunc__ = None  # So that NumPy leaves `array + holder` to the holder.
+
+    _owner: GraphBuilder
+
+    @property
+    def node(self) -> Node:
+        """The node that produces this tensor."""
+        return Node(_core.node_of(self), self._owner._graph())
+
+    @property
+    def name(self) -> str:
+        """The name of its node."""
+        return _core.node_of(self).name()
+
+    def get_owner_builder(self) -> GraphBuilder:
+        return self._owner
+
+    def set_name(self, name: str) -> TensorHolder:
+        """Renames the node."""
+        self._owner._rename(self, name)
+        return self
+
+    def set_data_type(self, data_type: DataType) -> TensorHolder:
+        return self._update(self._desc().set_data_type(data_type))
+
+    def set_format(self, format: Format) -> TensorHolder:
+        return self._update(self._desc().set_format(format).set_origin_format(format))
+
+    def set_shape(self, shape: Sequence[int]) -> TensorHolder:
+        return self._update(self._desc().set_shape(shape).set_origin_shape(shape))
+
+    def set_origin_symbol_shape(self, shape: Sequence[str]) -> TensorHolder:
+        return self._update(self._desc().set_origin_symbol_shape(shape))
+
+    def add(self, other: TensorHolder | TensorLike) -> TensorHolder:
+        return self + other
+
+    def sub(self, other: TensorHolder | TensorLike) -> TensorHolder:
+        return self - other
+
+    def mul(self, other: TensorHolder | TensorLike) -> TensorHolder:
+        return self * other
+
+    def div(self, other: TensorHolder | TensorLike) -> TensorHolder:
+        return self / other
+
+    def _desc(self) -> TensorDesc:
+        self._owner._check_open()
+        return self.node.get_output_desc(self.output)
+
+    def _update(self, desc: TensorDesc) -> TensorHolder:
+        self.node.update_output_desc(self.output, desc)
+        return self
+
+    def __repr__(self) -> str:
+        return f"<TensorHolder {self.name}:{self.output}>"
+
+
+_core.use_holder_class(TensorHolder)
+
+
+class GraphBuilder(_core.Builder):
+    """Makes the inputs and constants of one graph. Operator functions add the rest; `build_and_reset` ends it."""
+
+    def __init__(self, name: str | None = None) -> None:
+        super().__init__("graph" if name in (None, "") else name)
+
+    @property
+    def name(self) -> str:
+        return self._graph().name()
+
+    def create_input(
+        self,
+        index: int,
+        *,
+        name: str | None = None,
+        type_str: InputType = InputType.DATA,
+        data_type: DataType = DataType.DT_FLOAT,
+        format: Format = Format.FORMAT_ND,
+        shape: Sequence[int] | None = None,
+    ) -> TensorHolder:
+        """Input number `index` of the graph, a scalar called `input_<index>` unless told otherwise."""
+        dims = () if shape is None else shape
+        return self._add_input(index, "" if name is None else name, InputType(type_str).value, data_type, format, dims)
+
+    def create_inputs(self, num: int, start_index: int = 0) -> list[TensorHolder]:
+        """Inputs `start_index` and on, as `create_input` makes them by default."""
+        if not 0 <= num <= _MAX_INPUTS:
+            raise ValueError(f"parameter 'num' must be from 0 to {_MAX_INPUTS}, not {num}")
+        indexes = range(start_index, start_index + num)
+        for index in indexes:  # First, so that a refused call adds none.
+            self._check_room_for_input(index)
+        return [self.create_input(index) for index in indexes]
+
+    def create_variable(self, index: int, name: str) -> TensorHolder:
+        return self._add_variable(index, name)
+
+    def create_const(
+        self,
+        value: TensorLike,
+        *,
+        data_type: DataType | None = None,
+        format: Format | None = None,
+        shape: Sequence[int] | None = None,
+    ) -> TensorHolder:
+        """A constant. Unless told otherwise, its type and shape are those that `value` has as an operator's input."""
+        tensor = as_constant(value, data_type, format, shape)
+        if tensor is None:
+            raise TypeError(f"parameter 'value' must be a number, a list or an array, not {type(value).__name__}")
+        return self._add_const(tensor._native)
+
+    def create_const_int64(self, value: TensorLike, shape: Sequence[int] | None = None) -> TensorHolder:
+        return self.create_const(value, data_type=DataType.DT_INT64, shape=shape)
+
+    def create_const_int32(self, value: TensorLike, shape: Sequence[int] | None = None) -> TensorHolder:
+        return self.create_const(value, data_type=DataType.DT_INT32, shape=shape)
+
+    def create_const_uint64(self, value: TensorLike, shape: Sequence[int] | None = None) -> TensorHolder:
+        return self.create_const(value, data_type=DataType.DT_UINT64, shape=shape)
+
+    def create_const_uint32(self, value: TensorLike, shape: Sequence[int] | None = None) -> TensorHolder:
+        return self.create_const(value, data_type=DataType.DT_UINT32, shape=shape)
+
+    def create_const_float(self, value: TensorLike, shape: Sequence[int] | None = None) -> TensorHolder:
+        return self.create_const(value, data_type=DataType.DT_FLOAT, shape=shape)
+
+    def create_vector_int64(self, value: Sequence[int]) -> TensorHolder:
+        return self.create_const_int64(value, [len(value)])
+
+    def create_scalar_int64(self, value: int) -> TensorHolder:
+        return self.create_const_int64(value, ())
+
+    def create_scalar_int32(self, value: int) -> TensorHolder:
+        return self.create_const_int32(value, ())
+
+    def create_scalar_uint64(self, value: int) -> TensorHolder:
+        return self.create_const_uint64(value, ())
+
+    def create_scalar_uint32(self, value: int) -> TensorHolder:
+        return self.create_const_uint32(value, ())
+
+    def create_scalar_float(self, value: float) -> TensorHolder:
+        return self.create_const_float(value, ())
+
+    def set_graph_attr_int64(self, attr_name: str, value: int) -> None:
+        self._open_graph().set_attr(attr_name, value, AttrValueType.VT_INT)
+
+    def set_graph_attr_string(self, attr_name: str, value: str) -> None:
+        self._open_graph().set_attr(attr_name, value, AttrValueType.VT_STRING)
+
+    def set_graph_attr_bool(self, attr_name: str, value: bool) -> None:
+        self._open_graph().set_attr(attr_name, value, AttrValueType.VT_BOOL)
+
+    def set_node_attr_int64(self, tensor: TensorHolder, attr_name: str, value: int) -> None:
+        self._own_node(tensor).set_attr(attr_name, value, AttrValueType.VT_INT)
+
+    def set_node_attr_string(self, tensor: TensorHolder, attr_name: str, value: str) -> None:
+        self._own_node(tensor).set_attr(attr_name, value, AttrValueType.VT_STRING)
+
+    def set_node_attr_bool(self, tensor: TensorHolder, attr_name: str, value: bool) -> None:
+        self._own_node(tensor).set_attr(attr_name, value, AttrValueType.VT_BOOL)
+
+    def set_tensor_attr_int64(self, tensor: TensorHolder, attr_name: str, value: int) -> None:
+        self._own_node(tensor).set_output_attr(attr_name, tensor.output, value, AttrValueType.VT_INT)
+
+    def set_tensor_attr_string(self, tensor: TensorHolder, attr_name: str, value: str) -> None:
+        self._own_node(tensor).set_output_attr(attr_name, tensor.output, value, AttrValueType.VT_STRING)
+
+    def set_tensor_attr_bool(self, tensor: TensorHolder, attr_name: str, value: bool) -> None:
+        self._own_node(tensor).set_output_attr(attr_name, tensor.output, value, AttrValueType.VT_BOOL)
+
+    def add_control_dependency(self, dst_tensor: TensorHolder, src_tensors: Sequence[TensorHolder]) -> None:
+        """Makes the node of `dst_tensor` wait for the nodes of `src_tensors`."""
+        self._add_control_edges(dst_tensor, src_tensors)
+
+    def set_graph_output(self, tensor: TensorHolder, output_index: int) -> None:
+        self._set_output(tensor, output_index)
+
+    def build_and_reset(self, outputs: Sequence[TensorHolder] | None = None) -> Graph:
+        """Sets `outputs` as outputs 0, 1 and so on, and returns the graph. The builder takes no more calls."""
+        return Graph._wrap(self._build(() if outputs is None else outputs))
+
+    def _open_graph(self) -> Graph:
+        self._check_open()
+        return Graph._wrap(self._graph())
+
+    def _own_node(self, tensor: TensorHolder) -> Node:
+        self._check_open()
+        node = Node(_core.node_of(tensor), self._graph())
+        if tensor._owner is not self:
+            raise GraphError(f"parameter 'tensor' belongs to another builder than {self!r}")
+        return node
+
+    def __repr__(self) -> str:
+        return f"<GraphBuilder {self.name!r}>"
+
+
+@contextmanager
+def attr_scope(attr_maps: Mapping[str, Any]) -> Iterator[None]:
+    """Gives these attributes to each node that this thread adds inside the block. An inner scope wins."""
+    outer, awaited = _current_scope()
+    attrs = _core.Attrs(outer)
+    for name, value in attr_maps.items():
+        attrs.set(name, type_number(name, value), value)
+    yield from _enter((attrs, awaited))
+
+
+@contextmanager
+def control_dependency_scope(tensors: Iterable[TensorHolder]) -> Iterator[None]:
+    """Makes each node that this thread adds inside the block wait for these tensors, and for an outer scope's."""
+    attrs, outer = _current_scope()
+    awaited = (*outer, *tensors)
+    for tensor in awaited:
+        _core.node_of(tensor)  # Raises for anything but a TensorHolder.
+    yield from _enter((attrs, awaited))
+
+
+def _current_scope() -> tuple[_core.Attrs, tuple[TensorHolder, ...]]:
+    return _core.current_scope.get((_core.Attrs(), ()))
+
+
+def _enter(scope: tuple[_core.Attrs, tuple[TensorHolder, ...]]) -> Iterator[None]:
+    token = _core.current_scope.set(scope)
+    try:
+        yield
+    finally:
+        _core.current_scope.reset(token)

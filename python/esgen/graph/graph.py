@@ -1,0 +1,317 @@
+"""A built or loaded graph, and its nodes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from esgen import _core
+from esgen.graph.attributes import HasAttrs, type_number
+from esgen.graph.enums import AttrValueType, DumpFormat, PortKind
+from esgen.graph.errors import GraphError
+from esgen.graph.tensor_desc import TensorDesc
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+_PORT_KINDS = tuple(PortKind)
+_T = TypeVar("_T")
+
+
+class Port(NamedTuple):
+    """An input, an output or a subgraph of a prototype."""
+
+    name: str
+    kind: PortKind
+
+
+class Endpoint(NamedTuple):
+    """One output of a node."""
+
+    node: Node
+    output: int
+
+
+class InputSlot(NamedTuple):
+    """A dynamic port `x` has the slots `x0`, `x1` and so on. `source` is None where nothing is connected."""
+
+    name: str
+    port: str | None
+    source: Endpoint | None
+
+
+class OutputSlot(NamedTuple):
+    name: str
+    port: str | None
+
+
+class Node(HasAttrs):
+    """A live view of one node. Two views of the same node are equal."""
+
+    __slots__ = ("_native", "_root")
+
+    _native: _core.Node
+
+    def __init__(self, native: _core.Node, root: _core.Graph) -> None:
+        self._native = native
+        self._root = root  # It holds the subgraphs of every depth.
+
+    @property
+    def name(self) -> str:
+        return self._native.name()
+
+    @property
+    def type(self) -> str:
+        return self._native.type()
+
+    @property
+    def graph(self) -> Graph:
+        return Graph._wrap(self._native.graph(), self._root)
+
+    @property
+    def inputs(self) -> list[InputSlot]:
+        slots = zip(self._native.slots(True), self._native.sources(), strict=True)
+        return [InputSlot(name, port, source and _endpoint(source, self._root)) for (name, port), source in slots]
+
+    @property
+    def outputs(self) -> list[OutputSlot]:
+        return list(map(OutputSlot._make, self._native.slots(False)))
+
+    @property
+    def control_inputs(self) -> list[Node]:
+        return [Node(native, self._root) for native in self._native.control_inputs()]
+
+    @property
+    def subgraphs(self) -> list[Graph]:
+        """In the prototype's order."""
+        names = self._native.subgraph_names()
+        return [_found(self.graph.get_subgraph(name), self, f"subgraph {name!r}") for name in names]
+
+    @property
+    def ir_inputs(self) -> list[Port]:
+        """The input ports that the node records of its prototype."""
+        return [Port(name, _PORT_KINDS[kind]) for name, kind in self._native.ports(True)]
+
+    @property
+    def ir_outputs(self) -> list[Port]:
+        return [Port(name, _PORT_KINDS[kind]) for name, kind in self._native.ports(False)]
+
+    @property
+    def ir_attr_names(self) -> list[str]:
+        """The prototype's attributes in order, also those left at their default."""
+        return self._native.attr_names()
+
+    def get_inputs_size(self) -> int:
+        return self._native.slot_count(True)
+
+    def get_outputs_size(self) -> int:
+        return self._native.slot_count(False)
+
+    def get_in_data_nodes_and_port_indexes(self, in_index: int) -> Endpoint:
+        return _endpoint(_found(self._native.source(in_index), self, f"producer for input {in_index}"), self._root)
+
+    def get_out_data_nodes_and_port_indexes(self, out_index: int) -> list[tuple[Node, int]]:
+        """Each consumer, with the input slot that it uses."""
+        return [(Node(native, self._root), slot) for native, slot in self._native.uses(out_index)]
+
+    def get_in_control_nodes(self) -> list[Node]:
+        return self.control_inputs
+
+    def get_out_control_nodes(self) -> list[Node]:
+        return [Node(native, self._root) for native, _ in self._native.uses(-1)]
+
+    def get_input_desc(self, index: int) -> TensorDesc:
+        return TensorDesc._wrap(self._native.desc(True, index))
+
+    def get_output_desc(self, index: int) -> TensorDesc:
+        return TensorDesc._wrap(self._native.desc(False, index))
+
+    def update_input_desc(self, index: int, tensor_desc: TensorDesc) -> None:
+        self._native.set_desc(True, index, _native(tensor_desc, TensorDesc, "tensor_desc"))
+
+    def update_output_desc(self, index: int, tensor_desc: TensorDesc) -> None:
+        self._native.set_desc(False, index, _native(tensor_desc, TensorDesc, "tensor_desc"))
+
+    def get_input_attr(self, attr_name: str, input_index: int) -> Any:
+        return self.get_input_desc(input_index).get_attr(attr_name)
+
+    def get_output_attr(self, attr_name: str, output_index: int) -> Any:
+        return self.get_output_desc(output_index).get_attr(attr_name)
+
+    def set_input_attr(
+        self, attr_name: str, input_index: int, value: object, value_type: AttrValueType | None = None
+    ) -> None:
+        self._native.set_desc_attr(True, input_index, attr_name, type_number(attr_name, value, value_type), value)
+
+    def set_output_attr(
+        self, attr_name: str, output_index: int, value: object, value_type: AttrValueType | None = None
+    ) -> None:
+        self._native.set_desc_attr(False, output_index, attr_name, type_number(attr_name, value, value_type), value)
+
+    def __eq__(self, other: object) -> bool:
+        return self._native is other._native if isinstance(other, Node) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._native)
+
+    def __repr__(self) -> str:
+        return f"<Node {self.name!r}: {self.type}>"
+
+
+class Graph(HasAttrs):
+    """A GE graph. `GraphBuilder.build_and_reset`, `Graph.load` and `Graph.from_bytes` make one."""
+
+    __slots__ = ("__weakref__", "_native", "_root")
+
+    _native: _core.Graph
+
+    def __init__(self, name: str = "graph") -> None:
+        self._native = self._root = _core.Graph(name)
+
+    @classmethod
+    def _wrap(cls, native: _core.Graph, root: _core.Graph | None = None) -> Graph:
+        graph = cls.__new__(cls)
+        graph._native, graph._root = native, root or native
+        return graph
+
+    @classmethod
+    def load(cls, file_path: str | os.PathLike[str]) -> Graph:
+        """Reads an .air file."""
+        return cls._wrap(_core.Graph.load(os.fsencode(file_path)))
+
+    @classmethod
+    def from_bytes(cls, data: bytes | bytearray | memoryview) -> Graph:
+        """Reads the content of an .air file."""
+        return cls._wrap(_core.Graph.decode(data if isinstance(data, bytes) else memoryview(data).tobytes()))
+
+    def load_from_air(self, file_path: str | os.PathLike[str]) -> None:
+        """Makes this object the graph in the file."""
+        self._native = self._root = self.load(file_path)._native
+
+    def save_to_air(self, file_path: str | os.PathLike[str], *, runnable: bool = False) -> None:
+        """Replaces the file only once the new one is whole. Above 2 GiB, constants go to files beside it.
+
+        `runnable` adds the wiring that CANN before 9.2 needs to run a While from a file.
+        """
+        self._native.save(os.fsencode(file_path), bool(runnable))
+
+    def to_bytes(self, *, runnable: bool = False) -> bytes:
+        """What `save_to_air` would write, for a graph of at most 2 GiB."""
+        return self._native.encode(bool(runnable))
+
+    def dump_to_stream(self, format: DumpFormat = DumpFormat.kReadable) -> str:
+        return self._native.dump(DumpFormat(format).value)
+
+    def dump_to_file(self, format: DumpFormat = DumpFormat.kReadable, suffix: str = "") -> Path:
+        """Writes the dump under the name that GE would give it, and returns that path."""
+        from pathlib import Path
+
+        return Path(os.fsdecode(self._native.dump_to_file(DumpFormat(format).value, suffix)))
+
+    def compile(
+        self, output: str | os.PathLike[str], *, soc_version: str, options: Mapping[str, str] | None = None
+    ) -> Path:
+        """Compiles the graph to an offline model with CANN, and returns the path of the .om file."""
+        from esgen.npu import compile_graph
+
+        return compile_graph(self, output, soc_version=soc_version, options=options)
+
+    @property
+    def name(self) -> str:
+        return self._native.name()
+
+    @property
+    def nodes(self) -> list[Node]:
+        """This graph's own nodes in stored order, which in a loaded graph need not put producers first."""
+        return self._wrap_nodes(self._native.nodes())
+
+    @property
+    def inputs(self) -> list[Node]:
+        """The input nodes, by their `index`."""
+        return self._wrap_nodes(self._native.inputs())
+
+    @property
+    def outputs(self) -> list[Endpoint]:
+        sources = enumerate(self._native.outputs())
+        return [_endpoint(_found(source, self, f"producer for output {i}"), self._root) for i, source in sources]
+
+    def get_direct_nodes(self) -> list[Node]:
+        return self.nodes
+
+    def get_all_nodes(self) -> list[Node]:
+        """With the nodes of each subgraph after the node that owns it."""
+        return self._wrap_nodes(self._native.all_nodes())
+
+    def find_node_by_name(self, name: str) -> Node:
+        return Node(_found(self._native.find(name), self, f"node {name!r}"), self._root)
+
+    def remove_node(self, node: Node) -> None:
+        """Removes its edges and subgraphs too."""
+        self._native.remove(_native(node, Node, "node"))
+
+    def add_data_edge(self, src_node: Node, src_port_index: int, dst_node: Node, dst_port_index: int) -> None:
+        source, target = _native(src_node, Node, "src_node"), _native(dst_node, Node, "dst_node")
+        self._native.connect(source, src_port_index, target, dst_port_index)
+
+    def add_control_edge(self, src_node: Node, dst_node: Node) -> None:
+        self._native.add_control_edge(_native(src_node, Node, "src_node"), _native(dst_node, Node, "dst_node"))
+
+    def remove_edge(self, src_node: Node, src_port_index: int, dst_node: Node, dst_port_index: int) -> None:
+        """Both indexes are -1 for a control edge."""
+        source, target = _native(src_node, Node, "src_node"), _native(dst_node, Node, "dst_node")
+        self._native.disconnect(source, src_port_index, target, dst_port_index)
+
+    def get_all_subgraphs(self) -> list[Graph]:
+        """Of every depth. Only the outermost graph holds any."""
+        return [Graph._wrap(native, self._root) for native in self._native.subgraphs()]
+
+    def get_subgraph(self, name: str) -> Graph | None:
+        native = self._native.find_subgraph(name)
+        return None if native is None else Graph._wrap(native, self._root)
+
+    def add_subgraph(self, subgraph: Graph) -> None:
+        self._native.add_subgraph(_native(subgraph, Graph, "subgraph"))
+
+    def remove_subgraph(self, name: str) -> None:
+        self._native.remove_subgraph(name)
+
+    def _wrap_nodes(self, natives: list[_core.Node]) -> list[Node]:
+        return [Node(native, self._root) for native in natives]
+
+    def __eq__(self, other: object) -> bool:
+        """Whether both are views of one graph."""
+        return self._native is other._native if isinstance(other, Graph) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._native)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Graph.from_bytes, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        return f"<Graph {self.name!r}>"
+
+    def __str__(self) -> str:
+        return self.dump_to_stream()
+
+    def _repr_svg_(self) -> str | None:
+        from esgen.drawing.picture import to_svg
+
+        return to_svg(self)
+
+
+def _endpoint(source: tuple[_core.Node, int], root: _core.Graph) -> Endpoint:
+    return Endpoint(Node(source[0], root), source[1])
+
+
+def _found(value: _T | None, owner: object, what: str) -> _T:
+    if value is None:
+        raise GraphError(f"{owner!r} has no {what}")
+    return value
+
+
+def _native(value: object, expected: type[HasAttrs], parameter: str) -> Any:
+    if not isinstance(value, expected):
+        raise TypeError(f"parameter {parameter!r} must be an esgen.{expected.__name__}, not {type(value).__name__}")
+    return value._native

@@ -1,0 +1,166 @@
+"""What is known of a tensor apart from its elements."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Iterable, Sequence
+
+from esgen import _core
+from esgen.graph.attributes import HasAttrs
+from esgen.graph.enums import DataType, Format, Placement, decode_data_type, decode_format
+
+
+class Shape(list[int]):
+    """Sizes, where -1 is an unknown size and [-2] an unknown rank."""
+
+    def __init__(self, dims: Iterable[int] | None = None) -> None:
+        super().__init__(() if dims is None else map(operator.index, dims))
+
+    def is_unknown_shape(self) -> bool:
+        return any(size < 0 for size in self)
+
+    def get_shape_size(self) -> int:
+        """The number of elements, or -1 if unknown. As in GE, it is 0 for a scalar."""
+        if self.is_unknown_shape():
+            return -1
+        return math.prod(self) if self else 0
+
+
+class TensorDesc(HasAttrs):
+    """A tensor's type, layout and shape. A node gives out copies: write one back with `update_output_desc`."""
+
+    __slots__ = ("_native",)
+
+    _native: _core.Desc
+
+    def __init__(
+        self,
+        shape: Sequence[int] | None = None,
+        format: Format = Format.FORMAT_ND,
+        data_type: DataType = DataType.DT_FLOAT,
+    ) -> None:
+        self._native = _core.Desc()
+        self.set_shape(() if shape is None else shape).set_format(format).set_data_type(data_type)
+
+    @classmethod
+    def _wrap(cls, native: _core.Desc) -> TensorDesc:
+        desc = cls.__new__(cls)
+        desc._native = native
+        return desc
+
+    @property
+    def data_type(self) -> DataType:
+        return decode_data_type(self._native.data_type)
+
+    @property
+    def format(self) -> Format:
+        return decode_format(self._native.format)
+
+    @property
+    def origin_format(self) -> Format:
+        return decode_format(self._native.origin_format)
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self._native.shape)
+
+    @property
+    def origin_shape(self) -> Shape:
+        return Shape(self._native.origin_shape)
+
+    @property
+    def origin_symbol_shape(self) -> list[str]:
+        return list(self._native.origin_symbol_shape)
+
+    @property
+    def has_origin_format(self) -> bool:
+        return self._native.has_origin_format
+
+    @property
+    def has_origin_shape(self) -> bool:
+        return self._native.has_origin_shape
+
+    @property
+    def shape_range(self) -> list[tuple[int, ...]]:
+        """The lowest and the highest size of each dimension, where -1 sets no limit."""
+        return list(map(tuple, self._native.shape_range))
+
+    @property
+    def name(self) -> str:
+        return self._native.name
+
+    @property
+    def placement(self) -> Placement:
+        return Placement.PLACEMENT_DEVICE if self._native.placement == 1 else Placement.PLACEMENT_HOST
+
+    def get_data_type(self) -> DataType:
+        return self.data_type
+
+    def get_format(self) -> Format:
+        return self.format
+
+    def get_origin_format(self) -> Format:
+        return self.origin_format
+
+    def get_shape(self) -> Shape:
+        return self.shape
+
+    def get_origin_shape(self) -> Shape:
+        return self.origin_shape
+
+    def set_data_type(self, data_type: DataType) -> TensorDesc:
+        self._native.data_type = data_type
+        return self
+
+    def set_format(self, format: Format) -> TensorDesc:
+        self._native.format = format
+        return self
+
+    def set_origin_format(self, format: Format) -> TensorDesc:
+        self._native.origin_format = format
+        return self
+
+    def set_shape(self, shape: Sequence[int]) -> TensorDesc:
+        self._native.shape = shape
+        return self
+
+    def set_origin_shape(self, shape: Sequence[int]) -> TensorDesc:
+        self._native.origin_shape = shape
+        return self
+
+    def set_origin_symbol_shape(self, shape: Sequence[str]) -> TensorDesc:
+        self._native.origin_symbol_shape = shape
+        return self
+
+    def set_shape_range(self, ranges: Sequence[Sequence[int]]) -> TensorDesc:
+        if any(len(pair) != 2 for pair in ranges):
+            raise ValueError("a shape range has a (lowest, highest) pair for each dimension")
+        self._native.shape_range = ranges
+        return self
+
+    def set_name(self, name: str) -> TensorDesc:
+        self._native.name = name
+        return self
+
+    def set_placement(self, placement: Placement) -> TensorDesc:
+        self._native.placement = Placement(placement)
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return self._compared() == other._compared() if isinstance(other, TensorDesc) else NotImplemented
+
+    def __copy__(self) -> TensorDesc:
+        return TensorDesc._wrap(_core.Desc(self._native))
+
+    def __deepcopy__(self, memo: object) -> TensorDesc:
+        return self.__copy__()
+
+    def _compared(self) -> tuple[object, ...]:
+        origin = self.origin_format, self.origin_shape, self.origin_symbol_shape
+        details = self.name, self.placement, self.shape_range
+        return self.data_type, self.format, self.shape, origin, details, self.attrs, self.attr_types
+
+    def __repr__(self) -> str:
+        data_type, format = (getattr(value, "name", value) for value in (self.data_type, self.format))
+        return f"TensorDesc(shape={self.shape}, format={format}, data_type={data_type})"

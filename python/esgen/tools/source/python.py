@@ -1,0 +1,217 @@
+"""A program as Python. Text from the graph appears only inside `repr`."""
+
+from __future__ import annotations
+
+import math
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from esgen.graph.enums import DataType, Format, InputType
+from esgen.tools.source import layout, steps
+from esgen.tools.source.steps import Argument, Descriptor, Holder, Implicit, NodeRef, Slot, TensorValue, Value
+from esgen.tools.source.values import ATTR_TYPES
+from gen_esb.schema.model import AttrType
+from gen_esb.signatures.literals import python_literal
+from gen_esb.signatures.python import signature
+
+_INDENT = "    "
+_CLASSES = ("AttrValueType", "DataType", "Format", "InputType", "Placement", "Tensor", "TensorDesc")
+_VALUE_TYPES = {attr_type: value_type for value_type, attr_type in ATTR_TYPES.items()}
+_signature = cache(signature)
+
+
+def render(program: steps.Program, constants_folder: str, packages: Mapping[str, str]) -> str:
+    functions = "\n\n\n".join(map(_function, program.functions))
+    imports = {
+        "esgen": ["Graph", "GraphBuilder", *(name for name in _CLASSES if re.search(rf"\b{name}[.(]", functions))]
+    }
+    for operator in program.operators.values():
+        imports.setdefault(packages.get(operator.name, "esgen.ops"), []).append(_signature(operator).name)
+    head = [
+        '"""Builds a graph. When run, saves it as the .air file that the first argument names."""',
+        "",
+        "import sys",
+    ]
+    head += ["from pathlib import Path", ""] if program.files else [""]
+    head += [_import(package, names) for package, names in sorted(imports.items())]
+    if program.files:
+        head += ["", f"CONSTANTS = Path(__file__).with_name({constants_folder!r})"]
+    main = [
+        'if __name__ == "__main__":',
+        "    if len(sys.argv) != 2:",
+        '        sys.exit(f"usage: {sys.argv[0]} OUTPUT.air")',
+        "    build().save_to_air(sys.argv[1])\n",
+    ]
+    return "\n\n\n".join(["\n".join(head), functions, "\n".join(main)])
+
+
+def _import(package: str, names: list[str]) -> str:
+    listed = ", ".join(sorted(names))
+    if len(package + listed) > 100:
+        listed = "(\n" + textwrap.fill(listed, 120, initial_indent=_INDENT, subsequent_indent=_INDENT) + ",\n)"
+    return f"from {package} import {listed}"
+
+
+def _function(function: steps.Function) -> str:
+    body = [f"builder = GraphBuilder({function.graph_name!r})"]
+    for step in function.steps:
+        body += _statement(step, function)
+    if isinstance(last := function.steps[-1], steps.Build):
+        body[-1] = f"return {_build(last)}"
+    else:
+        body.append("return graph")
+    return "\n".join([f"def {function.name}() -> Graph:", *(_INDENT + line for line in body)])
+
+
+def _statement(step: steps.Step, function: steps.Function) -> list[str]:
+    def made(variable: str, callee: str, arguments: list[str]) -> list[str]:
+        return layout.call(f"{variable} = {callee}" if variable in function.used else callee, arguments, "", _INDENT)
+
+    match step:
+        case steps.Input():
+            return made(step.variable, "builder.create_input", list(_input_arguments(step)))
+        case steps.Variable():
+            return made(step.variable, "builder.create_variable", [str(step.index), repr(step.name)])
+        case steps.Constant():
+            return made(step.variable, "builder.create_const", _const_arguments(step.tensor))
+        case steps.Call():
+            return made(step.variable, _signature(step.operator).name, _call_arguments(step))
+        case steps.Describe():
+            return [_holder(step.holder) + "".join(_setters(step))]
+        case steps.UpdateDescriptor():
+            callee = f"{_node(step.slot.node)}.update_{_side(step.slot)}_desc"
+            return layout.call(callee, [str(step.slot.number), _descriptor(step.descriptor)], "", _INDENT)
+        case steps.SetAttr():
+            return _set_attr(step)
+        case steps.WaitFor():
+            return [f"builder.add_control_dependency({_holder(step.holder)}, {_argument(step.sources)})"]
+        case steps.ControlEdge():
+            return layout.call("graph.add_control_edge", [_node(step.source), _node(step.target)], "", _INDENT)
+        case steps.Build():
+            return [f"graph = {_build(step)}"]
+        case steps.LeftOut():
+            return [f"# Left out: {step.what!r}"]
+
+
+def _build(step: steps.Build) -> str:
+    return f"builder.build_and_reset({_argument(step.outputs)})"
+
+
+def _input_arguments(step: steps.Input) -> Iterator[str]:
+    yield str(step.index)
+    if step.name != f"input_{step.index}":
+        yield f"name={step.name!r}"
+    if step.type is not InputType.DATA:
+        yield f"type_str=InputType.{step.type.name}"
+    if step.data_type is not DataType.DT_FLOAT:
+        yield f"data_type=DataType.{step.data_type.name}"
+    if step.format is not Format.FORMAT_ND:
+        yield f"format={_format(step.format)}"
+    if step.shape:
+        yield f"shape={list(step.shape)}"
+
+
+def _call_arguments(step: steps.Call) -> list[str]:
+    function = _signature(step.operator)
+    positional = step.arguments[: len(function.positional)]
+    while positional and positional[-1] is Implicit.ABSENT and function.positional[len(positional) - 1].default:
+        positional.pop()
+    keywords = zip(function.keyword, step.arguments[len(function.positional) :], strict=True)
+    named = [f"{parameter.name}={_argument(value)}" for parameter, value in keywords if value is not Implicit.DEFAULT]
+    return [*map(_argument, positional), *named]
+
+
+def _argument(argument: Argument) -> str:
+    if isinstance(argument, Holder):
+        return _holder(argument)
+    if isinstance(argument, steps.Subgraph):
+        return f"{argument.function}()"
+    if isinstance(argument, Value):
+        return _value(argument)
+    if isinstance(argument, list):
+        return f"[{', '.join(map(_argument, argument))}]"
+    return "builder" if argument is Implicit.BUILDER else "None"
+
+
+def _setters(step: steps.Describe) -> Iterator[str]:
+    for name, value in step.settings.items():
+        if isinstance(value, int):
+            text = f"DataType.{value.name}" if isinstance(value, DataType) else _format(value)
+        else:
+            text = repr(value if isinstance(value, str) else list(value))
+        yield f".set_{name}({text})"
+
+
+def _descriptor(desc: Descriptor) -> str:
+    text = f"TensorDesc({list(desc.shape)}, {_format(desc.format)}, DataType.{desc.data_type.name})"
+    if desc.origin_format is not None:
+        text += f".set_origin_format({_format(desc.origin_format)})"
+    if desc.origin_shape is not None:
+        text += f".set_origin_shape({list(desc.origin_shape)})"
+    if desc.shape_range:
+        text += f".set_shape_range({list(desc.shape_range)})"
+    if desc.name:
+        text += f".set_name({desc.name!r})"
+    return text + (".set_placement(Placement.PLACEMENT_DEVICE)" if desc.on_device else "")
+
+
+def _set_attr(step: steps.SetAttr) -> list[str]:
+    owner, arguments = step.owner, [repr(step.name), _value(step.value)]
+    if step.value.value == ():  # An empty list does not tell its type.
+        arguments.append(f"AttrValueType.{_VALUE_TYPES[step.value.type].name}")
+    if isinstance(owner, Slot):
+        callee = f"{_node(owner.node)}.set_{_side(owner)}_attr"
+        arguments.insert(1, str(owner.number))
+    else:
+        callee = f"{'graph' if owner is None else _node(owner)}.set_attr"
+    return layout.call(callee, arguments, "", _INDENT)
+
+
+def _value(value: Value) -> str:
+    if isinstance(value.value, TensorValue):
+        return f"Tensor({', '.join(_tensor_arguments(value.value))})"
+    return python_literal(value.type, value.value)
+
+
+def _const_arguments(value: Value) -> list[str]:
+    tensor = value.value
+    if isinstance(tensor, TensorValue) and isinstance(tensor.content, tuple):
+        return list(_tensor_arguments(tensor))
+    return [_value(value)]
+
+
+def _tensor_arguments(tensor: TensorValue) -> Iterator[str]:
+    if tensor.content is None:
+        return
+    if isinstance(tensor.content, str):
+        yield f"file_path=CONSTANTS / {tensor.content!r}"
+    else:
+        elements = ", ".join(_element(element, tensor.data_type) for element in tensor.content)
+        yield f"[{elements}]" if tensor.shape else elements
+    yield f"data_type=DataType.{tensor.data_type.name}"
+    if tensor.format is not Format.FORMAT_ND:
+        yield f"format={_format(tensor.format)}"
+    if len(tensor.shape) > (0 if isinstance(tensor.content, str) else 1):
+        yield f"shape={list(tensor.shape)}"
+
+
+def _element(value: int | float, data_type: DataType) -> str:
+    return python_literal(AttrType.FLOAT, value) if data_type is DataType.DT_FLOAT or math.isinf(value) else repr(value)
+
+
+def _holder(holder: Holder) -> str:
+    return layout.holder(holder, lambda operator: _signature(operator).fields)
+
+
+def _node(node: NodeRef) -> str:
+    return f"{_holder(node)}.node" if isinstance(node, Holder) else f"graph.find_node_by_name({node!r})"
+
+
+def _side(slot: Slot) -> str:
+    return "input" if slot.is_input else "output"
+
+
+def _format(value: Format) -> str:
+    return f"Format.{value.name}" if isinstance(value, Format) else f"{value:#x}"

@@ -1,0 +1,161 @@
+"""A graph's names, attributes, tensors and descriptors as the values of a program."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import re
+import struct
+from collections.abc import Callable
+from typing import Any
+
+from esgen._core import byte_size
+from esgen.graph.enums import AttrValueType, DataType, Format, Placement
+from esgen.graph.literals import CODES
+from esgen.graph.tensor import Tensor
+from esgen.graph.tensor_desc import TensorDesc
+from esgen.tools.source.steps import Descriptor, TensorValue, Value
+from gen_esb.schema.model import AttrType
+from gen_esb.signatures.names import C_RESERVED, PYTHON_RESERVED
+
+MAX_INLINE_ELEMENTS = 16
+EMPTY_TENSOR = Value(AttrType.TENSOR, TensorValue(DataType.DT_FLOAT, Format.FORMAT_ND, (), None))
+
+ATTR_TYPES = {
+    AttrValueType.VT_INT: AttrType.INT,
+    AttrValueType.VT_FLOAT: AttrType.FLOAT,
+    AttrValueType.VT_BOOL: AttrType.BOOL,
+    AttrValueType.VT_STRING: AttrType.STRING,
+    AttrValueType.VT_DATA_TYPE: AttrType.TYPE,
+    AttrValueType.VT_TENSOR: AttrType.TENSOR,
+    AttrValueType.VT_LIST_INT: AttrType.LIST_INT,
+    AttrValueType.VT_LIST_FLOAT: AttrType.LIST_FLOAT,
+    AttrValueType.VT_LIST_BOOL: AttrType.LIST_BOOL,
+    AttrValueType.VT_LIST_DATA_TYPE: AttrType.LIST_TYPE,
+    AttrValueType.VT_LIST_STRING: AttrType.LIST_STRING,
+    AttrValueType.VT_LIST_LIST_INT: AttrType.LIST_LIST_INT,
+}
+
+_USED_BY_PROGRAMS = """
+    build builder constants desc es ge graph main std sys
+    int8_t int16_t int32_t uint16_t uint32_t uint64_t
+"""
+_RESERVED = C_RESERVED | PYTHON_RESERVED | set(_USED_BY_PROGRAMS.split())
+_MAX_IDENTIFIER = 48
+
+
+class InexpressibleError(Exception):
+    """No call of the public API gives this value."""
+
+
+class Identifiers:
+    """Makes identifiers that are valid in both languages out of any text."""
+
+    def __init__(self, is_taken: Callable[[str], bool]) -> None:
+        self._is_taken = is_taken
+        self._counts: dict[str, int] = {}
+
+    def new(self, *wishes: str, prefix: str = "") -> str:
+        """From the first wish that has a letter."""
+        words = (re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", wish).lower()) for wish in wishes)
+        stem = next((text for text in map("_".join, words) if re.search("[a-z]", text)), "value")
+        stem = prefix + stem[-_MAX_IDENTIFIER:].lstrip("_")
+        name = stem = f"n_{stem}" if stem[0].isdigit() or self._is_taken(f"{stem}_2") else stem
+        while name in self._counts or name in _RESERVED or self._is_taken(name):
+            self._counts[stem] = self._counts.get(stem, 1) + 1
+            name = f"{stem}_{self._counts[stem]}"
+        self._counts[name] = 1
+        return name
+
+
+class Files:
+    """The constants that are too large, or too unusual, to be spelt out."""
+
+    def __init__(self) -> None:
+        self.by_name: dict[str, memoryview] = {}
+        self._names: dict[str, str] = {}
+
+    def add(self, data: memoryview, stem: str) -> str:
+        digest = hashlib.sha256(data).hexdigest()
+        name = self._names.setdefault(digest, f"{stem}-{digest[:12]}.bin")
+        self.by_name[name] = data
+        return name
+
+
+def attr_value(value: Any, value_type: AttrValueType, files: Files, stem: str) -> Value:
+    if value_type not in ATTR_TYPES:
+        raise InexpressibleError("is of a kind that only GE can make")
+    attr_type = ATTR_TYPES[value_type]
+    if attr_type is AttrType.TENSOR:
+        return Value(attr_type, tensor_value(value, files, stem))
+    if attr_type is AttrType.TYPE:
+        return Value(attr_type, _known(value).name)
+    if attr_type is AttrType.LIST_TYPE:
+        return Value(attr_type, tuple(_known(item).name for item in value))
+    return Value(attr_type, _frozen(value))
+
+
+def tensor_value(tensor: Tensor, files: Files, stem: str) -> TensorValue:
+    data_type, shape, raw = _known(tensor.data_type), tuple(tensor.shape), tensor.raw
+    if not raw and not shape:
+        if (data_type, tensor.format) != (DataType.DT_FLOAT, Format.FORMAT_ND):
+            raise InexpressibleError("is an empty tensor that has a type or a format")
+        return TensorValue(data_type, tensor.format, shape, None)
+    try:
+        needed = byte_size(data_type, shape)
+    except ValueError as error:
+        raise InexpressibleError(f"is no plain tensor: {error}") from None
+    if needed != raw.nbytes:
+        raise InexpressibleError(f"has {raw.nbytes} bytes, where its type and shape call for {needed}")
+    elements = _elements(raw, data_type, math.prod(shape))
+    return TensorValue(data_type, tensor.format, shape, files.add(raw, stem) if elements is None else elements)
+
+
+def describes_more(tensor: Tensor) -> bool:
+    """Whether the tensor's own descriptor says more than a type, a format and a shape."""
+    desc = tensor.get_tensor_desc()
+    other_origin = desc.has_origin_shape and desc.origin_shape != desc.shape
+    return bool(other_origin or desc.origin_format not in (desc.format, Format.FORMAT_ND) or desc.attr_types)
+
+
+def descriptor(desc: TensorDesc) -> Descriptor:
+    has_origin_format = desc.has_origin_format or desc.origin_format != Format.FORMAT_ND
+    return Descriptor(
+        desc.data_type,
+        desc.format,
+        tuple(desc.shape),
+        desc.origin_format if has_origin_format else None,
+        tuple(desc.origin_shape) if desc.has_origin_shape else None,
+        tuple(desc.shape_range),
+        name(desc.name),
+        desc.placement != Placement.PLACEMENT_HOST,
+    )
+
+
+def name(text: str) -> str:
+    if "\0" in text:
+        raise InexpressibleError(f"the name {text!r}, which holds a null character")
+    return text
+
+
+def _known(data_type: DataType) -> DataType:
+    if not isinstance(data_type, DataType):
+        raise InexpressibleError(f"has the unknown data type {data_type}")
+    return data_type
+
+
+def _frozen(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(map(_frozen, value))
+    if isinstance(value, str) and "\0" in value:
+        raise InexpressibleError("holds a null character")
+    return value
+
+
+def _elements(raw: memoryview, data_type: DataType, count: int) -> tuple[int | float, ...] | None:
+    """None unless literals give back every bit."""
+    if data_type not in CODES or count > MAX_INLINE_ELEMENTS:
+        return None
+    layout = struct.Struct(f"={count}{CODES[data_type]}")
+    elements = layout.unpack(raw)
+    return elements if not any(map(math.isnan, elements)) and layout.pack(*elements) == raw else None
