@@ -15,7 +15,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gen_esb.diagnostics import InputError
-from gen_esb.files import write_atomically
+from gen_esb.output import write_atomically
 
 
 def pack_wheel(wheel: Path, generated: Path, library: Path, package: str, module: str) -> None:

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gen_esb.diagnostics import InputError, Location, Warn
-from gen_esb.files import write_atomically
 from gen_esb.locking import exclusive
+from gen_esb.output import write_atomically
 
 _STATE = ".gen_esb"
 

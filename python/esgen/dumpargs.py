@@ -20,7 +20,7 @@ from esgen.tools.specs.field import Field
 from esgen.tools.specs.rules import format_shape
 from esgen.tools.specs.yaml_text import Inline, dump_yaml
 from gen_esb.diagnostics import InputError, Location, Warn, warn_on_stderr
-from gen_esb.files import write_atomically
+from gen_esb.output import write_atomically
 from gen_esb.schema.dtypes import DATA_TYPES
 from gen_esb.schema.model import AttrType, AttrValue, Operator, Port, PortKind, shortest_float32, to_float32
 

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "air/air.h"
-#include "dump/dump.h"
 #include "esgen_error.h"
+#include "io/air/air.h"
+#include "io/dump/dump.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   std::shared_ptr<esgen::Graph> graph;

@@ -5,7 +5,8 @@ import signal
 import pytest
 
 from gen_esb.diagnostics import InputError
-from gen_esb.files import MAX_TEXT_BYTES, read_text, write_atomically
+from gen_esb.files import MAX_TEXT_BYTES, read_text
+from gen_esb.output import write_atomically
 
 
 def test_a_write_that_fails_half_way_leaves_the_old_file_whole(tmp_path):

@@ -16,7 +16,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from gen_esb.files import write_atomically
+from gen_esb.output import write_atomically
 
 VERSION = "2.15.0.post1"
 _SHA256 = "dcb1d8301dacaae7749f3f011d145bc4912693af1e3156ff7b43f7c616c4cb39"

@@ -1,8 +1,8 @@
 #include <ostream>
 
-#include "air/air.h"
 #include "api/access.h"
-#include "dump/dump.h"
+#include "io/air/air.h"
+#include "io/dump/dump.h"
 
 namespace ge {
 namespace {

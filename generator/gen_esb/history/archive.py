@@ -14,8 +14,9 @@ from datetime import date
 from pathlib import Path
 
 from gen_esb.diagnostics import InputError, Location
-from gen_esb.files import read_text, write_atomically
+from gen_esb.files import read_text
 from gen_esb.locking import exclusive
+from gen_esb.output import write_atomically
 from gen_esb.readers.operators_json import format_operators
 from gen_esb.readers.registry_index import Index, is_folder_name, read_index
 from gen_esb.schema.model import Operator

@@ -14,7 +14,7 @@ from esgen.graph.enums import DumpFormat
 from esgen.graph.graph import Graph
 from gen_esb.console import collector_paused
 from gen_esb.diagnostics import InputError, warn_on_stderr
-from gen_esb.files import write_atomically
+from gen_esb.output import write_atomically
 from gen_esb.readers import read_operators
 from gen_esb.schema.model import Operator
 from gen_esb.signatures.python import signature

@@ -10,7 +10,8 @@ from esgen.commands import _protos
 from esgen.pytorch import Binding, converter_source, find_drift, merge_entries, meta_source, read_bindings
 from esgen.pytorch.python_source import NOTICE
 from gen_esb.diagnostics import InputError, Location
-from gen_esb.files import read_text, write_atomically
+from gen_esb.files import read_text
+from gen_esb.output import write_atomically
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

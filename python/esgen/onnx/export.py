@@ -16,7 +16,7 @@ from esgen.onnx.convert import convert
 from esgen.onnx.model import Model
 from esgen.onnx.plan import plan_graph
 from esgen.onnx.values import NodeError, TensorType
-from gen_esb.files import write_atomically
+from gen_esb.output import write_atomically
 
 _Shapes = Mapping[str, Sequence[int | None]]
 

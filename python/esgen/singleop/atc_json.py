@@ -30,7 +30,7 @@ from esgen.tools.specs.dtypes import dtype_name, format_name, read_dtype, read_f
 from esgen.tools.specs.field import Field, suggest
 from esgen.tools.specs.rules import Range, Shape, format_shape
 from gen_esb.diagnostics import InputError, Warn, warn_on_stderr
-from gen_esb.files import write_atomically
+from gen_esb.output import write_atomically
 from gen_esb.schema.dtypes import DATA_TYPES, FORMATS, data_type_named
 from gen_esb.schema.model import AttrType, AttrValue, Operator, Port, PortKind, shortest_float32
 

@@ -24,7 +24,7 @@ from esgen.singleop.atc_json import to_json
 from esgen.singleop.case import Case, without_repeats
 from esgen.singleop.toolkit import Soc, Toolkit
 from gen_esb.diagnostics import InputError
-from gen_esb.files import write_atomically
+from gen_esb.output import write_atomically
 
 DEFAULT_TIMEOUT = 600.0
 MAX_BATCH = 16  # atc is slow to start, so each process takes several cases.

@@ -1,7 +1,7 @@
-#include "air/air.h"
 #include "bindings.h"
-#include "dump/dump.h"
 #include "esgen_check.h"
+#include "io/air/air.h"
+#include "io/dump/dump.h"
 #include "natives.h"
 
 namespace esgen::python {

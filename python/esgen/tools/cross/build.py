@@ -12,7 +12,7 @@ from pathlib import Path
 from esgen.tools.cross.sysroot import find_python
 from esgen.tools.cross.tools import require, run
 from gen_esb.diagnostics import InputError, Location
-from gen_esb.files import write_atomically
+from gen_esb.output import write_atomically
 from gen_esb.resources import share_dir
 
 _ELF_MAGIC = b"\x7fELF"

@@ -10,7 +10,7 @@ from pathlib import Path
 import gen_esb
 from gen_esb import templating
 from gen_esb.diagnostics import InputError, Location
-from gen_esb.files import write_atomically
+from gen_esb.output import write_atomically
 
 _TAKEN_NAMES = {"esgen", "gen_esb", "ge", "numpy", "jinja2", "pytest", *sys.stdlib_module_names}
 

@@ -12,7 +12,7 @@ from esgen.tools.source.planner import plan
 from esgen.tools.source.recorder import LossError, SourceError, UnknownOperatorError
 from esgen.tools.source.steps import Program
 from gen_esb.diagnostics import Warn
-from gen_esb.files import write_atomically
+from gen_esb.output import write_atomically
 from gen_esb.schema.model import Operator
 
 __all__ = ["LossError", "SourceError", "UnknownOperatorError", "save_cpp", "save_python"]

@@ -1,4 +1,4 @@
-#include "air/wire.h"
+#include "io/air/wire.h"
 
 #include <cstring>
 

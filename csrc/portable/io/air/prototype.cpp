@@ -1,9 +1,9 @@
-#include "air/prototype.h"
+#include "io/air/prototype.h"
 
 #include <algorithm>
 
-#include "air/messages.h"
-#include "air/names.h"
+#include "io/air/messages.h"
+#include "io/air/names.h"
 
 namespace esgen::air {
 namespace {

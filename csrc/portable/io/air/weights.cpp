@@ -1,11 +1,11 @@
-#include "air/weights.h"
+#include "io/air/weights.h"
 
 #include <cinttypes>
 #include <cstdio>
 #include <cstring>
 
-#include "air/names.h"
 #include "esgen_error.h"
+#include "io/air/names.h"
 
 namespace esgen::air {
 namespace {

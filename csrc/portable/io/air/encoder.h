@@ -5,10 +5,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "air/values.h"
-#include "air/weights.h"
-#include "air/wire.h"
 #include "core/graph.h"
+#include "io/air/values.h"
+#include "io/air/weights.h"
+#include "io/air/wire.h"
 
 namespace esgen::air {
 

@@ -1,11 +1,11 @@
-#include "air/encoder.h"
+#include "io/air/encoder.h"
 
 #include <charconv>
 
-#include "air/messages.h"
-#include "air/names.h"
-#include "air/prototype.h"
 #include "esgen_error.h"
+#include "io/air/messages.h"
+#include "io/air/names.h"
+#include "io/air/prototype.h"
 
 namespace esgen::air {
 namespace {

@@ -1,13 +1,13 @@
-#include "air/decoder.h"
+#include "io/air/decoder.h"
 
 #include <charconv>
 #include <unordered_map>
 
-#include "air/encoder.h"
-#include "air/messages.h"
-#include "air/names.h"
-#include "air/prototype.h"
 #include "esgen_error.h"
+#include "io/air/encoder.h"
+#include "io/air/messages.h"
+#include "io/air/names.h"
+#include "io/air/prototype.h"
 
 namespace esgen::air {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "air/wire.h"
 #include "core/value.h"
+#include "io/air/wire.h"
 
 namespace esgen::air {
 

@@ -1,4 +1,4 @@
-#include "dump/text.h"
+#include "io/dump/text.h"
 
 #include <cinttypes>
 #include <cmath>
@@ -7,8 +7,8 @@
 #include <cstring>
 #include <iterator>
 
-#include "air/enums.h"
-#include "air/wire.h"
+#include "io/air/enums.h"
+#include "io/air/wire.h"
 
 namespace esgen::dump {
 namespace {

@@ -1,9 +1,9 @@
 #include <unordered_set>
 
-#include "air/names.h"
-#include "dump/formats.h"
-#include "dump/text.h"
 #include "esgen_error.h"
+#include "io/air/names.h"
+#include "io/dump/formats.h"
+#include "io/dump/text.h"
 
 namespace esgen::dump {
 namespace {

@@ -1,7 +1,7 @@
-#include "air/enums.h"
-#include "air/messages.h"
-#include "air/names.h"
-#include "air/values.h"
+#include "io/air/enums.h"
+#include "io/air/messages.h"
+#include "io/air/names.h"
+#include "io/air/values.h"
 
 namespace esgen::air {
 namespace {

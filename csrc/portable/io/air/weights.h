@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "air/file.h"
+#include "io/file.h"
 
 namespace esgen::air {
 

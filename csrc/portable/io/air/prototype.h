@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "air/values.h"
 #include "core/schema.h"
+#include "io/air/values.h"
 
 namespace esgen::air {
 

@@ -1,10 +1,10 @@
-#include "air/air.h"
+#include "io/air/air.h"
 
-#include "air/decoder.h"
-#include "air/encoder.h"
-#include "air/messages.h"
-#include "air/names.h"
 #include "esgen_error.h"
+#include "io/air/decoder.h"
+#include "io/air/encoder.h"
+#include "io/air/messages.h"
+#include "io/air/names.h"
 
 namespace esgen {
 namespace {

@@ -1,4 +1,4 @@
-#include "air/names.h"
+#include "io/air/names.h"
 
 #include <algorithm>
 #include <unordered_set>

@@ -1,4 +1,4 @@
-#include "dump/dump.h"
+#include "io/dump/dump.h"
 
 #include <unistd.h>
 
@@ -6,11 +6,11 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "air/encoder.h"
-#include "air/file.h"
-#include "dump/formats.h"
-#include "dump/text.h"
 #include "esgen_error.h"
+#include "io/air/encoder.h"
+#include "io/dump/formats.h"
+#include "io/dump/text.h"
+#include "io/file.h"
 
 namespace esgen {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "air/messages.h"
+#include "io/air/messages.h"
 
 namespace esgen::dump {
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string_view>
 
-#include "air/weights.h"
 #include "core/graph.h"
+#include "io/air/weights.h"
 
 namespace esgen::air {
 

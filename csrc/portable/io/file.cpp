@@ -1,4 +1,4 @@
-#include "air/file.h"
+#include "io/file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -9,8 +9,8 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "air/names.h"
 #include "esgen_error.h"
+#include "io/air/names.h"
 
 namespace esgen::air {
 namespace {

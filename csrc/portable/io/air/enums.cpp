@@ -1,9 +1,9 @@
-#include "air/enums.h"
+#include "io/air/enums.h"
 
 #include <charconv>
 #include <iterator>
 
-#include "air/wire.h"
+#include "io/air/wire.h"
 
 namespace esgen::air {
 namespace {

@@ -1,8 +1,8 @@
-#include "air/messages.h"
+#include "io/air/messages.h"
 
-#include "air/names.h"
-#include "air/wire.h"
 #include "esgen_error.h"
+#include "io/air/names.h"
+#include "io/air/wire.h"
 
 namespace esgen::air {
 namespace {
