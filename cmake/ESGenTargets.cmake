@@ -34,10 +34,10 @@ function(_esgen_add_runtime)
 
   # Static, so that a generated library or a program has no sibling to find at run time. It has no global state.
   add_library(esgen_runtime STATIC EXCLUDE_FROM_ALL)
-  foreach(folder core io io/air io/dump api)
+  foreach(folder core io api)
     _esgen_add_folder(esgen_runtime "${root}/csrc/portable/${folder}")
   endforeach()
-  _esgen_glob(thin_sources "${root}/csrc/portable" "api/*.cpp" "io/dump/*.cpp")
+  _esgen_glob(thin_sources "${root}/csrc/portable" "api/*.cpp")
   _esgen_optimise_for_size(${thin_sources})
   _esgen_set_build_options(esgen_runtime)
   target_include_directories(esgen_runtime
