@@ -182,7 +182,7 @@ def test_typed_constants(builder, method, data_type):
         (lambda b: b.create_const_float(np.array([1j])), ValueError, "complex"),
         (lambda b: b.create_const(np.ma.array([1, 2], mask=[0, 1])), ValueError, "mask"),
         (lambda b: b.create_const(None), TypeError, "'value' must be a number"),
-        (lambda b: b.create_const([1], data_type=DataType.DT_INT4), TypeError, "no dtype for DT_INT4"),
+        (lambda b: b.create_const([1], data_type=DataType.DT_INT2), TypeError, "no dtype for DT_INT2"),
         (lambda b: Tensor(b"123", shape=[1]), ValueError, "needs 4 bytes, not 3"),
         (lambda b: Tensor(shape=[2]), ValueError, "needs 8 bytes, not 0"),
         (lambda b: Tensor([1], "file"), ValueError, "not both"),
@@ -220,7 +220,8 @@ def test_tensors_as_cann_scripts_make_them():
 def test_raw_bytes_and_files(tmp_path):
     packed = Tensor(b"\x21\x03", data_type=DataType.DT_INT4, shape=[3])
     assert bytes(packed.raw) == b"\x21\x03"
-    assert "2 bytes" in str(packed)
+    assert "[1 2 3]" in str(packed)
+    assert "1 bytes" in str(Tensor(b"\x21", data_type=DataType.DT_INT2, shape=[3]))
     path = tmp_path / "weights.bin"
     BLOCK.tofile(path)
     assert Tensor(None, path, DataType.DT_INT32, shape=BLOCK.shape) == Tensor(BLOCK)

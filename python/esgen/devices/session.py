@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from esgen.graph.enums import DataType
 from esgen.graph.graph import Graph
-from esgen.graph.tensor import Tensor
+from esgen.graph.tensor import Tensor, is_array
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -143,12 +143,12 @@ def _check_id(graph_id: int) -> None:
 
 def _as_array(value: TensorLike, expected: _Input) -> Array:
     """Arrays keep their type; plain numbers and lists have none, and take the input's."""
-    import numpy as np
+    from esgen.graph.arrays import as_array
 
     if isinstance(value, Tensor):
         return value
-    if hasattr(value, "__array__") and not hasattr(value, "mask"):  # Tensor refuses a masked array.
-        return np.asarray(value)
+    if is_array(value) and not hasattr(value, "mask"):  # Tensor refuses a masked array.
+        return as_array(value)
     if value is None:
         raise TypeError(f"input {expected.name!r} is None")
     try:

@@ -17,20 +17,26 @@ if TYPE_CHECKING:
 
 
 class SupportsArray(Protocol):
-    """A NumPy array or scalar, an esgen.Tensor, a PyTorch tensor on the CPU."""
+    """A NumPy array or scalar, or an esgen.Tensor."""
 
     def __array__(self) -> NDArray[Any]: ...
 
 
-TensorLike: TypeAlias = Union[int, float, SupportsArray, Sequence["TensorLike"]]  # noqa: UP007
+class SupportsDLPack(Protocol):
+    """A tensor of PyTorch, JAX or another library, on the CPU."""
+
+    def __dlpack__(self) -> object: ...
+
+
+TensorLike: TypeAlias = Union[int, float, SupportsArray, SupportsDLPack, Sequence["TensorLike"]]  # noqa: UP007
 
 
 class Tensor:
     """A descriptor and the elements' bytes. The bytes never change, so graphs share them instead of copying.
 
-    `data` is an array, which keeps its dtype and shape and is copied once; numbers, DT_FLOAT unless `data_type` says
-    otherwise; or raw bytes. `file_path` names a file of raw bytes. With neither, the tensor is empty.
-    `format` is FORMAT_ND by default, or that of `data` if it is a Tensor.
+    `data` is an array or any DLPack tensor, which keeps its dtype and shape and is copied once; numbers, DT_FLOAT
+    unless `data_type` says otherwise; or raw bytes. `file_path` names a file of raw bytes. With neither, the tensor is
+    empty. `format` is FORMAT_ND by default, or that of `data` if it is a Tensor.
     """
 
     __slots__ = ("_native",)
@@ -51,7 +57,7 @@ class Tensor:
         if data is not None and file_path is not None:
             raise ValueError("give data or file_path, not both")
         format = _format_for(data, format)
-        if hasattr(data, "__array__"):
+        if is_array(data):
             self._native = _from_array(data, data_type, format, shape)
             return
         data_type = DataType.DT_FLOAT if data_type is None else data_type
@@ -106,14 +112,11 @@ class Tensor:
 
     def numpy(self) -> NDArray[Any]:
         """A read-only view of the elements."""
-        import numpy as np
-
-        from esgen.graph.arrays import numpy_dtype
+        from esgen.graph import arrays
 
         desc = self.get_tensor_desc()
-        dtype = numpy_dtype(desc.data_type)
         _check_size(self.raw.nbytes, desc.data_type, desc.shape)
-        return np.frombuffer(self.raw, dtype).reshape(desc.shape)
+        return arrays.read_from(self.raw, desc.data_type, desc.shape)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         array = self.numpy()
@@ -186,11 +189,16 @@ def as_constant(
     if isinstance(value, Tensor) and data_type is None and format is None and shape is None:
         return value
     format = _format_for(value, format)
-    if hasattr(value, "__array__"):
+    if is_array(value):
         return Tensor._wrap(_from_array(value, data_type, format, shape))
     if isinstance(value, (int, float, list, tuple, range)):
         return Tensor._wrap(_from_numbers(value, data_type, format, shape))
     return None
+
+
+def is_array(value: object) -> bool:
+    """Whether `value` has a data type of its own, unlike Python's numbers and lists."""
+    return hasattr(value, "__array__") or hasattr(value, "__dlpack__")
 
 
 def _format_for(value: object, format: Format | None) -> Format:
@@ -230,12 +238,10 @@ def _needs_numpy(types: set[type], data_type: DataType | None) -> bool:
 
 
 def _from_array(value: Any, data_type: DataType | None, format: Format, shape: Sequence[int] | None) -> _core.Tensor:
-    import numpy as np
-
     from esgen.graph import arrays
 
     _refuse_masks([value])
-    array = np.asarray(value)
+    array = arrays.as_array(value)
     own_type = arrays.data_type_of(array.dtype)
     data_type = own_type if data_type is None else data_type
     shape = array.shape if shape is None else shape
