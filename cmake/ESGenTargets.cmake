@@ -32,9 +32,9 @@ function(_esgen_add_runtime)
     return()
   endif()
 
-  # Static, so that a generated library or a program has no sibling to find at run time. It has no global state.
+  # Static, so that a generated library or a program has no sibling to find at run time.
   add_library(esgen_runtime STATIC EXCLUDE_FROM_ALL)
-  foreach(folder core io api)
+  foreach(folder core registry io api)
     _esgen_add_folder(esgen_runtime "${root}/csrc/portable/${folder}")
   endforeach()
   _esgen_glob(thin_sources "${root}/csrc/portable" "api/*.cpp")

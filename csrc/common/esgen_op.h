@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 /* Descriptors cross between Python extensions that were built apart: change this with any layout below. */
-#define ESGEN_OP_ABI_VERSION 1
+#define ESGEN_OP_ABI_VERSION 2
 
 typedef enum EsgenPortKind { ESGEN_REQUIRED, ESGEN_OPTIONAL, ESGEN_DYNAMIC } EsgenPortKind;
 
@@ -40,6 +40,8 @@ typedef struct EsgenValue {
 typedef struct EsgenPort {
   const char *name;
   EsgenPortKind kind;
+  uint32_t symbol; /* ports with the same DATATYPE symbol, from 1 on, have one data type; 0 for none */
+  uint64_t types;  /* bit n stands for data type n; 0 where the prototype's text is not understood */
 } EsgenPort;
 
 /* Some Int attributes only repeat the size of the operator's dynamic inputs, or of its dynamic output. */
@@ -60,6 +62,7 @@ typedef struct EsgenOp {
   uint16_t output_count;
   uint16_t subgraph_count;
   uint16_t attr_count;
+  const char *rule; /* the program that infers its outputs, or null */
 } EsgenOp;
 
 /* One output port: `tensor`, or for a dynamic port an array that the builder owns. */
@@ -79,8 +82,28 @@ typedef struct EsgenResult {
 ESGEN_BACKEND_API void EsgenAddNode(const EsgenOp *op, EsCGraphBuilder *builder, const EsgenValue *args,
                                     EsgenResult *results);
 
+#ifdef ESGEN_PORTABLE
+/* Makes `ops`, which ends with a null, findable by type until it is unregistered. It is not read before a search. */
+ESGEN_API void EsgenRegisterOps(const char *library, const EsgenOp *const *ops);
+ESGEN_API void EsgenUnregisterOps(const EsgenOp *const *ops);
+
+/* The operators of this type in the linked libraries, from `index` 0 on, and then null. A user's library comes before
+ * ESGen's own operators, and otherwise the libraries' names decide. */
+ESGEN_API const EsgenOp *EsgenFindOp(const char *type, int64_t index);
+#endif
+
 #ifdef __cplusplus
 }
+
+#if defined(ESGEN_PORTABLE) && !defined(ESGEN_DESCRIPTORS_ONLY)
+/* Registers descriptors for as long as the library that holds them is loaded. */
+#define ESGEN_REGISTER(name, library, ...)                                                                            \
+  static const EsgenOp *const esgen_list_##name[] = {__VA_ARGS__, nullptr};                                           \
+  __attribute__((constructor(101))) static void esgen_load_##name() { EsgenRegisterOps(library, esgen_list_##name); } \
+  __attribute__((destructor(101))) static void esgen_unload_##name() { EsgenUnregisterOps(esgen_list_##name); }
+#else
+#define ESGEN_REGISTER(name, library, ...)
+#endif
 #endif
 
 #endif

@@ -6,13 +6,12 @@ import sys
 from collections import namedtuple
 from collections.abc import Callable
 from functools import cache, cached_property
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import esgen.graph.builder  # noqa: F401  The functions return its TensorHolder.
 from esgen import _core
 from esgen.graph.attributes import VALUE_TYPES
-from esgen.graph.enums import AttrValueType, PortKind
+from esgen.graph.enums import AttrValueType, DataType, PortKind
 from esgen.graph.graph import Port
 
 if TYPE_CHECKING:
@@ -20,12 +19,10 @@ if TYPE_CHECKING:
 
     from gen_esb.schema.model import Operator
 
-_BUILT_IN = "esgen.ops"
-_functions_by_package: dict[str, dict[str, _core.Function]] = {}
-_declared: dict[str, Prototype] = {}
-
 
 class AttrSpec(NamedTuple):
+    """An attribute of a prototype."""
+
     name: str
     type: AttrValueType
     required: bool
@@ -33,49 +30,77 @@ class AttrSpec(NamedTuple):
 
 
 class Prototype:
-    """What an operator takes and gives. It is the `prototype` of the operator's function."""
+    """What an operator takes and gives: a view of its descriptor. Functions and nodes have it as `prototype`."""
 
     def __init__(self, function: _core.Function, read_doc: Callable[[str], str]) -> None:
-        self._descriptor = _core.descriptor_of(function)
-        self._read_doc = read_doc
-        op_type, inputs, outputs, subgraphs, attrs, _, parameters, result, *_ = self._descriptor
         self.function: Callable[..., Any] = function
-        self.type = op_type
-        self.inputs, self.outputs, self.subgraphs = (
-            [Port(name, PortKind(kind)) for name, kind in ports] for ports in (inputs, outputs, subgraphs)
-        )
-        self.attrs = [AttrSpec(name, VALUE_TYPES[kind], default is None, default) for name, kind, _, default in attrs]
-        # Python's names for the inputs, any builder, the sizes of dynamic outputs, the subgraphs and the attributes.
-        self.parameters = parameters.split()
-        self._result = result.split()
+        self._entry = _core.entry_of(function)
+        self._read_doc = read_doc
+
+    @property
+    def type(self) -> str:
+        """The operator's name."""
+        return self._entry.op.type
+
+    @property
+    def inputs(self) -> list[Port]:
+        """The input ports, in order."""
+        return _ports(self._entry.op.inputs)
+
+    @property
+    def outputs(self) -> list[Port]:
+        """The output ports, in order."""
+        return _ports(self._entry.op.outputs)
+
+    @property
+    def subgraphs(self) -> list[Port]:
+        """The subgraph ports, in order."""
+        return _ports(self._entry.op.subgraphs)
+
+    @property
+    def attrs(self) -> list[AttrSpec]:
+        """The attributes, in order."""
+        return [AttrSpec(a.name, VALUE_TYPES[a.type], a.default is None, a.default) for a in self._entry.op.attrs]
 
     @property
     def defaults(self) -> dict[str, Any]:
         """Nodes do not store these, so `prototype.defaults | node.attrs` has every attribute."""
-        return {name: default for name, _, _, default in _core.descriptor_of(self.function)[4] if default is not None}
+        return {attr.name: attr.default for attr in self.attrs if not attr.required}
+
+    @property
+    def data_types(self) -> dict[str, frozenset[DataType] | None]:
+        """The data types that each input and output lists; None where the prototype's text is not understood."""
+        op = self._entry.op
+        return {p.name: frozenset(t for t in DataType if p.types >> t & 1) or None for p in op.outputs + op.inputs}
+
+    @property
+    def parameters(self) -> list[str]:
+        """Python's names for the inputs, any builder, the sizes of dynamic outputs, subgraphs and attributes."""
+        return self._entry.parameters.split()
 
     @property
     def attr_parameters(self) -> dict[str, str]:
         """The keyword for each attribute. It differs from the name where that is taken, as `lambda` is."""
-        keywords = self.parameters[len(self.parameters) - len(self.attrs) :]
-        return {attr.name: keyword for attr, keyword in zip(self.attrs, keywords, strict=True)}
+        names, parameters = [attr.name for attr in self._entry.op.attrs], self.parameters
+        return dict(zip(names, parameters[len(parameters) - len(names) :], strict=True))
 
     @property
     def doc(self) -> str:
+        """The prototype's comment."""
         return self._read_doc(self.type)
 
     @cached_property
     def signature(self) -> Signature:
+        """The function's signature."""
         from esgen.graph.descriptors import signature_of
 
-        return signature_of(self._descriptor)
+        return signature_of(self._entry)
 
     @cached_property
     def result_class(self) -> Any:
         """The named tuple of an operator with several outputs, otherwise None."""
-        if not self._result:
-            return None
-        return namedtuple(self._result[0], self._result[1:], module=self.function.__module__)
+        names = self._entry.result.split()
+        return namedtuple(names[0], names[1:], module=self.function.__module__) if names else None
 
     def _hint(self, keyword: str) -> str:
         from gen_esb.diagnostics import nearest_hint
@@ -86,29 +111,28 @@ class Prototype:
         return f"<Prototype {self.type}>"
 
 
+def _ports(ports: list[_core.Port]) -> list[Port]:
+    return [Port(port.name, PortKind(port.kind)) for port in ports]
+
+
 def find_prototype(op_type: str) -> Prototype | None:
-    """Searches the imported operator packages, the latest first, then `esgen.ops`, then declared operators."""
-    import_module(_BUILT_IN)
-    for package in (*[name for name in reversed(_functions_by_package) if name != _BUILT_IN], _BUILT_IN):
-        if op_type in _functions_by_package[package]:
-            return _functions_by_package[package][op_type].prototype
-    return _declared.get(op_type)
+    """Searches the imported operator packages, ordered by name, then `esgen.ops`, then declared operators."""
+    function = _core.find_function(op_type)
+    return function and function.prototype
 
 
 def declare_operator(operator: Operator) -> Prototype:
     """Gives an operator that `gen_esb.readers` has read a function, with nothing to compile."""
-    prototype = _declared[operator.name] = _declare(operator, operator.doc).prototype
-    return prototype
+    entry, doc = _declared(operator, operator.doc, operator.rule, operator.type_symbols)
+    return _core.declare_function(entry, __name__, lambda function: Prototype(function, lambda _: doc)).prototype
 
 
-@cache  # A descriptor is never freed.
-def _declare(operator: Operator, doc: str) -> _core.Function:
-    from esgen.graph.descriptors import descriptor_of
+@cache  # A descriptor is never freed. Operators that compare equal can differ in the other arguments.
+def _declared(operator: Operator, doc: str, *_: object) -> tuple[_core.Entry, str]:
+    from esgen.graph.descriptors import entry_for
     from gen_esb.reference import without_tags
 
-    return _core.declare_function(
-        descriptor_of(operator), __name__, lambda function: Prototype(function, lambda _: without_tags(doc))
-    )
+    return entry_for(operator), without_tags(doc)
 
 
 def load_package(name: str, table: object) -> None:
@@ -131,6 +155,5 @@ def load_package(name: str, table: object) -> None:
         return result_class
 
     functions = _core.load_functions(table, name, lambda function: Prototype(function, lambda op: docs().get(op, "")))
-    _functions_by_package[name] = functions
     exported = {function.__name__: function for function in functions.values()}
     vars(package).update(exported, __all__=list(exported), __getattr__=find_result_class)

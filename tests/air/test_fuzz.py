@@ -13,7 +13,7 @@ from support.random_graphs import random_graph
 
 @pytest.mark.slow
 def test_fuzzing_finds_nothing(tmp_path):
-    sources = [path for folder in ("core", "io") for path in (CSRC / "portable" / folder).rglob("*.cpp")]
+    sources = [path for folder in ("core", "registry", "io") for path in (CSRC / "portable" / folder).rglob("*.cpp")]
     flags = [*SANITIZERS, "-O1", "-fsanitize=fuzzer"]
     objects = compile_objects(
         [*sources, ROOT / "tests/air/fuzz_reader.cpp"],

@@ -89,11 +89,29 @@ def test_an_imported_package_wins_over_the_built_in_operators(odd):
     assert find_prototype("Absent") is None
 
 
+def test_a_loaded_node_finds_the_operator_that_it_was_built_with(odd, x):
+    graph = x.get_owner_builder().build_and_reset([odd.Log(x), esgen.ops.Log(x)])
+    ours, built_in = (output.node for output in esgen.Graph.from_bytes(graph.to_bytes()).outputs)
+    assert (ours.prototype, ours.all_attrs) == (odd.Log.prototype, {"own": 7})
+    assert (built_in.prototype, built_in.all_attrs) == (esgen.ops.Log.prototype, esgen.ops.Log.prototype.defaults)
+
+
+def test_a_loaded_node_has_its_defaults_with_no_import(x, tmp_path):
+    x.get_owner_builder().build_and_reset([esgen.ops.MatMul(x, x)]).save_to_air(tmp_path / "g.air")
+    code = "import esgen; print(esgen.Graph.load('g.air').outputs[0].node.all_attrs['transpose_x1'])"
+    assert run(sys.executable, "-c", code, cwd=tmp_path).split() == ["False"]
+
+
+def test_data_types_reach_the_descriptor():
+    assert esgen.ops.Greater.prototype.data_types["y"] == {DataType.DT_BOOL}
+
+
 def test_a_declared_operator_equals_its_compiled_twin(odd, x):
     for operator in read_operators([Path(__file__).with_name("odd_ops.h")]).operators.values():
         declared, compiled = declare_operator(operator), find_prototype(operator.name)
         assert declared is declare_operator(operator)
         assert (declared.attrs, declared.outputs, declared.doc) == (compiled.attrs, compiled.outputs, compiled.doc)
+        assert declared.data_types == compiled.data_types
         assert declared.signature.parameters == compiled.signature.parameters
         if operator.name == "Defaults":
             assert declared.function(x, s='a"b\\', lli=[[2]]).node.attrs == {"lli": [[2]], "tensor": Tensor()}

@@ -4,7 +4,7 @@ import contextlib
 import importlib
 import sys
 
-from esgen import GraphBuilder, prototypes
+from esgen import GraphBuilder, _core
 from support.cmake import Project
 from support.shared import shared_folder
 
@@ -32,7 +32,7 @@ def imported(folder, name):
         sys.path.remove(str(folder))
         sys.modules.pop(name, None)
         sys.modules.pop(f"{name}._ops", None)
-        prototypes._functions_by_package.pop(name, None)
+        _core.forget_functions(name)
 
 
 def branch(name, outputs=1):

@@ -1,5 +1,6 @@
 #include "core/attr_sets.h"
 
+#include "core/schema.h"
 #include "esgen_check.h"
 
 namespace esgen {
@@ -16,15 +17,7 @@ Attrs StoredAttrs(const Call &call) {
             [](const auto &a, const auto &b) { return std::strcmp(a.first->name, b.first->name) < 0; });
   Attrs attrs;
   attrs.Reserve(stored.size());
-  for (const auto &entry : stored) {
-    Unpack<std::string>(entry.first->type, entry.second, [&](auto value) {
-      if constexpr (std::is_same_v<decltype(value), TensorArg>) {
-        attrs.Set(entry.first->name, value.tensor != nullptr ? *static_cast<const Tensor *>(value.tensor) : Tensor{});
-      } else {
-        attrs.Set(entry.first->name, std::move(value));
-      }
-    });
-  }
+  for (const auto &[attr, value] : stored) attrs.Set(attr->name, ToValue(attr->type, value));
   return attrs;
 }
 

@@ -8,18 +8,19 @@ namespace esgen {
 namespace {
 
 constexpr EsgenValue kZero{};
-constexpr EsgenPort kBinaryPorts[] = {{"x1", ESGEN_REQUIRED}, {"x2", ESGEN_REQUIRED}, {"y", ESGEN_REQUIRED}};
-constexpr EsgenPort kUnaryPorts[] = {{"x", ESGEN_REQUIRED}, {"y", ESGEN_REQUIRED}};
+constexpr EsgenPort AnyTensor(const char *name) { return {name, ESGEN_REQUIRED, 0, 0}; }
+constexpr EsgenPort kBinaryPorts[] = {AnyTensor("x1"), AnyTensor("x2"), AnyTensor("y")};
+constexpr EsgenPort kUnaryPorts[] = {AnyTensor("x"), AnyTensor("y")};
 constexpr EsgenAttr kIndexAttr[] = {{"index", ESGEN_INT, ESGEN_PLAIN, nullptr}};
 constexpr EsgenAttr kValueAttr[] = {{"value", ESGEN_TENSOR, ESGEN_PLAIN, nullptr}};
 
-constexpr EsgenOp Binary(const char *type) { return {type, kBinaryPorts, nullptr, 2, 1, 0, 0}; }
-constexpr EsgenOp Indexed(const char *type) { return {type, kUnaryPorts, kIndexAttr, 1, 1, 0, 1}; }
+constexpr EsgenOp Binary(const char *type) { return {type, kBinaryPorts, nullptr, 2, 1, 0, 0, nullptr}; }
+constexpr EsgenOp Indexed(const char *type) { return {type, kUnaryPorts, kIndexAttr, 1, 1, 0, 1, nullptr}; }
 
 constexpr EsgenOp kInputOps[] = {Indexed("Data"), Indexed("RefData"), Indexed("AippData"), Indexed("AnnData"),
                                  Indexed("AnyData")};
 constexpr EsgenOp kVariable = Indexed("Variable");
-constexpr EsgenOp kConst = {"Const", kUnaryPorts + 1, kValueAttr, 0, 1, 0, 1};
+constexpr EsgenOp kConst = {"Const", kUnaryPorts + 1, kValueAttr, 0, 1, 0, 1, nullptr};
 
 struct PortableBackend {
   using Builder = esgen::Builder;
@@ -114,6 +115,7 @@ const Schema &Builder::SchemaFor(const Call &call) {
 
   Schema schema;
   schema.type = op.type;
+  schema.known_op = &op;
   for (int i = 0; i < port_count; ++i) {
     (i < op.input_count ? schema.inputs : schema.outputs)
         .push_back({op.ports[i].name, op.ports[i].kind, static_cast<size_t>(size_of(i))});

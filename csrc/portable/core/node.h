@@ -60,6 +60,11 @@ class Node {
 
   const std::string &type() const { return schema->type; }
   bool IsConstant() const { return type() == "Const" || type() == "Constant"; }
+  // The stored attribute, or else its default; null if there is neither.
+  const Value *AttrOrDefault(std::string_view attr_name) const {
+    const Value *stored = attrs.Find(attr_name);
+    return stored != nullptr ? stored : schema->defaults().Find(attr_name);
+  }
   const Extras &extras() const;
   Extras &mutable_extras();
   void DropControlInput(Node &source) { extras_->dropped.push_back(&source); }

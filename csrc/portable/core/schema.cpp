@@ -1,8 +1,67 @@
 #include "core/schema.h"
 
-#include "esgen_error.h"
+#include <algorithm>
+
+#include "esgen_check.h"
 
 namespace esgen {
+namespace {
+
+bool StartAlike(const std::vector<Port> &recorded, const EsgenPort *declared, size_t count) {
+  const auto same = [](const Port &a, const EsgenPort &b) {
+    return a.name == b.name && (a.kind == ESGEN_DYNAMIC) == (b.kind == ESGEN_DYNAMIC);
+  };
+  return std::equal(recorded.begin(), recorded.begin() + std::min(recorded.size(), count), declared, same);
+}
+
+int Likeness(const Schema &schema, const EsgenOp &op) {
+  if (!SamePorts(schema, op)) return 0;
+  const auto same = [](const std::string &name, const EsgenAttr &attr) { return name == attr.name; };
+  return 1 + (schema.inputs.size() == op.input_count && schema.outputs.size() == op.output_count) +
+         std::equal(schema.attr_names.begin(), schema.attr_names.end(), op.attrs, op.attrs + op.attr_count, same);
+}
+
+}  // namespace
+
+const EsgenOp *Schema::op() const {
+  if (known_op != nullptr) return known_op;
+  for (int64_t index = 0; const EsgenOp *candidate = EsgenFindOp(type.c_str(), index); ++index) {
+    if (known_op == nullptr || Likeness(*this, *candidate) > Likeness(*this, *known_op)) known_op = candidate;
+  }
+  return known_op;
+}
+
+const Attrs &Schema::defaults() const {
+  if (!known_defaults.empty() || op() == nullptr) return known_defaults;
+  for (const EsgenAttr *attr = known_op->attrs; attr != known_op->attrs + known_op->attr_count; ++attr) {
+    if (attr->default_value != nullptr) known_defaults.Set(attr->name, ToValue(attr->type, *attr->default_value));
+  }
+  return known_defaults;
+}
+
+bool SamePorts(const Schema &schema, const EsgenOp &op) {
+  return StartAlike(schema.inputs, op.ports, op.input_count) &&
+         StartAlike(schema.outputs, op.ports + op.input_count, op.output_count);
+}
+
+const EsgenAttr *FindAttr(const EsgenOp &op, std::string_view name) {
+  for (int i = 0; i < op.attr_count; ++i) {
+    if (name == op.attrs[i].name) return &op.attrs[i];
+  }
+  return nullptr;
+}
+
+Value ToValue(EsgenAttrType type, const EsgenValue &value) {
+  Value result;
+  Unpack<std::string>(type, value, [&](auto unpacked) {
+    if constexpr (std::is_same_v<decltype(unpacked), TensorArg>) {
+      result = unpacked.tensor != nullptr ? *static_cast<const Tensor *>(unpacked.tensor) : Tensor{};
+    } else {
+      result = std::move(unpacked);
+    }
+  });
+  return result;
+}
 
 size_t SlotCount(const std::vector<Port> &ports) {
   size_t count = 0;

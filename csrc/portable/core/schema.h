@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/value.h"
 #include "esgen_op.h"
 
 namespace esgen {
@@ -26,7 +27,25 @@ struct Schema {
 
   // Of a loaded node: the encoded attributes that the members above were read from, to be written back as they are.
   std::optional<std::string> encoded_attrs;
+
+  // The operator that was called, or else the registered one that is most like this record. Null if there is none.
+  // A file of another release may record other ports than the operator has: see SamePorts.
+  const EsgenOp *op() const;
+  // The values of the operator's optional attributes.
+  const Attrs &defaults() const;
+
+  mutable const EsgenOp *known_op = nullptr;
+  mutable Attrs known_defaults{};
 };
+
+// Whether port n of the schema is port n of `op`, as far as both go: releases add optional ports at the end.
+bool SamePorts(const Schema &schema, const EsgenOp &op);
+
+// The operator's attribute of this name, or null.
+const EsgenAttr *FindAttr(const EsgenOp &op, std::string_view name);
+
+// An argument or a default of a descriptor.
+Value ToValue(EsgenAttrType type, const EsgenValue &value);
 
 size_t SlotCount(const std::vector<Port> &ports);
 

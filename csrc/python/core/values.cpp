@@ -52,16 +52,4 @@ Value ReadValue(const std::string &name, EsgenAttrType type, PyObject *object) {
   return ToValue(type, parameter.Attribute(type, object));
 }
 
-Value ToValue(EsgenAttrType type, const EsgenValue &value) {
-  Value result;
-  Unpack<std::string>(type, value, [&](auto unpacked) {
-    if constexpr (std::is_same_v<decltype(unpacked), TensorArg>) {
-      result = unpacked.tensor != nullptr ? *static_cast<const Tensor *>(unpacked.tensor) : Tensor{};
-    } else {
-      result = std::move(unpacked);
-    }
-  });
-  return result;
-}
-
 }  // namespace esgen::python

@@ -1,8 +1,7 @@
 // Stored attribute values, to and from Python.
 #pragma once
 
-#include "core/value.h"
-#include "esgen_op.h"
+#include "core/schema.h"
 #include "objects.h"
 
 namespace esgen::python {
@@ -14,8 +13,5 @@ Ref ToPython(const Value &value);
 int TypeOf(const Value &value);
 
 Value ReadValue(const std::string &name, EsgenAttrType type, PyObject *object);
-
-// For an argument or a default of a descriptor.
-Value ToValue(EsgenAttrType type, const EsgenValue &value);
 
 }  // namespace esgen::python

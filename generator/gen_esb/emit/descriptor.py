@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gen_esb.schema.dtypes import DATA_TYPES
+from gen_esb.schema.dtypes import DATA_TYPES, type_mask, type_symbol
 from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, PortKind
 from gen_esb.signatures import counts
 from gen_esb.signatures.c import ATTR_PASSING
@@ -20,11 +20,15 @@ class Descriptor:
     ports: list[str]
     attrs: list[str]
     counts: str
+    rule: str
 
 
 def describe(op: Operator) -> Descriptor:
-    ports = [f'{{"{port.name}", {_PORT_KINDS[port.kind]}}}' for port in op.inputs + op.outputs]
-    ports += [f'{{"{graph.name}", ESGEN_{"DYNAMIC" if graph.dynamic else "REQUIRED"}}}' for graph in op.subgraphs]
+    ports = [
+        f'{{"{port.name}", {_PORT_KINDS[port.kind]}, {type_symbol(op, port)}, {type_mask(op, port):#x}}}'
+        for port in op.inputs + op.outputs
+    ]
+    ports += [f'{{"{graph.name}", ESGEN_{"DYNAMIC" if graph.dynamic else "REQUIRED"}, 0, 0}}' for graph in op.subgraphs]
     constants: list[str] = []
     attrs = []
     for index, attr in enumerate(op.attrs):
@@ -34,15 +38,9 @@ def describe(op: Operator) -> Descriptor:
             suffix = f"{index}_{op.name}"
             constants.append(f"const EsgenValue esgen_default{suffix} = {_default(attr, suffix, constants)}")
             default = f"&esgen_default{suffix}"
-        attrs.append(f'{{"{attr.name}", {_ATTR_TYPES[attr.type]}, {_role(op, attr)}, {default}}}')
+        attrs.append(f'{{"{attr.name}", {_ATTR_TYPES[attr.type]}, ESGEN_{counts.role(op, attr)}, {default}}}')
     sizes = f"{len(op.inputs)}, {len(op.outputs)}, {len(op.subgraphs)}, {len(op.attrs)}"
-    return Descriptor(constants, ports, attrs, sizes)
-
-
-def _role(op: Operator, attr: Attr) -> str:
-    if counts.counts_inputs(op, attr):
-        return "ESGEN_COUNTS_INPUTS"
-    return "ESGEN_COUNTS_OUTPUTS" if counts.counts_outputs(op, attr) else "ESGEN_PLAIN"
+    return Descriptor(constants, ports, attrs, sizes, cpp_literal(AttrType.STRING, op.rule) if op.rule else "nullptr")
 
 
 def _default(attr: Attr, suffix: str, constants: list[str]) -> str:

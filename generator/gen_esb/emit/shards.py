@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from zlib import crc32
 
 from gen_esb.emit.module import Module
@@ -10,13 +11,24 @@ from gen_esb.emit.rendering import render
 
 
 def emit(module: Module, count: int, files: Mapping[str, str]) -> dict[str, str]:
-    shards: list[list[str]] = [[] for _ in range(count)]
+    shards: list[dict[str, str]] = [{} for _ in range(count)]
     for name, stem in module.stems.items():
-        shards[crc32(name.encode()) % count].append(stem)
-    return {f"shards/{module.name}_{index}.cpp": _shard(stems, files) for index, stems in enumerate(shards)}
+        shards[crc32(name.encode()) % count][name] = stem
+    anchor = "esgen_shard_" + re.sub(r"\W", "_", module.name, flags=re.ASCII)
+    return {
+        f"shards/{module.name}_{index}.cpp": render(
+            "c/shard.cpp.j2",
+            module=module.name,
+            stems=stems,
+            anchor=f"{anchor}_{index}",
+            next_anchor=f"{anchor}_{(index + 1) % count}",
+            checksum=_checksum(stems.values(), files),
+        )
+        for index, stems in enumerate(shards)
+    }
 
 
-def _shard(stems: list[str], files: Mapping[str, str]) -> str:
-    """Its text changes with what it includes, since a build tool that runs gen_esb watches only the shards."""
+def _checksum(stems: Iterable[str], files: Mapping[str, str]) -> str:
+    """A shard's text changes with what it includes, since a build tool that runs gen_esb watches only the shards."""
     included = "".join(files[f"{stem}.cpp"] for stem in stems)
-    return render("c/shard.cpp.j2", stems=stems, checksum=f"{crc32(included.encode()):08x}")
+    return f"{crc32(included.encode()):08x}"

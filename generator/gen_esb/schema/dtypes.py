@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 from gen_esb.schema.model import Operator, Port
 
@@ -155,8 +156,31 @@ def data_type_named(spelling: str) -> str | None:
 
 def allowed_types(operator: Operator, port: Port) -> frozenset[str] | None:
     """The data types that a port declares, or None when any part of its text is not understood."""
+    return _parse_types(dict(operator.type_symbols).get(port.dtype, port.dtype))
+
+
+def type_mask(operator: Operator, port: Port) -> int:
+    """`allowed_types` with a bit for each data type's number, or 0."""
+    return _mask(allowed_types(operator, port))
+
+
+def type_symbol(operator: Operator, port: Port) -> int:
+    """Ports with the same number, from 1 on, have one data type. A symbol for a list of types gives 0."""
+    for number, (symbol, types) in enumerate(operator.type_symbols, 1):
+        if symbol == port.dtype and "ListTensorType" not in types:
+            return number
+    return 0
+
+
+@cache
+def _mask(types: frozenset[str] | None) -> int:
+    return sum(1 << DATA_TYPES[name] for name in types or ())
+
+
+@cache
+def _parse_types(text: str) -> frozenset[str] | None:
     allowed: set[str] = set()
-    for word in re.findall(r"\w+", dict(operator.type_symbols).get(port.dtype, port.dtype)):
+    for word in re.findall(r"\w+", text):
         if word in TYPE_FAMILIES:
             allowed |= TYPE_FAMILIES[word]
         elif word.startswith("DT_") and (name := data_type_named(word)):

@@ -89,6 +89,7 @@ class Operator:
     type_symbols: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # DATATYPE(symbol, types)
     doc: str = field(default="", compare=False)  # The comment's text, without its markers.
     location: Location | None = field(default=None, compare=False)
+    rule: str = field(default="", compare=False)  # The compiled program that infers its outputs, in ASCII.
 
 
 def format_default(attr: Attr) -> str:

@@ -44,6 +44,11 @@ def counts_outputs(op: Operator, attr: Attr) -> bool:
     return _COUNTS_OUTPUTS.get(op.name) == attr.name and _can_count(attr, op.outputs)
 
 
+def role(op: Operator, attr: Attr) -> str:
+    """The name of the attribute's EsgenAttrRole, without its prefix."""
+    return "COUNTS_INPUTS" if counts_inputs(op, attr) else "COUNTS_OUTPUTS" if counts_outputs(op, attr) else "PLAIN"
+
+
 def counted_port(ports: tuple[Port, ...]) -> Port:
     return next(port for port in ports if port.kind is PortKind.DYNAMIC)
 

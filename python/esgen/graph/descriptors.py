@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from esgen import _core
+from esgen.graph import enums
 from esgen.graph.enums import DataType
 from esgen.graph.tensor import Tensor
+from gen_esb.schema.dtypes import type_mask, type_symbol
 from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, Operator, Port, PortKind, Subgraph, shortest_float32
 from gen_esb.signatures import counts, python
 from gen_esb.signatures.function_table import table_entry
 
-if TYPE_CHECKING:
-    from esgen._core import _Descriptor
-
-# The extension numbers both in the model's order.
-_PORT_KINDS = list(PortKind)
+_ROLES = {"PLAIN": 0, "COUNTS_INPUTS": 1, "COUNTS_OUTPUTS": 2}
 _ATTR_TYPES = list(AttrType)
 
 
@@ -29,36 +28,41 @@ class _Annotation(str):
         return str(self)
 
 
-def descriptor_of(op: Operator) -> _Descriptor:
+def entry_for(op: Operator) -> _core.Entry:
+    """What a compiled package would hold for this operator."""
+
+    def ports(group: Sequence[Port]) -> list[_core.Port]:
+        return [_core.Port(p.name, enums.PortKind[p.kind.name], type_symbol(op, p), type_mask(op, p)) for p in group]
+
     subgraphs = [Port(graph.name, PortKind.DYNAMIC if graph.dynamic else PortKind.REQUIRED) for graph in op.subgraphs]
-    attrs = [(attr.name, _ATTR_TYPES.index(attr.type), _role(op, attr), _default(attr)) for attr in op.attrs]
-    ports = _numbered(op.inputs), _numbered(op.outputs), _numbered(subgraphs)
-    return (op.name, *ports, attrs, *table_entry(python.signature(op)))
+    attrs = [
+        _core.Attr(attr.name, _ATTR_TYPES.index(attr.type), _ROLES[counts.role(op, attr)], _default(attr))
+        for attr in op.attrs
+    ]
+    native = _core.Op(op.name, ports(op.inputs), ports(op.outputs), ports(subgraphs), attrs, op.rule)
+    return _core.Entry(native, **table_entry(python.signature(op))._asdict())
 
 
-def signature_of(descriptor: _Descriptor) -> inspect.Signature:
-    op_type, inputs, outputs, subgraphs, attrs, _, parameters, result, _, takes_builder, _ = descriptor
-    operator = Operator(
-        op_type,
-        tuple(Port(name, _PORT_KINDS[kind]) for name, kind in inputs),
-        tuple(Port(name, _PORT_KINDS[kind]) for name, kind in outputs),
-        tuple(
-            Attr(name, _ATTR_TYPES[kind], default is None, _model_value(default)) for name, kind, _, default in attrs
-        ),
-        tuple(Subgraph(name, _PORT_KINDS[kind] is PortKind.DYNAMIC) for name, kind in subgraphs),
-    )
-    signature = python.signature(operator)
+def signature_of(entry: _core.Entry) -> inspect.Signature:
+    def ports(group: Sequence[_core.Port]) -> tuple[Port, ...]:
+        return tuple(Port(port.name, PortKind[enums.PortKind(port.kind).name]) for port in group)
+
+    op = entry.op
+    attrs = tuple(Attr(a.name, _ATTR_TYPES[a.type], a.default is None, _model_value(a.default)) for a in op.attrs)
+    subgraphs = tuple(Subgraph(port.name, port.kind is PortKind.DYNAMIC) for port in ports(op.subgraphs))
+    signature = python.signature(Operator(op.type, ports(op.inputs), ports(op.outputs), attrs, subgraphs))
     # The names are the package's own: another release of the generator may have made it.
-    names = parameters.split()
+    names = entry.parameters.split()
     shown = [
         _parameter(name, each, inspect.Parameter.POSITIONAL_OR_KEYWORD)
         for name, each in zip(names, signature.positional, strict=False)
     ]
     shown += [
-        _parameter(names[each.arg_index + takes_builder], each, inspect.Parameter.KEYWORD_ONLY)
+        _parameter(names[each.arg_index + entry.takes_builder], each, inspect.Parameter.KEYWORD_ONLY)
         for each in signature.keyword
     ]
-    return inspect.Signature(shown, return_annotation=_Annotation(result.split()[0] if result else signature.returns))
+    returns = entry.result.split()[0] if entry.result else signature.returns
+    return inspect.Signature(shown, return_annotation=_Annotation(returns))
 
 
 def _parameter(name: str, parameter: python.Parameter, kind: inspect._ParameterKind) -> inspect.Parameter:
@@ -66,15 +70,6 @@ def _parameter(name: str, parameter: python.Parameter, kind: inspect._ParameterK
     if isinstance(parameter.source, Attr) and parameter.source.default is not None:
         default = _python_value(parameter.source.type, parameter.source.default)
     return inspect.Parameter(name, kind, default=default, annotation=_Annotation(parameter.annotation))
-
-
-def _numbered(ports: Sequence[Port]) -> list[tuple[str, int]]:
-    return [(port.name, _PORT_KINDS.index(port.kind)) for port in ports]
-
-
-def _role(op: Operator, attr: Attr) -> int:
-    """An EsgenAttrRole."""
-    return 1 if counts.counts_inputs(op, attr) else 2 if counts.counts_outputs(op, attr) else 0
 
 
 def _default(attr: Attr) -> object:

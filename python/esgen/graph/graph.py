@@ -15,6 +15,8 @@ from esgen.graph.tensor_desc import TensorDesc
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from esgen.prototypes import Prototype
+
 _PORT_KINDS = tuple(PortKind)
 _T = TypeVar("_T")
 
@@ -64,6 +66,17 @@ class Node(HasAttrs):
     @property
     def type(self) -> str:
         return self._native.type()
+
+    @property
+    def prototype(self) -> Prototype | None:
+        """The operator that was called; for a loaded node, the known one that is most like what the node records."""
+        function = _core.function_of(self._native)
+        return function and function.prototype
+
+    @property
+    def all_attrs(self) -> dict[str, Any]:
+        """`attrs`, with the defaults of the attributes that the node does not store."""
+        return self._native.defaults().values() | self.attrs
 
     @property
     def graph(self) -> Graph:

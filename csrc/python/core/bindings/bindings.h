@@ -17,6 +17,7 @@ void BindTensors(py::module_ &module);
 void BindNode(py::module_ &module);
 void BindGraph(py::module_ &module);
 void BindBuilder(py::module_ &module);
+void BindOperators(py::module_ &module);
 
 // Arguments arrive as plain objects and are read with these, because pybind11's own errors name no parameter.
 int64_t ReadInt(const char *name, py::handle object);

@@ -65,6 +65,7 @@ void BindNode(py::module_ &module) {
       .def_readonly("attrs", &Node::attrs)
       .def("name", [](const Node &self) { return Str(self.name); })
       .def("type", [](const Node &self) { return Str(self.type()); })
+      .def("defaults", [](const Node &self) { return self.schema->defaults(); })
       .def("graph", [](const Node &self) { return self.graph->shared_from_this(); })
       .def("slot_count",
            [](const Node &self, bool inputs) { return inputs ? self.inputs.size() : self.outputs.size(); })

@@ -1,29 +1,11 @@
 // `esgen._core`.
 #include "bindings.h"
 #include "call.h"
-#include "descriptors.h"
-#include "function.h"
 #include "holder.h"
 #include "scope.h"
 
 namespace esgen::python {
 namespace {
-
-void BindFunctions(py::module_ &module) {
-  InitFunctionType();
-  module.attr("Function") = py::handle(reinterpret_cast<PyObject *>(&function_type));
-  module.def("load_functions", [](py::handle table, py::handle module_name, py::handle describe) {
-    return Object(LoadFunctions(table.ptr(), module_name.ptr(), describe.ptr()));
-  });
-  module.def("declare_function", [](const py::tuple &descriptor, py::handle module_name, py::handle describe) {
-    return Object(NewFunction(Declare(descriptor.ptr()), module_name.ptr(), describe.ptr()));
-  });
-  module.def("descriptor_of", [](py::handle function) {
-    const EsgenFunction *entry = EntryOf(function.ptr());
-    if (entry == nullptr) throw py::type_error("not an operator function");
-    return Object(Describe(*entry));
-  });
-}
 
 PyObject *Forever(py::object object) { return object.release().ptr(); }
 
@@ -73,5 +55,5 @@ PYBIND11_MODULE(_core, module) {
   BindNode(module);
   BindGraph(module);
   BindBuilder(module);
-  BindFunctions(module);
+  BindOperators(module);
 }

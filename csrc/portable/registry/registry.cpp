@@ -1,0 +1,83 @@
+// The operators of this process, by type.
+//
+// Each shared library has its own copy of the runtime. Only the exported functions reach this state, so all copies
+// use the one that the dynamic linker binds them to.
+#include <algorithm>
+#include <mutex>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "esgen_op.h"
+
+namespace esgen {
+namespace {
+
+struct OpList {
+  std::string_view library;
+  const EsgenOp *const *ops;
+
+  // Users' libraries, then ESGen's own operators, then those that no library holds.
+  auto Precedence() const { return std::tuple(library.empty(), library == "all" || library == "esgen.ops", library); }
+};
+
+struct Registry {
+  struct Entry {
+    OpList list;
+    const EsgenOp *op;
+  };
+
+  void IndexNewLists() {
+    for (; indexed < lists.size(); ++indexed) {
+      const OpList &list = lists[indexed];
+      const auto precedes = [&](const Entry &entry) { return entry.list.Precedence() < list.Precedence(); };
+      for (const EsgenOp *const *op = list.ops; *op != nullptr; ++op) {
+        std::vector<Entry> &entries = by_type[(*op)->type];
+        const auto same = [&](const Entry &entry) { return entry.op == *op; };
+        entries.erase(std::remove_if(entries.begin(), entries.end(), same), entries.end());
+        entries.insert(std::find_if_not(entries.begin(), entries.end(), precedes), {list, *op});
+      }
+    }
+  }
+
+  std::mutex mutex;
+  std::vector<OpList> lists;
+  size_t indexed = 0;
+  std::unordered_map<std::string_view, std::vector<Entry>> by_type;
+};
+
+// Never destroyed: libraries unregister after the destructors of static objects have run.
+Registry &TheRegistry() {
+  static Registry &registry = *new Registry;
+  return registry;
+}
+
+}  // namespace
+}  // namespace esgen
+
+void EsgenRegisterOps(const char *library, const EsgenOp *const *ops) {
+  esgen::Registry &registry = esgen::TheRegistry();
+  const std::lock_guard<std::mutex> lock(registry.mutex);
+  registry.lists.push_back({library, ops});
+}
+
+void EsgenUnregisterOps(const EsgenOp *const *ops) {
+  esgen::Registry &registry = esgen::TheRegistry();
+  const std::lock_guard<std::mutex> lock(registry.mutex);
+  auto &lists = registry.lists;
+  lists.erase(std::remove_if(lists.begin(), lists.end(), [&](const auto &list) { return list.ops == ops; }),
+              lists.end());
+  registry.by_type.clear();
+  registry.indexed = 0;
+}
+
+const EsgenOp *EsgenFindOp(const char *type, int64_t index) {
+  if (type == nullptr) return nullptr;
+  esgen::Registry &registry = esgen::TheRegistry();
+  const std::lock_guard<std::mutex> lock(registry.mutex);
+  registry.IndexNewLists();
+  const auto found = registry.by_type.find(type);
+  const bool exists = found != registry.by_type.end() && static_cast<size_t>(index) < found->second.size();
+  return exists ? found->second[index].op : nullptr;
+}
