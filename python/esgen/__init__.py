@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from esgen.graph.graph import Endpoint, Graph, InputSlot, Node, OutputSlot, Port
     from esgen.graph.tensor import Tensor, TensorLike
     from esgen.graph.tensor_desc import Shape, TensorDesc
+    from esgen.meanings import composite, reference
     from esgen.prototypes import AttrSpec, Prototype, declare_operator, find_prototype
 
 __all__ = [
@@ -41,9 +42,11 @@ __all__ = [
     "TensorHolder",
     "TensorLike",
     "attr_scope",
+    "composite",
     "control_dependency_scope",
     "declare_operator",
     "find_prototype",
+    "reference",
 ]
 
 # Lightest first: a name is taken from the first module that has it.
@@ -54,6 +57,7 @@ _MODULES = (
     "graph.graph",
     "graph.builder",
     "prototypes",
+    "meanings",
     "devices.session",
 )
 

@@ -124,9 +124,11 @@ def test_nesting_has_a_limit():
     def nest(x, depth):
         return if_(x, [x], lambda x: nest(x, depth - 1), ops.Neg, name=depth) if depth else x + 1.0
 
-    assert_close(run(lambda x: nest(x, 12), np.array(1, "f4")), [np.float32(2)])
+    assert_close(run(lambda x: nest(x, 64), np.array(1, "f4")), [np.float32(2)])
+    with pytest.raises(NodeError, match="limit of 64"):
+        run(lambda x: nest(x, 65), np.array(1, "f4"))
     with pytest.raises(NodeError, match="limit of 12"):
-        run(lambda x: nest(x, 13), np.array(1, "f4"))
+        to_onnx(graph_of(lambda x: nest(x, 13), np.array(1, "f4"))[0])
 
 
 @pytest.mark.parametrize(

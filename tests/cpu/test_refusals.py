@@ -60,7 +60,6 @@ BEFORE_RUNNING = [
     ("BatchNorm", [IMAGE, VECTOR, VECTOR], {"exponential_avg_factor": 0.5}, "exponential_avg_factor=0.5"),
     ("LayerNorm", [MATRIX, VECTOR, VECTOR], {}, r"gamma must have the shape \[2, 3\]"),
     ("ReduceSum", [MATRIX, ints(2)], {}, "axis 2 is out of range for rank 2"),
-    ("ReduceSum", [MATRIX, np.array([0])], {}, "axes must be constant"),
     ("ReduceMax", [ones(0), ints(0)], {}, "size 0"),
     ("TopKV2", [VECTOR, ints(4)], {}, "k is 4"),
     ("Reshape", [MATRIX, ints([4, -1])], {}, r"6 elements do not fill the shape \[4, -1\]"),

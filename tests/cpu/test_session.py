@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from esgen import DataType, Format, GraphBuilder, Session, Tensor, declare_operator, ops
+from esgen.meanings import MEANINGS
 from esgen.onnx import NodeError, lowering
-from esgen.onnx.table import LOWERINGS
 from gen_esb.readers import read_operators
 from support.cpu import Draw, assert_close, graph_of, run
 
@@ -135,7 +135,7 @@ def test_the_missing_extra_is_named():
 
 
 def test_adding_a_lowering(monkeypatch):
-    monkeypatch.delitem(LOWERINGS, "LeakyRelu")
+    monkeypatch.delitem(MEANINGS, "LeakyRelu")
     with pytest.raises(NodeError, match=r"'LeakyRelu_0'.*operator is not covered"):
         run(ops.LeakyRelu, X)
     assert_close(run(lambda x: (ops.LeakyRelu(x), x)[1], X), [X])  # GE prunes it too.
@@ -167,7 +167,7 @@ def test_adding_a_lowering(monkeypatch):
     ],
 )
 def test_mistakes_in_a_lowering_name_the_node(monkeypatch, function, message):
-    monkeypatch.delitem(LOWERINGS, "Abs")
+    monkeypatch.delitem(MEANINGS, "Abs")
     lowering("Abs")(function)
     with pytest.raises(NodeError, match=f"'Abs_0'.*{message}"):
         run(ops.Abs, X)
@@ -179,7 +179,7 @@ def test_a_users_own_operator(tmp_path, monkeypatch):
         ".ATTR(gain, Float, 2.0).OP_END_FACTORY_REG(Blend)"
     )
     blend = declare_operator(read_operators([tmp_path / "blend.h"]).operators["Blend"]).function
-    monkeypatch.setitem(LOWERINGS, "Blend", None)
+    monkeypatch.setitem(MEANINGS, "Blend", None)
 
     @lowering("Blend")
     def lower(op, bias, x, last, *, gain):
@@ -195,7 +195,7 @@ def test_a_lowering_may_take_all_attributes(tmp_path, monkeypatch):
         ".OP_END_FACTORY_REG(KeywordAffine)"
     )
     affine = declare_operator(read_operators([tmp_path / "affine.h"]).operators["KeywordAffine"]).function
-    monkeypatch.setitem(LOWERINGS, "KeywordAffine", None)
+    monkeypatch.setitem(MEANINGS, "KeywordAffine", None)
     lowering("KeywordAffine")(lambda op, x, **attrs: x * attrs["lambda"] + attrs["shift"])
     assert_close(run(lambda x: affine(x, attr_lambda=4.0), X), [X * 4 + 1])
 

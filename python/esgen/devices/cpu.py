@@ -2,87 +2,105 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from contextlib import nullcontext
-from functools import lru_cache
+from functools import lru_cache, partial
 from threading import Lock
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
 
+from esgen.devices.debugging import find_tensor, stop_at_first
+from esgen.devices.runner import Runner
+from esgen.devices.stages import Datum, Key
 from esgen.graph.enums import Format
 from esgen.graph.graph import Graph
 from esgen.graph.tensor import Tensor
-from esgen.onnx.convert import convert
-from esgen.onnx.plan import Plan, Step, plan_graph
-from esgen.onnx.runtime import Executable
+from esgen.onnx.plan import Step, check_input, plan_graph
 from esgen.onnx.values import TensorType, check_format, located
 
-_KEPT_SHAPES = 16
-_Arrays = dict[str, NDArray[Any]]
+_Inputs = Sequence[Tensor | NDArray[Any]]
+
+_KEPT_VIEWS = 4
+_devices: WeakSet[CpuDevice] = WeakSet()
 
 
 class CpuDevice:
     def __init__(self, options: dict[str, str]) -> None:
         self._graphs: dict[int, _LoadedGraph] = {}
-        self._variables: _Arrays = {}
-        self._variable_lock = Lock()
+        self._variables: dict[Key, Datum] = {}
+        self.variable_lock = Lock()
+        _devices.add(self)
 
     def add_graph(self, graph_id: int, graph: Graph, options: dict[str, str]) -> None:
-        self._graphs[graph_id] = _LoadedGraph(plan_graph(graph))
+        self._graphs[graph_id] = _LoadedGraph(graph)
 
-    def run_graph(self, graph_id: int, inputs: Sequence[Tensor | NDArray[Any]]) -> list[NDArray[Any]]:
-        graph = self._graphs[graph_id]
-        with self._variable_lock if graph.plan.variables else nullcontext():
-            return graph.run(inputs, self._variables)
+    def run_graph(self, graph_id: int, inputs: _Inputs) -> list[NDArray[Any]]:
+        return self._run(self._graphs[graph_id].runner, inputs)
+
+    def debug(
+        self, graph: Graph | int, inputs: _Inputs, outputs: tuple[str, ...] | None, stop_at: str | None
+    ) -> list[NDArray[Any]]:
+        view = partial(_view, graph) if isinstance(graph, Graph) else self._graphs[graph].view
+        return self._run(view(outputs, stop_at), inputs)
 
     def remove_graph(self, graph_id: int) -> None:
         del self._graphs[graph_id]
 
     def close(self) -> None:
         self._graphs.clear()
-        self._variables.clear()
+        self._variables = {}
+
+    def _run(self, runner: Runner, inputs: _Inputs) -> list[NDArray[Any]]:
+        plan = runner.plan
+        arguments = list(map(_argument, inputs, plan.inputs))
+        with self.variable_lock if plan.variables else nullcontext():
+            # A failed run changes no variable.
+            variables: dict[Key, Datum] = {key: self._variables[key] for key in plan.variables & self._variables.keys()}
+            outputs = runner.run(arguments, variables)
+            taken = {id(datum.content) for datum in arguments}
+            self._variables |= {name: Datum(_separate(datum.content, taken)) for name, datum in variables.items()}
+        return [_separate(output, taken) for output in outputs]
 
 
 class _LoadedGraph:
-    """Compiles a graph for each set of input types that it meets, so that shape errors show before anything runs."""
-
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
-        self._compiled = lru_cache(_KEPT_SHAPES)(lambda inputs, variables: _Compiled(plan, inputs, variables))
-        declared = tuple(step.declared for step in plan.inputs)
+    def __init__(self, graph: Graph) -> None:
+        self.runner = Runner(plan := plan_graph(graph))
+        self.view = lru_cache(_KEPT_VIEWS)(partial(_view, graph))
+        declared = [step.declared for step in plan.inputs]
         if not plan.variables and all(kind.shape and None not in kind.shape for kind in declared):
-            self._compiled(tuple((kind, Format.FORMAT_ND) for kind in declared), ())
-
-    def run(self, inputs: Sequence[Tensor | NDArray[Any]], variables: _Arrays) -> list[NDArray[Any]]:
-        arrays = list(map(_input_array, inputs, self.plan.inputs))
-        formats = (value.format if isinstance(value, Tensor) else Format.FORMAT_ND for value in inputs)
-        given = tuple(zip(map(TensorType.of, arrays), formats, strict=True))
-        held = tuple((name, TensorType.of(variables[name])) for name in self.plan.variables if name in variables)
-        return self._compiled(given, held).run(arrays, variables)
+            self.runner.prepare(declared)
 
 
-class _Compiled:
-    def __init__(
-        self, plan: Plan, inputs: Sequence[tuple[TensorType, Format]], variables: Sequence[tuple[str, TensorType]]
-    ) -> None:
-        program = convert(plan, inputs, dict(variables))
-        self._read, self._written = list(program.reads), list(program.writes)
-        self._executable = Executable(
-            [*program.inputs, *program.reads.values()], [*program.outputs, *program.writes.values()]
-        )
-
-    def run(self, inputs: list[NDArray[Any]], variables: _Arrays) -> list[NDArray[Any]]:
-        results = self._executable.run([*inputs, *(variables[name] for name in self._read)])
-        outputs = len(results) - len(self._written)
-        variables.update(zip(self._written, results[outputs:], strict=True))
-        return results[:outputs]
+def _view(graph: Graph, outputs: tuple[str, ...] | None, stop_at: str | None) -> Runner:
+    endpoints = None if outputs is None else [find_tensor(graph, name) for name in outputs]
+    return Runner(plan_graph(graph, endpoints), stop_at_first(stop_at) if stop_at else None)
 
 
-def _input_array(value: Tensor | NDArray[Any], step: Step) -> NDArray[Any]:
+def _argument(value: Tensor | NDArray[Any], step: Step) -> Datum:
     with located(step.origin):
         if isinstance(value, Tensor):
-            check_format(value.format)
-            return value.numpy()
-        return np.require(value, value.dtype.newbyteorder("="), ["C", "A"])
+            check_format(format := value.format)
+            array = value.numpy()
+        else:
+            format, array = Format.FORMAT_ND, np.require(value, value.dtype.newbyteorder("="), ["C", "A"])
+    check_input(step, TensorType.of(array), format)
+    return Datum(array, format)
+
+
+def _separate(array: Any, taken: set[int]) -> NDArray[Any]:
+    """`array`, or a copy if an input, a constant, a variable or another output has its memory."""
+    separate: NDArray[Any] = array if array.flags.owndata and id(array) not in taken else array.copy()
+    taken.add(id(separate))
+    return separate
+
+
+def _renew_locks() -> None:
+    for device in _devices:  # The thread that may have held it did not come along.
+        device.variable_lock = Lock()
+
+
+os.register_at_fork(after_in_child=_renew_locks)

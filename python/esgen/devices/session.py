@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from itertools import count
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, cast
 
 from esgen.graph.enums import DataType
 from esgen.graph.graph import Graph
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from typing_extensions import Self
 
+    from esgen.devices.cpu import CpuDevice
     from esgen.graph.tensor import TensorLike
 
     Array = Tensor | NDArray[Any]
@@ -65,7 +66,7 @@ class Session:
             raise TypeError(f"expected a Graph, not {type(add_graph).__name__}")
         if graph_id in self._graph_inputs:
             raise RuntimeError(f"the session already has a graph {graph_id}")
-        inputs = [_Input(node.name, node.get_output_desc(0).data_type) for node in add_graph.inputs]
+        inputs = _inputs_of(add_graph)
         device.add_graph(graph_id, add_graph, checked_options(options))
         self._graph_inputs[graph_id] = inputs
         return 0
@@ -80,11 +81,24 @@ class Session:
         """Runs an added graph on its inputs, given in index order or by name, and returns its outputs."""
         return [output if isinstance(output, Tensor) else Tensor(output) for output in self._run(graph_id, inputs)]
 
-    def run(self, graph: Graph | int, inputs: Inputs = ()) -> list[NDArray[Any]]:
-        """Like `run_graph`, with NumPy arrays as results. A Graph in place of an id is added for this run alone."""
+    def run(
+        self,
+        graph: Graph | int,
+        inputs: Inputs = (),
+        *,
+        outputs: Sequence[str] | None = None,
+        stop_at: Literal["nan", "nonfinite"] | None = None,
+    ) -> list[NDArray[Any]]:
+        """Like `run_graph`, with NumPy arrays as results. A Graph in place of an id is added for this run alone.
+
+        On the CPU, `outputs` names the tensors to give in place of the graph's own: "node", "node:1" or "node:rstd".
+        `stop_at` fails the run at the first node that gives a NaN or, with "nonfinite", a NaN or an infinity.
+        """
+        if outputs is not None or stop_at is not None:
+            return self._debug(graph, inputs, outputs, stop_at)
         if not isinstance(graph, Graph):
-            outputs = self._run(graph, inputs)
-            return [output.numpy().copy() if isinstance(output, Tensor) else output for output in outputs]
+            results = self._run(graph, inputs)
+            return [result.numpy().copy() if isinstance(result, Tensor) else result for result in results]
         graph_id = next(spare for spare in self._spare_ids if spare not in self._graph_inputs)
         self.add_graph(graph_id, graph)
         try:
@@ -120,18 +134,37 @@ class Session:
         return device
 
     def _run(self, graph_id: int, inputs: Inputs) -> Sequence[Array]:
-        device = self._device_with(graph_id)
-        expected = self._graph_inputs[graph_id]
-        names = [name for name, _ in expected]
-        if isinstance(inputs, Mapping):
-            if inputs.keys() != set(names):
-                raise ValueError(f"the graph takes the inputs {names}, not {list(inputs)}")
-            inputs = [inputs[name] for name in names]
-        elif not isinstance(inputs, list | tuple):
-            raise TypeError(f"inputs must be a list, or a dict by name, not {type(inputs).__name__}")
-        if len(inputs) != len(expected):
-            raise ValueError(f"the graph takes the inputs {names}, but the list has {len(inputs)}")
-        return device.run_graph(graph_id, list(map(_as_array, inputs, expected)))
+        return self._device_with(graph_id).run_graph(graph_id, _in_order(inputs, self._graph_inputs[graph_id]))
+
+    def _debug(
+        self, graph: Graph | int, inputs: Inputs, outputs: Sequence[str] | None, stop_at: str | None
+    ) -> list[NDArray[Any]]:
+        device = self._open_device() if isinstance(graph, Graph) else self._device_with(graph)
+        if self.device != "cpu":
+            raise ValueError('outputs and stop_at need Session(device="cpu")')
+        if outputs is not None and not (isinstance(outputs, list | tuple) and all(isinstance(n, str) for n in outputs)):
+            raise TypeError("outputs must be a list of names")
+        if stop_at not in (None, "nan", "nonfinite"):
+            raise ValueError(f'stop_at must be "nan" or "nonfinite", not {stop_at!r}')
+        arrays = _in_order(inputs, _inputs_of(graph) if isinstance(graph, Graph) else self._graph_inputs[graph])
+        return cast("CpuDevice", device).debug(graph, arrays, None if outputs is None else tuple(outputs), stop_at)
+
+
+def _inputs_of(graph: Graph) -> list[_Input]:
+    return [_Input(node.name, node.get_output_desc(0).data_type) for node in graph.inputs]
+
+
+def _in_order(inputs: Inputs, expected: list[_Input]) -> list[Array]:
+    names = [name for name, _ in expected]
+    if isinstance(inputs, Mapping):
+        if inputs.keys() != set(names):
+            raise ValueError(f"the graph takes the inputs {names}, not {list(inputs)}")
+        inputs = [inputs[name] for name in names]
+    elif not isinstance(inputs, list | tuple):
+        raise TypeError(f"inputs must be a list, or a dict by name, not {type(inputs).__name__}")
+    if len(inputs) != len(expected):
+        raise ValueError(f"the graph takes the inputs {names}, but the list has {len(inputs)}")
+    return list(map(_as_array, inputs, expected))
 
 
 def _check_id(graph_id: int) -> None:

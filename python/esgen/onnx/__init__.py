@@ -8,10 +8,11 @@ for _package in ("onnx", "onnxruntime"):
             f"running on the CPU and exporting to ONNX need {_package}: pip install 'esgen[cpu]'", name=_package
         )
 
-from esgen.onnx import lowerings as lowerings  # noqa: E402
-from esgen.onnx.convert import Op, Variable  # noqa: E402
+import esgen.onnx.lowerings  # noqa: E402, F401
+from esgen.onnx.convert import Op  # noqa: E402
 from esgen.onnx.export import save_onnx, to_onnx  # noqa: E402
 from esgen.onnx.table import lowered_operators, lowering  # noqa: E402
 from esgen.onnx.values import NodeError, Value  # noqa: E402
+from esgen.onnx.variables import Variable  # noqa: E402
 
 __all__ = ["NodeError", "Op", "Value", "Variable", "lowered_operators", "lowering", "save_onnx", "to_onnx"]

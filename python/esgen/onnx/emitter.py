@@ -19,8 +19,10 @@ from esgen.onnx.values import FLOATS, Body, Dims, Operation, Origin, TensorType,
 
 Operand = Value | float | Sequence[int] | None
 
-MAX_NESTING = 12  # In ONNX Runtime 1.23, each level doubles the time to load a model.
-_SMALL = 1024
+# In ONNX Runtime 1.23, each level doubles the time to load a model. A session runs the outer levels itself.
+_EXPORTED_NESTING = 12
+_STAGED_NESTING = 3
+SMALL = 1024
 
 # Checks on constant indices and sizes are settled at once, without starting ONNX Runtime.
 _INTEGER_FOLDS: dict[str, Callable[..., Any]] = {
@@ -37,8 +39,17 @@ _INTEGER_FOLDS: dict[str, Callable[..., Any]] = {
 }
 
 
+class NeedsData(ValueError):
+    """Lowering cannot go on without running the graph. `value` is what it would have to know, if that is all."""
+
+    def __init__(self, reason: str, value: Value | None = None) -> None:
+        super().__init__(reason)
+        self.value = value
+
+
 class Emitter:
-    def __init__(self) -> None:
+    def __init__(self, *, staged: bool = False) -> None:
+        self.staged = staged
         self.origin = Origin("", "", "")
         self._numbers = count()
         self._bodies: list[Body] = []
@@ -118,7 +129,7 @@ class Emitter:
     def known(self, value: Value, what: str) -> NDArray[Any]:
         """The elements of a value that follows from constants and known shapes. `what` names it in the refusal."""
         if not value.static:
-            raise ValueError(f"{what} must be constant; one that is computed while the graph runs is not covered")
+            raise NeedsData(f"{what} must be constant, or follow from constants and known sizes", value)
         if value.array is None:
             # Small results on the way are kept too, so that no chain of shape arithmetic is computed twice.
             operations = [
@@ -127,7 +138,7 @@ class Emitter:
                 if operation is value.producer or all(_is_small(output.shape) for output in operation.outputs)
             ]
             results = [output for operation in operations for output in operation.outputs]
-            for result, array in zip(results, Executable([], results, threads=1).run([]), strict=True):
+            for result, array in zip(results, Executable([], results).run([]), strict=True):
                 result.array, result.shape = array, array.shape
         assert value.array is not None
         return value.array
@@ -146,8 +157,8 @@ class Emitter:
 
     @contextmanager
     def inside(self, body: Body) -> Iterator[None]:
-        if len(self._bodies) == MAX_NESTING:
-            raise ValueError(f"branches and loops nest deeper than the limit of {MAX_NESTING}")
+        if len(self._bodies) == (_STAGED_NESTING if self.staged else _EXPORTED_NESTING):
+            raise NeedsData(f"branches and loops nest deeper than the limit of {_EXPORTED_NESTING}")
         self._bodies.append(body)
         try:
             yield
@@ -186,14 +197,14 @@ def _ranked(op_type: str, shape: Dims | None) -> Dims:
 
 
 def _is_small(shape: Dims) -> bool:
-    return None not in shape and np.prod(np.array(shape, float)) <= _SMALL
+    return None not in shape and np.prod(np.array(shape, float)) <= SMALL
 
 
 def _small_integer_arrays(values: Sequence[Value | None]) -> list[NDArray[Any]]:
     """The elements of all the values, or nothing."""
     arrays = []
     for value in values:
-        if value is None or value.array is None or value.dtype in FLOATS or value.array.size > _SMALL:
+        if value is None or value.array is None or value.dtype in FLOATS or value.array.size > SMALL:
             return []
         arrays.append(value.array)
     return arrays

@@ -12,10 +12,11 @@ from onnx import helper, numpy_helper
 
 from esgen.graph.enums import Format
 from esgen.graph.graph import Graph
-from esgen.onnx.convert import convert
+from esgen.onnx.convert import Op
 from esgen.onnx.model import Model
-from esgen.onnx.plan import plan_graph
-from esgen.onnx.values import NodeError, TensorType
+from esgen.onnx.plan import check_input, plan_graph
+from esgen.onnx.values import NodeError, TensorType, Value
+from esgen.onnx.variables import Declaration
 from gen_esb.output import write_atomically
 
 _Shapes = Mapping[str, Sequence[int | None]]
@@ -69,16 +70,27 @@ def _model(graph: Graph, input_shapes: _Shapes) -> Model:
     for name, step in zip(names, plan.inputs, strict=True):
         shape = input_shapes.get(name, step.declared.shape)
         types.append(TensorType(step.declared.dtype, tuple(None if n is None or n < 0 else int(n) for n in shape)))
+    variables: dict[str, Value] = {}
+
+    def initial(variable: Declaration, needed: bool) -> Value | None:
+        if needed and variable.name not in variables:
+            variables[variable.name] = op.placeholder(variable.type)
+        return variables.get(variable.name)
+
+    op = Op(initial)
+    arguments = list(map(op.placeholder, types))
     try:
-        program = convert(plan, [(kind, Format.FORMAT_ND) for kind in types], variables=None)
+        for step, kind in zip(plan.inputs, types, strict=True):
+            check_input(step, kind, Format.FORMAT_ND)
+        results = op.lower_plan(plan, [(value, Format.FORMAT_ND) for value in arguments])
     except NodeError as error:
         scalars = [name for name, kind in zip(names, types, strict=True) if not kind.shape]
         hint = f"; the inputs {scalars} have no shape, so they count as scalars" if scalars else ""
         raise NodeError(error.origin, error.cause + hint) from error.__cause__
 
-    inputs = [*zip(names, program.inputs, strict=True), *program.reads.items()]
-    outputs = [(f"output_{index}", value) for index, value in enumerate(program.outputs)]
-    outputs += [(f"{name}.new", value) for name, value in program.writes.items()]
+    inputs = [*zip(names, arguments, strict=True), *variables.items()]
+    outputs = [(f"output_{index}", op.emit("Identity", value)) for index, value in enumerate(results)]
+    outputs += [(f"{name}.new", op.emit("Identity", value)) for name, value in op.variables.written.items()]
     if not outputs:
         raise ValueError(f"graph {graph.name!r} has no outputs, and an ONNX model needs one")
     taken = {""}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,6 +70,10 @@ class Model:
                 self.weights[constant] = constant.array
             else:
                 self.proto.graph.initializer.append(numpy_helper.from_array(constant.array, constant.name))
+
+    def tensors(self) -> Iterator[Value]:
+        """What each operation reads and writes."""
+        return (each for step in self.operations for each in (*step.inputs, *step.outputs) if each is not None)
 
     def _write_graph(
         self, graph: onnx.GraphProto, name: str, body: Body | None, inputs: Sequence[Value], outputs: Sequence[Value]

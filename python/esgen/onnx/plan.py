@@ -4,29 +4,43 @@ from __future__ import annotations
 
 import heapq
 import inspect
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
 from esgen.graph.enums import Format, PortKind
 from esgen.graph.graph import Endpoint, Graph, InputSlot, Node
 from esgen.graph.tensor_desc import TensorDesc
-from esgen.onnx.emitter import MAX_NESTING
-from esgen.onnx.table import LOWERINGS, Lowering
-from esgen.onnx.values import NodeError, Origin, TensorType, check_format, covered_dtype, located
+from esgen.meanings import Meaning, find_meaning
+from esgen.onnx.values import (
+    COVERED,
+    NodeError,
+    Origin,
+    TensorType,
+    check_format,
+    covered_dtype,
+    layout_of,
+    located,
+    may_equal,
+)
 from esgen.prototypes import Prototype, find_prototype
 
 UNDECLARED = TensorType(np.dtype(np.float32), ())  # What the builder gives an input or variable by default.
 
+MAX_NESTING = 64
+
 Source = tuple["Step", int]
+_T = TypeVar("_T")
 
 
 @dataclass(eq=False, slots=True)
 class Step:
     origin: Origin
-    lowering: Lowering | None = None  # None for an input.
+    type: str  # That of its origin, but for the parts of a composite.
+    meaning: Meaning | None = None  # None for an input.
     operands: list[Source | list[Source] | None] = field(default_factory=list)
     attrs: dict[str, Any] = field(default_factory=dict)
     subgraphs: list[Plan] = field(default_factory=list)
@@ -34,8 +48,36 @@ class Step:
     output_formats: list[Format] = field(default_factory=list)
     declared: TensorType = UNDECLARED  # Of an input or a variable. No shape was declared if it is a scalar's.
 
+    @property
+    def sources(self) -> list[Source | None]:
+        """The operands, slot by slot."""
+        return [each for operand in self.operands for each in (operand if isinstance(operand, list) else [operand])]
 
-@dataclass(eq=False, slots=True)
+    @property
+    def results(self) -> list[Source]:
+        return [(self, index) for index in range(len(self.output_formats))]
+
+    @property
+    def is_lowering(self) -> bool:
+        """Whether ONNX operators are the only way to run it."""
+        return self.meaning is not None and self.meaning.kind == "lowering" and not self.subgraphs
+
+    def arranged(self, read: Callable[[Source], _T], start: int = 0) -> list[Any]:
+        """The arguments for its meaning: what `read` gives for each operand."""
+        return [
+            list(map(read, operand)) if isinstance(operand, list) else operand and read(operand)
+            for operand in self.operands[start:]
+        ]
+
+    def outputs_in(self, returned: object) -> list[Any]:
+        """An entry per output, from what its meaning returned."""
+        outputs = list(returned) if isinstance(returned, list | tuple) else [returned]
+        if len(outputs) != len(self.output_formats):
+            raise ValueError(f"it has {len(self.output_formats)} outputs, but gives {len(outputs)} results")
+        return outputs
+
+
+@dataclass(eq=False)
 class Plan:
     name: str
     inputs: list[Step]
@@ -44,14 +86,54 @@ class Plan:
     outputs: list[Source]
     variables: dict[str, None]  # The names, subgraphs' included.
 
+    @cached_property
+    def last_uses(self) -> dict[Source, int]:
+        """The position of the last step that reads each result. Outputs are read after the last step."""
+        uses = {source: at for at, step in enumerate(self.steps) for source in step.sources if source}
+        return uses | dict.fromkeys(self.outputs, len(self.steps))
 
-def plan_graph(graph: Graph, depth: int = 0) -> Plan:
+    def pick(self, offered: Sequence[_T], caller: Step) -> list[_T]:
+        """The arguments that this subgraph takes."""
+        for index, parameter in zip(self.input_indexes, self.inputs, strict=True):
+            if not 0 <= index < len(offered):
+                cause = f"its index is {index}, but {caller.origin.name!r} passes {len(offered)}"
+                raise NodeError(parameter.origin, cause)
+        return [offered[index] for index in self.input_indexes]
+
+
+def check_declared(declared: TensorType, given: TensorType) -> None:
+    if given.dtype not in COVERED:
+        raise ValueError(f"the data type {given.dtype} is not covered")
+    wrong_shape = declared.shape and not may_equal(declared.shape, given.shape)
+    if declared != UNDECLARED and (wrong_shape or declared.dtype != given.dtype):
+        raise ValueError(f"{given} does not fit the declared {declared if declared.shape else declared.dtype}")
+
+
+def check_input(step: Step, given: TensorType, format: Format) -> None:
+    with located(step.origin):
+        check_declared(step.declared, given)
+        [declared] = step.output_formats
+        if format != declared and Format.FORMAT_ND not in (format, declared):
+            raise ValueError(f"it is declared as {layout_of(declared)}, but is given as {layout_of(format)}")
+
+
+def plan_graph(graph: Graph, outputs: Sequence[Endpoint] | None = None) -> Plan:
     """The plan is a snapshot: it shares constants' bytes with the graph, and nothing else."""
-    inputs, outputs = graph.inputs, graph.outputs
+    uncovered: dict[str, Origin] = {}
+    plan = _plan(graph, graph.outputs if outputs is None else outputs, uncovered, depth=0)
+    if uncovered:
+        first, *others = uncovered.values()
+        also = "".join(f", nor is {each.type} (node {each.name!r})" for each in others)
+        raise NodeError(first, f"the operator is not covered{also}; esgen.reference can give an operator its meaning")
+    return plan
+
+
+def _plan(graph: Graph, outputs: Sequence[Endpoint], uncovered: dict[str, Origin], depth: int) -> Plan:
+    inputs = graph.inputs
     slots = {node: node.inputs for node in graph.nodes}
     steps: dict[Node, Step] = {}
     for node in inputs:
-        steps[node] = step = Step(Origin(node.name, node.type, graph.name))
+        steps[node] = step = Step(Origin(node.name, node.type, graph.name), node.type)
         with located(step.origin):
             if node.type == "AippData":
                 raise ValueError("image preprocessing is not covered")
@@ -63,12 +145,16 @@ def plan_graph(graph: Graph, depth: int = 0) -> Plan:
     for node in _execution_order(graph, slots, outputs):
         if node in steps or node.type == "NetOutput":
             continue
-        steps[node] = step = Step(Origin(node.name, node.type, graph.name))
+        steps[node] = step = Step(Origin(node.name, node.type, graph.name), node.type)
         with located(step.origin):
-            _bind(node, slots[node], step, steps, prototype_of(node.type))
+            step.meaning = find_meaning(node.type)
+            if step.meaning is None:
+                uncovered.setdefault(node.type, step.origin)
+            elif not uncovered:
+                _bind(node, slots[node], step, steps, prototype_of(node.type))
             if node.subgraphs and depth == MAX_NESTING:
                 raise ValueError(f"subgraphs nest deeper than the limit of {MAX_NESTING}")
-        step.subgraphs = [plan_graph(subgraph, depth + 1) for subgraph in node.subgraphs]
+        step.subgraphs = [_plan(subgraph, subgraph.outputs, uncovered, depth + 1) for subgraph in node.subgraphs]
         if node.type == "Variable":
             variables[node.name] = None
         for subgraph in step.subgraphs:
@@ -85,7 +171,7 @@ def plan_graph(graph: Graph, depth: int = 0) -> Plan:
     )
 
 
-def _execution_order(graph: Graph, slots: dict[Node, list[InputSlot]], outputs: list[Endpoint]) -> list[Node]:
+def _execution_order(graph: Graph, slots: dict[Node, list[InputSlot]], outputs: Sequence[Endpoint]) -> list[Node]:
     """The nodes that GE would keep, each after those that it depends on, and otherwise in the graph's order."""
     nodes = list(slots)
     position = {node: index for index, node in enumerate(nodes)}
@@ -133,9 +219,8 @@ def _updates_variable(node: Node) -> bool:
 
 
 def _bind(node: Node, slots: list[InputSlot], step: Step, steps: dict[Node, Step], prototype: Prototype | None) -> None:
-    step.lowering = lowering = LOWERINGS.get(node.type)
-    if lowering is None:
-        raise ValueError("the operator is not covered; esgen.onnx.lowering can add it")
+    meaning = step.meaning
+    assert meaning
     _read_descriptors(node, step, declared=node.type == "Variable")
     step.input_formats = [
         _plain_format(node.get_input_desc(index)) if slot.source else Format.FORMAT_ND
@@ -153,7 +238,7 @@ def _bind(node: Node, slots: list[InputSlot], step: Step, steps: dict[Node, Step
             size = sum(slot.port == port.name for slot in slots) if recorded else len(slots) - len(ports) + 1
         sources = [(steps[slot.source.node], slot.source.output) for slot in slots[start : start + size] if slot.source]
         start += size
-        if lowering.input_count is None or len(step.operands) < lowering.input_count:
+        if meaning.input_count is None or len(step.operands) < meaning.input_count:
             if len(sources) < size and port.kind is not PortKind.OPTIONAL:
                 raise ValueError(f"the input {port.name} is not connected")
             step.operands.append(sources if dynamic else next(iter(sources), None))
@@ -161,16 +246,16 @@ def _bind(node: Node, slots: list[InputSlot], step: Step, steps: dict[Node, Step
             raise ValueError(f"the input {port.name} is not covered")
     if any(slot.source for slot in slots[start:]):
         raise ValueError("it has inputs that no imported prototype declares")
-    step.operands += [None] * ((lowering.input_count or 0) - len(step.operands))
+    step.operands += [None] * ((meaning.input_count or 0) - len(step.operands))
 
-    step.attrs = _attributes(node, lowering, prototype)
+    step.attrs = _attributes(node, meaning, prototype)
 
 
-def _attributes(node: Node, lowering: Lowering, prototype: Prototype | None) -> dict[str, Any]:
+def _attributes(node: Node, meaning: Meaning, prototype: Prototype | None) -> dict[str, Any]:
     specs = prototype.attrs if prototype else []
     defaults = {spec.name: spec.default for spec in specs if not spec.required}
     declared = dict.fromkeys([*node.ir_attr_names, *(spec.name for spec in specs)], inspect.Parameter.empty)
-    taken = declared | lowering.attrs if lowering.any_attrs else lowering.attrs
+    taken = declared | meaning.attrs if meaning.any_attrs else meaning.attrs
     stored = node.attrs
     for name, value in stored.items():
         if name in declared and name not in taken and value != defaults.get(name):

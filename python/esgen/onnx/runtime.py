@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,16 +14,19 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from esgen.onnx.model import Model, value_info
+from esgen.onnx.pools import PooledSessions
 from esgen.onnx.values import BFLOAT16, NodeError, Value
 
 _FATAL_ONLY = 4
+_WORTH_THREADS = 1 << 18  # Elements read and written in a run.
+_POOLED = PooledSessions(most=3)
 _OPERATION_IN_MESSAGE = re.compile(r"#(\d+)[')]")
 
 
 class Executable:
     """Computes `outputs`, which are distinct results of operations, from `inputs`."""
 
-    def __init__(self, inputs: Sequence[Value], outputs: Sequence[Value], *, threads: int = 0) -> None:
+    def __init__(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> None:
         self._input_names = [value.name for value in inputs]
         self._output_dtypes = [value.dtype for value in outputs]
         # ONNX Runtime cannot return bfloat16 to NumPy; float32 holds it exactly.
@@ -35,24 +39,40 @@ class Executable:
         model.proto.graph.input.extend(map(value_info, model.weights))
         self._weights = {value.name: _shared(array) for value, array in model.weights.items()}
 
+        self._bytes = model.proto.SerializeToString()
+        self._threaded = sum(math.prod(size or 1 for size in each.shape) for each in model.tensors()) > _WORTH_THREADS
+        self._single: Any = None
+        if outputs:
+            self._session()
+
+    def _session(self) -> Any:
+        if self._threaded:
+            return _POOLED.get(self, lambda: self._load(threads=0))
+        self._single = self._single or self._load(threads=1)
+        return self._single
+
+    def _load(self, threads: int) -> Any:
         options = onnxruntime.SessionOptions()
         # The optimizers reassociate arithmetic and drop casts, which changes results.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.log_severity_level = _FATAL_ONLY
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # An arena would keep the intermediate results' memory, for each shape that was ever run.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         try:
-            self._session: Any = outputs and onnxruntime.InferenceSession(
-                model.proto.SerializeToString(), options, providers=["CPUExecutionProvider"], enable_fallback=False
+            return onnxruntime.InferenceSession(
+                self._bytes, options, providers=["CPUExecutionProvider"], enable_fallback=False
             )
         except Exception as error:  # Its exception classes share no other base.
             raise self._traced(error) from None
 
     def run(self, inputs: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
-        if not self._session:
+        if not self._outputs:
             return []
+        session = self._session()
         # Not `run`, whose check of the feeds takes time quadratic in their number.
-        binding = self._session.io_binding()
+        binding = session.io_binding()
         feeds = self._weights | dict(zip(self._input_names, map(_shared, inputs), strict=True))
         for name, feed in feeds.items():
             binding.bind_ortvalue_input(name, feed)
@@ -63,22 +83,22 @@ class Executable:
             else:
                 binding.bind_ortvalue_output(name, _shared(result))
         try:
-            self._execute(binding)
+            self._execute(session, binding)
         except Exception as error:
             raise self._traced(error) from None
         if any(result is None for result in results):
             results = binding.copy_outputs_to_cpu()
         return [result.astype(dtype, copy=False) for result, dtype in zip(results, self._output_dtypes, strict=True)]
 
-    def _execute(self, binding: object) -> None:
+    def _execute(self, session: Any, binding: object) -> None:
         if not self._may_not_end:
-            self._session.run_with_iobinding(binding)
+            session.run_with_iobinding(binding)
             return
         # Python handles Ctrl-C only between its own instructions, so this thread must stay free to stop the loop.
         options = onnxruntime.RunOptions()
         with ThreadPoolExecutor(1) as worker:
             try:
-                worker.submit(self._session.run_with_iobinding, binding, options).result()
+                worker.submit(session.run_with_iobinding, binding, options).result()
             finally:
                 options.terminate = True
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import ml_dtypes
 import numpy as np
@@ -13,9 +13,6 @@ from numpy.typing import DTypeLike, NDArray
 
 from esgen.graph.arrays import numpy_dtype
 from esgen.graph.enums import DataType, Format
-
-if TYPE_CHECKING:
-    from esgen.onnx.emitter import Emitter
 
 Dims = tuple[int | None, ...]  # None: known only when the graph runs. The rank is always known.
 
@@ -40,6 +37,9 @@ _PLAIN_FORMATS = frozenset(
 )
 
 
+_MOST_SHOWN = 16
+
+
 class Origin(NamedTuple):
     """The GE node that something came from."""
 
@@ -55,8 +55,20 @@ class NodeError(RuntimeError):
         super().__init__(origin, cause)
         self.origin, self.cause, self.node = origin, cause, origin.name
 
+    @classmethod
+    def among(cls, origin: Origin, error: Exception, operands: Sequence[Any]) -> NodeError:
+        """`error`, with the types of the node's operands."""
+        shown = ", ".join(_shown(operand) for operand in operands if operand is not None)
+        return cls(origin, f"{error} (inputs: {shown})" if shown else str(error))
+
     def __str__(self) -> str:
         return f"node {self.node!r} ({self.origin.type}) of graph {self.origin.graph!r}: {self.cause}"
+
+
+def _shown(operand: object) -> str:
+    if isinstance(operand, list):
+        return f"[{', '.join(map(_shown, operand[:_MOST_SHOWN]))}{', ...' * (len(operand) > _MOST_SHOWN)}]"
+    return str(TensorType.of(operand) if isinstance(operand, np.ndarray) else operand)
 
 
 @contextmanager
@@ -108,11 +120,17 @@ def layout_of(format: Format) -> str | None:
     return None if format == Format.FORMAT_ND else format.name.removeprefix("FORMAT_")
 
 
+class _Emitter(Protocol):
+    def emit(self, op_type: str, *inputs: Value | float | Sequence[int] | None, **attrs: Any) -> Value: ...
+    def cast(self, x: Value, dtype: np.dtype[Any]) -> Value: ...
+    def checked(self, integers: Value, wrong: Value, failure: str) -> Value: ...
+
+
 @dataclass(eq=False, slots=True, repr=False)
 class Value:
     """A tensor of the ONNX graph. Its operators emit ONNX's own, so integer `/` rounds toward zero."""
 
-    emitter: Emitter
+    emitter: _Emitter
     name: str
     dtype: np.dtype[Any]
     shape: Dims

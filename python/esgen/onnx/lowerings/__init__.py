@@ -1,31 +1,10 @@
-"""The lowerings of the starter operators, by topic. Importing a module registers its lowerings."""
+"""The meanings of the starter operators, a module for each family. Importing this package registers them all."""
 
-from esgen.onnx.lowerings import (
-    activation,
-    arithmetic,
-    control_flow,
-    indexing,
-    linear,
-    logic,
-    normalization,
-    pooling,
-    reduction,
-    shape,
-    slicing,
-    state,
-)
+from importlib import import_module
+from pkgutil import iter_modules
 
-__all__ = [
-    "activation",
-    "arithmetic",
-    "control_flow",
-    "indexing",
-    "linear",
-    "logic",
-    "normalization",
-    "pooling",
-    "reduction",
-    "shape",
-    "slicing",
-    "state",
-]
+from esgen.meanings import as_defaults
+
+with as_defaults():
+    for _module in iter_modules(__path__):
+        import_module(f"{__name__}.{_module.name}")

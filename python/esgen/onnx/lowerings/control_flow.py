@@ -61,7 +61,7 @@ def while_(op: Op, inputs: list[Value], *, parallel_iterations: int = 10) -> lis
     # that each level does not double the work of the one inside.
     changed, open_sizes = op.loop_findings.setdefault(op.step, ({}, set()))
     while True:
-        first = [*inputs, *(op.variables[name].read() for name in changed)]
+        first = [*inputs, *(op.variables.by_name[name].read() for name in changed)]
         types = [
             TensorType(x.dtype, tuple(None if (i, axis) in open_sizes else size for axis, size in enumerate(x.shape)))
             for i, x in enumerate(first)
@@ -85,7 +85,7 @@ def while_(op: Op, inputs: list[Value], *, parallel_iterations: int = 10) -> lis
             open_sizes.update((index, axis) for axis, size in enumerate(common.shape) if size != before.shape[axis])
         if findings == len(changed) + len(open_sizes):
             last = op.emit_typed("Loop", [None, starts, *first], {"body": body}, types)
-            op.written.update(zip(changed, last[len(inputs) :], strict=True))
+            op.variables.written.update(zip(changed, last[len(inputs) :], strict=True))
             return last[: len(inputs)]
 
 
@@ -101,7 +101,7 @@ def _choose(op: Op, condition: Value, *branches: _Branch) -> list[Value]:
 
     changed = list(lowered[0][1] | lowered[1][1])
     for body, (results, written) in zip(bodies, lowered, strict=True):
-        results += [written[name] if name in written else op.variables[name].read() for name in changed]
+        results += [written[name] if name in written else op.variables.by_name[name].read() for name in changed]
         with op.inside(body):
             body.outputs = [op.emit("Identity", value) for value in results]
     types = [
@@ -109,19 +109,15 @@ def _choose(op: Op, condition: Value, *branches: _Branch) -> list[Value]:
         for left, right in zip(bodies[0].outputs, bodies[1].outputs, strict=True)
     ]
     chosen = op.emit_typed("If", [condition], {"then_branch": bodies[0], "else_branch": bodies[1]}, types)
-    op.written.update(zip(changed, chosen[count:], strict=True))
+    op.variables.written.update(zip(changed, chosen[count:], strict=True))
     return chosen[:count]
 
 
 @contextmanager
 def _subgraph(op: Op, body: Body) -> Iterator[dict[str, Value]]:
     """Emits into `body`, and collects the variables written there."""
-    outer = op.written
-    written: dict[str, Value] = {}
-    op.written = outer.new_child(written)
-    with op.inside(body):
+    with op.inside(body), op.variables.apart() as written:
         yield written
-    op.written = outer
 
 
 def _subgraphs(op: Op, count: int) -> list[Plan]:

@@ -1,10 +1,11 @@
 from __future__ import annotations
 
 from esgen.graph.tensor import Tensor
-from esgen.onnx.convert import Op, Variable
+from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import computed, expect_shape, same_dtype
 from esgen.onnx.table import lowering
 from esgen.onnx.values import NUMBERS, Value, check_format, covered_dtype
+from esgen.onnx.variables import Declaration, Variable
 
 
 @lowering("Const", "Constant")
@@ -27,23 +28,28 @@ def no_op(op: Op) -> list[Value]:
 
 @lowering("Variable")
 def variable(op: Op, *, index: int = 0) -> Variable:
-    op.variables[op.origin.name] = Variable(op, op.origin.name, op.step.declared)
-    return op.variables[op.origin.name]
+    return op.variables.declare(Declaration(op.origin.name, op.step.declared))
 
 
 @lowering("Assign", in_place=True)
 def assign(op: Op, ref: Variable, value: Value, *, use_locking: bool) -> Variable:
-    return ref.write(value)
+    return _named(ref).write(value)
 
 
 @lowering("AssignAdd", in_place=True)
 def assign_add(op: Op, ref: Variable, value: Value, *, use_locking: bool) -> Variable:
-    return ref.write((_current(ref, value) + value.widened()).cast(value.dtype))
+    return _named(ref).write((_current(ref, value) + value.widened()).cast(value.dtype))
 
 
 @lowering("AssignSub", in_place=True)
 def assign_sub(op: Op, var: Variable, value: Value, *, use_locking: bool) -> Variable:
-    return var.write((_current(var, value) - value.widened()).cast(value.dtype))
+    return _named(var).write((_current(var, value) - value.widened()).cast(value.dtype))
+
+
+def _named(ref: object) -> Variable:
+    if not isinstance(ref, Variable):
+        raise ValueError("its first input must be a variable of the same graph")
+    return ref
 
 
 def _current(ref: Variable, change: Value) -> Value:

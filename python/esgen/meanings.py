@@ -1,0 +1,94 @@
+"""What operators compute: the one table of their meanings, by operator type."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal, TypeVar
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Kind = Literal["reference", "composite", "lowering"]
+
+_ENTRY_POINTS = "esgen.meanings"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Meaning:
+    """A function that computes an operator, and what its signature says that it covers."""
+
+    kind: _Kind
+    function: Callable[..., Any]
+    input_count: int | None  # None: any number.
+    attrs: dict[str, Any]  # Name to default, or to `inspect.Parameter.empty`.
+    any_attrs: bool  # It has `**attrs`, the only way to take an attribute with a name such as `lambda`.
+    in_place: bool
+    keeps_format: bool
+
+
+MEANINGS: dict[str, Meaning] = {}
+
+
+def reference(*op_types: str) -> Callable[[_Function], _Function]:
+    """Makes the decorated NumPy function the meaning of these operators on the CPU, in place of any earlier one.
+
+    It is called as `function(*inputs, **attributes)` and returns an array per output. Inputs come in prototype order:
+    a read-only array, None if unconnected, or a list if dynamic. Attributes come by keyword, with the prototype's
+    defaults. A node that connects an input or changes an attribute which the function does not take is refused.
+    """
+    return registrar("reference", op_types)
+
+
+def composite(*op_types: str) -> Callable[[_Function], _Function]:
+    """Like `reference`, for a function that gets TensorHolders and calls other operators. It also exports to ONNX."""
+    return registrar("composite", op_types)
+
+
+def registrar(
+    kind: _Kind, op_types: tuple[str, ...], *, in_place: bool = False, keeps_format: bool = True
+) -> Callable[[_Function], _Function]:
+    if not op_types or not all(isinstance(op_type, str) for op_type in op_types):
+        raise TypeError(f'name the operator: @{kind}("MyOp")')
+
+    def register(function: _Function) -> _Function:
+        parameters = list(inspect.signature(function).parameters.values())[kind == "lowering" :]
+        attrs = {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
+        any_inputs = any(each.kind is each.VAR_POSITIONAL for each in parameters)
+        any_attrs = any(each.kind is each.VAR_KEYWORD for each in parameters)
+        inputs = None if any_inputs else sum(each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters)
+        meaning = Meaning(kind, function, inputs, attrs, any_attrs, in_place, keeps_format)
+        MEANINGS.update(dict.fromkeys(op_types, meaning))
+        return function
+
+    return register
+
+
+def find_meaning(op_type: str) -> Meaning | None:
+    """Installed packages are asked only once an operator is missing."""
+    if op_type not in MEANINGS:
+        _load_installed()
+    return MEANINGS.get(op_type)
+
+
+@contextmanager
+def as_defaults() -> Iterator[None]:
+    """Meanings that are given inside the block yield to those that were given before it."""
+    earlier = dict(MEANINGS)
+    try:
+        yield
+    finally:
+        MEANINGS.update(earlier)
+
+
+@cache
+def _load_installed() -> None:
+    from importlib.metadata import entry_points
+
+    with as_defaults():
+        for entry in entry_points(group=_ENTRY_POINTS):
+            try:
+                entry.load()
+            except Exception as error:
+                raise ImportError(f"{entry.value}, an entry point of {_ENTRY_POINTS}, failed: {error}") from error
