@@ -8,12 +8,26 @@ from pathlib import Path
 from gen_esb.files import read_text
 
 
-def installed_sources() -> list[Path]:
-    """The header folders that ASCEND_CUSTOM_OPP_PATH and ASCEND_OPP_PATH lead to, highest priority first."""
-    packages = [Path(entry) for entry in os.environ.get("ASCEND_CUSTOM_OPP_PATH", "").split(os.pathsep) if entry]
-    folders = [folder for package in packages for folder in _proto_folders(package)]
-    if os.environ.get("ASCEND_OPP_PATH"):
-        folders += _opp_folders(Path(os.environ["ASCEND_OPP_PATH"]))
+def installed_opp() -> Path | None:
+    """The folder that ASCEND_OPP_PATH names."""
+    return Path(os.environ["ASCEND_OPP_PATH"]) if os.environ.get("ASCEND_OPP_PATH") else None
+
+
+def vendor_packages(opp: Path | None) -> list[Path]:
+    """The packages of ASCEND_CUSTOM_OPP_PATH and of the folder's vendors, highest priority first."""
+    named = [Path(entry) for entry in os.environ.get("ASCEND_CUSTOM_OPP_PATH", "").split(os.pathsep) if entry]
+    return named + ([opp / "vendors" / vendor for vendor in _vendors(opp)] if opp else [])
+
+
+def installed_sources(opp: Path | None = None) -> list[Path]:
+    """The header folders of the vendors' packages and of `opp` or the installed one, highest priority first."""
+    opp = opp or installed_opp()
+    has_built_in = opp is not None and (opp / "built-in").is_dir()
+    folders = [folder for package in vendor_packages(opp if has_built_in else None) for folder in _proto_folders(package)]
+    if opp and not (has_built_in and _vendors(opp)):
+        folders.append(opp / "op_proto" / "custom")
+    if opp:
+        folders += _proto_folders(opp / "built-in") if has_built_in else [opp / "op_proto" / "built-in"]
     # A folder without `inc` may still hold headers beside its libraries.
     headers = [folder / "inc" if (folder / "inc").is_dir() else folder for folder in folders if folder.is_dir()]
     return list(dict.fromkeys(headers))
@@ -21,13 +35,6 @@ def installed_sources() -> list[Path]:
 
 def _proto_folders(package: Path) -> list[Path]:
     return [package / "op_graph", package / "op_proto"]
-
-
-def _opp_folders(opp: Path) -> list[Path]:
-    if not (opp / "built-in").is_dir():
-        return [opp / "op_proto" / "custom", opp / "op_proto" / "built-in"]
-    vendors = [folder for vendor in _vendors(opp) for folder in _proto_folders(opp / "vendors" / vendor)]
-    return [*(vendors or [opp / "op_proto" / "custom"]), *_proto_folders(opp / "built-in")]
 
 
 def _vendors(opp: Path) -> list[str]:
