@@ -11,6 +11,7 @@ from gen_esb.diagnostics import InputError, Location, SeveralErrors, Warn, warn_
 from gen_esb.readers.definition import Definition, Form, UnsupportedError
 from gen_esb.readers.sources import SourceReader
 from gen_esb.schema.model import Operator
+from gen_esb.schema.rules.library import with_rules
 
 _HOW_TO_SETTLE = (
     "Name the file or folder that should win as an earlier --protos, "
@@ -78,7 +79,8 @@ def read_operators(
         warn(cause, location)
     for skip in skipped:
         warn(f"{skip.name} is skipped: {skip.reason}", skip.location)
-    return Catalog(operators, tuple(skipped), frozenset(found), reader.files)
+    operators, rule_files = with_rules(operators, found)
+    return Catalog(operators, tuple(skipped), frozenset(found), (*reader.files, *rule_files))
 
 
 def _choose(

@@ -160,7 +160,7 @@ class Rules:
 
     @property
     def paths(self) -> list[Path]:
-        return [file.path for file in (*self._files, *built_in_files())]
+        return [file.path for file in self._files]
 
     def rule_of(self, operator: Operator) -> Function | None:
         if operator.name in self._own:
@@ -194,7 +194,7 @@ def _beside(path: Path) -> Iterator[bytes]:
 
 
 def with_rules(operators: Mapping[str, Operator], known: Collection[str]) -> tuple[dict[str, Operator], list[Path]]:
-    """The operators with their rules, and the files that those could have come from."""
+    """The operators with their rules, and the `.rules` files beside them."""
     rules = Rules(_folders(operators.values()))
     rules.check_names(known)
     return {name: rules.attach(operator) for name, operator in operators.items()}, rules.paths

@@ -219,7 +219,7 @@ class Reader:
     def _compare(self, node: ast.Compare) -> Term:
         sides = [self.expression(side) for side in (node.left, *node.comparators)]
         tests = []
-        for operator, left, right in zip(map(type, node.ops), sides, sides[1:], strict=False):
+        for operator, left, right in zip([type(op) for op in node.ops], sides, sides[1:], strict=False):
             test = Term(_COMPARISONS.get(operator) or _NEGATED[operator], (left, right), node.lineno)
             tests.append(Term("not", (test,), node.lineno) if operator in _NEGATED else test)
         return tests[0] if len(tests) == 1 else Term("and", tuple(tests), node.lineno)
