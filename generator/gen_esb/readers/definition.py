@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 from gen_esb.diagnostics import InputError, Location
@@ -11,6 +11,9 @@ from gen_esb.schema.model import Attr, Operator, Port, Subgraph
 
 MAX_NAME_LENGTH = 200  # An operator's name becomes part of file names.
 MAX_MEMBERS = 1024  # Of each kind: inputs, outputs, attributes, subgraphs.
+
+# By chip family or "aicpu", then by port: its data type in each variant of the kernel.
+Kernels = dict[str, dict[str, tuple[str, ...]]]
 
 
 class UnsupportedError(InputError):
@@ -32,6 +35,7 @@ class Definition:
     result: Operator | InputError  # An error is held back: the operator may be unwanted, or defined elsewhere.
     form: Form = Form.PROTOTYPE
     guard: str = ""  # The per-operator guard around it.
+    read_kernels: Callable[[], Kernels] = field(default=dict, compare=False)  # Generating code needs none.
 
 
 def is_name(text: str) -> bool:

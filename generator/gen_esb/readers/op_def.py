@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from gen_esb.diagnostics import InputError, Warn
 from gen_esb.readers.cpp.constants import Constants
@@ -11,6 +12,7 @@ from gen_esb.readers.cpp.docs import doc_comment
 from gen_esb.readers.cpp.preprocessor import File
 from gen_esb.readers.cpp.values import EvaluationError, to_attr_value
 from gen_esb.readers.definition import Definition, Form, UnsupportedError, check_members, is_name, not_a_name
+from gen_esb.readers.op_def_kernels import read_kernels
 from gen_esb.readers.op_def_statements import Call, Constructor, Constructors, Statement
 from gen_esb.schema.dtypes import DATA_TYPES
 from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind
@@ -43,7 +45,9 @@ def read_op_defs(file: File, constructors: Constructors, warn: Warn) -> Iterator
                 raise file.source.error(not_a_name(name), registration.start(1))
             constructor = constructors.find(name, location)
             operator = _Class(constructor, constructors.constants).read(name, warn)
-            yield Definition(name, operator.location or location, operator, form)
+            on_ai_cpu = form is Form.AICPU_OP_DEF
+            kernels = partial(read_kernels, constructor, constructors.constants, registration.start(), on_ai_cpu)
+            yield Definition(name, operator.location or location, operator, form, read_kernels=kernels)
         except InputError as error:
             yield Definition(name, location, error, form)
 
