@@ -19,13 +19,5 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   }
   const std::string saved = esgen::EncodeAir(*graph);
   if (esgen::EncodeAir(*esgen::DecodeAir(saved)) != saved) std::abort();
-
-  std::string runnable;
-  try {
-    runnable = esgen::EncodeAir(*graph, esgen::AirForm::kRunnable);
-  } catch (const esgen::Error &) {  // A loop's input may lack its index.
-    return 0;
-  }
-  esgen::DecodeAir(runnable);
   return 0;
 }

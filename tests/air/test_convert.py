@@ -12,7 +12,7 @@ from esgen.prototypes import declare_operator
 from gen_esb.readers import read_operators
 from support import ROOT
 from support.air import assert_same_graph, decode
-from support.air_samples import convolution, loop, names_in
+from support.air_samples import convolution, names_in
 from support.codegen import unary
 from support.native import build_program, generate, run
 from support.random_graphs import PROTOS, operators
@@ -82,12 +82,6 @@ def test_onnx():
     assert [size.dim_value for size in output.type.tensor_type.shape.dim] == [2, 4, 3, 3]
 
 
-def test_runnable(tmp_path):
-    loop().save_to_air("loop.air")
-    assert main(["convert", "loop.air", "--to", "runnable"]) == 0
-    assert (tmp_path / "loop.runnable.air").read_bytes() == loop().to_bytes(runnable=True)
-
-
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -110,7 +104,7 @@ def test_refusals(tmp_path, capsys, arguments, cause):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-@pytest.mark.parametrize("target", ["proto", "python", "cpp", "runnable"])
+@pytest.mark.parametrize("target", ["proto", "python", "cpp"])
 def test_the_output_is_a_file_whose_folder_is_created(target, capfd):
     for folder in (".", "new/"):
         assert main(["convert", "net.air", "--to", target, "-o", folder]) == 1

@@ -9,7 +9,7 @@ import pytest
 from google.protobuf import text_format
 
 from esgen import DumpFormat, Graph, GraphBuilder, ops
-from support.air import assert_same_graph, decode
+from support.air import assert_same_graph, wired
 from support.air_samples import convolution, foreign_model, loop, model, names_in
 from support.native import run
 from support.random_graphs import random_graph
@@ -70,8 +70,7 @@ def test_a_name_cannot_reach_the_terminal_as_a_control_code():
 @pytest.mark.parametrize("seed", range(5))
 def test_the_proto_dump_parses_as_the_file_without_weights(seed):
     graph = random_graph(seed)
-    expected = decode(graph)
-    dumped = model(graph.dump_to_stream(DumpFormat.kTxt))
+    expected, dumped = wired(graph), wired(model(graph.dump_to_stream(DumpFormat.kTxt)))
     for ours, theirs in zip(dumped.graph, expected.graph, strict=True):
         for dumped_op, op in zip(ours.op, theirs.op, strict=True):
             assert len(dumped_op.attr["_src_out_peer_index_for_ge_txt_load"].list.i) == len(op.input)

@@ -9,8 +9,7 @@ import sys
 import pytest
 
 from esgen import Graph, GraphError
-from support.air import assert_same_graph, decode, ops_by_name
-from support.air_samples import convolution, loop, names_in
+from support.air_samples import convolution, names_in
 
 SAVE_UNDER_A_SIZE_LIMIT = """
 import resource, signal, sys
@@ -84,30 +83,3 @@ def test_what_would_not_load_again_is_not_saved(tmp_path, attrs, cause):
     with pytest.raises(GraphError, match=cause):
         graph.save_to_air(tmp_path / "model.air")
     assert names_in(tmp_path) == []
-
-
-def parent_indexes(things):
-    return [each.attr["_parent_node_index"].i for each in things if "_parent_node_index" in each.attr]
-
-
-@pytest.mark.parametrize("names", [("test", "step"), ("body", "cond")])
-def test_the_runnable_form_wires_a_while(names):
-    _, cond, body = decode(loop(*names).to_bytes(runnable=True)).graph
-    assert parent_indexes(cond.op) == parent_indexes(body.op) == [0, 1]
-    assert (parent_indexes(cond.op[-1].input_desc), parent_indexes(body.op[-1].input_desc)) == ([], [0, 1])
-    assert [op.name for op in cond.op[2:]] == [f"While_0_{names[0]}/Less_0", f"NetOutput_{names[0]}"]
-    assert list(cond.op[-1].input) == list(cond.output) == [f"While_0_{names[0]}/Less_0:0"]
-
-
-def test_the_runnable_form_refuses_names_that_could_collide():
-    source = decode(loop())
-    source.graph[1].op.add(name="While_0_test/Less_0", type="Variable")
-    with pytest.raises(GraphError, match="'While_0_test/Less_0' starts like"):
-        Graph.from_bytes(source.SerializeToString()).to_bytes(runnable=True)
-
-
-def test_the_runnable_form_changes_nothing_else_and_only_once():
-    assert convolution().to_bytes(runnable=True) == convolution().to_bytes()
-    assert parent_indexes(ops_by_name(loop(), graph=1).values()) == []
-    runnable = loop().to_bytes(runnable=True)
-    assert_same_graph(Graph.from_bytes(runnable).to_bytes(runnable=True), runnable, exact=True)

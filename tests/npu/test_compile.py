@@ -27,7 +27,7 @@ def test_calls_come_in_order_each_with_its_own_options(cann, tmp_path, monkeypat
     assert cann.calls() == steps
     assert cann.options("aclgrphBuildInitialize") == both | {"ge.host_env_cpu": "aarch64", "ge.socVersion": "A"}
     assert cann.options("aclgrphBuildModel") == both | {"input_format": "ND"}
-    assert cann.air.read_bytes() == graph.to_bytes(runnable=True)
+    assert cann.air.read_bytes() == graph.to_bytes()
 
 
 def test_one_process_compiles_for_several_chips_beside_a_session(cann, tmp_path):

@@ -1,7 +1,7 @@
 """Session on the NPU, against a GE whose graphs return their inputs."""
 
 import pickle
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import ml_dtypes
@@ -10,9 +10,17 @@ import pytest
 
 from esgen import DataType, Format, Graph, GraphError, Session, Tensor, acl
 from esgen.npu import CannError
-from support.recorder import INJECTED_CODE, graph_with_inputs, graph_with_loop
+from support.recorder import INJECTED_CODE, build_libraries, graph_with_inputs, graph_with_loop
 
 ONE = np.ones(3, np.float32)
+JOIN_A_RUNNING_GE = """
+    import ctypes, esgen._cann
+    from esgen import GraphBuilder, Session
+    ctypes.CDLL({runner!r}).{start}(True)
+    builder = GraphBuilder()
+    with Session() as session:
+        session.run(builder.build_and_reset([builder.create_input(0)]), [1.0])
+"""
 
 
 @pytest.fixture
@@ -47,8 +55,9 @@ def test_calls_come_in_order_with_their_options(cann):
         np.zeros((2, 0), np.float64),
         np.array([True, False]),
         np.array([1.5, -2], ml_dtypes.bfloat16),
+        np.array([1, -2, 7], ml_dtypes.int4),
     ],
-    ids=["transposed", "big-endian", "broadcast", "scalar", "empty", "bool", "bfloat16"],
+    ids=["transposed", "big-endian", "broadcast", "scalar", "empty", "bool", "bfloat16", "int4"],
 )
 def test_arrays_go_in_and_come_out_and_outlive_the_session(cann, array):
     with Session() as session:
@@ -70,10 +79,21 @@ def test_tensors_keep_what_arrays_cannot_hold(session, tensor):
     assert session.run_graph(1, [tensor]) == [tensor]
 
 
+@pytest.mark.parametrize("shape", [[1, 2, 2, 3], [-1, 2, 2, 3]])
+def test_an_array_takes_the_declared_format(session, shape):
+    image = np.ones((1, 2, 2, 3), np.float32)
+    session.add_graph(2, graph_with_inputs({"name": "image", "format": Format.FORMAT_NHWC, "shape": shape}))
+    with pytest.raises(ValueError, match=r"'image' is .* in FORMAT_NCHW, but is declared as .* in FORMAT_NHWC"):
+        session.run(2, [Tensor(image, format=Format.FORMAT_NCHW)])
+    for given in image, Tensor(image), Tensor(image, format=Format.FORMAT_NHWC):
+        assert session.run_graph(2, [given]) == [Tensor(image, format=Format.FORMAT_NHWC)]
+
+
 def test_a_loop_is_handed_over_in_the_form_that_runs(session, cann):
     graph = graph_with_loop()
     session.add_graph(2, graph)
-    assert cann.air.read_bytes() == graph.to_bytes(runnable=True) != graph.to_bytes()
+    assert cann.air.read_bytes() == graph.to_bytes()
+    assert b"_parent_node_index" in graph.to_bytes()
 
 
 def test_a_graph_too_large_for_bytes_goes_through_a_temporary_file(session, cann, monkeypatch, tmp_path):
@@ -81,7 +101,7 @@ def test_a_graph_too_large_for_bytes_goes_through_a_temporary_file(session, cann
         raise GraphError("over the limit of 2 GiB")
 
     graph = graph_with_loop()
-    expected = graph.to_bytes(runnable=True)
+    expected = graph.to_bytes()
     monkeypatch.setattr(Graph, "to_bytes", too_large)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     session.add_graph(2, graph)
@@ -165,15 +185,20 @@ def test_ge_runs_from_the_first_session_to_the_last(cann):
     assert [call for call in cann.calls() if call.startswith("GE")] == ["GEInitialize", "GEFinalize"]
 
 
-def test_a_ge_that_someone_else_started_is_left_running(cann):
-    cann.library("ge_runner").RecorderSetEngineRunning(True)
-    try:
-        with Session() as session:
-            session.run(graph_with_inputs({}), [ONE])
-    finally:
-        cann.library("ge_runner").RecorderSetEngineRunning(False)
+@pytest.mark.parametrize("start", ["RecorderSetEngineRunning", "RecorderInitializeV2"])
+def test_a_ge_that_someone_else_started_is_left_running(cann, start):
+    cann.python(JOIN_A_RUNNING_GE.format(runner=str(cann.libraries / "libge_runner.so"), start=start))
     assert "RunGraph" in cann.calls()
+    assert "GEFinalize" not in cann.calls()
+
+
+def test_a_release_that_cannot_be_asked_whether_it_runs(cann, tmp_path):
+    build_libraries(tmp_path, cann.libraries.parent / "include", names=["ge_runner"], flags=["-DRECORDER_CANN_8_1"])
+    script = JOIN_A_RUNNING_GE.format(runner=str(tmp_path / "libge_runner.so"), start="RecorderSetEngineRunning")
+    cann.python(script, LD_LIBRARY_PATH=str(tmp_path))
     assert not {"GEInitialize", "GEFinalize"} & set(cann.calls())
+    cann.python(script.replace("(True)", "(False)"), LD_LIBRARY_PATH=str(tmp_path))
+    assert [call for call in cann.calls() if call.startswith("GE")] == ["GEInitialize", "GEFinalize"]
 
 
 def test_acl_is_finalised_only_after_ge(cann):
@@ -193,6 +218,18 @@ def test_closing_during_a_run_waits_for_it(session, cann, monkeypatch):
         cann.let_go()
         np.testing.assert_array_equal(running.result()[0], ONE)
     assert cann.calls()[-2:] == ["~Session", "GEFinalize"]
+
+
+def test_two_sessions_take_turns(session, cann, monkeypatch):
+    monkeypatch.setenv("RECORDER_HOLD", "RunGraph")
+    with Session() as other, ThreadPoolExecutor() as pool:
+        other.add_graph(1, graph_with_inputs({}))
+        first = pool.submit(session.run, 1, [ONE])
+        cann.wait_for("RunGraph")
+        second = pool.submit(other.run, 1, [2 * ONE])
+        finished_early = wait([second], timeout=0.1).done
+        cann.let_go()
+        assert (first.result()[0][0], second.result()[0][0], finished_early) == (1, 2, set())
 
 
 def test_threads_take_turns_in_a_session_and_share_ge(session):

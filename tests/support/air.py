@@ -23,11 +23,41 @@ def decode(source):
 
 
 def normalised(source):
-    """The ModelDef without the fields that a writer may omit."""
-    model = decode(source)
+    """The ModelDef as GE's compiler has it once its loops are wired, without the fields that a writer may omit."""
+    model = wired(source)
     model.ClearField("attr")
     _clear_omissible(model)
     return model
+
+
+def wired(source):
+    """The ModelDef after what GE's DataPass does to the subgraphs of each While, and without the marks for atc."""
+    model = decode(source)
+    for op in model.graph[0].op:
+        op.attr.pop("_enable_storage_format_spread", None)
+    graphs = {graph.name: graph for graph in model.graph}
+    loops = [(op.name, list(op.subgraph_name)) for graph in model.graph for op in graph.op if op.type == "While"]
+    for loop, names in loops:
+        for name in names:
+            _wire(graphs[name], f"{loop}_{name}/", is_body=name != names[0])
+    return model
+
+
+def _wire(graph, prefix, is_body):
+    if graph.op and graph.op[-1].name == f"{prefix}unused_input":  # It only makes the pass skip a condition that has no inputs.
+        del graph.op[-1]
+        return
+    if any(op.name.startswith(prefix) for op in graph.op):
+        return
+    renamed = {op.name for op in graph.op if op.type not in ("Variable", "VariableV2", "NetOutput")}
+    for references in graph.input, graph.output, *(op.input for op in graph.op):
+        references[:] = [prefix * (text.rpartition(":")[0] in renamed) + text for text in references]
+    for op in graph.op:
+        op.name = prefix * (op.name in renamed) + op.name
+        if op.type == "Data":
+            op.attr["_parent_node_index"].i = op.attr["index"].i
+        for slot, desc in enumerate(op.input_desc if is_body and op.type == "NetOutput" else ()):
+            desc.attr["_parent_node_index"].i = slot
 
 
 def as_text(model):

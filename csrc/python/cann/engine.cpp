@@ -9,6 +9,12 @@
 #error "CANN's libraries need _GLIBCXX_USE_CXX11_ABI=0"
 #endif
 
+// Null in releases that lack them.
+namespace ge {
+__attribute__((weak)) bool IsGEInitialize();
+__attribute__((weak)) Status GEInitializeV2(const std::map<AscendString, AscendString> &options);
+}  // namespace ge
+
 namespace esgen::cann::engine {
 namespace {
 
@@ -43,8 +49,8 @@ std::unique_ptr<ge::Session> TryToOpenSession(const GeOptions &options) {
   return nullptr;
 }
 
-// GEInitialize succeeds when repeated, and there is no call that asks. But only a running GE opens a session.
-bool IsRunning(const Options &options) {
+// For releases that have no call to ask whether GE runs. Only a running one opens a session.
+bool OpensSessions(const Options &options) {
   const auto device = options.find(kSessionDevice);
   const bool running = TryToOpenSession(device == options.end() ? GeOptions() : ToGe({*device})) != nullptr;
   ForgetErrors();
@@ -116,9 +122,13 @@ void SplitOptions(const Options &options, Options &global, Options &model) {
 
 bool Initialize(const Options &options) {
   const GeOptions converted = ToGe(options);
-  if (IsRunning(options)) return false;
+  // GEInitializeV2 starts GE without its session manager, and a session then crashes. GEInitialize adds what is
+  // missing.
+  const bool may_lack_manager = ge::GEInitializeV2 != nullptr;
+  if (!may_lack_manager && OpensSessions(options)) return false;
+  const bool was_stopped = !may_lack_manager || (ge::IsGEInitialize != nullptr && !ge::IsGEInitialize());
   Check("GEInitialize", ge::GEInitialize(converted));
-  return true;
+  return was_stopped;
 }
 
 void Finalize() { Check("GEFinalize", ge::GEFinalize()); }

@@ -20,7 +20,7 @@ from gen_esb.schema.model import Operator
 from gen_esb.signatures.python import signature
 
 _DUMPS = {"readable": DumpFormat.kReadable, "proto": DumpFormat.kTxt, "onnx-text": DumpFormat.kOnnx}
-_SUFFIXES = {"python": ".py", "cpp": ".cpp", "onnx": ".onnx", "runnable": ".runnable.air"}
+_SUFFIXES = {"python": ".py", "cpp": ".cpp", "onnx": ".onnx"}
 _ONLY_FOR = {"package": ["python"], "lossy": ["python", "cpp"], "protos": ["python", "cpp"], "input_shape": ["onnx"]}
 
 
@@ -67,8 +67,6 @@ def _write(graph: Graph, args: argparse.Namespace) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     if args.to in _DUMPS:
         write_atomically(path, graph.dump_to_stream(_DUMPS[args.to]).encode())
-    elif args.to == "runnable":
-        graph.save_to_air(path, runnable=True)
     elif args.to == "onnx":
         from esgen.onnx import save_onnx
 

@@ -202,16 +202,13 @@ class Graph(HasAttrs):
         """Makes this object the graph in the file."""
         self._native = self._root = self.load(file_path)._native
 
-    def save_to_air(self, file_path: str | os.PathLike[str], *, runnable: bool = False) -> None:
-        """Replaces the file only once the new one is whole. Above 2 GiB, constants go to files beside it.
+    def save_to_air(self, file_path: str | os.PathLike[str]) -> None:
+        """Replaces the file only once the new one is whole. Above 2 GiB, constants go to files beside it."""
+        self._native.save(os.fsencode(file_path))
 
-        `runnable` adds the wiring that CANN before 9.2 needs to run a While from a file.
-        """
-        self._native.save(os.fsencode(file_path), bool(runnable))
-
-    def to_bytes(self, *, runnable: bool = False) -> bytes:
+    def to_bytes(self) -> bytes:
         """What `save_to_air` would write, for a graph of at most 2 GiB."""
-        return self._native.encode(bool(runnable))
+        return self._native.encode()
 
     def dump_to_stream(self, format: DumpFormat = DumpFormat.kReadable) -> str:
         return self._native.dump(DumpFormat(format).value)

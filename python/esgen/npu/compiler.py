@@ -45,7 +45,7 @@ def compile_graph(
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".esgen-", dir=target.parent) as scratch:
         folder = Path(scratch)
-        graph.save_to_air(folder / _AIR, runnable=True)
+        graph.save_to_air(folder / _AIR)
         (folder / _REQUEST).write_bytes(pickle.dumps((target.stem, options)))
         (folder / _RESULTS).mkdir()
         _run_worker(folder)

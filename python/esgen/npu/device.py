@@ -30,6 +30,7 @@ _DEFAULTS = {"ge.exec.deviceId": "0", "ge.graphRunMode": "0"}
 # With any of these, GE's options say which shapes a graph takes, and GE checks them.
 _SHAPE_OPTIONS = ("ge.dynamicDims", "ge.exec.dataInputsShapeRange")
 _UNKNOWN_RANK = (-2,)
+_RUNNING = Lock()  # GE runs one graph at a time in a process, and refuses a second instead of waiting.
 
 
 class _Kind(NamedTuple):
@@ -52,7 +53,7 @@ class NpuDevice(Resource):
             raise ValueError(f"the device id must be a number from 0 up, not {device!r}")
         self._graphs: dict[int, tuple[int, _Signature]] = {}
         self._ge_ids = count()  # Not the caller's, since GE reserves the largest.
-        self._lock = Lock()  # GE refuses a second run in a session instead of waiting.
+        self._lock = Lock()
         with self._opening() as cleanup:
             cleanup.enter_context(ACL)  # GE needs no aclInit, but does not survive aclFinalize.
             cleanup.enter_context(GE)
@@ -68,7 +69,7 @@ class NpuDevice(Resource):
         with self._use(), self._lock:
             ge_id = next(self._ge_ids)
             try:
-                air = graph.to_bytes(runnable=True)
+                air = graph.to_bytes()
             except GraphError:
                 self._add_large_graph(ge_id, graph, options)
             else:
@@ -79,16 +80,17 @@ class NpuDevice(Resource):
         """Above 2 GiB the constants need files of their own, which GE reads while loading."""
         with TemporaryDirectory(prefix="esgen-") as folder:
             path = Path(folder, "graph.air")
-            graph.save_to_air(path, runnable=True)
+            graph.save_to_air(path)
             cann.add_graph_file(self._session, ge_id, os.fsencode(path), options)
 
     def run_graph(self, graph_id: int, inputs: Sequence[Array]) -> list[Array]:
         given = list(map(_from_array, inputs))
-        tensors = [(*kind, memory.ctypes.data, memory.nbytes) for kind, memory in given]
         with self._use(), self._lock:
             ge_id, signature = self._graphs[graph_id]
-            signature.check([kind for kind, _ in given])
-            outputs = cann.run_graph(self._session, ge_id, tensors)
+            kinds = signature.accept([kind for kind, _ in given])
+            tensors = [(*kind, data.ctypes.data, data.nbytes) for kind, (_, data) in zip(kinds, given, strict=True)]
+            with _RUNNING:
+                outputs = cann.run_graph(self._session, ge_id, tensors)
         return [_to_array(*output) for output in outputs]
 
     def remove_graph(self, graph_id: int) -> None:
@@ -104,32 +106,35 @@ class _Signature:
 
     def __init__(self, graph: Graph, options: dict[str, str]) -> None:
         self._names = [node.name for node in graph.inputs]
+        descs = [node.get_output_desc(0) for node in graph.inputs]
+        self._formats = [desc.format for desc in descs]
         self._ge_checks_shapes = any(map(options.get, _SHAPE_OPTIONS))
         keeps_unknown = self._ge_checks_shapes or options.get("ge.jit_compile") != "1"
         self._kinds: list[_Kind | None] = [
             _Kind(desc.data_type, desc.format, tuple(desc.shape))
             if keeps_unknown and desc.shape.is_unknown_shape()
             else None
-            for desc in (node.get_output_desc(0) for node in graph.inputs)
+            for desc in descs
         ]
         self._declared = [kind is not None for kind in self._kinds]
         # On some chips GE's default is 1, which replaces unknown sizes with those of the first run.
         self.options = {"ge.jit_compile": options.get("ge.jit_compile", "2")} if any(self._declared) else {}
 
-    def check(self, given: list[_Kind]) -> None:
+    def accept(self, offered: list[_Kind]) -> list[_Kind]:
+        """The inputs as GE must be told of them. It puts what it is told in the place of what the graph declares."""
+        given = list(map(_with_declared_format, self._names, offered, self._formats))
         for name, declared, expected, kind in zip(self._names, self._declared, self._kinds, given, strict=True):
-            if expected is None or self._fits(kind, expected, declared):
+            if expected is None or self._fits(kind, expected):
                 continue
             if declared:
                 raise ValueError(f"input {name!r} is {kind}, but is declared as {expected}")
             advice = "add the graph again, or declare the sizes that vary as -1"
             raise ValueError(f"input {name!r} is {kind}, but the first run compiled the graph for {expected}: {advice}")
         self._kinds = [expected or kind for expected, kind in zip(self._kinds, given, strict=True)]
+        return given
 
-    def _fits(self, kind: _Kind, expected: _Kind, declared: bool) -> bool:
-        # An array has no format of its own, and so takes the declared one.
-        same_format = kind.format == expected.format or (declared and kind.format == Format.FORMAT_ND)
-        if kind.data_type != expected.data_type or not same_format:
+    def _fits(self, kind: _Kind, expected: _Kind) -> bool:
+        if (kind.data_type, kind.format) != (expected.data_type, expected.format):
             return False
         if self._ge_checks_shapes or expected.shape == _UNKNOWN_RANK:
             return True
@@ -137,7 +142,18 @@ class _Signature:
         return len(kind.shape) == len(expected.shape) and all(wanted in (size, -1) for size, wanted in sizes)
 
 
+def _with_declared_format(name: str, kind: _Kind, declared: Format) -> _Kind:
+    """An array has no format of its own."""
+    if kind.format == Format.FORMAT_ND:
+        return kind._replace(format=declared)
+    if declared not in (Format.FORMAT_ND, kind.format):
+        raise ValueError(f"input {name!r} is {kind}, but is declared as {kind._replace(format=declared)}")
+    return kind
+
+
 def _from_array(value: Array) -> tuple[_Kind, NDArray[Any]]:
+    if not isinstance(value, Tensor) and data_type_of(value.dtype) == DataType.DT_INT4:
+        value = Tensor(value)  # It packs two elements into a byte, as GE does.
     if isinstance(value, Tensor):
         return _Kind(value.data_type, value.format, tuple(value.shape)), np.frombuffer(value.raw, np.uint8)
     return _Kind(data_type_of(value.dtype), Format.FORMAT_ND, value.shape), plain_memory(value)
@@ -151,7 +167,7 @@ def plain_memory(array: NDArray[Any]) -> NDArray[Any]:
 def _to_array(type_number: int, format_number: int, shape: list[int], data: bytearray) -> Array:
     """A Tensor where an array would lose the format, or cannot hold the type."""
     data_type, format = decode_data_type(type_number), decode_format(format_number)
-    if format == Format.FORMAT_ND:
+    if format == Format.FORMAT_ND and data_type != DataType.DT_INT4:
         with suppress(TypeError):
             return np.frombuffer(data, numpy_dtype(data_type)).reshape(shape)
     return Tensor(data, data_type=data_type, format=format, shape=shape)

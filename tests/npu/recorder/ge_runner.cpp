@@ -1,5 +1,8 @@
 // Every graph returns its inputs, padded as GE pads its outputs. RECORDER_OUTPUT=short|device spoils them.
+// With -DRECORDER_CANN_8_1, it is a release from before GEInitializeV2.
 #include <ge/ge_api.h>
+
+#include <atomic>
 
 #include "engine.h"
 
@@ -12,7 +15,8 @@ struct State {
   bool running = false;
 };
 
-bool initialized = false;
+bool initialized = false, has_session_manager = false;
+std::atomic<bool> any_running{false};
 uint64_t next_id = 0;
 std::map<uint64_t, State> sessions;
 
@@ -37,18 +41,29 @@ ge::Tensor Echo(const ge::Tensor &input) {
 }  // namespace
 
 // For playing another library that uses GE, and a process that has had no session yet.
-extern "C" void RecorderSetEngineRunning(bool running) { initialized = running; }
+extern "C" void RecorderSetEngineRunning(bool running) { initialized = has_session_manager = running; }
 extern "C" void RecorderRestartSessionIds() { next_id = 0; }
 
 namespace ge {
 
 std::string GEGetErrorMsg() { return TakeErrors(); }
 
+#ifndef RECORDER_CANN_8_1
+bool IsGEInitialize() { return initialized; }
+
+Status GEInitializeV2(const Options &) {
+  initialized = true;
+  return 0;
+}
+
+extern "C" void RecorderInitializeV2() { GEInitializeV2({}); }
+#endif
+
 Status GEInitialize(const Options &options) {
   if (!Enter("GEInitialize", Text(options))) return kFailed;
   const std::lock_guard lock(mutex);
   if (!initialized) Opened(+1);
-  initialized = true;
+  initialized = has_session_manager = true;
   return 0;
 }
 
@@ -66,6 +81,8 @@ Session::Session(const Options &options) : sessionId_(0) {
   const std::lock_guard lock(mutex);
   if (!initialized) {
     Report("E10062: GE is not initialized");
+  } else if (!has_session_manager) {
+    std::abort();  // GE calls through a null pointer.
   } else if (Enter("Session", Text(options))) {
     sessionId_ = next_id++;
     sessions[sessionId_];
@@ -98,11 +115,16 @@ Status Session::RemoveGraph(uint32_t id) {
 
 Status Session::RunGraph(uint32_t id, const std::vector<Tensor> &inputs, std::vector<Tensor> &outputs) {
   State &state = Find(sessionId_);
-  Expect(state.graphs.count(id) && !state.running, "the graph is missing, or the session is busy");
+  Expect(state.graphs.count(id), "the graph is missing");
+  if (any_running.exchange(true)) {  // One lock for all sessions, which GE only tries.
+    Report("GE_SESS_ALREADY_RUNNING");
+    return kFailed;
+  }
   state.running = true;
   const bool ok = Enter("RunGraph");
   for (const Tensor &input : inputs) outputs.push_back(Echo(input));
   Find(sessionId_).running = false;
+  any_running = false;
   return ok ? 0 : kInjectedCode;
 }
 

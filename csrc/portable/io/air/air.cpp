@@ -9,10 +9,6 @@
 namespace esgen {
 namespace {
 
-air::Encoder EncoderFor(const Graph &graph, AirForm form) {
-  return {graph, form == AirForm::kRunnable ? air::Encoder::kRunnable : air::Encoder::kStored};
-}
-
 void CheckFits(const Graph &graph, const air::Encoder &encoder, const char *remark) {
   if (encoder.size() <= air::kMaxFileSize) return;
   Fail({"graph ", air::Quoted(graph.name), " takes ", encoder.size(), " bytes, over the limit of 2 GiB", remark});
@@ -24,8 +20,8 @@ void CheckReadable(uint64_t size) {
 
 }  // namespace
 
-void SaveAir(const Graph &graph, const std::string &path, AirForm form) {
-  air::Encoder encoder = EncoderFor(graph, form);
+void SaveAir(const Graph &graph, const std::string &path) {
+  air::Encoder encoder(graph, air::Encoder::kSaved);
   air::AtomicFile file(path);
   air::WeightWriter weights(path, /*sync=*/file.replaces_file());
   if (encoder.size() > air::kMaxFileSize) encoder.MoveWeights(weights);
@@ -47,8 +43,8 @@ std::shared_ptr<Graph> LoadAir(const std::string &path) {
   }
 }
 
-std::string EncodeAir(const Graph &graph, AirForm form) {
-  air::Encoder encoder = EncoderFor(graph, form);
+std::string EncodeAir(const Graph &graph) {
+  air::Encoder encoder(graph, air::Encoder::kSaved);
   CheckFits(graph, encoder, ": save it to a file, which can keep constants beside it");
   return encoder.ToString();
 }

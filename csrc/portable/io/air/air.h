@@ -9,17 +9,12 @@
 
 namespace esgen {
 
-enum class AirForm {
-  kStored,    // What GE itself would save. It loads back as the same graph.
-  kRunnable,  // The same, but with the subgraphs of each While wired and renamed, which CANN before 9.2 needs.
-};
-
 // Replaces `path` only once the new file is whole. Above 2 GiB, constants go to files beside it.
-void SaveAir(const Graph &graph, const std::string &path, AirForm form = AirForm::kStored);
+void SaveAir(const Graph &graph, const std::string &path);
 std::shared_ptr<Graph> LoadAir(const std::string &path);
 
 // The same in memory, where there are no external weights.
-std::string EncodeAir(const Graph &graph, AirForm form = AirForm::kStored);
+std::string EncodeAir(const Graph &graph);
 std::shared_ptr<Graph> DecodeAir(std::string_view bytes);
 
 }  // namespace esgen

@@ -1,6 +1,5 @@
 #include "io/air/decoder.h"
 
-#include <charconv>
 #include <unordered_map>
 
 #include "esgen_error.h"
@@ -15,12 +14,9 @@ namespace {
 // The output that `producer:index` names.
 Output &FindOutput(const NodesByName &nodes, std::string_view reference, bool ignore_index = false) {
   const size_t colon = reference.rfind(':');
-  const char *end = reference.data() + reference.size();
-  int32_t index = 0;
-  const auto parsed = std::from_chars(reference.data() + (colon + 1), end, index);
-  if (colon == reference.npos || parsed.ec != std::errc() || parsed.ptr != end) {
-    Fail({Quoted(reference), " is not of the form node:index"});
-  }
+  const std::optional<int32_t> parsed = ParseIndex(reference.substr(colon + 1));
+  if (colon == reference.npos || !parsed) Fail({Quoted(reference), " is not of the form node:index"});
+  const int32_t index = *parsed;
   Node *node = nodes.Find(reference.substr(0, colon));
   if (node == nullptr) Fail({Quoted(reference), " names no node of the graph"});
   if (ignore_index || index < 0) return node->OutputAt(kControl);
@@ -236,6 +232,7 @@ std::shared_ptr<Graph> ReadModel(std::string_view bytes, WeightReader *weights) 
   root->model_fields = std::move(model_fields);
   for (size_t i = 1; i < graphs.size(); ++i) root->AddSubgraph(reader.Read(graphs[i]));
   GraphTree(*root);
+  RemoveAmendments(*root);
   return root;
 }
 

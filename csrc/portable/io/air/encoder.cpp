@@ -1,7 +1,5 @@
 #include "io/air/encoder.h"
 
-#include <charconv>
-
 #include "esgen_error.h"
 #include "io/air/messages.h"
 #include "io/air/names.h"
@@ -12,62 +10,27 @@ namespace {
 
 constexpr size_t kFlushSize = size_t{1} << 18;
 constexpr size_t kMinMovedSize = 1024;
-constexpr std::string_view kParentIndexAttr = "_parent_node_index";
-
-bool IsLoop(const Node &node) {
-  return node.type() == "While" || node.type() == "_While" || node.type() == "StatelessWhile";
-}
-
-bool IsWired(const Graph &graph) {
-  for (const Node *node : graph.Nodes()) {
-    if (node->type() == "Data") return node->attrs.Find(kParentIndexAttr) != nullptr;
-  }
-  return false;
-}
-
-bool KeepsItsName(const Node &node) {
-  return node.type() == "Variable" || node.type() == "VariableV2" || node.type() == "NetOutput";
-}
 
 }  // namespace
 
 Encoder::Encoder(const Graph &top, Form form) : form_(form) {
-  for (const Graph *graph : GraphTree(top)) {
+  const std::vector<const Graph *> graphs = GraphTree(top);
+  if (form == kSaved) {
+    wirings_ = PlanWiring(graphs);
+    marked_inputs_ = InputsToMark(top);
+  }
+  for (const Graph *graph : graphs) {
     CheckText(graph->name);
     const std::vector<Node *> nodes = graph->Nodes();
     const NodesByName unique(nodes);
     for (const Node *node : nodes) CheckText(node->name);
-    parts_.push_back({graph});
+    const auto wiring = wirings_.find(graph);
+    parts_.push_back({graph, wiring != wirings_.end() ? &wiring->second : nullptr});
   }
-  if (form == kRunnable) WireLoops();
   Measure();
 }
 
 Encoder::~Encoder() = default;
-
-// CANN 8.5 to 9.1 tell a While's condition from its body by the slot name `cond`, which a file does not store. They
-// leave a subgraph alone if its inputs are already tied to the parent's, so this does their pass's work: it ties the
-// inputs and the body's outputs, and gives the nodes names that are unique in the whole model.
-void Encoder::WireLoops() {
-  std::unordered_map<std::string_view, Part *> by_name;
-  for (Part &part : parts_) by_name[part.graph->name] = &part;
-  for (const Part &parent : parts_) {
-    for (const Node *node : parent.graph->Nodes()) {
-      if (!IsLoop(*node)) continue;
-      for (const SubgraphRef &ref : node->extras().subgraphs) {
-        Part &part = *by_name.at(ref.graph);
-        if (IsWired(*part.graph)) continue;
-        part.name_prefix = node->name + "_" + ref.graph + "/";
-        for (const Node *inner : part.graph->Nodes()) {
-          if (KeepsItsName(*inner) && inner->name.rfind(part.name_prefix, 0) == 0) {
-            Fail({"the name ", Quoted(inner->name), " starts like those that its graph's other nodes get for running"});
-          }
-        }
-        part.is_loop_body = &ref != &node->extras().subgraphs.front();
-      }
-    }
-  }
-}
 
 void Encoder::MoveWeights(WeightWriter &weights) {
   weights_ = &weights;
@@ -134,6 +97,9 @@ void Encoder::WriteGraph(const Part &part, const std::function<void()> &after_no
     out_.Message(graph_def::kOp, [&] { WriteNode(part, *node); });
     after_node();
   }
+  if (part.wiring != nullptr && part.wiring->spare_input) {
+    out_.Message(graph_def::kOp, [&] { WriteNode(part, *part.wiring->spare_input->Nodes().front()); });
+  }
   for (const Attr &attr : graph.attrs) WriteAttr(out_, graph_def::kAttr, attr.name, attr.value, kGraphDepth);
   out_.Raw(graph.other_fields);
 }
@@ -153,7 +119,7 @@ void Encoder::WriteNode(const Part &part, const Node &node) {
   WriteAttrs(node, AttrsOf(part, node));
   WriteOtherFields(node);
 
-  if (part.is_loop_body && node.type() == "NetOutput") {
+  if (part.wiring != nullptr && part.wiring->ties_outputs && node.type() == "NetOutput") {
     for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
       TensorDesc desc = Deref(node.inputs[slot].desc);
       desc.attrs.Set(kParentIndexAttr, static_cast<int64_t>(slot));
@@ -168,13 +134,13 @@ void Encoder::WriteNode(const Part &part, const Node &node) {
 
 // The node's name, and with a slot `name:slot`.
 void Encoder::WriteName(uint32_t number, const Part &part, const Node &node, std::optional<int32_t> slot) {
-  char suffix[16] = {':'};
-  const size_t suffix_size = slot ? std::to_chars(suffix + 1, std::end(suffix), *slot).ptr - suffix : 0;
-  const bool prefixed = !part.name_prefix.empty() && !KeepsItsName(node);
-  out_.Header(number, (prefixed ? part.name_prefix.size() : 0) + node.name.size() + suffix_size);
-  if (prefixed) out_.Raw(part.name_prefix);
+  const std::string other_suffix = slot.value_or(0) != 0 ? ":" + std::to_string(*slot) : std::string();
+  const std::string_view suffix = slot == 0 ? ":0" : std::string_view(other_suffix);
+  const bool prefixed = part.wiring != nullptr && !KeepsItsName(node);
+  out_.Header(number, (prefixed ? part.wiring->name_prefix.size() : 0) + node.name.size() + suffix.size());
+  if (prefixed) out_.Raw(part.wiring->name_prefix);
   out_.Raw(node.name);
-  out_.Raw({suffix, suffix_size});
+  out_.Raw(suffix);
 }
 
 // The node's attributes, with what this form adds or leaves out.
@@ -200,10 +166,11 @@ const Attrs &Encoder::AttrsOf(const Part &part, const Node &node) {
       moved.Set(kTensorAttr, Tensor{value->desc, {}});
     }
   }
-  if (!part.name_prefix.empty() && node.type() == "Data") {
-    const int64_t *index = node.attrs.Get<int64_t>("index");
-    if (index == nullptr) Fail({"input ", Quoted(node.name), " of graph ", Quoted(part.graph->name), " has no index"});
-    changed().Set(kParentIndexAttr, int64_t{*index});
+  if (part.wiring != nullptr && node.type() == "Data") {
+    changed().Set(kParentIndexAttr, int64_t{*node.attrs.Get<int64_t>("index")});
+  }
+  if (!marked_inputs_.empty() && marked_inputs_.count(&node) > 0 && node.attrs.Find(kKeepFormatAttr) == nullptr) {
+    changed().Set(kKeepFormatAttr, true);
   }
   if (form_ == kDumped) {
     std::vector<int64_t> order;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/graph.h"
+#include "io/air/amendments.h"
 #include "io/air/values.h"
 #include "io/air/weights.h"
 #include "io/air/wire.h"
@@ -16,7 +17,7 @@ namespace esgen::air {
 // one node at a time, and what nodes share (a prototype, a descriptor) is encoded once.
 class Encoder {
  public:
-  enum Form { kStored, kRunnable, kDumped };
+  enum Form { kSaved, kDumped };
 
   Encoder(const Graph &top, Form form);
   ~Encoder();
@@ -30,16 +31,14 @@ class Encoder {
  private:
   struct Part {
     const Graph *graph;
+    const Wiring *wiring;  // Null unless it is a loop's.
     uint64_t size = 0;
-    std::string name_prefix = {};  // only of a While's subgraph that is wired here
-    bool is_loop_body = false;
   };
   struct Prototype {
     std::string encoded;
     std::vector<Entry> entries;
   };
 
-  void WireLoops();
   void Measure();
   void WriteModelFields();
   void WriteGraph(const Part &part, const std::function<void()> &after_node);
@@ -51,6 +50,8 @@ class Encoder {
   void WriteSharedDesc(uint32_t number, const DescPtr &desc);
 
   const Form form_;
+  std::unordered_map<const Graph *, Wiring> wirings_;
+  std::unordered_set<const Node *> marked_inputs_;
   std::vector<Part> parts_;
   uint64_t size_ = 0;
   wire::Writer out_, scratch_;

@@ -1,8 +1,8 @@
 #include "io/air/enums.h"
 
-#include <charconv>
 #include <iterator>
 
+#include "io/air/names.h"
 #include "io/air/wire.h"
 
 namespace esgen::air {
@@ -49,7 +49,7 @@ std::string LayoutName(Format format) {
 Format ParseLayout(std::string_view layout) {
   uint16_t sub_format = 0;
   if (const size_t colon = layout.find(':'); colon != layout.npos) {
-    std::from_chars(layout.data() + colon + 1, layout.data() + layout.size(), sub_format);
+    sub_format = static_cast<uint16_t>(ParseIndex(layout.substr(colon + 1)).value_or(0));
     layout = layout.substr(0, colon);
   }
   for (int32_t format = 0; format < ge::FORMAT_END; ++format) {

@@ -88,6 +88,18 @@ std::string Quoted(std::string_view text) {
   return "'" + Printable(text.substr(0, kMaxShown)) + (text.size() > kMaxShown ? "...'" : "'");
 }
 
+std::optional<int32_t> ParseIndex(std::string_view text) {
+  const bool negative = !text.empty() && text[0] == '-';
+  text.remove_prefix(negative);
+  if (text.empty() || text.size() > 9) return {};
+  int32_t index = 0;
+  for (const char digit : text) {
+    if (digit < '0' || digit > '9') return {};
+    index = 10 * index + (digit - '0');
+  }
+  return negative ? -index : index;
+}
+
 NodesByName::NodesByName(const std::vector<Node *> &nodes) {
   size_t size = 1;
   while (size <= 2 * nodes.size()) size *= 2;

@@ -20,6 +20,9 @@ std::string_view CheckText(std::string_view text);
 std::string Printable(std::string_view text);
 std::string Quoted(std::string_view text);
 
+// The number after the colon in `node:1`, `node:-1` or `FRACTAL_Z:32`. Nothing unless it is all of `text`.
+std::optional<int32_t> ParseIndex(std::string_view text);
+
 class NodesByName {
  public:
   // Throws if two nodes have one name: GE would give the edges of both to the later one.

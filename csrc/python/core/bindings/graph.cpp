@@ -56,8 +56,6 @@ std::vector<Output *> Results(const Graph &graph) {
   return graph.outputs;
 }
 
-AirForm Form(bool runnable) { return runnable ? AirForm::kRunnable : AirForm::kStored; }
-
 }  // namespace
 
 void BindNode(py::module_ &module) {
@@ -143,9 +141,8 @@ void BindGraph(py::module_ &module) {
              KeepOwnerAlive(subgraph, self->Root().shared_from_this());
            })
       .def("remove_subgraph", [](Graph &self, py::handle name) { self.RemoveSubgraph(ReadString("name", name)); })
-      .def("save", [](const Graph &self, const py::bytes &path,
-                      bool runnable) { SaveAir(self, ReadPath(path), Form(runnable)); })
-      .def("encode", [](const Graph &self, bool runnable) { return py::bytes(EncodeAir(self, Form(runnable))); })
+      .def("save", [](const Graph &self, const py::bytes &path) { SaveAir(self, ReadPath(path)); })
+      .def("encode", [](const Graph &self) { return py::bytes(EncodeAir(self)); })
       .def_static("load",
                   [](const py::bytes &path) {
                     const std::string file = ReadPath(path);
