@@ -263,3 +263,27 @@ A, B = Draw("a").tensor([2, 4]), Draw("b").tensor([2, 4])
 )
 def test_files_saved_by_ge(reference_dir, name, inputs, expected):
     assert_close(Session(device="cpu").run(Graph.load(reference_dir / "graphs" / f"{name}.air"), inputs), expected)
+
+
+def update(x):
+    return ops.AssignAdd(variable(x), x)
+
+
+def spared(tensor):
+    tensor.node.set_attr("_force_skip_prune", True)
+
+
+@pytest.mark.parametrize("outputs", [0, 1])
+@pytest.mark.parametrize(
+    ("unused", "runs"),
+    [
+        (update, True),
+        (lambda x: ops.Neg(update(x)), False),
+        (lambda x: if_(x, [x], update, update), False),
+        (lambda x: spared(ops.Neg(update(x))), True),
+        (lambda x: spared(if_(x, [x], update, update)[0]), True),
+    ],
+)
+def test_unused_nodes_are_pruned_as_ge_prunes_them(session, unused, runs, outputs):
+    session.run(*graph_of(lambda x: (unused(x), [x][:outputs])[1], X))
+    assert_close(value_of_v(session), [X * (1 + runs)])

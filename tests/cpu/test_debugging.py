@@ -52,3 +52,8 @@ def test_the_first_nan_may_be_an_input_or_lie_in_a_subgraph():
     for x, culprit in ((-X, "'root'.*graph 'inner'"), (X * np.nan, "'input_0'.*graph 'test'")):
         with pytest.raises(NodeError, match=culprit):
             Session(device="cpu").run(graph, [x], stop_at="nan")
+
+
+def test_only_what_the_named_tensors_need_runs():
+    graph, _ = graph_of(lambda x: ops.FloorDiv(x, ops.Neg(x).set_name("divisor")), np.array(0))
+    assert_close(Session(device="cpu").run(graph, [0], outputs=["divisor"]), [np.array(0)])

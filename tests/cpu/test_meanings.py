@@ -112,7 +112,9 @@ def test_all_uncovered_operators_are_named_at_once(mine):
 
 def test_an_installed_package_carries_meanings_for_the_commands(mine, tmp_path):
     graph_of(mine[1], X)[0].save_to_air(tmp_path / "m.air")
-    (tmp_path / "my_meanings.py").write_text("import esgen.ops\nesgen.composite('Positives')(lambda x: esgen.ops.Relu(x))")
+    (tmp_path / "my_meanings.py").write_text(
+        "import esgen.ops\nesgen.composite('Positives')(lambda x: esgen.ops.Relu(x))"
+    )
     (info := tmp_path / "mine-1.0.dist-info").mkdir()
     (info / "METADATA").write_text("Name: mine\nVersion: 1.0\n")
     (info / "entry_points.txt").write_text("[esgen.meanings]\nmine = my_meanings\n")

@@ -21,9 +21,12 @@ POOL = {"ksize": [1, 1, 2, 2], "strides": [1, 1, 2, 2]}
 
 BEFORE_RUNNING = [
     ("Add", [MATRIX, ones(2)], {}, r"Incompatible dimensions.*float32\[2, 3\], float32\[2\]"),
-    ("Add", [ones(3, dtype="u4"), WHOLE], {}, "uint32 and int32 have no common type"),
+    ("Pow", [ones(3, dtype="u4"), WHOLE], {}, "uint32 and int32 have no common type"),
+    ("Add", [ones(3, dtype="i8"), WHOLE], {}, "one data type"),
+    ("Mul", [VECTOR, WHOLE], {}, "one data type"),
+    ("OneHot", [WHOLE, 2, 1.0, 0.0], {"axis": -2}, "-1 or more"),
     ("Sub", [VECTOR, ones(3, dtype="f2")], {}, "one data type"),
-    ("Less", [WHOLE, ints(1)], {}, "one data type"),
+    ("Greater", [WHOLE, ints(1)], {}, "one data type"),
     ("PRelu", [VECTOR, VECTOR], {}, "only where axis 1"),
     ("PRelu", [Formatted(ones(1, 3, 3, 3), "NHWC"), VECTOR], {}, "only where axis 1"),
     ("BiasAdd", [Formatted(ones(1, 3, 1, 1, 3), "NCDHW"), VECTOR], {}, "format NCDHW, but data_format is NHWC"),
@@ -31,7 +34,6 @@ BEFORE_RUNNING = [
     ("PadV3", [WHOLE, [1, 1], 1.5], {}, "constant_values must not be a float"),
     ("ArgMaxV2", [VECTOR, 0], {"dtype": DataType.DT_INT8}, "DT_INT32 or DT_INT64"),
     ("GatherV2", [VECTOR, ints([2**64 - 1], "u8"), 0], {"negative_index_support": True}, "must fit in int64"),
-    ("Adds", [WHOLE], {"value": 0.5}, "fraction 0.5 with int32"),
     ("Sqrt", [WHOLE], {}, "int32 is not covered"),
     ("Erf", [ones(3, dtype="f8")], {}, "data type is not covered"),
     ("Exp", [VECTOR], {"base": -2.0}, "base must be positive"),

@@ -197,7 +197,7 @@ def test_gather_and_scatter_elements(draw, dtype):
 
 def test_one_hot_of_any_index(draw, dtype):
     x, (on, off) = draw.tensor(draw.shape(0, 3), "i4", -1, 4), (draw.tensor([], dtype) for _ in range(2))
-    axis = draw.axis(x.ndim + 1)
+    axis = draw.int(-1, x.ndim)
     expected = np.moveaxis(np.where(x[..., None] == np.arange(4), on, off), -1, axis)
     check("OneHot", [x, ints(4), on, off], expected, axis=axis)
 

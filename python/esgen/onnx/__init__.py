@@ -1,6 +1,10 @@
 """Turns GE graphs into runnable ONNX. `lowering` teaches it another operator."""
 
+import os
 from importlib.util import find_spec
+
+# Newer ONNX Runtimes upload usage data from a thread of their own, for which a forked child waits for ever as it exits.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 for _package in ("onnx", "onnxruntime"):
     if find_spec(_package) is None:

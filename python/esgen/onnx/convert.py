@@ -130,7 +130,10 @@ def _operands(step: Step, results: Results) -> list[Any]:
     if not isinstance(first, tuple):
         raise ValueError("its first input must be one tensor")
     target = results[first][0]
-    return [target if isinstance(target, Variable) else Temporary(_value(first, results)), *step.arranged(lambda source: _value(source, results), start=1)]
+    return [
+        target if isinstance(target, Variable) else Temporary(_value(first, results)),
+        *step.arranged(lambda source: _value(source, results), start=1),
+    ]
 
 
 def _value(source: Source, results: Mapping[Source, Result]) -> Value:

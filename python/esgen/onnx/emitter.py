@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from onnx import helper
@@ -15,7 +16,7 @@ from onnx import helper
 from esgen.onnx.inference import Inference
 from esgen.onnx.model import needed_by
 from esgen.onnx.runtime import Executable
-from esgen.onnx.values import FLOATS, Body, Dims, Operation, Origin, TensorType, Value
+from esgen.onnx.values import BFLOAT16, FLOATS, HALVES, Body, Dims, Operation, Origin, TensorType, Value
 
 Operand = Value | float | Sequence[int] | None
 
@@ -23,6 +24,7 @@ Operand = Value | float | Sequence[int] | None
 _EXPORTED_NESTING = 12
 _STAGED_NESTING = 3
 SMALL = 1024
+_LONG_INTEGERS = frozenset(map(np.dtype, ("i4", "i8", "u4", "u8")))
 
 # Checks on constant indices and sizes are settled at once, without starting ONNX Runtime.
 _INTEGER_FOLDS: dict[str, Callable[..., Any]] = {
@@ -105,7 +107,17 @@ class Emitter:
         if arrays := _small_integer_arrays([x]):
             with np.errstate(over="ignore"):
                 return self.constant(arrays[0].astype(dtype))
+        if dtype in HALVES and (x.dtype == np.float64 or (dtype == BFLOAT16 and x.dtype in _LONG_INTEGERS)):
+            x = self._rounded(x.cast(np.float64), dtype)
         return self.emit("Cast", x, to=helper.np_dtype_to_tensor_dtype(dtype))
+
+    def _rounded(self, x: Value, dtype: np.dtype[Any]) -> Value:
+        """A float64 with the digits of `dtype`. ONNX Runtime's Cast goes through float32, and so rounds twice."""
+        info = ml_dtypes.finfo(dtype)
+        spread = self.emit("Clip", self.emit("Abs", x), float(info.tiny), float(info.max)) * (2.0**52 + 1)
+        leading_bit = spread - (spread - spread * 2.0**-53)  # Rump's unit in the first place.
+        last_bit = leading_bit * float(info.eps)
+        return self.emit("Round", x / last_bit) * last_bit
 
     def where(self, condition: Value, then: Value | float, otherwise: Value | float) -> Value:
         """ONNX's Where, for every data type."""

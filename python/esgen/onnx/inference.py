@@ -15,7 +15,7 @@ from esgen.onnx.values import Dims, Value
 
 Inferred = list[tuple[np.dtype[Any], Dims | None]]  # None: the rules cannot tell the rank.
 
-_LONGEST_SHAPE = 64
+_LONGEST_SHAPE = 128  # Two paddings for each of NumPy's 64 axes.
 _ERROR_TAGS = re.compile(r"\[\w+Error\] |\(op_type:.*?\): ")
 
 

@@ -120,7 +120,7 @@ def check_input(step: Step, given: TensorType, format: Format) -> None:
 def plan_graph(graph: Graph, outputs: Sequence[Endpoint] | None = None) -> Plan:
     """The plan is a snapshot: it shares constants' bytes with the graph, and nothing else."""
     uncovered: dict[str, Origin] = {}
-    plan = _plan(graph, graph.outputs if outputs is None else outputs, uncovered, depth=0)
+    plan = _plan(graph, outputs, uncovered, depth=0)
     if uncovered:
         first, *others = uncovered.values()
         also = "".join(f", nor is {each.type} (node {each.name!r})" for each in others)
@@ -128,8 +128,8 @@ def plan_graph(graph: Graph, outputs: Sequence[Endpoint] | None = None) -> Plan:
     return plan
 
 
-def _plan(graph: Graph, outputs: Sequence[Endpoint], uncovered: dict[str, Origin], depth: int) -> Plan:
-    inputs = graph.inputs
+def _plan(graph: Graph, chosen: Sequence[Endpoint] | None, uncovered: dict[str, Origin], depth: int) -> Plan:
+    inputs, outputs = graph.inputs, graph.outputs if chosen is None else chosen
     slots = {node: node.inputs for node in graph.nodes}
     steps: dict[Node, Step] = {}
     for node in inputs:
@@ -142,7 +142,9 @@ def _plan(graph: Graph, outputs: Sequence[Endpoint], uncovered: dict[str, Origin
     prototype_of = cache(find_prototype)
     ordered = []
     variables: dict[str, None] = {}
-    for node in _execution_order(graph, slots, outputs):
+    for node in _execution_order(
+        graph, slots, [node for node, _ in outputs] + (_targets(slots) if chosen is None else [])
+    ):
         if node in steps or node.type == "NetOutput":
             continue
         steps[node] = step = Step(Origin(node.name, node.type, graph.name), node.type)
@@ -154,7 +156,7 @@ def _plan(graph: Graph, outputs: Sequence[Endpoint], uncovered: dict[str, Origin
                 _bind(node, slots[node], step, steps, prototype_of(node.type))
             if node.subgraphs and depth == MAX_NESTING:
                 raise ValueError(f"subgraphs nest deeper than the limit of {MAX_NESTING}")
-        step.subgraphs = [_plan(subgraph, subgraph.outputs, uncovered, depth + 1) for subgraph in node.subgraphs]
+        step.subgraphs = [_plan(subgraph, None, uncovered, depth + 1) for subgraph in node.subgraphs]
         if node.type == "Variable":
             variables[node.name] = None
         for subgraph in step.subgraphs:
@@ -171,8 +173,8 @@ def _plan(graph: Graph, outputs: Sequence[Endpoint], uncovered: dict[str, Origin
     )
 
 
-def _execution_order(graph: Graph, slots: dict[Node, list[InputSlot]], outputs: Sequence[Endpoint]) -> list[Node]:
-    """The nodes that GE would keep, each after those that it depends on, and otherwise in the graph's order."""
+def _execution_order(graph: Graph, slots: dict[Node, list[InputSlot]], targets: list[Node]) -> list[Node]:
+    """The nodes that the targets need, each after those that it depends on, and otherwise in the graph's order."""
     nodes = list(slots)
     position = {node: index for index, node in enumerate(nodes)}
     before = [
@@ -180,14 +182,8 @@ def _execution_order(graph: Graph, slots: dict[Node, list[InputSlot]], outputs: 
         + [position[control] for control in node.control_inputs]
         for node in nodes
     ]
-    used = {index for indexes in before for index in indexes}
-    pending = [position[endpoint.node] for endpoint in outputs] + [
-        index
-        for index, node in enumerate(nodes)
-        if index not in used and (not outputs or node.type == "NetOutput" or _updates_variable(node))
-    ]
     after: dict[int, list[int]] = {}
-    kept = set(pending)
+    kept = {position[node] for node in targets}
     pending = list(kept)
     while pending:
         index = pending.pop()
@@ -211,6 +207,20 @@ def _execution_order(graph: Graph, slots: dict[Node, list[InputSlot]], outputs: 
         stuck = nodes[min(index for index in kept if waiting[index])]
         raise NodeError(Origin(stuck.name, stuck.type, graph.name), "it depends on a cycle of edges")
     return order
+
+
+def _targets(slots: dict[Node, list[InputSlot]]) -> list[Node]:
+    """The nodes that GE's NetOutputPass and PrunePass keep for their own sake."""
+    ends = [node for node in slots if node.type == "NetOutput"]
+    keeps_all_leaves = not ends or ends[0].attrs.get("_inner_net_output", False)
+    used = {slot.source.node for each in slots.values() for slot in each if slot.source}
+    used.update(control for node in slots for control in node.control_inputs)
+    return [
+        node
+        for node in slots
+        if node.attrs.get("_force_skip_prune")
+        or (node not in used and (keeps_all_leaves or node in ends or _updates_variable(node)))
+    ]
 
 
 def _updates_variable(node: Node) -> bool:

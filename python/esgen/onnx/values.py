@@ -18,7 +18,8 @@ Dims = tuple[int | None, ...]  # None: known only when the graph runs. The rank 
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 BOOLS = frozenset({np.dtype(bool)})
-FLOATS = frozenset({BFLOAT16, *map(np.dtype, ("f2", "f4", "f8"))})
+HALVES = frozenset({BFLOAT16, np.dtype("f2")})
+FLOATS = HALVES | {np.dtype("f4"), np.dtype("f8")}
 INTEGERS = frozenset(np.dtype(f"{sign}{size}") for sign in "iu" for size in (1, 2, 4, 8))
 NUMBERS = FLOATS | INTEGERS
 COVERED = NUMBERS | BOOLS

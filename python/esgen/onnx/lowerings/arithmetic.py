@@ -1,16 +1,28 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import reduce
-from operator import add
+from operator import add, mul
+from typing import Any
+
+import numpy as np
 
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import computed, elementwise, expect_count, same_dtype, same_in_onnx
+from esgen.onnx.lowerings.operands import (
+    computed,
+    elementwise,
+    expect_count,
+    half_with_single,
+    promoted,
+    same_dtype,
+    same_in_onnx,
+)
 from esgen.onnx.table import lowering
-from esgen.onnx.values import COVERED, FLOATS, NUMBERS, Value, covered_dtype
+from esgen.onnx.values import BOOLS, FLOATS, INTEGERS, NUMBERS, Value, covered_dtype
 
 for _name in ("Add", "Mul"):
-    same_in_onnx(_name, dtypes=COVERED, promotes=True)
+    same_in_onnx(_name, common=half_with_single)
 for _name in ("Sub", "Abs"):
     same_in_onnx(_name, dtypes=NUMBERS)
 for _name in ("Sqrt", "Reciprocal", "Sin", "Cos", "Floor", "Ceil"):
@@ -30,7 +42,7 @@ def minimum(op: Op, x1: Value, x2: Value | float) -> Value:
 
 @elementwise("Sign", dtypes=NUMBERS)
 def sign(op: Op, x: Value) -> Value:
-    return op.emit("Sign", x) if x.dtype in FLOATS else (x > 0).cast(x.dtype) - (x < 0).cast(x.dtype)
+    return (x > 0).cast(x.dtype) - (x < 0).cast(x.dtype)  # Which is 0 for NaN, as in CANN.
 
 
 @lowering("AddN")
@@ -42,12 +54,18 @@ def add_n(op: Op, x: list[Value], *, N: int) -> Value:
 
 @elementwise("Adds", dtypes=NUMBERS)
 def adds(op: Op, x: Value, *, value: float) -> Value:
-    return x + value
+    return _with_number(op, x, value, add)
 
 
 @elementwise("Muls", dtypes=NUMBERS)
 def muls(op: Op, x: Value, *, value: float) -> Value:
-    return x * value
+    return _with_number(op, x, value, mul)
+
+
+def _with_number(op: Op, x: Value, number: float, combine: Callable[[Value, float], Value]) -> Value:
+    if x.dtype in FLOATS or (float(number).is_integer() and np.iinfo(x.dtype).min <= number < np.iinfo(x.dtype).max):
+        return combine(x, number)
+    return to_integers(op, combine(x.cast(np.float32), number), x.dtype)
 
 
 @elementwise("Neg", dtypes=NUMBERS)
@@ -80,7 +98,13 @@ def clip_by_value(op: Op, x: Value, low: Value, high: Value) -> Value:
     return maximum(op, minimum(op, x, high), low)
 
 
-@elementwise("RealDiv", dtypes=NUMBERS)
+@lowering("RealDiv")
+def real_div_of_any(op: Op, x1: Value, x2: Value) -> Value:
+    same_dtype(x1, x2)
+    dtype = np.float32 if x1.dtype in BOOLS else x1.dtype
+    return real_div(op, x1.cast(dtype).widened(), x2.cast(dtype).widened()).cast(dtype)
+
+
 def real_div(op: Op, x1: Value, x2: Value) -> Value:
     if x1.dtype in FLOATS:
         return x1 / x2
@@ -128,7 +152,7 @@ def _signs_differ(remainder: Value, divisor: Value) -> Value:
     return ~remainder.equals(0) & ((remainder < 0) ^ (divisor < 0))
 
 
-@elementwise("Pow", dtypes=NUMBERS, promotes=True)
+@elementwise("Pow", dtypes=NUMBERS, common=promoted)
 def pow_(op: Op, x1: Value, x2: Value) -> Value:
     if x1.dtype in FLOATS:
         return op.emit("Pow", x1, x2)
@@ -176,4 +200,17 @@ def round_(op: Op, x: Value, *, decimals: int) -> Value:
 
 @lowering("Cast")
 def cast(op: Op, x: Value, *, dst_type: int) -> Value:
-    return x.cast(covered_dtype(dst_type))
+    dtype = covered_dtype(dst_type)
+    return to_integers(op, x, dtype) if x.dtype in FLOATS and dtype in INTEGERS else x.cast(dtype)
+
+
+def to_integers(op: Op, x: Value, dtype: np.dtype[Any]) -> Value:
+    """Floats, rounded toward zero as CANN's Cast does. C++, and so ONNX Runtime, leaves the edge cases undefined."""
+    saturates = dtype in (np.int32, np.int64, np.uint64) or (x.dtype, dtype) == (np.float16, np.int16)
+    limits, bounds = np.iinfo(dtype), np.iinfo(dtype if saturates else np.int64)  # Between the two, it wraps around.
+    wide = x.widened()
+    inside = op.emit("Clip", wide, float(bounds.min), float(bounds.max + 1))
+    too_large = wide > float(np.nextafter(wide.dtype.type(bounds.max + 1), 0))
+    whole = op.emit("Where", too_large | op.emit("IsNaN", wide), 0, inside).cast(bounds.dtype).cast(dtype)
+    whole = op.where(too_large, op.constant(limits.max, dtype), whole)
+    return whole if saturates else op.where(wide < float(bounds.min), op.constant(limits.min, dtype), whole)

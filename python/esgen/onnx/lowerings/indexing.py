@@ -20,7 +20,7 @@ from esgen.onnx.lowerings.operands import (
     scalar,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import COVERED, FLOATS, NUMBERS, Value, may_equal
+from esgen.onnx.values import COVERED, FLOATS, NUMBERS, TensorType, Value, may_equal
 
 
 @lowering("ConcatD")
@@ -86,10 +86,8 @@ def _parts(op: Op, count: int) -> int:
 def _split(op: Op, x: Value, axis: int, sizes: list[int]) -> list[Value]:
     if min(sizes) < 0 or x.shape[axis] not in (None, sum(sizes)):
         raise ValueError(f"parts of the sizes {sizes} do not make up axis {axis}")
-    parts = op.emit_many("Split", x, sizes, results=len(sizes), axis=axis)
-    for part, size in zip(parts, sizes, strict=True):
-        part.shape = (*x.shape[:axis], size, *x.shape[axis + 1 :])
-    return parts
+    types = [TensorType(x.dtype, (*x.shape[:axis], size, *x.shape[axis + 1 :])) for size in sizes]
+    return op.emit_typed("Split", [x, op.constant(sizes, np.int64)], {"axis": axis}, types)
 
 
 @lowering("PadV3")
@@ -181,6 +179,8 @@ def _in_range(op: Op, indices: Value, x: Value, axes: int | Sequence[int], negat
 @lowering("OneHot", keeps_format=False)
 def one_hot(op: Op, x: Value, depth: Value, on_value: Value, off_value: Value, *, axis: int) -> Value:
     same_dtype(on_value, off_value)
+    if axis < -1:
+        raise ValueError(f"axis must be -1 or more, not {axis}")
     axis, size = axis_of(axis, x.rank + 1), known_int(op, depth, "depth")
     positions = op.emit("Range", op.constant(0, np.int64), size, 1, shape=(size,))
     positions = op.emit("Reshape", positions, [size] + [1] * (x.rank - axis), allowzero=1)

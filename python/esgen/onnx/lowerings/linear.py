@@ -7,6 +7,7 @@ import numpy as np
 from esgen.graph.enums import Format
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import (
+    channel_axis,
     computed,
     expect_window_fits,
     explicit_pads,
@@ -56,16 +57,7 @@ def _swapped(op: Op, x: Value) -> Value:
 
 @lowering("BiasAdd")
 def bias_add(op: Op, x: Value, bias: Value, *, data_format: str) -> Value:
-    if data_format not in ("NHWC", "NCHW", "NDHWC", "NCDHW"):
-        raise ValueError(f"data_format {data_format!r} is not covered")
-    if x.rank < 2:
-        raise ValueError("x must have at least two axes")
-    channel = x.rank - 1 if data_format.endswith("C") else 1
-    layout = layout_of(op.input_formats[0]) or ""
-    if x.rank == 4:
-        image_layout(op, x, data_format)
-    elif len(layout) == x.rank and layout[channel] != "C":
-        raise ValueError(f"x has the format {layout}, but data_format is {data_format}")
+    channel = channel_axis(op, x, data_format)
     wide = computed(x, NUMBERS)
     return (wide + per_channel(op, bias, "bias", wide, channel)).cast(x.dtype)
 

@@ -3,12 +3,13 @@ from __future__ import annotations
 import math
 
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import along_axis, elementwise, expect_shape, filler_for, same_dtype, same_in_onnx
+from esgen.onnx.lowerings.operands import elementwise, expect_shape, filler_for, promoted, same_dtype, same_in_onnx
 from esgen.onnx.table import lowering
 from esgen.onnx.values import BOOLS, COVERED, FLOATS, Value
 
-for _name in ("Equal", "Less", "Greater"):
+for _name in ("Equal", "Greater"):
     same_in_onnx(_name, dtypes=COVERED)
+same_in_onnx("Less", common=promoted)
 same_in_onnx("IsNan", "IsNaN", dtypes=FLOATS)
 
 
@@ -56,10 +57,9 @@ def select_v2(op: Op, condition: Value, then: Value, otherwise: Value) -> Value:
 @lowering("Select")
 def select(op: Op, condition: Value, x1: Value, x2: Value) -> Value:
     expect_shape(x2, "x2", x1.shape)
-    if condition.rank == 1 and x1.rank > 1:
-        condition = along_axis(op, condition, "condition", x1, axis=0)
-    elif condition.rank:
-        expect_shape(condition, "condition", x1.shape)
+    expect_shape(condition, "condition", x1.shape[: condition.rank])
+    if 0 < condition.rank < x1.rank:
+        condition = op.emit("Unsqueeze", condition, range(condition.rank, x1.rank))
     return select_v2(op, condition, x1, x2)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import (
     axis_of,
+    channel_axis,
     computed,
     count_over,
     expect_shape,
-    image_layout,
     known_ints,
     mean_over,
     per_channel,
@@ -32,14 +32,14 @@ def batch_norm(
     is_training: bool,
 ) -> list[Value | None]:
     """What the last reserve spaces hold differs between chips, so they are not covered."""
-    channel = image_layout(op, x, data_format).index("C")
+    channel = channel_axis(op, x, data_format)
     if not is_training:
         if mean is None or variance is None:
             raise ValueError("without is_training, mean and variance must be connected")
         y = _normalize_channels(op, x, channel, scale, offset, mean, variance, epsilon)
         return [y, mean, variance, mean, variance, None]
 
-    wide, axes = computed(x, FLOATS), [axis for axis in range(4) if axis != channel]
+    wide, axes = computed(x, FLOATS), [axis for axis in range(x.rank) if axis != channel]
     mean, variance = (op.emit("Squeeze", moment, axes) for moment in _moments(op, wide, axes))
     count = count_over(op, x, axes).cast(wide.dtype)
     unbiased = variance * (count / op.emit("Max", count - 1, 1))
@@ -58,7 +58,7 @@ def bn_infer(op: Op, x: Value, scale: Value, offset: Value, mean: Value, varianc
     layout = layout_of(op.input_formats[0])
     if layout is None:
         raise ValueError("x needs a format, FORMAT_NCHW or FORMAT_NHWC, to tell its channel axis")
-    return _normalize_channels(op, x, image_layout(op, x, layout).index("C"), scale, offset, mean, variance, epsilon)
+    return _normalize_channels(op, x, channel_axis(op, x, layout), scale, offset, mean, variance, epsilon)
 
 
 def _normalize_channels(

@@ -12,23 +12,53 @@ import numpy as np
 from esgen.graph.enums import Format
 from esgen.onnx.convert import Op
 from esgen.onnx.table import lowering
-from esgen.onnx.values import BOOLS, FLOATS, INTEGERS, Dims, Value, covered_dtype, layout_of, may_equal, show_dims
+from esgen.onnx.values import (
+    BOOLS,
+    COVERED,
+    FLOATS,
+    HALVES,
+    INTEGERS,
+    Dims,
+    Value,
+    covered_dtype,
+    layout_of,
+    may_equal,
+    show_dims,
+)
 
 _Function = TypeVar("_Function", bound=Callable[..., Value])
+_Common = Callable[..., np.dtype[Any]]
 
 _SHORT_SUM = 1024
 
 
-def elementwise(*op_types: str, dtypes: Set[np.dtype[Any]], promotes: bool = False) -> Callable[[_Function], _Function]:
-    """A lowering whose operands arrive in one type and widened. Its result is rounded back once."""
+def one_type(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
+    if len(set(dtypes)) > 1:
+        raise ValueError("the operands must have one data type; use Cast, or a NumPy scalar for a number")
+    return dtypes[0]
+
+
+def half_with_single(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
+    """The only mix that the kernels of Add and Mul take."""
+    single = np.dtype(np.float32)
+    return single if set(dtypes) - HALVES == {single} else one_type(*dtypes)
+
+
+def promoted(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
+    """For operators whose kernels ask GE to cast their operands."""
+    return reduce(promote, dtypes)
+
+
+def elementwise(
+    *op_types: str, dtypes: Set[np.dtype[Any]] = COVERED, common: _Common = one_type
+) -> Callable[[_Function], _Function]:
+    """A lowering whose operands arrive in their `common` type, and widened. Its result is rounded back once."""
 
     def register(function: _Function) -> _Function:
         @lowering(*op_types)
         @wraps(function)
         def lower(op: Op, *operands: Value, **attrs: Any) -> Value:
-            if not promotes:
-                same_dtype(*operands)
-            dtype = reduce(promote, (operand.dtype for operand in operands))
+            dtype = common(*(operand.dtype for operand in operands))
             result = function(op, *(computed(operand.cast(dtype), dtypes) for operand in operands), **attrs)
             return result if result.dtype in BOOLS else result.cast(dtype)
 
@@ -38,11 +68,9 @@ def elementwise(*op_types: str, dtypes: Set[np.dtype[Any]], promotes: bool = Fal
 
 
 def same_in_onnx(
-    op_type: str, onnx_type: str | None = None, *, dtypes: Set[np.dtype[Any]], promotes: bool = False
+    op_type: str, onnx_type: str | None = None, *, dtypes: Set[np.dtype[Any]] = COVERED, common: _Common = one_type
 ) -> None:
-    elementwise(op_type, dtypes=dtypes, promotes=promotes)(
-        lambda op, *operands: op.emit(onnx_type or op_type, *operands)
-    )
+    elementwise(op_type, dtypes=dtypes, common=common)(lambda op, *operands: op.emit(onnx_type or op_type, *operands))
 
 
 def promote(left: np.dtype[Any], right: np.dtype[Any]) -> np.dtype[Any]:
@@ -64,8 +92,7 @@ def computed(x: Value, dtypes: Set[np.dtype[Any]]) -> Value:
 
 
 def same_dtype(*values: Value) -> None:
-    if len({value.dtype for value in values}) > 1:
-        raise ValueError("the operands must have one data type; use Cast, or a NumPy scalar for a number")
+    one_type(*(value.dtype for value in values))
 
 
 def expect_shape(value: Value, what: str, shape: Sequence[int | None]) -> None:
@@ -161,6 +188,21 @@ def image_layout(op: Op, x: Value, data_format: str) -> str:
         raise ValueError(f"x has the format {layout}, but data_format is {data_format}")
     op.output_format = Format[f"FORMAT_{data_format}"]
     return data_format
+
+
+def channel_axis(op: Op, x: Value, data_format: str) -> int:
+    """For operators that only ask whether the channels come second or last, whatever the rank."""
+    if data_format not in ("NHWC", "NCHW", "NDHWC", "NCDHW"):
+        raise ValueError(f"data_format {data_format!r} is not covered")
+    if x.rank < 2:
+        raise ValueError("x must have at least two axes")
+    channel = x.rank - 1 if data_format.endswith("C") else 1
+    layout = layout_of(op.input_formats[0]) or ""
+    if len(layout) == x.rank and layout[channel] != "C":
+        raise ValueError(f"x has the format {layout}, but data_format is {data_format}")
+    if len(data_format) == x.rank:
+        op.output_format = Format[f"FORMAT_{data_format}"]
+    return channel
 
 
 def spatial(values: Sequence[int], layout: str, what: str) -> list[int]:

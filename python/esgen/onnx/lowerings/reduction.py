@@ -34,9 +34,9 @@ def _reduction(op_type: str, dtypes: Set[np.dtype[Any]], reduce: _Reduce) -> Non
     @lowering(op_type)
     def lower(op: Op, x: Value, axes: Value, *, keep_dims: bool, noop_with_empty_axes: bool = True) -> Value:
         wide = computed(x, dtypes)
-        over = sorted({axis_of(axis, x.rank) for axis in known_ints(op, axes, "axes")})
+        over = sorted({axis_of(axis, x.rank or 1) for axis in known_ints(op, axes, "axes")})
         over = over or ([] if noop_with_empty_axes else list(range(x.rank)))
-        if not over:
+        if not over or not x.rank:
             return x
         reduced = reduce(op, wide, over)
         return (reduced if keep_dims else op.emit("Squeeze", reduced, over)).cast(x.dtype)

@@ -39,7 +39,7 @@ def _narrowed(op: Op, sizes: Value, data_type: int) -> Value:
 
 
 @lowering("Reshape", keeps_format=False)
-def reshape(op: Op, x: Value, shape: Value, *, axis: int, num_axes: int, allowzero: int = 1) -> Value:
+def reshape(op: Op, x: Value, shape: Value, *, axis: int, num_axes: int, allowzero: int = 0) -> Value:
     """The prototype lacks `allowzero`, but GE's ONNX importer sets it."""
     start = axis if axis >= 0 else axis + x.rank + 1
     stop = x.rank if num_axes == -1 else start + num_axes
@@ -47,7 +47,7 @@ def reshape(op: Op, x: Value, shape: Value, *, axis: int, num_axes: int, allowze
         raise ValueError(f"axis={axis} and num_axes={num_axes} are out of range")
     target, sizes = int_vector(op, shape, "shape")
     if not allowzero and (0 in sizes or None in sizes):
-        raise ValueError("allowzero=0 is covered only with a constant shape that has no 0")
+        target, sizes = _with_copied_sizes(op, x, start, target, sizes)
     if (start, stop) != (0, x.rank):
         old = op.shape_of(x)
         target = op.emit(
@@ -55,6 +55,16 @@ def reshape(op: Op, x: Value, shape: Value, *, axis: int, num_axes: int, allowze
         )
     dims = (*x.shape[:start], *_resolved(sizes, size_of(x.shape[start:stop])), *x.shape[stop:])
     return op.emit("Reshape", x, target, allowzero=1, shape=dims)
+
+
+def _with_copied_sizes(op: Op, x: Value, start: int, target: Value, sizes: Dims) -> tuple[Value, Dims]:
+    """A 0 stands for the size that `x` has at its place, unless it takes a real 0 to hold an empty `x`."""
+    places = op.constant(np.minimum(np.arange(len(sizes)) + start, x.rank), np.int64)
+    old = op.emit("Gather", op.emit("Concat", op.shape_of(x), [0], axis=0), places)
+    copied = op.where(target.equals(0), old, target)
+    stays_empty = op.emit("ReduceProd", copied, keepdims=0).equals(0)
+    overflows = count_over(op, x, range(x.rank)).equals(0) & ~stays_empty & (op.emit("ReduceMin", copied) > 0)
+    return int_vector(op, op.where(overflows, target, copied), "shape")
 
 
 def _resolved(sizes: Dims, elements: int | None) -> Dims:
@@ -116,8 +126,9 @@ def broadcast_to(op: Op, x: Value, shape: Value) -> Value:
 @lowering("Tile")
 def tile(op: Op, x: Value, multiples: Value) -> Value:
     repeats, counts = int_vector(op, multiples, "multiples")
-    if len(counts) != x.rank:
-        raise ValueError("multiples must have an entry for each axis of x")
+    x = unsqueeze(op, x, axes=range(len(counts) - x.rank))
+    if missing := x.rank - len(counts):
+        repeats, counts = op.emit("Concat", [1] * missing, repeats, axis=0), (1,) * missing + counts
     repeats = op.checked(repeats, repeats < 0, "multiples must not be negative")
     dims = tuple(map(size_of, zip(x.shape, counts, strict=True)))
     return op.emit("Tile", x.widened(), repeats, shape=dims).cast(x.dtype) if dims else x
@@ -151,11 +162,14 @@ def range_(op: Op, start: Value, limit: Value, delta: Value, *, is_closed: bool)
         for what, value in {"start": start, "limit": limit, "delta": delta}.items()
     )
     wrong = delta.equals(0) | ((delta > 0) & (limit < start)) | ((delta < 0) & (limit > start))
-    span, step = op.emit("Abs", limit - start), op.where(wrong, 1, op.emit("Abs", delta))
+    step = op.where(wrong, 1, op.emit("Abs", delta))
     if dtype in FLOATS:
+        span = op.emit("Abs", limit - start)
         count = (op.emit("Floor", span / step) + 1 if is_closed else op.emit("Ceil", span / step)).cast(np.int64)
     else:
-        count = (span + step - int(not is_closed)) / step
+        span, step = op.where(delta < 0, start - limit, limit - start).cast(np.uint64), step.cast(np.uint64)
+        whole = span / step  # Unsigned, since the span may be beyond int64.
+        count = whole.cast(np.int64) + (1 if is_closed else (~(whole * step).equals(span)).cast(np.int64))
     count = op.checked(count, wrong, "delta must lead from start toward limit")
     # Multiplying keeps the rounding errors of floats from adding up, as they do in ONNX Runtime's Range.
     steps = op.emit("Range", 0, count, 1, shape=(known_int(op, count, "count") if count.static else None,))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import int_vector, known_ints
+from esgen.onnx.lowerings.operands import int_vector, known_int, known_ints
 from esgen.onnx.table import lowering
 from esgen.onnx.values import Value
 
@@ -82,13 +82,15 @@ def _pick(op: Op, x: Value, axis: int, index: int | Value) -> Value:
 
 def _cut(op: Op, x: Value, axis: int, start: int | Value | None, stop: int | Value | None, step: int) -> Value:
     size, count = x.shape[axis], None
+    if step < 0:  # ONNX clamps the bounds of a backward slice otherwise than NumPy.
+        what = "with a negative stride, each bound"
+        start, stop = (known_int(op, each, what) if isinstance(each, Value) else each for each in (start, stop))
     if size is not None and not isinstance(start, Value) and not isinstance(stop, Value):
         taken = range(size)[start:stop:step]
         count = len(taken)
         start, stop, step = (taken.start, None if taken.stop < 0 else taken.stop, step) if taken else (0, 0, 1)
     elif step < 0 and (start is not None or stop is not None):
-        # ONNX clamps the bounds of a backward slice otherwise than NumPy.
-        raise ValueError("a negative stride needs bounds and a size that are known before the graph runs")
+        raise ValueError("a negative stride needs a size that is known before the graph runs")
     if step == 1 and start is None and stop is None:
         return x
     start = (0 if step > 0 else -1) if start is None else start
