@@ -44,10 +44,11 @@ def wired(source):
 
 
 def _wire(graph, prefix, is_body):
-    if graph.op and graph.op[-1].name == f"{prefix}unused_input":  # It only makes the pass skip a condition that has no inputs.
-        del graph.op[-1]
+    if any(f"_{graph.name}/" in op.name for op in graph.op):
+        if graph.op[-1].name.endswith("/unused_input"):  # It only makes the pass skip a condition without inputs.
+            del graph.op[-1]
         return
-    if any(op.name.startswith(prefix) for op in graph.op):
+    if is_body and all(op.type != "Data" for op in graph.op):  # Files leave such a body to the pass.
         return
     renamed = {op.name for op in graph.op if op.type not in ("Variable", "VariableV2", "NetOutput")}
     for references in graph.input, graph.output, *(op.input for op in graph.op):
