@@ -24,7 +24,7 @@ class Meaning:
     input_count: int | None  # None: any number.
     attrs: dict[str, Any]  # Name to default, or to `inspect.Parameter.empty`.
     any_attrs: bool  # It has `**attrs`, the only way to take an attribute with a name such as `lambda`.
-    in_place: bool
+    in_place: tuple[int, ...]  # The positions of the inputs that it updates.
     keeps_format: bool
 
 
@@ -47,7 +47,7 @@ def composite(*op_types: str) -> Callable[[_Function], _Function]:
 
 
 def registrar(
-    kind: _Kind, op_types: tuple[str, ...], *, in_place: bool = False, keeps_format: bool = True
+    kind: _Kind, op_types: tuple[str, ...], *, in_place: tuple[int, ...] = (), keeps_format: bool = True
 ) -> Callable[[_Function], _Function]:
     if not op_types or not all(isinstance(op_type, str) for op_type in op_types):
         raise TypeError(f'name the operator: @{kind}("MyOp")')

@@ -117,7 +117,7 @@ def test_wrong_values_fail_the_run(name, arguments, attrs, message, capfd):
 
 @pytest.mark.parametrize(
     ("argument", "message"),
-    [(Formatted(ones(1, 1, 16, 16), "FRACTAL_NZ"), "FORMAT_FRACTAL_NZ"), (ones(2, dtype="c8"), "DT_COMPLEX64")],
+    [(Formatted(ones(1, 1, 16, 16), "C1HWNCoC0"), "FORMAT_C1HWNCoC0"), (ones(2, dtype="c8"), "DT_COMPLEX64")],
 )
 def test_inputs_that_are_not_covered(argument, message):
     with pytest.raises(NodeError, match=f"'input_0'.*{message} is not covered"):

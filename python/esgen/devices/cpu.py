@@ -62,7 +62,8 @@ class CpuDevice:
             variables: dict[Key, Datum] = {key: self._variables[key] for key in plan.variables & self._variables.keys()}
             outputs = runner.run(arguments, variables)
             taken = {id(datum.content) for datum in arguments}
-            self._variables |= {name: Datum(_separate(datum.content, taken)) for name, datum in variables.items()}
+            lasting = plan.variables.keys() & variables.keys()
+            self._variables |= {name: Datum(_separate(variables[name].content, taken)) for name in lasting}
         return [_separate(output, taken) for output in outputs]
 
 

@@ -8,14 +8,17 @@ from itertools import compress
 from typing import Any
 
 from esgen.graph.enums import Format
+from esgen.onnx.blocks import from_blocks, tile_width, to_blocks
 from esgen.onnx.composition import DEEPEST_COMPOSITE, composed
 from esgen.onnx.emitter import Emitter, NeedsData
-from esgen.onnx.plan import Plan, Source, Step
-from esgen.onnx.values import NodeError, Value, layout_of, located
+from esgen.onnx.plan import Plan, Source, Step, Unblocked
+from esgen.onnx.values import TILINGS, NodeError, Value, layout_of, located
 from esgen.onnx.variables import Declaration, Temporary, Variable, Variables
 
 Result = tuple[Value | Variable | None, Format]  # None: the meaning does not cover this output.
 Results = dict[Source, Result]
+
+_BLOCK_RANK = 4
 
 
 class Op(Emitter):
@@ -34,6 +37,7 @@ class Op(Emitter):
         self.input_formats: list[Format] = []  # A format per input slot, ND if none is set or inherited.
         self.output_format = Format.FORMAT_ND
         self._composite_depth = 0
+        self._unblocked: dict[Value, Unblocked] = {}
 
     @property
     def output_count(self) -> int:
@@ -65,11 +69,12 @@ class Op(Emitter):
         self.step, self.origin = step, step.origin
         operands: list[Any] = []
         try:
-            operands = _operands(step, results)
+            seen = {source: self._operand(source, results[source]) for source in step.sources if source}
+            operands = _operands(step, seen)
             if self.staged and any(None in value.shape for value in _values_in(operands)):
                 raise NeedsData("a size depends on data")
-            self._take_formats(step, results)
-            outputs = self._apply(step, operands)
+            self._take_formats(step, seen)
+            outputs = [self._stored(*each) for each in enumerate(self._apply(step, operands))]
         except NodeError:
             raise
         except Exception as error:  # A file may hold attributes of any type, and lowerings are users' code too.
@@ -78,7 +83,39 @@ class Op(Emitter):
             raise NodeError.among(step.origin, error, operands) from error
         for index, (output, format) in enumerate(zip(outputs, step.output_formats, strict=True)):
             inherits = not isinstance(output, Value) or output.rank == len(layout_of(self.output_format) or "")
+            inherits |= self.output_format in TILINGS
             results[step, index] = (output, first_set(format, self.output_format) if inherits else format)
+
+    def into_blocks(self, x: Value, plain: Format, blocked: Format, index: int = 0) -> Value:
+        """`x` in blocks, as the node's output `index`."""
+        declared = self.step.output_shapes.get(index, x.shape)
+        blocks = to_blocks(self, x, plain, blocked, (declared != x.shape and declared[-1]) or tile_width(x))
+        self._unblocked[blocks] = Unblocked(plain, tuple(size or 0 for size in x.shape))
+        return blocks
+
+    def held_by(self, blocks: Value, source: Source) -> Unblocked | None:
+        """What an operand in a blocked format holds, if that is known."""
+        return self._unblocked.get(blocks) or source[0].unblocked.get(source[1])
+
+    def _operand(self, source: Source, result: Result) -> Result:
+        """All operators but TransData work on what blocks hold."""
+        value, format = result
+        if format not in TILINGS or value is None or self.step.type == "TransData":
+            return result
+        blocks = value.read() if isinstance(value, Variable) else value
+        if blocks.rank < _BLOCK_RANK:  # It cannot hold tiles, so its format is only a label.
+            return value, Format.FORMAT_ND
+        if isinstance(value, Variable) and self.step.meaning and self.step.meaning.in_place:
+            raise ValueError(f"updating a variable in {layout_of(format)} is not covered")
+        if (plain := self.held_by(blocks, source)) is None:
+            raise ValueError(f"{source[0].origin.name!r} is in {layout_of(format)}, but has no origin shape and format")
+        return from_blocks(self, blocks, format, *plain), plain.format
+
+    def _stored(self, index: int, output: Value | Variable | None) -> Value | Variable | None:
+        plain = self.step.unblocked.get(index)
+        if plain is None or not isinstance(output, Value) or output.shape != plain.shape:
+            return output
+        return self.into_blocks(output, plain.format, self.step.output_formats[index], index)
 
     def _take_formats(self, step: Step, results: Results) -> None:
         assert step.meaning
@@ -123,17 +160,16 @@ class Op(Emitter):
 
 
 def _operands(step: Step, results: Results) -> list[Any]:
+    def updated(source: Source) -> Variable | Temporary:
+        target = results[source][0]
+        return target if isinstance(target, Variable) else Temporary(_value(source, results))
+
     assert step.meaning
-    if not step.meaning.in_place:
-        return step.arranged(lambda source: _value(source, results))
-    first = step.operands[0]
-    if not isinstance(first, tuple):
-        raise ValueError("its first input must be one tensor")
-    target = results[first][0]
-    return [
-        target if isinstance(target, Variable) else Temporary(_value(first, results)),
-        *step.arranged(lambda source: _value(source, results), start=1),
-    ]
+    operands = step.arranged(lambda source: _value(source, results), skip=step.meaning.in_place)
+    for position in step.meaning.in_place:
+        operand = step.operands[position]
+        operands[position] = list(map(updated, operand)) if isinstance(operand, list) else operand and updated(operand)
+    return operands
 
 
 def _value(source: Source, results: Mapping[Source, Result]) -> Value:
@@ -150,7 +186,7 @@ def not_covered(source: Source) -> NodeError:
 def _values_in(operands: Sequence[Any]) -> Iterator[Value]:
     for operand in operands:
         if isinstance(operand, list):
-            yield from operand
+            yield from _values_in(operand)
         elif isinstance(operand, Value):
             yield operand
         elif isinstance(operand, Temporary):

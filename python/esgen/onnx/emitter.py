@@ -16,7 +16,7 @@ from onnx import helper
 from esgen.onnx.inference import Inference
 from esgen.onnx.model import needed_by
 from esgen.onnx.runtime import Executable
-from esgen.onnx.values import BFLOAT16, FLOATS, HALVES, Body, Dims, Operation, Origin, TensorType, Value
+from esgen.onnx.values import BFLOAT16, FLOATS, HALVES, INT4, Body, Dims, Operation, Origin, TensorType, Value
 
 Operand = Value | float | Sequence[int] | None
 
@@ -66,7 +66,7 @@ class Emitter:
         """
         values = self._operands(inputs)
         [(dtype, inferred)] = self._infer(op_type, values, attrs, 1)
-        result = TensorType(dtype, _ranked(op_type, inferred if shape is None else shape))
+        result = TensorType(_kept(dtype, op_type, values), _ranked(op_type, inferred if shape is None else shape))
         if op_type in _INTEGER_FOLDS and (arrays := _small_integer_arrays(values)):
             return self.constant(_INTEGER_FOLDS[op_type](*arrays), dtype)
         return self.emit_typed(op_type, values, attrs, [result])[0]
@@ -75,7 +75,8 @@ class Emitter:
         """Adds an ONNX operator with several results."""
         values = self._operands(inputs)
         types = [
-            TensorType(dtype, _ranked(op_type, dims)) for dtype, dims in self._infer(op_type, values, attrs, results)
+            TensorType(_kept(dtype, op_type, values), _ranked(op_type, dims))
+            for dtype, dims in self._infer(op_type, values, attrs, results)
         ]
         return self.emit_typed(op_type, values, attrs, types)
 
@@ -109,6 +110,9 @@ class Emitter:
                 return self.constant(arrays[0].astype(dtype))
         if dtype in HALVES and (x.dtype == np.float64 or (dtype == BFLOAT16 and x.dtype in _LONG_INTEGERS)):
             x = self._rounded(x.cast(np.float64), dtype)
+        if dtype == INT4:
+            wrapped = self.emit("Mod", x.cast(np.int32) + 8, 16) - 8
+            return self.emit_typed("Identity", [wrapped.cast(np.int8)], {}, [TensorType(INT4, x.shape)])[0]
         return self.emit("Cast", x, to=helper.np_dtype_to_tensor_dtype(dtype))
 
     def _rounded(self, x: Value, dtype: np.dtype[Any]) -> Value:
@@ -198,6 +202,12 @@ class Emitter:
         if key not in self._literals:
             self._literals[key] = self.constant(data, dtype)
         return self._literals[key]
+
+
+def _kept(dtype: np.dtype[Any], op_type: str, inputs: Sequence[Value | None]) -> np.dtype[Any]:
+    """ONNX sees int4 as int8, but moving its elements does not change their type."""
+    moves_int4 = dtype == np.int8 and op_type != "Cast" and any(x is not None and x.dtype == INT4 for x in inputs)
+    return INT4 if moves_int4 else dtype
 
 
 def _ranked(op_type: str, shape: Dims | None) -> Dims:

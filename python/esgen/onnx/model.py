@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from esgen.onnx.values import Body, Operation, Value
+from esgen.onnx.values import Body, Operation, Value, stored_dtype
 
 OPSET = 21
 OPSET_IMPORTS = [helper.make_opsetid("", OPSET)]
@@ -19,7 +19,7 @@ _INLINE_BYTES = 1024
 
 
 def type_proto(value: Value) -> onnx.TypeProto:
-    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(value.dtype), value.shape)
+    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(stored_dtype(value.dtype)), value.shape)
 
 
 def value_info(value: Value) -> onnx.ValueInfoProto:
@@ -66,10 +66,11 @@ class Model:
         self.weights: dict[Value, np.ndarray[Any, Any]] = {}
         for constant in constants:
             assert constant.array is not None
-            if constant.array.nbytes > _INLINE_BYTES:
-                self.weights[constant] = constant.array
+            array = constant.array.astype(stored_dtype(constant.dtype), copy=False)
+            if array.nbytes > _INLINE_BYTES:
+                self.weights[constant] = array
             else:
-                self.proto.graph.initializer.append(numpy_helper.from_array(constant.array, constant.name))
+                self.proto.graph.initializer.append(numpy_helper.from_array(array, constant.name))
 
     def tensors(self) -> Iterator[Value]:
         """What each operation reads and writes."""

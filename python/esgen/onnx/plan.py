@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from esgen.graph.tensor_desc import TensorDesc
 from esgen.meanings import Meaning, find_meaning
 from esgen.onnx.values import (
     COVERED,
+    TILINGS,
     NodeError,
     Origin,
     TensorType,
@@ -36,6 +37,13 @@ Source = tuple["Step", int]
 _T = TypeVar("_T")
 
 
+class Unblocked(NamedTuple):
+    """What a tensor in a blocked format holds: GE's origin format and origin shape."""
+
+    format: Format
+    shape: tuple[int, ...]
+
+
 @dataclass(eq=False, slots=True)
 class Step:
     origin: Origin
@@ -46,6 +54,9 @@ class Step:
     subgraphs: list[Plan] = field(default_factory=list)
     input_formats: list[Format] = field(default_factory=list)
     output_formats: list[Format] = field(default_factory=list)
+    # By output, and only where blocks are involved: the declared shapes, and what the blocks hold.
+    output_shapes: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    unblocked: dict[int, Unblocked] = field(default_factory=dict)
     declared: TensorType = UNDECLARED  # Of an input or a variable. No shape was declared if it is a scalar's.
 
     @property
@@ -62,11 +73,11 @@ class Step:
         """Whether ONNX operators are the only way to run it."""
         return self.meaning is not None and self.meaning.kind == "lowering" and not self.subgraphs
 
-    def arranged(self, read: Callable[[Source], _T], start: int = 0) -> list[Any]:
-        """The arguments for its meaning: what `read` gives for each operand."""
+    def arranged(self, read: Callable[[Source], _T], skip: Sequence[int] = ()) -> list[Any]:
+        """The arguments for its meaning: what `read` gives for each operand, but None at the positions `skip`."""
+        operands = (None if position in skip else operand for position, operand in enumerate(self.operands))
         return [
-            list(map(read, operand)) if isinstance(operand, list) else operand and read(operand)
-            for operand in self.operands[start:]
+            list(map(read, operand)) if isinstance(operand, list) else operand and read(operand) for operand in operands
         ]
 
     def outputs_in(self, returned: object) -> list[Any]:
@@ -140,7 +151,10 @@ def _plan(graph: Graph, chosen: Sequence[Endpoint] | None, uncovered: dict[str, 
             _read_descriptors(node, step, declared=True)
 
     prototype_of = cache(find_prototype)
-    ordered = []
+    input_steps = list(steps.values())
+    references = {node: _reference_to(steps[node]) for node in _updated_inputs(slots, inputs)}
+    steps |= references
+    ordered = list(references.values())
     variables: dict[str, None] = {}
     for node in _execution_order(
         graph, slots, [node for node, _ in outputs] + (_targets(slots) if chosen is None else [])
@@ -165,12 +179,25 @@ def _plan(graph: Graph, chosen: Sequence[Endpoint] | None, uncovered: dict[str, 
 
     return Plan(
         graph.name,
-        [steps[node] for node in inputs],
+        input_steps,
         [node.attrs.get("index", position) for position, node in enumerate(inputs)],
         ordered,
         [(steps[node], index) for node, index in outputs if index >= 0],
         variables,
     )
+
+
+def _updated_inputs(slots: dict[Node, list[InputSlot]], inputs: Sequence[Node]) -> list[Node]:
+    """The RefData nodes that an operator may overwrite."""
+    references = [node for node in inputs if node.type == "RefData"]
+    updaters = filter(_updates_variable, slots) if references else ()
+    read = {slot.source.node for node in updaters for slot in slots[node] if slot.source}
+    return [node for node in references if node in read]
+
+
+def _reference_to(given: Step) -> Step:
+    meaning, formats = find_meaning("RefData"), given.output_formats
+    return Step(given.origin, "RefData", meaning, [(given, 0)], input_formats=formats, output_formats=formats)
 
 
 def _execution_order(graph: Graph, slots: dict[Node, list[InputSlot]], targets: list[Node]) -> list[Node]:
@@ -279,7 +306,13 @@ def _attributes(node: Node, meaning: Meaning, prototype: Prototype | None) -> di
 
 def _read_descriptors(node: Node, step: Step, *, declared: bool) -> None:
     descs = [node.get_output_desc(index) for index in range(node.get_outputs_size())]
-    step.output_formats = list(map(_plain_format, descs))
+    step.output_formats = [desc.format for desc in descs]
+    for index, desc in enumerate(descs):
+        check_format(desc.format)
+        if (desc.format in TILINGS or node.type == "TransData") and desc.shape and min(desc.shape) >= 0:
+            step.output_shapes[index] = tuple(desc.shape)
+        if desc.format in TILINGS and desc.origin_format not in TILINGS and desc.origin_shape not in ([], desc.shape):
+            step.unblocked[index] = Unblocked(desc.origin_format, tuple(desc.origin_shape))
     if declared:
         if len(descs) != 1:
             raise ValueError(f"it must have one output, not {len(descs)}")
@@ -288,5 +321,6 @@ def _read_descriptors(node: Node, step: Step, *, declared: bool) -> None:
 
 
 def _plain_format(desc: TensorDesc) -> Format:
+    """Whether an operand lies in blocks is for its source to say."""
     check_format(desc.format)
-    return desc.format
+    return Format.FORMAT_ND if desc.format in TILINGS else desc.format

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from esgen.onnx.model import Model, value_info
 from esgen.onnx.pools import PooledSessions
-from esgen.onnx.values import BFLOAT16, NodeError, Value
+from esgen.onnx.values import BFLOAT16, NodeError, Value, stored_dtype
 
 _FATAL_ONLY = 4
 _WORTH_THREADS = 1 << 18  # Elements read and written in a run.
@@ -31,7 +31,9 @@ class Executable:
         self._output_dtypes = [value.dtype for value in outputs]
         # ONNX Runtime cannot return bfloat16 to NumPy; float32 holds it exactly.
         outputs = [value.widened() if value.dtype == BFLOAT16 else value for value in outputs]
-        self._outputs: list[tuple[str, np.dtype[Any], Any]] = [(each.name, each.dtype, each.shape) for each in outputs]
+        self._outputs: list[tuple[str, np.dtype[Any], Any]] = [
+            (each.name, stored_dtype(each.dtype), each.shape) for each in outputs
+        ]
         model = Model("esgen", inputs, outputs)
         self._operations = {operation.number: (operation.origin, operation.failure) for operation in model.operations}
         self._may_not_end = any(operation.op_type == "Loop" for operation in model.operations)
@@ -117,4 +119,4 @@ class Executable:
 def _shared(array: NDArray[Any]) -> object:
     if array.dtype == BFLOAT16:
         return onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(array.view(np.uint16), onnx.TensorProto.BFLOAT16)
-    return onnxruntime.OrtValue.ortvalue_from_numpy(array)
+    return onnxruntime.OrtValue.ortvalue_from_numpy(array.astype(stored_dtype(array.dtype), copy=False))

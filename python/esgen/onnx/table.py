@@ -10,7 +10,9 @@ from esgen.meanings import MEANINGS, registrar
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def lowering(*op_types: str, in_place: bool = False, keeps_format: bool = True) -> Callable[[_Function], _Function]:
+def lowering(
+    *op_types: str, in_place: bool | tuple[int, ...] = False, keeps_format: bool = True
+) -> Callable[[_Function], _Function]:
     """Makes the decorated function the meaning of these operators, in place of any earlier one.
 
     It is called as `function(op, *inputs, **attributes)` and returns a Value per output. Inputs come in prototype
@@ -18,10 +20,11 @@ def lowering(*op_types: str, in_place: bool = False, keeps_format: bool = True) 
     defaults. A node that connects an input or changes an attribute which the function does not take is refused.
     The function refuses anything else by raising ValueError.
 
-    With `in_place`, the first input is a Variable to read and write. Without `keeps_format`, results do not inherit
-    a layout such as NCHW from the inputs.
+    With `in_place`, the first input, or each at the given positions, is a Variable to read and write. Without
+    `keeps_format`, results do not inherit a layout such as NCHW from the inputs.
     """
-    return registrar("lowering", op_types, in_place=in_place, keeps_format=keeps_format)
+    positions = in_place if isinstance(in_place, tuple) else (0,) * in_place
+    return registrar("lowering", op_types, in_place=positions, keeps_format=keeps_format)
 
 
 def lowered_operators() -> list[str]:

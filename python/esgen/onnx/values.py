@@ -17,22 +17,31 @@ from esgen.graph.enums import DataType, Format
 Dims = tuple[int | None, ...]  # None: known only when the graph runs. The rank is always known.
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+INT4 = np.dtype(ml_dtypes.int4)  # ONNX Runtime has no kernels for it, so in a model it is int8.
 BOOLS = frozenset({np.dtype(bool)})
 HALVES = frozenset({BFLOAT16, np.dtype("f2")})
 FLOATS = HALVES | {np.dtype("f4"), np.dtype("f8")}
 INTEGERS = frozenset(np.dtype(f"{sign}{size}") for sign in "iu" for size in (1, 2, 4, 8))
 NUMBERS = FLOATS | INTEGERS
-COVERED = NUMBERS | BOOLS
+COVERED = NUMBERS | BOOLS | {INT4}
 
 # ONNX Runtime has few kernels for narrow types. Each of these holds its narrow one exactly.
 _WIDER: dict[np.dtype[Any], str] = {
     BFLOAT16: "f4",
+    INT4: "i4",
     **{np.dtype(narrow): "i4" for narrow in ("?", "i1", "i2", "u1", "u2")},
     np.dtype("f2"): "f4",
     np.dtype("u4"): "i8",
 }
 
-# In these the elements lie as the shape says; the others cut tensors into the NPU's blocks.
+# The axes of the NPU's blocked formats. A capital counts the tiles of an axis, and a small letter lies within a tile.
+TILINGS = {
+    Format.FORMAT_FRACTAL_NZ: "C N n c",
+    Format.FORMAT_NC1HWC0: "N C H W c",
+    Format.FORMAT_NDC1HWC0: "N D C H W c",
+    Format.FORMAT_FRACTAL_Z: "CHW N n c",
+    Format.FORMAT_FRACTAL_Z_3D: "DCHW N n c",
+}
 _PLAIN_FORMATS = frozenset(
     Format[f"FORMAT_{name}"] for name in ("ND", "NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWCN", "NCL")
 )
@@ -111,8 +120,13 @@ def covered_dtype(data_type: int) -> np.dtype[Any]:
     raise ValueError(f"the data type {member.name} is not covered")
 
 
+def stored_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The type that stands for `dtype` in an ONNX model."""
+    return np.dtype(np.int8) if dtype == INT4 else dtype
+
+
 def check_format(format: int) -> None:
-    if format not in _PLAIN_FORMATS:
+    if format not in _PLAIN_FORMATS and format not in TILINGS:
         raise ValueError(f"the format {getattr(format, 'name', format)} is not covered")
 
 
