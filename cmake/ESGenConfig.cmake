@@ -10,12 +10,17 @@ cmake_policy(VERSION 3.16...4.0)
 if(NOT CMAKE_CXX_COMPILER_LOADED)
   enable_language(CXX) # Generated libraries are C++ inside, also for a C project.
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 7.3)
+  message(FATAL_ERROR "ESGen needs C++17, which GCC has from 7.3 on, but ${CMAKE_CXX_COMPILER} is GCC "
+    "${CMAKE_CXX_COMPILER_VERSION}. Set CXX to a newer compiler, and configure a new build folder.")
+endif()
 
 if(NOT TARGET ESGen::runtime)
   include("${CMAKE_CURRENT_LIST_DIR}/ESGenGenerate.cmake")
   include("${CMAKE_CURRENT_LIST_DIR}/ESGenCann.cmake")
   include("${CMAKE_CURRENT_LIST_DIR}/ESGenPython.cmake")
   include("${CMAKE_CURRENT_LIST_DIR}/ESGenLibrary.cmake")
+  include("${CMAKE_CURRENT_LIST_DIR}/ESGenReadyMade.cmake")
   include("${CMAKE_CURRENT_LIST_DIR}/ESGenTargets.cmake")
   _esgen_add_runtime()
   _esgen_add_builtin_operators()

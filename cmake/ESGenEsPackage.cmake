@@ -21,60 +21,9 @@ function(_esgen_read_release_settings)
   endforeach()
 endfunction()
 
-function(_esgen_registry_has result registry version)
-  set(${result} FALSE PARENT_SCOPE)
-  if(EXISTS "${registry}/index.json")
-    file(READ "${registry}/index.json" index)
-    string(FIND "${index}" "\"${version}\"" position)
-    if(NOT position EQUAL -1)
-      set(${result} TRUE PARENT_SCOPE)
-    endif()
-  endif()
-endfunction()
-
-# Gives the COMMANDs that leave the history registry in `output`: the installed one, plus this release if asked for.
-# A release cannot be archived twice, so each build adds it to a fresh copy of the releases before it.
-function(_esgen_history_commands result installed output build_dir)
-  set(${result} "" PARENT_SCOPE)
-  set(before "${installed}")
-  if(release_extract AND NOT installed)
-    set(before "${build_dir}/history_before")
-    _esgen_registry_has(already_there "${output}" "${release_version}")
-    if(EXISTS "${output}/index.json" AND NOT (already_there AND EXISTS "${before}"))
-      file(COPY "${output}/index.json" "${output}/registry" DESTINATION "${before}")
-    endif()
-    file(MAKE_DIRECTORY "${before}")
-  endif()
-  if(NOT before)
-    return()
-  endif()
-
-  _esgen_registry_has(archived "${before}" "${release_version}")
-  if(archived OR NOT release_extract)
-    set(${result} COMMAND "${CMAKE_COMMAND}" -E copy_directory "${before}" "${output}" PARENT_SCOPE)
-    return()
-  endif()
-  cmake_parse_arguments(arg "" OPP_PATH "PROTOS;ARGUMENTS;DEPENDS" ${ARGN})
-  _esgen_generator_command(extract)
-  if(arg_OPP_PATH)
-    list(PREPEND extract "${CMAKE_COMMAND}" -E env "ASCEND_OPP_PATH=${arg_OPP_PATH}")
-  endif()
-  list(TRANSFORM arg_PROTOS PREPEND --protos=)
-  set(draft "${build_dir}/history")
-  set(${result}
-    COMMAND "${CMAKE_COMMAND}" -E remove_directory "${draft}"
-    COMMAND "${CMAKE_COMMAND}" -E copy_directory "${before}" "${draft}"
-    COMMAND ${extract} ${arg_PROTOS} ${arg_ARGUMENTS} --quiet --es_mode=extract_history "--output_dir=${draft}"
-      "--release_version=${release_version}" "--release_date=${release_date}" "--branch_name=${release_branch}"
-    COMMAND "${CMAKE_COMMAND}" -E copy_directory "${draft}" "${output}"
-    COMMAND_EXPAND_LISTS
-    PARENT_SCOPE)
-endfunction()
-
 # <name>_obj, <name>_so and <name>_a.
 function(_esgen_add_es_libraries name directory)
   add_library(${name}_obj OBJECT)
-  add_dependencies(${name}_obj generate_${name}_code)
   _esgen_compile(${name}_obj "${directory}")
   if(DEFINED AIR_COMMON_DYNAMIC_COMPILE_OPTION)
     target_compile_options(${name}_obj PRIVATE ${AIR_COMMON_DYNAMIC_COMPILE_OPTION})
@@ -162,41 +111,42 @@ function(add_es_library_and_whl)
       "--release_date=${release_date}")
   endif()
   _esgen_prototypes_of_target(prototypes ${arg_OPP_PROTO_TARGET} "${build_dir}")
-  _esgen_generate("${directory}" MODULE "${module}" ${prototypes} ARGUMENTS ${flags} WATCH ${registry}
-    BUILD_TIME generate_${name}_code)
+  _esgen_generate("${directory}" MODULE "${module}" ${prototypes} ARGUMENTS ${flags} BUILD_TIME generate_${name}_code)
   _esgen_add_es_libraries(${name} "${directory}")
-
-  get_property(generator_dir GLOBAL PROPERTY _esgen_generator_dir)
-  get_filename_component(python_path "${generator_dir}" DIRECTORY)
-  _esgen_host_python(python)
-  set(step "${CMAKE_COMMAND}" -E env "PYTHONPATH=${python_path}" "${python}" -m gen_esb.es_package
-    "--target=${name}" "--generated=${directory}")
-  set(changed "${directory}/esgen_c.h") # touched whenever a generated file changes
 
   set(wheel "")
   if(NOT arg_SKIP_WHL)
     _esgen_wheel_name(wheel ${name} "${arg_VERSION}")
     set(wheel "${build_dir}/python_package/dist/${wheel}")
+    _esgen_step(pack pack)
     add_custom_command(OUTPUT "${wheel}"
-      COMMAND ${step} pack "--wheel=${wheel}" --libraries $<TARGET_FILE:${name}_so>
-      DEPENDS ${name}_so "${changed}"
+      COMMAND ${pack} ${name} "${directory}" $<TARGET_FILE:${name}_so> "${wheel}"
+      DEPENDS ${name}_so "${directory}/esgen_c.h" # touched whenever a generated file changes
       COMMENT "Packing the ge.es plugin ${name}"
       VERBATIM)
   endif()
   add_custom_target(generate_${name}_whl ALL DEPENDS ${wheel})
 
   # These steps write only what differs, and so can run at every build: the folder is whole again if it was emptied.
-  _esgen_history_commands(commands "${registry}" "${output}" "${build_dir}" ${prototypes})
+  set(history "")
+  if(registry OR release_extract)
+    _esgen_step(history history)
+    list(PREPEND history COMMAND)
+    list(APPEND history "${directory}" "${output}")
+  endif()
+  if(release_extract)
+    list(APPEND history
+      "--release_version=${release_version}" "--release_date=${release_date}" "--branch_name=${release_branch}")
+  endif()
   if(arg_OUTPUT_PATH)
-    list(TRANSFORM wheel PREPEND --wheel=)
+    _esgen_step(publish publish)
     add_custom_target(install_${name}
-      COMMAND ${step} publish "--output=${output}" ${wheel}
-        --libraries $<TARGET_FILE:${name}_so> $<TARGET_FILE:${name}_a>
+      COMMAND ${publish} ${name} "${directory}" "${output}" $<TARGET_FILE:${name}_so> $<TARGET_FILE:${name}_a> ${wheel}
       COMMENT "Updating ${name} in ${output}"
       VERBATIM)
     add_dependencies(install_${name} ${name}_so ${name}_a generate_${name}_whl)
   endif()
-  add_custom_target(build_${name} ALL ${commands} VERBATIM)
+  add_custom_target(build_${name} ALL ${history} VERBATIM)
   add_dependencies(build_${name} ${name}_so ${name}_a generate_${name}_whl)
   if(arg_OUTPUT_PATH)
     add_dependencies(build_${name} install_${name})

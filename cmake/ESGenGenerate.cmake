@@ -34,25 +34,48 @@ function(_esgen_host_python result)
   set(${result} "${ESGEN_PYTHON}" PARENT_SCOPE)
 endfunction()
 
-function(_esgen_generator_command result)
+# The command that runs a step of gen_esb.building.
+function(_esgen_step result step)
   get_property(root GLOBAL PROPERTY _esgen_root)
   get_property(generator_dir GLOBAL PROPERTY _esgen_generator_dir)
   _esgen_host_python(python)
-  set(${result} "${python}" "${root}/cmake/run_gen_esb.py" "${generator_dir}" PARENT_SCOPE)
+  set(${result} "${python}" "${root}/cmake/run_gen_esb.py" "${generator_dir}" ${step} PARENT_SCOPE)
 endfunction()
 
-function(_esgen_run_generator directory)
-  execute_process(COMMAND ${ARGN} RESULT_VARIABLE status OUTPUT_QUIET ERROR_VARIABLE diagnostics)
+function(_esgen_generate_now directory)
+  _esgen_step(generate generate)
+  execute_process(COMMAND ${generate} "${directory}" RESULT_VARIABLE status ERROR_VARIABLE diagnostics)
   string(STRIP "${diagnostics}" diagnostics)
   if(NOT diagnostics STREQUAL "")
     message(NOTICE "${diagnostics}") # as it is, so that editors can follow file:line:column
   endif()
-  if("ESGEN_PYTHON-NOTFOUND" IN_LIST ARGN)
+  if("ESGEN_PYTHON-NOTFOUND" IN_LIST generate)
     message(FATAL_ERROR "ESGen needs Python 3.10 or later with jinja2. Install it, or set ESGEN_PYTHON.")
   elseif(NOT status EQUAL 0)
     get_filename_component(name "${directory}" NAME)
     message(FATAL_ERROR "gen_esb could not generate ${name} (${status})")
   endif()
+endfunction()
+
+# Has each build begin by bringing `directory` up to date, and configure again if that changed the list of its files.
+function(_esgen_watch directory)
+  if(NOT TARGET esgen_watch)
+    _esgen_step(watch watch)
+    set(signal "${CMAKE_BINARY_DIR}/CMakeFiles/esgen_configure")
+    if(CMAKE_GENERATOR MATCHES "Ninja") # It makes the inputs of its build file before it looks at anything else.
+      set(reaction BYPRODUCTS "${signal}")
+      set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${signal}")
+    else() # Make reads a target's rules only when its turn has come.
+      set(reaction COMMAND test ! -s "${signal}" || "${CMAKE_COMMAND}" "${CMAKE_BINARY_DIR}")
+    endif()
+    file(WRITE "${signal}" "")
+    add_custom_target(esgen_watch
+      COMMAND ${watch} "${signal}" "$<TARGET_PROPERTY:esgen_watch,ESGEN_FOLDERS>"
+      ${reaction}
+      COMMENT "Checking the prototypes"
+      COMMAND_EXPAND_LISTS VERBATIM)
+  endif()
+  set_property(TARGET esgen_watch APPEND PROPERTY ESGEN_FOLDERS "${directory}")
 endfunction()
 
 # The sources that _esgen_generate() writes into `directory`.
@@ -61,17 +84,23 @@ function(_esgen_shards result directory)
   set(${result} "${shards}" PARENT_SCOPE)
 endfunction()
 
+# Makes `target` wait until the code in `directory` is up to date.
+function(_esgen_wait_for_code target directory)
+  get_property(generator GLOBAL PROPERTY "_esgen_generator:${directory}")
+  if(generator)
+    add_dependencies(${target} ${generator})
+  elseif(NOT CMAKE_GENERATOR MATCHES "Ninja")
+    add_dependencies(${target} esgen_watch)
+  endif()
+endfunction()
+
 # _esgen_generate(<directory> MODULE <name> [PROTOS <path>...] [OPP_PATH <folder>] [ARGUMENTS <flag>...]
-#                 [WATCH <folder>...] [BUILD_TIME <new target> [DEPENDS <target or file>...]])
+#                 [BUILD_TIME <new target> [DEPENDS <target or file>...]])
 #
-# Generates now, sets the ESGEN_* lists of gen_esb's manifest, and configures again when an input changes. With
-# BUILD_TIME, the new target generates instead, so PROTOS may hold files that the build makes.
-# Folders in PROTOS and WATCH are watched for new and deleted files.
+# Generates now, and sets ESGEN_OPERATORS and ESGEN_HEADERS. With BUILD_TIME, the new target generates instead, so
+# PROTOS may hold files that the build makes. Either way, a build generates again if anything has changed.
 function(_esgen_generate directory)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODULE;OPP_PATH;BUILD_TIME" "PROTOS;ARGUMENTS;WATCH;DEPENDS")
-  get_property(root GLOBAL PROPERTY _esgen_root)
-  get_property(generator_dir GLOBAL PROPERTY _esgen_generator_dir)
-  set(manifest "${directory}.manifest.cmake")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODULE;OPP_PATH;BUILD_TIME" "PROTOS;ARGUMENTS;DEPENDS")
 
   # The set is fixed, so that it is known before the generator has run.
   set(shards 0 1 2 3 4 5 6 7)
@@ -80,51 +109,35 @@ function(_esgen_generate directory)
   list(TRANSFORM shards APPEND .cpp)
   set_property(GLOBAL PROPERTY "_esgen_shards:${directory}" "${shards}")
 
-  _esgen_generator_command(command)
+  list(TRANSFORM arg_PROTOS PREPEND "--protos=")
   if(arg_OPP_PATH)
-    list(PREPEND command "${CMAKE_COMMAND}" -E env "ASCEND_OPP_PATH=${arg_OPP_PATH}")
+    set(arg_PROTOS "ASCEND_OPP_PATH=${arg_OPP_PATH}" "ASCEND_CUSTOM_OPP_PATH=$ENV{ASCEND_CUSTOM_OPP_PATH}")
   endif()
-  list(TRANSFORM arg_PROTOS PREPEND "--protos=" OUTPUT_VARIABLE proto_flags)
-  list(APPEND command ${proto_flags} "--output_dir=${directory}" "--module_name=${arg_MODULE}"
-    "--shards=${shard_count}" "--cmake_manifest=${manifest}" ${arg_ARGUMENTS})
-
-  _esgen_glob(inputs "${generator_dir}" "*.py" "*.j2")
-  _esgen_glob(copied_sources "${root}/csrc" "common/*.h" "cann/*.cpp")
-  list(APPEND inputs ${copied_sources})
-  set(candidates "")
-  foreach(path IN LISTS arg_PROTOS arg_WATCH)
-    if(IS_DIRECTORY "${path}")
-      _esgen_glob(found "${path}" "*.h" "*.hh" "*.hpp" "*.cc" "*.cpp" "*.cxx" "*.json")
-      list(APPEND candidates ${found})
-    endif()
-  endforeach()
+  string(JOIN "\n" request ${arg_PROTOS} "--module_name=${arg_MODULE}" "--shards=${shard_count}" ${arg_ARGUMENTS})
 
   if(NOT arg_BUILD_TIME)
-    _esgen_run_generator("${directory}" ${command})
-    include("${manifest}")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs} ${ESGEN_INPUTS})
-    foreach(list OPERATORS OUTPUTS HEADERS PLUGIN_FILES PACKAGE_FILES)
-      set(ESGEN_${list} "${ESGEN_${list}}" PARENT_SCOPE)
-    endforeach()
+    file(WRITE "${directory}.request" "${request}")
+    _esgen_generate_now("${directory}")
+    _esgen_watch("${directory}")
+    include("${directory}.manifest.cmake")
+    set(ESGEN_OPERATORS "${ESGEN_OPERATORS}" PARENT_SCOPE)
+    set(ESGEN_HEADERS "${ESGEN_HEADERS}" PARENT_SCOPE)
     return()
   endif()
 
-  # A build tool follows only the outputs that it was told of, and the names of operators' files are not known yet.
-  # A shard's text follows its operators, and ESGenRegenerate.cmake touches esgen_c.h for the users of the headers.
-  list(TRANSFORM copied_sources REPLACE "^.*/" "" OUTPUT_VARIABLE outputs)
-  list(TRANSFORM outputs PREPEND "${directory}/")
-  list(APPEND outputs ${shards})
-  list(APPEND inputs ${candidates})
-  set(request "")
-  foreach(name directory manifest command inputs outputs)
-    string(APPEND request "set(${name} [==[${${name}}]==])\n")
-  endforeach()
-  file(GENERATE OUTPUT "${directory}.request.cmake" CONTENT "${request}")
+  # The names of the operators' files are not known yet; those of the files that are only copied are.
+  get_property(root GLOBAL PROPERTY _esgen_root)
+  _esgen_glob(copies "${root}/csrc" "common/*.h" "cann/*")
+  list(TRANSFORM copies REPLACE "^.*/" "")
+  list(TRANSFORM copies PREPEND "${directory}/")
+  file(GENERATE OUTPUT "${directory}.request" CONTENT "${request}")
   file(MAKE_DIRECTORY "${directory}")
+  _esgen_step(update update)
   add_custom_target(${arg_BUILD_TIME}
-    COMMAND "${CMAKE_COMMAND}" "-DREQUEST=${directory}.request.cmake" -P "${root}/cmake/ESGenRegenerate.cmake"
-    BYPRODUCTS ${outputs}
+    COMMAND ${update} "${directory}"
+    BYPRODUCTS ${shards} ${copies}
     DEPENDS ${arg_DEPENDS}
     COMMENT "Checking the prototypes of es_${arg_MODULE}"
     VERBATIM)
+  set_property(GLOBAL PROPERTY "_esgen_generator:${directory}" ${arg_BUILD_TIME})
 endfunction()

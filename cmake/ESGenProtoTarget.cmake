@@ -103,8 +103,8 @@ function(_esgen_prototypes_of_sources result target directory)
     set(folders "$<TARGET_PROPERTY:${part},INCLUDE_DIRECTORIES>")
     set(definitions "$<TARGET_PROPERTY:${part},COMPILE_DEFINITIONS>")
     list(APPEND flags
-      "$<$<BOOL:${folders}>:--include_dir=$<JOIN:${folders},$<SEMICOLON>--include_dir=>>"
-      "$<$<BOOL:${definitions}>:--define=$<JOIN:${definitions},$<SEMICOLON>--define=>>"
+      "$<$<BOOL:${folders}>:--include_dir=$<JOIN:${folders},\n--include_dir=>>"
+      "$<$<BOOL:${definitions}>:--define=$<JOIN:${definitions},\n--define=>>"
       "--include_dir=$<TARGET_PROPERTY:${part},SOURCE_DIR>" # for sources with relative names
       "--include_dir=$<TARGET_PROPERTY:${part},BINARY_DIR>")
 

@@ -7,13 +7,18 @@ function(_esgen_ask_python result expression)
   set(${result} "${answer}" PARENT_SCOPE)
 endfunction()
 
-# Asks the compiler: CMAKE_SYSTEM_PROCESSOR stays the host's when only CXX or --target was changed.
-function(_esgen_target_processor result)
+function(_esgen_ask_compiler result)
   separate_arguments(flags NATIVE_COMMAND "${CMAKE_CXX_COMPILER_ARG1} ${CMAKE_CXX_FLAGS}")
   if(CMAKE_CXX_COMPILER_TARGET AND CMAKE_CXX_COMPILER_ID MATCHES "Clang")
     list(APPEND flags "--target=${CMAKE_CXX_COMPILER_TARGET}")
   endif()
-  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" ${flags} -dumpmachine OUTPUT_VARIABLE triplet ERROR_QUIET)
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" ${flags} ${ARGN} OUTPUT_VARIABLE answer ERROR_QUIET)
+  set(${result} "${answer}" PARENT_SCOPE)
+endfunction()
+
+# CMAKE_SYSTEM_PROCESSOR stays the host's when only CXX or --target was changed.
+function(_esgen_target_processor result)
+  _esgen_ask_compiler(triplet -dumpmachine)
   if(triplet MATCHES "^(x86_64|aarch64)-.*linux")
     set(${result} ${CMAKE_MATCH_1} PARENT_SCOPE)
   else()
@@ -117,17 +122,22 @@ function(_esgen_add_python_package target directory package destination)
 
   _esgen_shards(shards "${directory}")
   add_library(${target} MODULE "${root}/csrc/python/ops/module.cpp" "${directory}/python/table.cpp" ${shards})
+  _esgen_wait_for_code(${target} "${directory}")
   _esgen_make_extension(${target} _ops .abi3.so)
   target_compile_definitions(${target} PRIVATE ESGEN_DESCRIPTORS_ONLY Py_LIMITED_API=0x030A0000)
   target_include_directories(${target} PRIVATE "${directory}" "${root}/csrc/python/ops" "${root}/csrc/portable/include")
   # The empty expression keeps multi-config generators from adding a subfolder.
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package_dir}$<0:>")
 
-  set(files "")
-  foreach(name __init__.py __init__.pyi _ops.pyi _docs.json py.typed)
-    configure_file("${directory}/python/${name}" "${package_dir}/${name}" COPYONLY)
-    list(APPEND files "${package_dir}/${name}")
-  endforeach()
+  set(names __init__.py __init__.pyi _ops.pyi _docs.json py.typed)
+  list(TRANSFORM names PREPEND "${directory}/python/" OUTPUT_VARIABLE originals)
+  list(TRANSFORM names PREPEND "${package_dir}/" OUTPUT_VARIABLE files)
+  file(MAKE_DIRECTORY "${package_dir}")
+  add_custom_command(OUTPUT ${files} DEPENDS ${originals}
+    COMMAND "${CMAKE_COMMAND}" -E copy ${originals} "${package_dir}"
+    COMMENT "Copying the Python files of ${package}"
+    VERBATIM)
+  target_sources(${target} PRIVATE ${files})
 
   if(SKBUILD AND destination STREQUAL "")
     set(destination .)

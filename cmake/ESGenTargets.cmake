@@ -1,4 +1,4 @@
-# ESGen::runtime and ESGen::ops. Both are compiled in the consumer's build, and only if something links them.
+# ESGen::runtime and ESGen::ops. Unless they are ready-made, both are compiled only if something links them.
 
 set(ESGEN_OPS_PROTOS "" CACHE STRING "Prototypes of ESGen::ops (default: CANN's if found, else the starter set)")
 
@@ -34,7 +34,12 @@ function(_esgen_add_runtime)
 
   # Static, so that a generated library or a program has no sibling to find at run time.
   add_library(esgen_runtime STATIC EXCLUDE_FROM_ALL)
-  foreach(folder core registry io api)
+  _esgen_glob(folders "${root}/csrc/portable" "*.cpp")
+  string(REPLACE "${root}/csrc/portable/" "" folders "${folders}")
+  list(TRANSFORM folders REPLACE "/.*" "")
+  list(REMOVE_DUPLICATES folders)
+  list(REMOVE_ITEM folders passes) # ESGen::passes is a library of its own.
+  foreach(folder IN LISTS folders)
     _esgen_add_folder(esgen_runtime "${root}/csrc/portable/${folder}")
   endforeach()
   _esgen_glob(thin_sources "${root}/csrc/portable" "api/*.cpp")
@@ -44,6 +49,7 @@ function(_esgen_add_runtime)
     PRIVATE "${root}/csrc/portable"
     PUBLIC "${root}/csrc/common" "${root}/csrc/portable/include")
   _esgen_publish(ESGen::runtime esgen_runtime)
+  _esgen_offer_ready_made()
 endfunction()
 
 # Gives the arguments of _esgen_generate() that name the built-in operators.
@@ -66,6 +72,7 @@ function(_esgen_builtin_prototypes result)
     set(${result} OPP_PATH "${opp}" PARENT_SCOPE)
   else()
     set(${result} PROTOS "${root}/ops" PARENT_SCOPE)
+    set_property(GLOBAL PROPERTY _esgen_ops_are_the_wheels TRUE)
   endif()
 endfunction()
 
@@ -75,7 +82,6 @@ function(_esgen_add_builtin_operators)
   _esgen_builtin_prototypes(prototypes)
   _esgen_generate("${directory}" MODULE all ${prototypes} ARGUMENTS --no_ge_plugin BUILD_TIME esgen_ops_generate)
   add_library(esgen_ops STATIC EXCLUDE_FROM_ALL)
-  add_dependencies(esgen_ops esgen_ops_generate)
   _esgen_compile(esgen_ops "${directory}")
   _esgen_publish(ESGen::ops esgen_ops)
 endfunction()

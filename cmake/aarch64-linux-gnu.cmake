@@ -18,7 +18,7 @@ set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 
-# ESGen is all sources, so the host's copy serves any target; but find_package now looks only below the roots.
+# ESGen comes with its sources, so the host's copy serves any target; but find_package now looks only below the roots.
 if(NOT ESGen_DIR)
   set(ESGen_DIR "${CMAKE_CURRENT_LIST_DIR}" CACHE PATH "The folder of ESGenConfig.cmake" FORCE)
 endif()

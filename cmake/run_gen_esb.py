@@ -1,4 +1,4 @@
-"""Runs the gen_esb package in the folder given first, whether or not this Python has it installed.
+"""Runs a build step of the gen_esb package in the folder given first, whether or not this Python has it installed.
 
 This file keeps to syntax that any Python 3 reads, so that an old one gets the message below.
 """
@@ -21,4 +21,4 @@ if importlib.util.find_spec("jinja2") is None:
         "error: gen_esb needs jinja2. Run `" + sys.executable + " -m pip install jinja2`, "
         "or set ESGEN_PYTHON to a Python that has it"
     )
-runpy.run_module("gen_esb", run_name="__main__")
+runpy.run_module("gen_esb.building", run_name="__main__")

@@ -16,7 +16,7 @@ from gen_esb.generate import generate
 from gen_esb.history.archive import archive, check_version
 from gen_esb.history.planner import plan_module, report_removed
 from gen_esb.history.window import read_history
-from gen_esb.manifest import write_manifest
+from gen_esb.manifest import Manifest
 from gen_esb.readers import Catalog, read_operators
 from gen_esb.readers.opp import installed_sources
 from gen_esb.readers.registry_index import parse_date
@@ -32,13 +32,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(flags: Namespace) -> int:
     with collector_paused():
-        report = _extract_history(flags) if flags.es_mode == "extract_history" else _generate_code(flags)
+        report = extract_history(flags) if flags.es_mode == "extract_history" else generate_code(flags)[1]
     if not flags.quiet:
         print(report.encode(errors="backslashreplace").decode())  # A path need not be valid text.
     return 0
 
 
-def _generate_code(flags: Namespace) -> str:
+def generate_code(flags: Namespace) -> tuple[Manifest, str]:
+    """Gives what it read and wrote, and a report."""
     catalog = _read(flags, flags.exclude_ops)
     operators, left_out = select(catalog, strict=flags.strict, warn=warn_on_stderr)
     by_reason: dict[str, list[str]] = {}
@@ -57,10 +58,11 @@ def _generate_code(flags: Namespace) -> str:
         with_python_package=flags.python_package,
     )
     changes = write_module(flags.output_dir, module.name, files, warn_on_stderr)
+    manifest = Manifest(module.stems, [*catalog.files, *history_files], flags.output_dir, files)
     if flags.cmake_manifest:
-        write_manifest(flags.cmake_manifest, module.stems, [*catalog.files, *history_files], flags.output_dir, files)
+        manifest.write(flags.cmake_manifest)
     counts = f"{changes.written} files written, {len(files) - changes.written} unchanged, {changes.removed} removed"
-    return "\n".join([*notes, f"Generated {_count(len(operators))} in {flags.output_dir}: {counts}"])
+    return manifest, "\n".join([*notes, f"Generated {_count(len(operators))} in {flags.output_dir}: {counts}"])
 
 
 def _plan_overloads(flags: Namespace, module: Module, catalog: Catalog) -> tuple[dict[str, OverloadSet], list[Path]]:
@@ -71,7 +73,8 @@ def _plan_overloads(flags: Namespace, module: Module, catalog: Catalog) -> tuple
     return plan_module(module.operators, history.snapshots, warn_on_stderr), history.files
 
 
-def _extract_history(flags: Namespace) -> str:
+def extract_history(flags: Namespace) -> str:
+    """Gives a report."""
     check_version(flags.release_version)
     day = parse_date(flags.release_date) if flags.release_date else date.today()
     operators = _read(flags, excluded=()).operators.values()

@@ -1,5 +1,6 @@
 """After any change, one build brings the library, the headers and the Python package up to date."""
 
+import os
 import re
 import shutil
 import sys
@@ -56,6 +57,34 @@ def test_each_kind_of_change_needs_one_build(project):
     assert compiled(project.build()) == []
 
 
+def test_changes_that_file_times_do_not_show_need_one_build(project):
+    def defaults():
+        project.build("es_mine")
+        return set(re.findall(r"mode (\w+)", (project.binary / "libes_mine.a").read_text("latin-1")))
+
+    def write_as_old(name, text):
+        os.utime(project.write(name, text), (1e9, 1e9))
+
+    def op(name, mode):
+        return prototype(name, f'ATTR(mode, String, "mode {mode}")')
+
+    project.define("esgen_add_library(es_mine PROTOS protos INCLUDE_DIRS first second)\ninstall(TARGETS es_mine)")
+    project.write("protos/b;c.h", op("OpB", "b1"))
+    project.write("second/deep/config.h", '#define MODE "mode first"')
+    project.write("protos/a.h", '#include "deep/config.h"\n' + prototype("OpA", "ATTR(mode, String, MODE)"))
+    project.configure()
+    assert defaults() == {"first", "b1"}
+
+    write_as_old("second/deep/config.h", '#define MODE "mode shadowing"')
+    assert defaults() == {"shadowing", "b1"}
+    write_as_old("protos/b;c.h", op("OpB", "b2"))
+    assert defaults() == {"shadowing", "b2"}
+    write_as_old("protos/b;c.h", op("OpC", "b3"))
+    assert defaults() == {"shadowing", "b3"}
+    project.install(project.binary / "prefix")
+    assert [path.name for path in sorted(project.binary.glob("prefix/include/es_Op?.h"))] == ["es_OpA.h", "es_OpC.h"]
+
+
 def test_a_broken_prototype_stops_the_build_until_it_is_mended(project):
     project.define("esgen_add_library(es_mine PROTOS protos)", languages="CXX")
     header = project.write("protos/a.h", prototype("OpA"))
@@ -67,6 +96,11 @@ def test_a_broken_prototype_stops_the_build_until_it_is_mended(project):
     project.write("protos/a.h", prototype("OpA", "ATTR(mended_axis, Int, 1)"))
     project.build()
     assert b"mended_axis" in (project.binary / "libes_mine.a").read_bytes()
+
+    project.write("other.h", prototype("OpB"))
+    shutil.rmtree(project.source / "protos")
+    project.define("esgen_add_library(es_mine PROTOS other.h)", languages="CXX")
+    project.build()
 
 
 def test_builtin_operators_follow_their_prototypes(project):

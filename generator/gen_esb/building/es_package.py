@@ -1,25 +1,21 @@
-"""The build steps of `add_es_library` that follow compiling: packing the `ge.es` plugin, and copying results out.
-
-CMake runs `python -m gen_esb.es_package`; it is not a command for users.
-"""
+"""The steps of `add_es_library` that follow compiling: packing the `ge.es` plugin, and copying results out."""
 
 from __future__ import annotations
 
-import argparse
 import base64
 import hashlib
 import io
-import sys
 import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from gen_esb.diagnostics import InputError
 from gen_esb.output import write_atomically
 
 
-def pack_wheel(wheel: Path, generated: Path, library: Path, package: str, module: str) -> None:
-    """`wheel` is already named for its distribution, version and tag."""
+def pack(package: str, *paths: str) -> None:
+    """`paths` are the generated code, its library, and the wheel, already named for its version and tag."""
+    generated, library, wheel = map(Path, paths)
+    module = package.removeprefix("es_")
     distribution, version, tag = wheel.stem.split("-", 2)
     sources = [*sorted(generated.glob("*.py")), generated / "ge_plugin" / module / "__init__.py"]
     files = {f"{package}/{source.name}": source.read_bytes() for source in sources}
@@ -46,18 +42,20 @@ def pack_wheel(wheel: Path, generated: Path, library: Path, package: str, module
     _remove_other_wheels(wheel)
 
 
-def publish(output: Path, target: str, generated: Path, libraries: Iterable[Path], wheel: Path | None) -> None:
+def publish(target: str, *paths: str) -> None:
+    """`paths` are the generated code, the output folder, the shared and the static library, and any wheel."""
+    generated, output, shared, static, *wheels = map(Path, paths)
     headers = sorted(generated.glob("*.h"))
     folder = output / "include" / target
-    _copy(headers, folder)
+    copy_changed(headers, folder)
     current = {header.name for header in headers}
     for header in folder.glob("es_*.h"):
         # Both generators name themselves in the opening comment; any other header is the user's.
         if header.name not in current and b"gen_esb" in header.read_bytes()[:2048]:
             header.unlink()
-    _copy(libraries, output / "lib64")
-    if wheel:
-        _copy([wheel], output / "whl")
+    copy_changed([shared, static], output / "lib64")
+    for wheel in wheels:
+        copy_changed([wheel], output / "whl")
         _remove_other_wheels(output / "whl" / wheel.name)
 
 
@@ -76,7 +74,7 @@ def _remove_other_wheels(wheel: Path) -> None:
             other.unlink()
 
 
-def _copy(sources: Iterable[Path], folder: Path) -> None:
+def copy_changed(sources: Iterable[Path], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for source in sources:
         data, copy = source.read_bytes(), folder / source.name
@@ -85,25 +83,3 @@ def _copy(sources: Iterable[Path], folder: Path) -> None:
             copy.chmod(source.stat().st_mode)
         elif copy.read_bytes() != data:
             write_atomically(copy, data)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=["pack", "publish"])
-    parser.add_argument("--target", required=True)
-    parser.add_argument("--generated", type=Path, required=True)
-    parser.add_argument("--libraries", type=Path, nargs="+", required=True)
-    parser.add_argument("--wheel", type=Path)
-    parser.add_argument("--output", type=Path)
-    args = parser.parse_args()
-    try:
-        if args.step == "pack":
-            pack_wheel(args.wheel, args.generated, args.libraries[0], args.target, args.target.removeprefix("es_"))
-        else:
-            publish(args.output, args.target, args.generated, args.libraries, args.wheel)
-    except (InputError, OSError) as error:
-        sys.exit(str(error))
-
-
-if __name__ == "__main__":
-    main()
