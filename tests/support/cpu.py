@@ -144,5 +144,6 @@ def check(operator, arguments, expected, *, slack=0.0, **attrs):
         assert "known before the graph runs" in str(error)
         model = to_onnx(graph)
     onnx.checker.check_model(model, full_check=True)
-    if all(np.asarray(array).dtype != BF16 for array in (*feeds, *expected)):  # Which its Python API cannot pass.
+    # Types that its Python API cannot pass.
+    if all(np.asarray(array).dtype not in (BF16, ml_dtypes.int4) for array in (*feeds, *expected)):
         assert_close(run_onnx(model.SerializeToString(), feeds), expected, slack)

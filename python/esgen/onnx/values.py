@@ -17,7 +17,7 @@ from esgen.graph.enums import DataType, Format
 Dims = tuple[int | None, ...]  # None: known only when the graph runs. The rank is always known.
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
-INT4 = np.dtype(ml_dtypes.int4)  # ONNX Runtime has no kernels for it, so in a model it is int8.
+INT4: np.dtype[Any] = np.dtype(ml_dtypes.int4)  # ONNX Runtime has no kernels for it, so in a model it is int8.
 BOOLS = frozenset({np.dtype(bool)})
 HALVES = frozenset({BFLOAT16, np.dtype("f2")})
 FLOATS = HALVES | {np.dtype("f4"), np.dtype("f8")}
