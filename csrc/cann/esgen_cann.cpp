@@ -7,13 +7,16 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -28,6 +31,18 @@
 #include "esgen_check.h"
 #pragma GCC visibility pop
 
+// The builders on which a call has failed. Exported, so that all generated libraries of a program share them.
+struct EsgenFailures {
+  std::mutex mutex;
+  std::set<const EsCGraphBuilder *> builders;
+  std::atomic<bool> any{false};
+};
+
+extern "C" [[gnu::weak]] ESGEN_API EsgenFailures *EsgenSharedFailures() {
+  static EsgenFailures *failures = new EsgenFailures;
+  return failures;
+}
+
 namespace {
 
 using esgen::Call;
@@ -36,6 +51,37 @@ using esgen::Fail;
 using NodeBuilder = ge::es::CompliantNodeBuilder;
 
 thread_local std::string last_error;
+thread_local const EsCGraphBuilder *last_failed = nullptr;
+thread_local bool failed_without_builder = false;  // It counts against the next builder that this thread uses.
+
+void ClearFailure(const void *builder) {
+  EsgenFailures &failures = *EsgenSharedFailures();
+  const std::lock_guard<std::mutex> lock(failures.mutex);
+  failures.builders.erase(static_cast<const EsCGraphBuilder *>(builder));
+  failures.any = !failures.builders.empty();
+}
+
+void NoteFailure(EsCGraphBuilder *builder) {
+  last_failed = builder;
+  failed_without_builder = builder == nullptr;
+  if (builder == nullptr) return;
+  EsgenFailures &failures = *EsgenSharedFailures();
+  const std::lock_guard<std::mutex> lock(failures.mutex);
+  failures.any = true;
+  if (!failures.builders.insert(builder).second) return;
+  builder->AddResource(std::make_unique<char>(), [builder](void *resource) {
+    delete static_cast<char *>(resource);
+    ClearFailure(builder);  // Its address may serve another builder.
+  });
+}
+
+bool HasFailure(EsCGraphBuilder &builder) {
+  if (failed_without_builder) NoteFailure(&builder);
+  EsgenFailures &failures = *EsgenSharedFailures();
+  if (!failures.any) return false;
+  const std::lock_guard<std::mutex> lock(failures.mutex);
+  return failures.builders.count(&builder) > 0;
+}
 
 EsCTensorHolder &Holder(void *holder) { return *static_cast<EsCTensorHolder *>(holder); }
 
@@ -123,9 +169,6 @@ struct StoreIn {
 };
 
 void DeclareAttrs(const Call &call, NodeBuilder &node) {
-  static constexpr const char *kTypeNames[] = {"Int",      "Float",    "Bool",       "String",
-                                               "Type",     "Tensor",   "ListInt",    "ListFloat",
-                                               "ListBool", "ListType", "ListString", "ListListInt"};
   std::vector<NodeBuilder::IrAttrDef> attrs;
   attrs.reserve(call.op.attr_count);
   for (int i = 0; i < call.op.attr_count; ++i) {
@@ -135,7 +178,7 @@ void DeclareAttrs(const Call &call, NodeBuilder &node) {
       esgen::Unpack<ge::AscendString>(attr.type, *value, StoreIn{call, attr.name, stored});
     }
     const auto kind = attr.default_value != nullptr ? NodeBuilder::kEsAttrOptional : NodeBuilder::kEsAttrRequired;
-    attrs.push_back({attr.name, kind, kTypeNames[attr.type], stored});
+    attrs.push_back({attr.name, kind, esgen::AttrTypeName(attr.type), stored});
   }
   node.IrDefAttrs(std::move(attrs));
 }
@@ -245,9 +288,12 @@ extern "C" {
   last_error.clear();
   esgen::Attempt([&] {
     try {
-      AddNode(call, esgen::CheckCall<Backend>(call, builder), results);
+      EsCGraphBuilder &owner = esgen::CheckCall<Backend>(call, builder);
+      if (HasFailure(owner)) esgen::check::NothingLeftOut(call);
+      AddNode(call, owner, results);
     } catch (const std::exception &error) {
       last_error = error.what();
+      NoteFailure(NamedBuilder(call, builder));
       AdoptArguments(call, builder);
       throw;
     }
@@ -255,8 +301,17 @@ extern "C" {
   });
 }
 
-// Why this thread's last operator call into this library failed, or "". The ge.es plugin raises it.
-[[gnu::weak]] ESGEN_API const char *EsgenLastError() { return last_error.c_str(); }
+// Why this thread's last operator call into this library failed, or "". The ge.es plugin raises it, and so
+// deals with the failure.
+[[gnu::weak]] ESGEN_API const char *EsgenLastError() {
+  if (!last_error.empty()) EsgenClearFailure(const_cast<EsCGraphBuilder *>(last_failed));
+  return last_error.c_str();
+}
+
+[[gnu::weak]] void EsgenClearFailure(EsCGraphBuilder *builder) {
+  failed_without_builder = false;
+  ClearFailure(builder);
+}
 
 [[gnu::weak]] uint32_t EsgenSaveGraph(const EsCGraph *graph, const char *path) {
   const bool saved = esgen::Attempt([&] {

@@ -16,8 +16,11 @@
 /* CANN's Python loads its libraries globally, so a symbol with CANN's name would bind to CANN's code. */
 #define ESGEN_LINK_NAME(name) __asm__("esgen_" #name)
 #define ESGEN_BACKEND_API ESGEN_API
+/* What the C++ functions pass for an optional input that is left out, and so cannot be the result of a failed call. */
+#define ESGEN_ABSENT (reinterpret_cast<EsCTensorHolder *>(1))
 #else
 #define ESGEN_LINK_NAME(name)
+#define ESGEN_ABSENT nullptr
 /* On CANN, each generated library carries its own adapter. */
 #define ESGEN_BACKEND_API __attribute__((visibility("hidden")))
 #endif
@@ -114,6 +117,10 @@ ESGEN_API uint32_t EsSetStringAttrForNode(EsCTensorHolder *tensor, const char *n
     ESGEN_LINK_NAME(EsSetStringAttrForNode);
 ESGEN_API uint32_t EsSetBoolAttrForNode(EsCTensorHolder *tensor, const char *name, bool value)
     ESGEN_LINK_NAME(EsSetBoolAttrForNode);
+
+/* A failed call returns null, which as an optional input would mean "unconnected". So from then on the builder refuses
+ * a null optional input or Tensor attribute, and an empty list of tensors. This says that the failure is dealt with. */
+ESGEN_API void EsgenClearFailure(EsCGraphBuilder *builder) ESGEN_LINK_NAME(EsgenClearFailure);
 
 /* ESGen's additions: without them a C program could not save or free the graph that it built. */
 ESGEN_API uint32_t EsgenSaveGraph(const EsCGraph *graph, const char *path) ESGEN_LINK_NAME(EsgenSaveGraph);

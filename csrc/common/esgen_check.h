@@ -18,10 +18,20 @@ namespace esgen {
 // The most elements in one dynamic port or list attribute.
 constexpr int64_t kMaxCount = int64_t{1} << 22;
 
+constexpr char kAfterFailure[] =
+    ", as is the result of a call that failed earlier; if that failure is dealt with, call EsgenClearFailure";
+
 constexpr bool IsDataType(int64_t number) { return number >= 0 && number < C_DT_MAX && number != 5; }  // 5 is unused.
 
 inline bool IsInputType(std::string_view type) {
   return type == "Data" || type == "RefData" || type == "AippData" || type == "AnnData" || type == "AnyData";
+}
+
+// As REG_OP spells it.
+inline const char *AttrTypeName(EsgenAttrType type) {
+  static constexpr const char *kNames[] = {"Int",     "Float",     "Bool",     "String",   "Type",       "Tensor",
+                                           "ListInt", "ListFloat", "ListBool", "ListType", "ListString", "ListListInt"};
+  return kNames[type];
 }
 
 // 0 unless the type is a list of plain numbers.
@@ -297,6 +307,21 @@ inline void Attribute(const Call &call, const EsgenAttr &attr, const EsgenValue 
   }
 }
 
+// A failed call gives null or an empty list, which must not pass for an argument that was left out.
+inline void NothingLeftOut(const Call &call) {
+  for (int i = 0; i < call.op.input_count; ++i) {
+    const EsgenPort &port = call.InputPort(i);
+    if (port.kind == ESGEN_DYNAMIC ? call.InputArg(i).number == 0
+                                   : port.kind == ESGEN_OPTIONAL && !call.InputArg(i).data)
+      call.Refuse("input", port.name, {"is empty", kAfterFailure});
+  }
+  for (int i = 0; i < call.op.attr_count; ++i) {
+    const EsgenAttr &attr = call.op.attrs[i];
+    if (attr.type == ESGEN_TENSOR && attr.default_value != nullptr && call.AttrArg(i).data == nullptr)
+      call.Refuse("attribute", attr.name, {"is null", kAfterFailure});
+  }
+}
+
 inline void SubgraphPorts(const Call &call, const char *port, SubgraphFacts &graph) {
   if (!graph.obstacle.empty()) call.Refuse("subgraph", port, {"cannot be attached: ", graph.obstacle});
   if (graph.output_count < 0) call.Refuse("subgraph", port, {"must be a built graph, with exactly one NetOutput"});
@@ -333,7 +358,8 @@ typename Backend::Builder &Inputs(const Call &call, typename Backend::Builder *b
       }
       auto *owner = Backend::Owner(tensors[k]);
       if (owner == nullptr) call.Refuse("input", port.name, {"comes from a node that was removed"});
-      if (Backend::IsBuilt(*owner)) call.Refuse("input", port.name, {"belongs to a graph that is already built"});
+      if (Backend::IsBuilt(*owner) || (builder != nullptr && Backend::IsBuilt(*builder)))
+        call.Refuse("input", port.name, {"belongs to a graph that is already built"});
       if (builder != nullptr && owner != builder) call.Refuse("input", port.name, {"belongs to another builder"});
       if (Backend::IsControlHandle(tensors[k]))
         call.Refuse("input", port.name, {"comes from an operator that has no outputs"});

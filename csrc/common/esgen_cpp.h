@@ -49,6 +49,13 @@ inline Array<EsCGraph *> Release(std::vector<std::unique_ptr<Graph>> &graphs) {
   return {graphs, [](std::unique_ptr<Graph> &graph) { return Release(graph); }};
 }
 
+inline EsCTensorHolder *Handle(const EsTensorHolder &tensor) {
+#ifdef ESGEN_PORTABLE
+  if (tensor.IsAbsent()) return ESGEN_ABSENT;
+#endif
+  return tensor.GetCTensorHolder();
+}
+
 inline Array<EsCTensorHolder *> Handles(const std::vector<EsTensorHolder> &tensors) {
   return {tensors, [](const EsTensorHolder &tensor) { return tensor.GetCTensorHolder(); }};
 }
@@ -101,7 +108,7 @@ class Constants {
     }
     if (!all_are_tensors) builder_ = builder;
     before_ = Mark();
-    for (size_t i = 0; i < count; ++i) tensors[i] = inputs[i]->ToTensorHolder(builder).GetCTensorHolder();
+    for (size_t i = 0; i < count; ++i) tensors[i] = Handle(inputs[i]->ToTensorHolder(builder));
     after_ = Mark();
   }
   Constants(const Constants &) = delete;

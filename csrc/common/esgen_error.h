@@ -17,6 +17,12 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A value of the wrong type: Python's TypeError.
+class TypeError : public Error {
+ public:
+  using Error::Error;
+};
+
 // Text or a number, as part of a message.
 class Piece {
  public:

@@ -133,8 +133,8 @@ def test_odd_node_names_are_traced_and_errors_cross_processes():
 
 def test_a_cycle():
     graph, _ = graph_of(lambda x: ops.Neg(ops.Abs(x)), VECTOR)
-    graph.add_control_edge(graph.find_node_by_name("Neg_1"), graph.find_node_by_name("Abs_0"))
-    with pytest.raises(NodeError, match=r"'Abs_0'.*cycle"):
+    graph = type(graph).from_bytes(graph.to_bytes().replace(b"Abs_0:0", b"Neg_1:0"))
+    with pytest.raises(NodeError, match=r"'Neg_1'.*cycle"):
         Session(device="cpu").add_graph(1, graph)
 
 

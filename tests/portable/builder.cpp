@@ -56,8 +56,8 @@ TEST(ControlEdgesCannotFormACycle) {
   const auto first = x + x, second = first * x;
   CHECK_REFUSED("cannot wait for itself", first.AddControlEdge({x, first}));
   CHECK(first.GetProducer()->GetInControlNodes().empty());
-  CHECK_OK(first.AddControlEdge({second}));
-  CHECK_REFUSED("has a cycle", b.BuildAndReset({second}));
+  CHECK_REFUSED("would make a cycle", first.AddControlEdge({second}));
+  CHECK(b.BuildAndReset({second}) != nullptr);
 }
 
 TEST(ConstantsMustFillTheirShape) {

@@ -3,6 +3,7 @@
 
 #include "check.h"
 #include "es_Bias.h"
+#include "es_graph_editor.h"
 
 using namespace ge;
 using namespace ge::es;
@@ -178,7 +179,7 @@ TEST(OutputsCanBeSetOnAnyGraph) {
 
   CHECK_OK(graph->AddControlEdge(*y.GetProducer(), *graph->FindNodeByName("NetOutput_g")));
   CHECK_REFUSED("has no output 1", graph->SetOutputs({{*x.GetProducer(), 1}}));
-  CHECK_REFUSED("that graph 'g' could return", graph->SetOutputs({{*x.GetProducer(), -1}}));
+  CHECK_REFUSED("an operator that has no outputs", graph->SetOutputs({{*x.GetProducer(), -1}}));
   CHECK_OK(graph->SetOutputs({{*x.GetProducer(), 0}, {*y.GetProducer(), 0}}));
   CHECK(first_output(*graph) == "input_0" && graph->FindNodeByName("NetOutput_g")->GetInControlNodes().size() == 1);
 
@@ -204,4 +205,30 @@ TEST(AConstantMadeFromATensorFillsItsShape) {
   EsGraphBuilder b("g");
   const Tensor one_byte(TensorDesc(Shape({2}), FORMAT_ND, DT_UINT8), {1});
   CHECK_REFUSED("needs 2 bytes, but 1", b.CreateConst(std::make_unique<Tensor>(one_byte)));
+}
+
+TEST(AnEditorCallsOperatorsOnACopy) {
+  EsGraphBuilder b("g");
+  const auto x = b.CreateInput(0, "x");
+  const auto original = b.BuildAndReset({Bias(x) * x});
+  Graph graph;
+  CHECK_OK(graph.CopyFrom(*original));
+  EsGraphEditor editor(graph);
+  const GNode bias = *graph.FindNodeByName("Bias_0"), product = *graph.FindNodeByName("Mul_1");
+  const auto input = editor.InputOf(bias, 0);
+  CHECK(editor.InputOf(bias, 1).IsAbsent());
+  CHECK_REFUSED("would make a cycle", editor.ReplaceAllUses(input, editor.OutputOf(product)));
+  CHECK_REFUSED("is not in graph", editor.ReplaceAllUses(input, x));
+  CHECK_OK(editor.ReplaceNode(bias, editor.Splice(*original, {input + input})));
+  CHECK_OK(editor.InsertAfter(input, Bias(input, 1.0f)));
+  CHECK_OK(editor.SetOutputs({editor.InputOf(product, 0)}));
+  CHECK_OK(editor.RemoveDeadNodes());
+  CHECK(NamesOf(graph) == "x Add_4 Bias_0_1 Mul_1_2 Const_5 Bias_6 NetOutput_g");
+  CHECK(NamesOf(*original) == "x Bias_0 Mul_1 NetOutput_g");
+  CHECK_REFUSED("the graph is empty", EsGraphEditor(Graph()).RemoveDeadNodes());
+}
+
+TEST(ADeclaredAttributeKeepsItsType) {
+  EsGraphBuilder b("g");
+  CHECK_REFUSED("'index' has type Int, not String", b.CreateInput(0).SetAttrForNode("index", "first"));
 }

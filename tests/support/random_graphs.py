@@ -178,4 +178,4 @@ class _Maker:
                 node.set_output_attr(name, len(node.outputs) - 1, *value)
         if self.chance(0.5):
             graph.set_attr(*self.private_attr())
-            graph.add_control_edge(*rng.sample(nodes, 2))
+            graph.add_control_edge(*sorted(rng.sample(nodes, 2), key=graph.sorted_nodes().index))

@@ -1,15 +1,63 @@
 #include "api/access.h"
 
+#include <atomic>
+
 #include "esgen_check.h"
 
 namespace esgen {
+namespace {
 
-ApiBuilder::ApiBuilder(EsCGraphBuilder &owner, std::string name)
-    : Builder(std::move(name)), owner(&owner), open_graph(std::make_unique<ge::Graph>(Access::Wrap(graph()))) {}
+std::atomic<uint64_t> failure_clock{0};
+thread_local uint64_t last_failure = 0;
 
-ApiBuilder &Access::Of(EsCGraphBuilder *builder) {
+Holders::Held Find(const EsCTensorHolder *holder) {
+  if (holder == nullptr) Fail({"the tensor is null: the call that made it failed"});
+  const Holders::Held held = Holders::Find(holder);
+  if (held.builder == nullptr) Fail({"the tensor belongs to a builder that was destroyed"});
+  return held;
+}
+
+}  // namespace
+
+void NoteFailure() { last_failure = ++failure_clock; }
+
+ApiBuilder::ApiBuilder(EsCGraphBuilder &owner, std::shared_ptr<Builder> builder)
+    : owner(&owner),
+      builder(std::move(builder)),
+      open_graph(std::make_unique<ge::Graph>(Access::Wrap(this->builder->graph()))) {
+  ClearFailure();
+}
+
+bool ApiBuilder::HasFailure() const {
+  return failed || (failure_clock.load(std::memory_order_relaxed) > cleared_at && last_failure > cleared_at);
+}
+
+void ApiBuilder::ClearFailure() {
+  failed = false;
+  cleared_at = failure_clock;
+}
+
+void ApiBuilder::CheckNoFailure(const char *suspicion) const {
+  if (HasFailure()) Fail({suspicion, kAfterFailure});
+}
+
+std::unique_ptr<ge::Graph> ApiBuilder::Build(const std::vector<Output *> &outputs) {
+  if (outputs.empty() && !builder->built() && !builder->HasOutputs()) CheckNoFailure("the graph has no outputs");
+  auto graph = std::make_unique<ge::Graph>(Access::Wrap(builder->Build(outputs)));
+  return builder->built() ? std::move(open_graph) : std::move(graph);
+}
+
+ApiBuilder &Access::StateOf(const EsCGraphBuilder *builder) {
+  if (builder == &DestroyedBuilder()) Fail({"the builder was destroyed"});
   if (builder == nullptr || builder->state_ == nullptr) Fail({"the builder is null"});
   return *builder->state_;
+}
+
+ApiBuilder &Access::StateOf(const EsCTensorHolder *holder) { return *Find(holder).builder; }
+
+EsCGraphBuilder &Access::DestroyedBuilder() {
+  static EsCGraphBuilder destroyed{std::shared_ptr<Builder>()};
+  return destroyed;
 }
 
 Graph &Access::Of(const ge::Graph &graph) {
@@ -36,9 +84,12 @@ DescPtr Access::Of(const ge::TensorDesc &desc) {
   return Declare(given);
 }
 
-Output &Access::Of(EsCTensorHolder *holder) {
-  if (holder == nullptr) Fail({"the tensor is null: the call that made it failed"});
-  return *reinterpret_cast<Output *>(holder);
+Output &Access::Of(const EsCTensorHolder *holder) { return *Find(holder).output; }
+
+std::vector<Output *> Access::Of(const std::vector<ge::es::EsTensorHolder> &tensors) {
+  std::vector<Output *> outputs;
+  for (const ge::es::EsTensorHolder &tensor : tensors) outputs.push_back(&Of(tensor.GetCTensorHolder()));
+  return outputs;
 }
 
 ge::Graph Access::Wrap(std::shared_ptr<Graph> graph) {

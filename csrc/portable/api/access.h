@@ -3,16 +3,29 @@
 
 #include <unordered_map>
 
+#include "api/holders.h"
 #include "core/builder.h"
-#include "es_c_graph_builder.h"
+#include "es_graph_builder.h"
 #include "esgen_error.h"
 
 namespace esgen {
 
-struct ApiBuilder : Builder {
-  ApiBuilder(EsCGraphBuilder &owner, std::string name);
+// What an EsCGraphBuilder adds to a Builder.
+struct ApiBuilder {
+  ApiBuilder(EsCGraphBuilder &owner, std::shared_ptr<Builder> builder);
+
+  // Whether a call has failed, in this thread or on this builder, since it was made or its failure was cleared.
+  bool HasFailure() const;
+  void ClearFailure();
+  void CheckNoFailure(const char *suspicion) const;
+
+  std::unique_ptr<ge::Graph> Build(const std::vector<Output *> &outputs);
 
   EsCGraphBuilder *owner;
+  const std::shared_ptr<Builder> builder;
+  Holders holders{*this};
+  bool failed = false;
+  uint64_t cleared_at = 0;
   std::unique_ptr<ge::Graph> open_graph;
   std::unordered_map<const Node *, ge::GNode> producers;
   std::vector<std::shared_ptr<void>> resources;
@@ -20,13 +33,16 @@ struct ApiBuilder : Builder {
 
 // The functions that take a public object throw if it is null or empty.
 struct Access {
-  static ApiBuilder &Of(EsCGraphBuilder *builder);
+  static ApiBuilder &StateOf(const EsCGraphBuilder *builder);
+  static ApiBuilder &StateOf(const EsCTensorHolder *holder);
+  static Builder &Of(const EsCGraphBuilder *builder) { return *StateOf(builder).builder; }
   static Graph &Of(const ge::Graph &graph);
   static Node &Of(const ge::GNode &node);
   static const Value &Of(const ge::AttrValue &value);
   static Tensor Of(const ge::Tensor &tensor);
   static DescPtr Of(const ge::TensorDesc &desc);
-  static Output &Of(EsCTensorHolder *holder);
+  static Output &Of(const EsCTensorHolder *holder);
+  static std::vector<Output *> Of(const std::vector<ge::es::EsTensorHolder> &tensors);
   static bool IsSet(const ge::AttrValue &value) { return value.attr_ != nullptr; }
 
   static ge::Graph Wrap(std::shared_ptr<Graph> graph);
@@ -34,8 +50,13 @@ struct Access {
   static ge::AttrValue Wrap(Value value);
   static ge::Tensor Wrap(Tensor tensor);
   static ge::TensorDesc Wrap(DescPtr desc);
-  // A holder has no state of its own: it is the node's output slot under another name.
-  static EsCTensorHolder *Wrap(Output &output) { return reinterpret_cast<EsCTensorHolder *>(&output); }
+  static EsCTensorHolder *Wrap(EsCGraphBuilder *builder, Output &output) {
+    return StateOf(builder).holders.Add(output);
+  }
+  // The caller owns the result.
+  static EsCGraphBuilder *Wrap(std::shared_ptr<Builder> builder) { return new EsCGraphBuilder(std::move(builder)); }
+  // What a holder names as its builder once that is gone. Every call on it fails.
+  static EsCGraphBuilder &DestroyedBuilder();
 };
 
 template <typename Action>
@@ -43,12 +64,32 @@ ge::Status StatusOf(Action &&action) {
   return Attempt(action) ? ge::SUCCESS : ge::FAILED;
 }
 
+// An empty result could be taken for an argument that was left out, so the thread remembers that it gave one.
+void NoteFailure();
+template <typename Result>
+Result Failed() {
+  NoteFailure();
+  return {};
+}
+
 // What `make` returns, or an empty value if it throws.
 template <typename Make>
 auto ResultOf(Make &&make) {
   decltype(make()) result{};
-  Attempt([&] { result = make(); });
+  if (!Attempt([&] { result = make(); })) NoteFailure();
   return result;
+}
+
+// A holder for the output that `add` makes with the builder.
+template <typename Add>
+EsCTensorHolder *HolderOf(EsCGraphBuilder *builder, Add &&add) {
+  ApiBuilder *state = nullptr;
+  EsCTensorHolder *holder = ResultOf([&] {
+    state = &Access::StateOf(builder);
+    return state->holders.Add(add(*state->builder));
+  });
+  if (holder == nullptr && state != nullptr) state->failed = true;
+  return holder;
 }
 
 inline std::string_view View(const ge::AscendString &text) { return {text.GetString(), text.GetLength()}; }

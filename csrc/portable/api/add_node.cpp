@@ -1,5 +1,6 @@
 // EsgenAddNode on the portable backend.
 #include <algorithm>
+#include <forward_list>
 
 #include "api/access.h"
 #include "esgen_check.h"
@@ -7,56 +8,85 @@
 namespace esgen {
 namespace {
 
-bool OwnsArguments(const EsgenOp &op) {
-  return op.subgraph_count > 0 || std::any_of(op.attrs, op.attrs + op.attr_count,
-                                              [](const EsgenAttr &attr) { return attr.type == ESGEN_TENSOR; });
-}
-
-// Adds a node whose arguments include public graphs or tensors, and frees those whether or not it succeeds.
-Node &AddConsuming(const Call &call, Builder *builder, const EsgenValue *given) {
-  const Call::Owned owned = call.OwnedArguments();
-  std::vector<std::unique_ptr<ge::Graph>> graphs;
-  std::vector<std::unique_ptr<ge::Tensor>> tensors;
-  for (void *graph : owned.graphs) graphs.emplace_back(static_cast<ge::Graph *>(graph));
-  for (void *tensor : owned.tensors) tensors.emplace_back(static_cast<ge::Tensor *>(tensor));
-
-  std::vector<EsgenValue> args(given, given + call.ArgCount());
-  std::vector<std::vector<Graph *>> subgraphs(call.op.subgraph_count);
-  for (int i = 0; i < call.op.subgraph_count; ++i) {
-    const EsgenPort &port = call.SubgraphPort(i);
-    const Elements wrapped = call.Subgraphs(i);
-    if (port.kind == ESGEN_DYNAMIC) check::List(call, "subgraph", port.name, call.SubgraphArg(i).data, wrapped.size());
-    for (int64_t k = 0; k < wrapped.size(); ++k) {
-      const auto *graph = static_cast<ge::Graph *>(wrapped[k]);
-      subgraphs[i].push_back(graph != nullptr && graph->IsValid() ? &Access::Of(*graph) : nullptr);
+// A call's arguments, with the public holders, graphs and tensors turned into what Builder takes.
+class Arguments {
+ public:
+  // From here on it owns the call's graphs and tensors.
+  Arguments(const Call &call, const EsgenValue *given) : call_(call), given_(given) {
+    const auto is_tensor = [](const EsgenAttr &attr) { return attr.type == ESGEN_TENSOR; };
+    if (call.op.subgraph_count > 0 || std::any_of(call.op.attrs, call.op.attrs + call.op.attr_count, is_tensor)) {
+      const Call::Owned owned = call.OwnedArguments();
+      for (void *graph : owned.graphs) graphs_.emplace_back(static_cast<ge::Graph *>(graph));
+      for (void *tensor : owned.tensors) tensors_.emplace_back(static_cast<ge::Tensor *>(tensor));
     }
-    EsgenValue &arg = args[&call.SubgraphArg(i) - given];
-    arg.data = port.kind == ESGEN_DYNAMIC ? static_cast<void *>(subgraphs[i].data()) : subgraphs[i][0];
+    if (call.ArgCount() > std::size(few_)) many_.resize(call.ArgCount());
+    values = many_.empty() ? few_ : many_.data();
+    std::copy_n(given, call.ArgCount(), values);
   }
-  std::vector<Tensor> values(call.op.attr_count);
-  for (int i = 0; i < call.op.attr_count; ++i) {
-    EsgenValue &arg = args[&call.AttrArg(i) - given];
-    if (call.op.attrs[i].type != ESGEN_TENSOR || arg.data == nullptr) continue;
-    values[i] = Access::Of(*static_cast<const ge::Tensor *>(arg.data));
-    arg.data = &values[i];
-  }
-  return Builder::AddNode(call.op, builder, args.data());
-}
 
-void FillResults(Node &node, EsgenResult *results) {
-  if (node.schema->outputs.empty()) results->tensor = Access::Wrap(node.OutputAt(kControl));
+  // Where `state` is null, the first input sets it.
+  void Convert(ApiBuilder *&state) {
+    for (int i = 0; i < call_.op.input_count; ++i) {
+      ConvertPort("input", call_.InputPort(i), call_.InputArg(i), [&](void *holder) -> void * {
+        if (holder == nullptr || holder == ESGEN_ABSENT) return nullptr;
+        const Holders::Held held = Holders::Find(holder);
+        if (held.builder == nullptr)
+          call_.Refuse("input", call_.InputPort(i).name, {"belongs to a builder that was destroyed"});
+        if (state == nullptr) state = held.builder;
+        return held.output;
+      });
+    }
+    for (int i = 0; i < call_.op.subgraph_count; ++i) {
+      ConvertPort("subgraph", call_.SubgraphPort(i), call_.SubgraphArg(i), [](void *object) -> void * {
+        const auto *graph = static_cast<ge::Graph *>(object);
+        return graph != nullptr && graph->IsValid() ? &Access::Of(*graph) : nullptr;
+      });
+    }
+    for (int i = 0; !tensors_.empty() && i < call_.op.attr_count; ++i) {
+      const void *&data = values[&call_.AttrArg(i) - given_].data;
+      if (call_.op.attrs[i].type == ESGEN_TENSOR && data != nullptr)
+        data = &tensor_values_.emplace_front(Access::Of(*static_cast<const ge::Tensor *>(data)));
+    }
+  }
+
+  EsgenValue *values;
+
+ private:
+  template <typename ConvertOne>
+  void ConvertPort(const char *what, const EsgenPort &port, const EsgenValue &arg, ConvertOne convert) {
+    const Elements elements(port, arg);
+    const void *&data = values[&arg - given_].data;
+    if (port.kind != ESGEN_DYNAMIC) return void(data = convert(elements[0]));
+    check::List(call_, what, port.name, arg.data, arg.number);
+    std::vector<void *> &list = lists_.emplace_front(elements.size());
+    for (int64_t k = 0; k < elements.size(); ++k) list[k] = convert(elements[k]);
+    data = list.data();
+  }
+
+  const Call &call_;
+  const EsgenValue *given_;
+  EsgenValue few_[24];
+  std::vector<EsgenValue> many_;
+  std::forward_list<std::vector<void *>> lists_;
+  std::forward_list<Tensor> tensor_values_;
+  std::vector<std::unique_ptr<ge::Graph>> graphs_;
+  std::vector<std::unique_ptr<ge::Tensor>> tensors_;
+};
+
+void FillResults(ApiBuilder &state, Node &node, EsgenResult *results) {
+  if (node.schema->outputs.empty()) results->tensor = state.holders.Add(node.OutputAt(kControl));
   Output *output = node.outputs.begin();
   for (const Port &port : node.schema->outputs) {
     EsgenResult &result = *results++;
     if (port.kind != ESGEN_DYNAMIC) {
-      result.tensor = Access::Wrap(*output++);
+      result.tensor = state.holders.Add(*output++);
       continue;
     }
     auto holders = std::make_shared<std::vector<EsCTensorHolder *>>(port.slot_count);
-    for (EsCTensorHolder *&holder : *holders) holder = Access::Wrap(*output++);
+    for (EsCTensorHolder *&holder : *holders) holder = state.holders.Add(*output++);
     result.tensors = holders->data();
     result.count = static_cast<int64_t>(port.slot_count);
-    static_cast<ApiBuilder *>(node.graph->builder)->resources.push_back(std::move(holders));
+    state.resources.push_back(std::move(holders));
   }
 }
 
@@ -64,11 +94,19 @@ void FillResults(Node &node, EsgenResult *results) {
 }  // namespace esgen
 
 void EsgenAddNode(const EsgenOp *op, EsCGraphBuilder *builder, const EsgenValue *args, EsgenResult *results) {
+  using namespace esgen;
   std::fill_n(results, std::max<int>(op->output_count, 1), EsgenResult{});
-  esgen::Attempt([&] {
-    esgen::Builder *given = builder != nullptr ? &esgen::Access::Of(builder) : nullptr;
-    esgen::FillResults(esgen::OwnsArguments(*op) ? esgen::AddConsuming({*op, args}, given, args)
-                                                 : esgen::Builder::AddNode(*op, given, args),
-                       results);
+  ApiBuilder *state = nullptr;
+  const bool added = Attempt([&] {
+    const Call call(*op, args);
+    Arguments arguments(call, args);
+    if (builder != nullptr) state = &Access::StateOf(builder);
+    arguments.Convert(state);
+    if (state != nullptr && state->HasFailure() && !state->builder->built()) check::NothingLeftOut(call);
+    Node &node = Builder::AddNode(*op, state != nullptr ? state->builder.get() : nullptr, arguments.values);
+    FillResults(*state, node, results);
   });
+  if (added) return;
+  NoteFailure();
+  if (state != nullptr) state->failed = true;
 }

@@ -192,14 +192,8 @@ GNode CompliantNodeBuilder::Build() const {
 
     if (graph.Find(draft_->name) != nullptr)
       esgen::Fail({"graph '", graph.name, "' already has a node named '", draft_->name, "'"});
-    if (graph.builder != nullptr && !graph.builder->built()) graph.builder->ClaimName(draft_->name);
-    const size_t input_count = esgen::SlotCount(schema.inputs);
-    esgen::Node &node = graph.AddNode(graph.AddSchema(std::move(schema)), draft_->name, input_count, slots.size());
-    node.attrs = std::move(attrs);
+    esgen::Node &node = graph.Insert(graph.AddSchema(schema), draft_->name, std::move(attrs));
     for (size_t i = 0; i < slots.size(); ++i) node.outputs[i].desc = std::move(descs[i]);
-    for (size_t i = 0; i < input_count; ++i) {
-      if (esgen::PortOfSlot(node.schema->inputs, i)->kind == ESGEN_OPTIONAL) node.inputs[i].desc = esgen::AbsentDesc();
-    }
     return Access::Wrap(node);
   });
 }

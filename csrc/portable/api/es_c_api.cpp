@@ -12,7 +12,7 @@ namespace {
 // Null, after saying so, if the handle is.
 template <typename Handle>
 Handle *Checked(Handle *handle) {
-  return esgen::Attempt([&] { Access::Of(handle); }) ? handle : nullptr;
+  return esgen::Attempt([&] { Access::Of(handle); }) ? handle : esgen::Failed<Handle *>();
 }
 
 esgen::Tensor CopyTensor(const void *data, const int64_t *dims, int64_t dim_num, ge::DataType type, ge::Format format) {
@@ -27,8 +27,9 @@ EsCTensor *Release(esgen::Tensor tensor) {
 
 EsCTensorHolder *CreateConst(EsCGraphBuilder *builder, const void *data, const int64_t *dims, int64_t dim_num,
                              ge::DataType type) {
-  return ResultOf(
-      [&] { return Access::Wrap(Access::Of(builder).AddConst(CopyTensor(data, dims, dim_num, type, ge::FORMAT_ND))); });
+  return esgen::HolderOf(builder, [&](esgen::Builder &into) -> auto & {
+    return into.AddConst(CopyTensor(data, dims, dim_num, type, ge::FORMAT_ND));
+  });
 }
 
 std::string_view AttrName(const char *name) { return Required(name, "the attribute's name"); }
@@ -36,13 +37,19 @@ esgen::Value ToValue(int64_t value) { return value; }
 esgen::Value ToValue(bool value) { return value; }
 esgen::Value ToValue(const char *value) { return std::string(Required(value, "the attribute's value")); }
 
+void SetTensorAttr(esgen::Output &output, std::string_view name, esgen::Value value) {
+  output.node->SetOutputDesc(output.index, esgen::WithAttr(output.desc, name, std::move(value)));
+}
+
 }  // namespace
 
 EsCGraphBuilder *EsCreateGraphBuilder(const char *name) {
   return ResultOf([&] { return new EsCGraphBuilder(name); });
 }
 
-void EsDestroyGraphBuilder(EsCGraphBuilder *builder) { delete builder; }
+void EsDestroyGraphBuilder(EsCGraphBuilder *builder) {
+  if (builder != &Access::DestroyedBuilder()) delete builder;
+}
 
 uint32_t EsSetGraphOutput(EsCTensorHolder *tensor, int64_t output_index) {
   return Checked(tensor) ? tensor->GetOwnerBuilder().SetGraphOutput(tensor, output_index) : ge::FAILED;
@@ -63,8 +70,8 @@ EsCTensorHolder *EsCreateGraphInputWithDetails(EsCGraphBuilder *builder, int64_t
 }
 
 EsCTensorHolder *EsCreateVariable(EsCGraphBuilder *builder, int32_t index, const char *name) {
-  return ResultOf([&] {
-    return Access::Wrap(Access::Of(builder).AddVariable(index, std::string(Required(name, "the variable's name"))));
+  return esgen::HolderOf(builder, [&](esgen::Builder &into) -> auto & {
+    return into.AddVariable(index, std::string(Required(name, "the variable's name")));
   });
 }
 
@@ -107,10 +114,10 @@ uint32_t EsSetFormat(EsCTensorHolder *tensor, C_Format format) {
 }
 
 uint32_t EsSetShape(EsCTensorHolder *tensor, const int64_t *shape, int64_t dim_num) {
-  return StatusOf([&] {
-    esgen::Edit(Access::Of(tensor).desc,
-                [&](esgen::TensorDesc &desc) { desc.SetShape(esgen::ToDims(shape, dim_num)); });
-  });
+  esgen::Dims dims;
+  return esgen::Attempt([&] { dims = esgen::ToDims(shape, dim_num); }) && Checked(tensor)
+             ? tensor->SetShape(ge::Shape(dims))
+             : ge::FAILED;
 }
 
 uint32_t EsSetOriginSymbolShape(EsCTensorHolder *tensor, const char *const *shape, int64_t dim_num) {
@@ -124,7 +131,8 @@ uint32_t EsAddControlEdge(EsCTensorHolder *target, EsCTensorHolder **sources, in
       esgen::Fail({"the list of ", source_num, " control inputs is invalid"});
     std::vector<esgen::Node *> nodes;
     for (int64_t i = 0; i < source_num; ++i) nodes.push_back(Access::Of(sources[i]).node);
-    node.graph->builder->AddControlEdges(node, nodes);
+    if (nodes.empty()) Access::StateOf(target).CheckNoFailure("the list of control inputs is empty");
+    Access::StateOf(target).builder->AddControlEdges(node, nodes);
   });
 }
 
@@ -136,20 +144,24 @@ EsCNode *EsGetProducer(EsCTensorHolder *tensor) {
   return Checked(tensor) ? reinterpret_cast<EsCNode *>(&tensor->GetProducer()) : nullptr;
 }
 
-#define ESGEN_ATTR_SETTERS(Kind, Type)                                                                     \
-  uint32_t EsSet##Kind##AttrForGraph(EsCGraphBuilder *builder, const char *name, Type value) {             \
-    return StatusOf([&] { Access::Of(builder).OpenGraph().attrs.Set(AttrName(name), ToValue(value)); });   \
-  }                                                                                                        \
-  uint32_t EsSet##Kind##AttrForTensor(EsCTensorHolder *tensor, const char *name, Type value) {             \
-    return StatusOf([&] { esgen::SetDescAttr(Access::Of(tensor).desc, AttrName(name), ToValue(value)); }); \
-  }                                                                                                        \
-  uint32_t EsSet##Kind##AttrForNode(EsCTensorHolder *tensor, const char *name, Type value) {               \
-    return StatusOf([&] { Access::Of(tensor).node->attrs.Set(AttrName(name), ToValue(value)); });          \
+#define ESGEN_ATTR_SETTERS(Kind, Type)                                                                   \
+  uint32_t EsSet##Kind##AttrForGraph(EsCGraphBuilder *builder, const char *name, Type value) {           \
+    return StatusOf([&] { Access::Of(builder).OpenGraph().attrs.Set(AttrName(name), ToValue(value)); }); \
+  }                                                                                                      \
+  uint32_t EsSet##Kind##AttrForTensor(EsCTensorHolder *tensor, const char *name, Type value) {           \
+    return StatusOf([&] { SetTensorAttr(Access::Of(tensor), AttrName(name), ToValue(value)); });         \
+  }                                                                                                      \
+  uint32_t EsSet##Kind##AttrForNode(EsCTensorHolder *tensor, const char *name, Type value) {             \
+    return StatusOf([&] { Access::Of(tensor).node->SetAttr(AttrName(name), ToValue(value)); });          \
   }
 ESGEN_ATTR_SETTERS(Int64, int64_t)
 ESGEN_ATTR_SETTERS(String, const char *)
 ESGEN_ATTR_SETTERS(Bool, bool)
 #undef ESGEN_ATTR_SETTERS
+
+void EsgenClearFailure(EsCGraphBuilder *builder) {
+  esgen::Attempt([&] { Access::StateOf(builder).ClearFailure(); });
+}
 
 uint32_t EsgenSaveGraph(const EsCGraph *graph, const char *path) {
   return (graph != nullptr ? *reinterpret_cast<const ge::Graph *>(graph) : ge::Graph()).SaveToFile(path);

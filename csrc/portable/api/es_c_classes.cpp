@@ -12,7 +12,10 @@ namespace {
 
 template <typename Change>
 ge::Status EditDesc(EsCTensorHolder *holder, Change change) {
-  return StatusOf([&] { esgen::Edit(Access::Of(holder).desc, change); });
+  return StatusOf([&] {
+    esgen::Output &output = Access::Of(holder);
+    output.node->SetOutputDesc(output.index, esgen::Edited(output.desc, change));
+  });
 }
 
 esgen::Dims CheckedDims(const ge::Shape &shape) {
@@ -23,7 +26,10 @@ esgen::Dims CheckedDims(const ge::Shape &shape) {
 }  // namespace
 
 EsCGraphBuilder::EsCGraphBuilder(const char *name)
-    : state_(new esgen::ApiBuilder(*this, name != nullptr ? name : "graph")) {}
+    : EsCGraphBuilder(std::make_shared<esgen::Builder>(std::string(name != nullptr ? name : "graph"))) {}
+
+EsCGraphBuilder::EsCGraphBuilder(std::shared_ptr<esgen::Builder> builder)
+    : state_(builder ? new esgen::ApiBuilder(*this, std::move(builder)) : nullptr) {}
 
 EsCGraphBuilder::EsCGraphBuilder(EsCGraphBuilder &&other) noexcept { *this = std::move(other); }
 
@@ -37,37 +43,39 @@ EsCGraphBuilder::~EsCGraphBuilder() { delete state_; }
 
 EsCTensorHolder *EsCGraphBuilder::AddGraphInput(int64_t index, const char *name, const char *type, C_DataType data_type,
                                                 C_Format format, const int64_t *dims, int64_t dim_num) {
-  return ResultOf([&] {
+  return esgen::HolderOf(this, [&](esgen::Builder &builder) -> auto & {
     esgen::DescPtr desc = esgen::Declare(static_cast<ge::DataType>(data_type), static_cast<ge::Format>(format),
                                          esgen::ToDims(dims, dim_num));
-    return Access::Wrap(
-        state_->AddInput(index, name != nullptr ? name : "", type != nullptr ? type : "Data", std::move(desc)));
+    return builder.AddInput(index, name != nullptr ? name : "", type != nullptr ? type : "Data", std::move(desc));
   });
 }
 
 EsCTensorHolder *EsCGraphBuilder::AppendGraphInput(const char *name, const char *type) {
-  return AddGraphInput(static_cast<int64_t>(state_->input_count()), name, type);
+  return AddGraphInput(state_ != nullptr ? static_cast<int64_t>(state_->builder->input_count()) : 0, name, type);
 }
 
 ge::Status EsCGraphBuilder::SetGraphOutput(EsCTensorHolder *tensor, int64_t index) {
-  return StatusOf([&] { state_->SetOutput(Access::Of(tensor), index); });
+  return StatusOf([&] { Access::Of(this).SetOutput(Access::Of(tensor), index); });
 }
 
 std::unique_ptr<ge::Graph> EsCGraphBuilder::BuildGraphAndReset() {
-  return esgen::Attempt([&] { state_->Build(); }) ? std::move(state_->open_graph) : nullptr;
+  return ResultOf([&] { return Access::StateOf(this).Build({}); });
 }
 
-ge::Graph *EsCGraphBuilder::GetGraph() { return state_->open_graph.get(); }
+ge::Graph *EsCGraphBuilder::GetGraph() {
+  return state_ != nullptr && !state_->builder->built() ? state_->open_graph.get() : nullptr;
+}
 
 ge::AscendString EsCGraphBuilder::GenerateNodeName(const char *type) {
-  return ResultOf([&] { return esgen::ToAscend(state_->NextName(esgen::Required(type, "the operator type"))); });
+  return ResultOf(
+      [&] { return esgen::ToAscend(Access::Of(this).NextName(esgen::Required(type, "the operator type"))); });
 }
 
 EsCTensorHolder *EsCGraphBuilder::GetTensorHolderFromNode(const ge::GNode &node, int32_t index) {
-  return ResultOf([&] {
+  return esgen::HolderOf(this, [&](esgen::Builder &builder) -> auto & {
     esgen::Node &producer = Access::Of(node);
-    if (producer.graph != state_->graph().get()) esgen::Fail({"node '", producer.name, "' belongs to another builder"});
-    return Access::Wrap(producer.OutputAt(index));
+    if (producer.graph != builder.graph().get()) esgen::Fail({"node '", producer.name, "' belongs to another builder"});
+    return producer.OutputAt(index);
   });
 }
 
@@ -80,9 +88,12 @@ std::vector<EsCTensorHolder *> *EsCGraphBuilder::CreateDynamicTensorHolderFromNo
   return AddResource(std::move(holders));
 }
 
-size_t EsCGraphBuilder::Mark() const { return state_->Mark(); }
-void EsCGraphBuilder::RollBack(size_t mark) { state_->RollBack(mark); }
-void EsCGraphBuilder::Keep(std::shared_ptr<void> resource) { state_->resources.push_back(std::move(resource)); }
+size_t EsCGraphBuilder::Mark() const { return state_ != nullptr ? state_->builder->Mark() : 0; }
+void EsCGraphBuilder::RollBack(size_t mark) { state_->builder->RollBack(mark); }
+
+bool EsCGraphBuilder::Keep(std::shared_ptr<void> resource) {
+  return esgen::Attempt([&] { Access::StateOf(this).resources.push_back(std::move(resource)); });
+}
 
 ge::Status EsCTensorHolder::SetDataType(ge::DataType type) {
   return EditDesc(this, [&](esgen::TensorDesc &desc) { desc.dtype = esgen::CheckedDataType(type); });
@@ -127,12 +138,18 @@ ge::Status EsCTensorHolder::SetOriginSymbolShape(const char *const *shape, int64
 }
 
 ge::GNode &EsCTensorHolder::GetProducer() {
-  esgen::Node &node = *Access::Of(this).node;
-  return Access::Of(&GetOwnerBuilder()).producers.try_emplace(&node, Access::Wrap(node)).first->second;
+  const auto [state, output] = esgen::Holders::Find(this);
+  if (state != nullptr) return state->producers.try_emplace(output->node, Access::Wrap(*output->node)).first->second;
+  static thread_local ge::GNode none;
+  return none = {};
 }
 
-int32_t EsCTensorHolder::GetOutIndex() const { return Access::Of(const_cast<EsCTensorHolder *>(this)).index; }
+int32_t EsCTensorHolder::GetOutIndex() const {
+  const esgen::Output *output = esgen::Holders::Find(this).output;
+  return output != nullptr ? output->index : esgen::kControl;
+}
 
 EsCGraphBuilder &EsCTensorHolder::GetOwnerBuilder() {
-  return *static_cast<esgen::ApiBuilder *>(Access::Of(this).node->graph->builder)->owner;
+  const esgen::ApiBuilder *state = esgen::Holders::Find(this).builder;
+  return state != nullptr ? *state->owner : Access::DestroyedBuilder();
 }

@@ -16,11 +16,11 @@ std::unique_ptr<ge::Tensor> esgen::NewTensor(const void *data, size_t element_si
 
 EsCTensorHolder *esgen::NewConst(EsCGraphBuilder *builder, std::unique_ptr<ge::Tensor> value) {
   if (!value) return nullptr;
-  return ResultOf([&] {
+  return HolderOf(builder, [&](Builder &into) -> auto & {
     Tensor tensor = Access::Of(*value);
     const TensorDesc &desc = Deref(tensor.desc);
     if (BitsOf(desc.dtype) > 0) CheckByteSize(desc.dtype, desc.shape, tensor.bytes.size);
-    return Access::Wrap(Access::Of(builder).AddConst(std::move(tensor)));
+    return into.AddConst(std::move(tensor));
   });
 }
 
@@ -77,13 +77,12 @@ EsTensorHolder &EsTensorHolder::SetOriginSymbolShape(const std::vector<const cha
 EsTensorHolder &EsTensorHolder::SetName(const char *name) {
   return KeptIf(esgen::StatusOf([&] {
     esgen::Node &node = *Access::Of(tensor_).node;
-    node.graph->builder->Rename(node, std::string(esgen::Required(name, "the node's name")));
+    Access::StateOf(tensor_).builder->Rename(node, std::string(esgen::Required(name, "the node's name")));
   }));
 }
 
 EsTensorHolder &EsTensorHolder::KeptIf(Status status) {
-  if (status != SUCCESS) tensor_ = nullptr;
-  return *this;
+  return status == SUCCESS ? *this : *this = esgen::Failed<EsCTensorHolder *>();
 }
 
 Status EsTensorHolder::AddControlEdge(const std::vector<EsTensorHolder> &sources) const {
@@ -114,11 +113,11 @@ std::unique_ptr<Tensor> EsGraphBuilder::CreateBoolTensor(const std::vector<bool>
 std::unique_ptr<Graph> EsGraphBuilder::BuildAndReset(const std::vector<EsTensorHolder> &outputs) const {
   return esgen::ResultOf([&] {
     std::vector<esgen::Output *> results;
-    for (const EsTensorHolder &output : outputs)
-      results.push_back(reinterpret_cast<esgen::Output *>(output.GetCTensorHolder()));
-    esgen::ApiBuilder &builder = Access::Of(builder_.get());
-    builder.Build(results);
-    return std::move(builder.open_graph);
+    for (const EsTensorHolder &output : outputs) {
+      EsCTensorHolder *holder = output.GetCTensorHolder();
+      results.push_back(holder != nullptr ? &Access::Of(holder) : nullptr);
+    }
+    return Access::StateOf(builder_.get()).Build(results);
   });
 }
 

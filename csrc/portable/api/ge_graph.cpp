@@ -1,6 +1,7 @@
 #include <ostream>
 
 #include "api/access.h"
+#include "core/edit.h"
 #include "io/air/air.h"
 #include "io/dump/dump.h"
 
@@ -42,6 +43,13 @@ graphStatus Graph::SetAttr(const AscendString &name, const AttrValue &value) {
   return StatusOf([&] { Access::Of(*this).attrs.Set(esgen::View(name), esgen::Value(Access::Of(value))); });
 }
 
+graphStatus Graph::CopyFrom(const Graph &source) {
+  return StatusOf([&] {
+    const esgen::Graph &from = Access::Of(source);
+    graph_ = esgen::Clone(from, graph_ && !graph_->name.empty() ? graph_->name : from.name);
+  });
+}
+
 std::vector<GNode> Graph::GetDirectNode() const { return graph_ ? WrapAll(graph_->Nodes()) : std::vector<GNode>(); }
 
 std::vector<GNode> Graph::GetAllNodes() const { return graph_ ? WrapAll(graph_->AllNodes()) : std::vector<GNode>(); }
@@ -64,8 +72,7 @@ graphStatus Graph::SetOutputs(const std::vector<std::pair<GNode, int32_t>> &outp
     esgen::Graph &graph = Access::Of(*this);
     std::vector<esgen::Output *> results;
     for (const auto &[node, index] : outputs) results.push_back(&Access::Of(node).OutputAt(index));
-    graph.builder != nullptr && !graph.builder->built() ? graph.builder->SetOutputs(results)
-                                                        : graph.SetOutputs(results);
+    esgen::Builder::Editing(graph)->SetOutputs(results);
   });
 }
 

@@ -76,7 +76,7 @@ std::pair<GNodePtr, int32_t> GNode::GetInDataNodesAndPortIndexs(int32_t index) c
 std::vector<std::pair<GNodePtr, int32_t>> GNode::GetOutDataNodesAndPortIndexs(int32_t index) const {
   std::vector<std::pair<GNodePtr, int32_t>> consumers;
   if (FindSlot(node_.get(), kOutputs, index) == nullptr) return consumers;
-  for (const esgen::Use use : node_->graph->Uses(*node_, index)) consumers.emplace_back(Share(*use.node), use.slot);
+  for (const esgen::Use use : node_->graph->UsesOf(*node_, index)) consumers.emplace_back(Share(*use.node), use.slot);
   return consumers;
 }
 
@@ -90,7 +90,7 @@ std::vector<GNodePtr> GNode::GetInControlNodes() const {
 std::vector<GNodePtr> GNode::GetOutControlNodes() const {
   std::vector<GNodePtr> targets;
   if (!node_) return targets;
-  for (const esgen::Use use : node_->graph->Uses(*node_, esgen::kControl)) targets.push_back(Share(*use.node));
+  for (const esgen::Use use : node_->graph->UsesOf(*node_, esgen::kControl)) targets.push_back(Share(*use.node));
   return targets;
 }
 
@@ -108,11 +108,11 @@ graphStatus GNode::GetOutputDesc(int32_t index, TensorDesc &desc) const {
 }
 
 graphStatus GNode::UpdateInputDesc(int32_t index, const TensorDesc &desc) {
-  return StatusOf([&] { Access::Of(*this).InputAt(index).desc = Access::Of(desc); });
+  return StatusOf([&] { Access::Of(*this).SetInputDesc(index, Access::Of(desc)); });
 }
 
 graphStatus GNode::UpdateOutputDesc(int32_t index, const TensorDesc &desc) {
-  return StatusOf([&] { Access::Of(*this).OutputAt(static_cast<uint32_t>(index)).desc = Access::Of(desc); });
+  return StatusOf([&] { Access::Of(*this).SetOutputDesc(static_cast<uint32_t>(index), Access::Of(desc)); });
 }
 
 bool GNode::HasAttr(const AscendString &name) const { return node_ && node_->attrs.Find(esgen::View(name)) != nullptr; }
@@ -122,7 +122,7 @@ graphStatus GNode::GetAttr(const AscendString &name, AttrValue &value) const {
 }
 
 graphStatus GNode::SetAttr(const AscendString &name, const AttrValue &value) const {
-  return StatusOf([&] { Access::Of(*this).attrs.Set(esgen::View(name), esgen::Value(Access::Of(value))); });
+  return StatusOf([&] { Access::Of(*this).SetAttr(esgen::View(name), Access::Of(value)); });
 }
 
 graphStatus GNode::GetInputAttr(const AscendString &name, uint32_t index, AttrValue &value) const {
@@ -134,13 +134,17 @@ graphStatus GNode::GetOutputAttr(const AscendString &name, uint32_t index, AttrV
 }
 
 graphStatus GNode::SetInputAttr(const AscendString &name, uint32_t index, const AttrValue &value) {
-  return StatusOf(
-      [&] { SetDescAttr(Access::Of(*this).InputAt(index).desc, esgen::View(name), esgen::Value(Access::Of(value))); });
+  return StatusOf([&] {
+    esgen::Node &node = Access::Of(*this);
+    node.SetInputDesc(index, WithAttr(node.InputAt(index).desc, esgen::View(name), esgen::Value(Access::Of(value))));
+  });
 }
 
 graphStatus GNode::SetOutputAttr(const AscendString &name, uint32_t index, const AttrValue &value) {
-  return StatusOf(
-      [&] { SetDescAttr(Access::Of(*this).OutputAt(index).desc, esgen::View(name), esgen::Value(Access::Of(value))); });
+  return StatusOf([&] {
+    esgen::Node &node = Access::Of(*this);
+    node.SetOutputDesc(index, WithAttr(node.OutputAt(index).desc, esgen::View(name), esgen::Value(Access::Of(value))));
+  });
 }
 
 graphStatus GNode::GetSubgraph(uint32_t index, GraphPtr &graph) const {

@@ -5,7 +5,7 @@
 
 using esgen::Access;
 using esgen::Deref;
-using esgen::Edit;
+using esgen::Edited;
 
 namespace ge {
 
@@ -26,7 +26,7 @@ int64_t Shape::GetShapeSize() const {
 }
 
 void TensorDesc::Update(const Shape &shape, Format format, DataType type) {
-  Edit(desc_, [&](esgen::TensorDesc &desc) {
+  desc_ = Edited(desc_, [&](esgen::TensorDesc &desc) {
     desc.shape = shape.GetDims();
     desc.format = format;
     desc.dtype = type;
@@ -48,7 +48,7 @@ graphStatus TensorDesc::SetUnknownDimNumShape() {
 Shape TensorDesc::GetOriginShape() const { return Shape(Deref(desc_).origin_shape.value_or(esgen::Dims())); }
 
 void TensorDesc::SetOriginShape(const Shape &shape) {
-  Edit(desc_, [&](esgen::TensorDesc &desc) { desc.origin_shape = shape.GetDims(); });
+  desc_ = Edited(desc_, [&](esgen::TensorDesc &desc) { desc.origin_shape = shape.GetDims(); });
 }
 
 graphStatus TensorDesc::GetShapeRange(std::vector<std::pair<int64_t, int64_t>> &range) const {
@@ -62,7 +62,7 @@ graphStatus TensorDesc::GetShapeRange(std::vector<std::pair<int64_t, int64_t>> &
 }
 
 graphStatus TensorDesc::SetShapeRange(const std::vector<std::pair<int64_t, int64_t>> &range) {
-  Edit(desc_, [&](esgen::TensorDesc &desc) {
+  desc_ = Edited(desc_, [&](esgen::TensorDesc &desc) {
     desc.shape_range.emplace();
     for (const auto &[low, high] : range) desc.shape_range->push_back({low, high});
   });
@@ -72,7 +72,7 @@ graphStatus TensorDesc::SetShapeRange(const std::vector<std::pair<int64_t, int64
 Format TensorDesc::GetOriginFormat() const { return Deref(desc_).origin_format; }
 
 void TensorDesc::SetOriginFormat(Format format) {
-  Edit(desc_, [&](esgen::TensorDesc &desc) {
+  desc_ = Edited(desc_, [&](esgen::TensorDesc &desc) {
     desc.origin_format = format;
     desc.origin_format_is_set = true;
   });
@@ -83,7 +83,7 @@ Placement TensorDesc::GetPlacement() const {
 }
 
 void TensorDesc::SetPlacement(Placement placement) {
-  Edit(desc_, [&](esgen::TensorDesc &desc) { desc.placement = placement; });
+  desc_ = Edited(desc_, [&](esgen::TensorDesc &desc) { desc.placement = placement; });
 }
 
 graphStatus TensorDesc::GetName(AscendString &name) const {
@@ -92,7 +92,7 @@ graphStatus TensorDesc::GetName(AscendString &name) const {
 }
 
 void TensorDesc::SetName(const char_t *name) {
-  Edit(desc_, [&](esgen::TensorDesc &desc) { desc.name = AscendString(name).GetString(); });
+  desc_ = Edited(desc_, [&](esgen::TensorDesc &desc) { desc.name = AscendString(name).GetString(); });
 }
 
 struct Tensor::State {

@@ -1,7 +1,6 @@
 #include "core/builder.h"
 
-#include <charconv>
-
+#include "core/edit.h"
 #include "esgen_check.h"
 
 namespace esgen {
@@ -54,10 +53,9 @@ struct PortableBackend {
 
 // The n of a name that ends in `_<n>`.
 std::optional<size_t> NumberOf(std::string_view name) {
-  const char *end = name.data() + name.size();
-  size_t number;
-  const auto parsed = std::from_chars(name.data() + (name.rfind('_') + 1), end, number);
-  return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(number) : std::nullopt;
+  const std::string_view digits = name.substr(name.rfind('_') + 1);
+  if (digits.empty() || digits.size() > 18 || digits.find_first_not_of("0123456789") != digits.npos) return {};
+  return std::stoull(std::string(digits));
 }
 
 using OutputsByIndex = std::map<int64_t, Output *>;
@@ -89,7 +87,18 @@ Builder::Builder(std::string name)
   graph_->builder = this;
 }
 
-Builder::~Builder() { graph_->builder = nullptr; }
+Builder::Builder(std::shared_ptr<Graph> graph)
+    : graph_(std::move(graph)), edits_(true), first_number_(graph_->NextPosition()) {
+  if (graph_->builder != nullptr) predecessor_ = graph_->builder->shared_from_this();
+  graph_->builder = this;
+}
+
+std::shared_ptr<Builder> Builder::Editing(Graph &graph) {
+  if (graph.builder != nullptr && !graph.builder->built()) return graph.builder->shared_from_this();
+  return std::make_shared<Builder>(graph.shared_from_this());
+}
+
+Builder::~Builder() { graph_->builder = predecessor_.get(); }
 
 Graph &Builder::OpenGraph() const {
   if (built_) Fail({"graph '", graph_->name, "' is already built"});
@@ -121,23 +130,19 @@ const Schema &Builder::SchemaFor(const Call &call) {
         .push_back({op.ports[i].name, op.ports[i].kind, static_cast<size_t>(size_of(i))});
   }
   for (int i = 0; i < op.attr_count; ++i) schema.attr_names.emplace_back(op.attrs[i].name);
-  return *(schemas_[std::move(key)] = &graph_->AddSchema(std::move(schema)));
+  return *(schemas_[std::move(key)] = &graph_->AddSchema(schema));
 }
 
 Node &Builder::Place(const Call &call, std::string name) {
-  Attrs attrs = attr_sets_.For(call);
-  const Schema &schema = SchemaFor(call);
-  Node &node = graph_->AddNode(schema, std::move(name), SlotCount(schema.inputs), SlotCount(schema.outputs));
-  node.attrs = std::move(attrs);
-
+  Node &node = graph_->Insert(SchemaFor(call), std::move(name), attr_sets_.For(call));
   size_t slot = 0;
   for (int i = 0; i < call.op.input_count; ++i) {
     const Elements sources = call.Inputs(i);
     for (int64_t k = 0; k < sources.size(); ++k, ++slot) {
       auto *source = static_cast<Output *>(sources[k]);
-      if (source != nullptr) graph_->ConnectNew(*source, node, slot);
-      if (call.InputPort(i).kind == ESGEN_OPTIONAL)
-        node.inputs[slot].desc = source != nullptr ? PresentDesc() : AbsentDesc();
+      if (source == nullptr) continue;
+      graph_->ConnectNew(*source, node, slot);
+      if (call.InputPort(i).kind == ESGEN_OPTIONAL) node.inputs[slot].desc = PresentDesc();
     }
   }
   for (int i = 0; i < call.op.subgraph_count; ++i) {
@@ -167,13 +172,15 @@ Output &Builder::PlaceIndexed(const EsgenOp &op, int64_t index, std::string name
 
 std::string Builder::NextName(std::string_view type) {
   while (true) {
-    const size_t number = numbered_.size();
+    const size_t number = first_number_ + numbered_.size();
     numbered_.push_back(nullptr);
-    char suffix[24] = {'_'};
-    const char *end = std::to_chars(suffix + 1, std::end(suffix), number).ptr;
+    char suffix[24], *start = std::end(suffix);
+    for (size_t rest = number; rest > 0 || start == std::end(suffix); rest /= 10) *--start = '0' + rest % 10;
+    *--start = '_';
     std::string name(type);
-    name.append(suffix, end - suffix);
-    if (claimed_numbers_.count(number) == 0 || claimed_names_.count(name) == 0) return name;
+    name.append(start, std::end(suffix) - start);
+    const bool is_claimed = claimed_numbers_.count(number) > 0 && claimed_names_.count(name) > 0;
+    if (!is_claimed && !((edits_ || graph_->names_are_indexed()) && graph_->Find(name) != nullptr)) return name;
   }
 }
 
@@ -182,7 +189,9 @@ void Builder::CheckNameIsFree(const std::string &name) {
   const std::optional<size_t> number = NumberOf(name);
   const Node *numbered = number && *number < numbered_.size() ? numbered_[*number] : nullptr;
   const bool was_given = (numbered != nullptr && numbered->name == name) || claimed_names_.count(name) > 0;
-  if ((was_given && graph_->Find(name) != nullptr) || name == net_output_name_)
+  // Whoever else adds a node has searched for its name, and so made the index.
+  if (((was_given || edits_ || graph_->names_are_indexed()) && graph_->Find(name) != nullptr) ||
+      name == net_output_name_)
     Fail({"graph '", graph_->name, "' already has a node named '", name, "'"});
 }
 
@@ -193,7 +202,12 @@ void Builder::ClaimName(const std::string &name) {
 }
 
 void Builder::CheckIndexIsFree(int64_t index) const {
-  if (LiveAt(inputs_, index) != nullptr) Fail({"graph '", graph_->name, "' already has input ", index});
+  bool taken = !edits_ && LiveAt(inputs_, index) != nullptr;
+  for (const Node *input : edits_ ? graph_->Inputs() : std::vector<Node *>()) {
+    const int64_t *own = input->attrs.Get<int64_t>("index");
+    taken |= own != nullptr && *own == index;
+  }
+  if (taken) Fail({"graph '", graph_->name, "' already has input ", index});
 }
 
 void Builder::CheckRoomForInput(int64_t index) {
@@ -209,6 +223,7 @@ Output &Builder::AddInput(int64_t index, std::string name, std::string_view type
   CheckIndexIsFree(index);
   Output &output = PlaceIndexed(*op, index, name.empty() ? DefaultInputName(index) : std::move(name));
   output.desc = std::move(desc);
+  if (edits_) output.node->inputs[0].desc = output.desc;
   graph.inputs.push_back(output.node);
   inputs_[index] = &output;
   return output;
@@ -241,17 +256,16 @@ void Builder::Rename(Node &node, std::string name) {
 
 void Builder::AddControlEdges(Node &target, const std::vector<Node *> &sources) {
   Graph &graph = OpenGraph();
-  for (const Node *source : sources) graph.CheckControlEdge(*source, target);
-  for (Node *source : sources) {
-    graph.AddControlEdge(*source, target);
-    may_have_cycle_ |= source->position > target.position;
-  }
+  Transaction transaction(graph);
+  for (Node *source : sources) graph.AddControlEdge(*source, target);
+  transaction.Commit();
 }
 
 void Builder::CheckResult(const Output &output, int64_t index, bool replaces) const {
   const Graph &graph = OpenGraph();
   const auto refuse = [&](const char *cause) { Fail({"output ", index, " of graph '", graph.name, "' ", cause}); };
   if (index < 0) refuse("has a negative index");
+  if (edits_) graph.CheckOwn(*output.node);
   if (output.node->graph != &graph) refuse("belongs to another builder");
   if (output.node->removed) refuse("comes from a node that was removed");
   if (output.index == kControl) refuse("comes from an operator that has no outputs");
@@ -261,21 +275,30 @@ void Builder::CheckResult(const Output &output, int64_t index, bool replaces) co
 
 void Builder::SetOutput(Output &output, int64_t index) {
   CheckResult(output, index);
-  outputs_[index] = &output;
+  if (!edits_) return void(outputs_[index] = &output);
+  std::vector<Output *> results = graph_->Results();
+  results.resize(std::max(results.size(), std::min<size_t>(index, results.size() + 1) + 1));
+  results[std::min<size_t>(index, results.size() - 1)] = &output;
+  SetOutputs(results);
 }
 
 void Builder::SetOutputs(const std::vector<Output *> &outputs) {
   OutputsByIndex by_index;
   for (Output *output : outputs) {
     const auto index = static_cast<int64_t>(by_index.size());
+    if (output == nullptr) Fail({"output ", index, " of graph '", graph_->name, "' is missing"});
     CheckResult(*output, index, /*replaces=*/true);
     by_index[index] = output;
   }
-  outputs_ = std::move(by_index);
+  edits_ ? graph_->SetOutputs(outputs) : void(outputs_ = std::move(by_index));
 }
 
 std::shared_ptr<Graph> Builder::Build(const std::vector<Output *> &outputs) {
   Graph &graph = OpenGraph();
+  if (edits_) {
+    if (!outputs.empty()) SetOutputs(outputs);
+    return graph_;
+  }
   OutputsByIndex by_index = outputs_;
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i] == nullptr)
@@ -289,7 +312,6 @@ std::shared_ptr<Graph> Builder::Build(const std::vector<Output *> &outputs) {
   }
   CheckNoGap(graph, "input", inputs_);
   CheckNoGap(graph, "output", by_index);
-  if (may_have_cycle_) graph.SortedNodes();
 
   graph.SetOutputs(results);
   for (Node *input : graph.inputs) input->inputs[0].desc = input->outputs[0].desc;

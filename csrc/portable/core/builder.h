@@ -20,9 +20,13 @@ class Call;
 extern const EsgenOp kAdd, kSub, kMul, kDiv;
 
 // A method that throws has changed nothing. Outputs stay valid while the builder, or the built graph, lives.
-class Builder {
+class Builder : public std::enable_shared_from_this<Builder> {
  public:
   explicit Builder(std::string name);
+  // Adds to a graph that is built or loaded. That has no step of finishing: outputs are set at once.
+  explicit Builder(std::shared_ptr<Graph> graph);
+  // The graph's builder if that is still open, or else a new one.
+  static std::shared_ptr<Builder> Editing(Graph &graph);
   Builder(const Builder &) = delete;
   Builder &operator=(const Builder &) = delete;
   ~Builder();
@@ -49,12 +53,12 @@ class Builder {
   size_t Mark() const { return graph_->NextPosition(); }
   void RollBack(size_t mark);
 
-  // For nodes that the caller adds to the graph itself: a fresh `<type>_<n>`, and a name kept from any other node.
+  // A fresh `<type>_<n>`.
   std::string NextName(std::string_view type);
-  void ClaimName(const std::string &name);
 
   bool built() const { return built_; }
-  size_t input_count() const { return inputs_.size(); }
+  bool HasOutputs() const { return edits_ || !outputs_.empty(); }
+  size_t input_count() const { return edits_ ? graph_->Inputs().size() : inputs_.size(); }
   const std::shared_ptr<Graph> &graph() const { return graph_; }
   // Throws once the graph is built.
   Graph &OpenGraph() const;
@@ -67,20 +71,23 @@ class Builder {
   Node &PlaceNumbered(const Call &call);
   Output &PlaceIndexed(const EsgenOp &op, int64_t index, std::string name);
   void CheckNameIsFree(const std::string &name);
+  void ClaimName(const std::string &name);
   void CheckIndexIsFree(int64_t index) const;
   void CheckResult(const Output &output, int64_t index, bool replaces = false) const;
 
   std::shared_ptr<Graph> graph_;
   const std::string net_output_name_;  // Kept free for Build.
+  const bool edits_ = false;
+  const size_t first_number_ = 0;
+  std::shared_ptr<Builder> predecessor_;  // It becomes the graph's builder again when this one goes.
   std::map<SchemaKey, const Schema *> schemas_;
   AttrSets attr_sets_;
-  std::vector<Node *> numbered_;  // Entry n is the node called `<type>_<n>`, which spares a set of all names.
+  std::vector<Node *> numbered_;  // The node of each `<type>_<n>`, which spares the graph its index of names.
   std::unordered_set<std::string> claimed_names_;
   std::unordered_set<size_t> claimed_numbers_;  // The n of each claimed name that ends in `_<n>`.
   // Like the names, these may still hold nodes that were removed through the graph.
   std::map<int64_t, Output *> inputs_;
   std::map<int64_t, Output *> outputs_;
-  bool may_have_cycle_ = false;
   bool built_ = false;
 };
 

@@ -2,66 +2,65 @@
 #include "core/graph.h"
 
 #include <algorithm>
-#include <set>
-#include <unordered_map>
 
-#include "esgen_error.h"
+#include "esgen_check.h"
 
 namespace esgen {
-namespace {
-
-// The producer at the end of a node's `edge`th incoming edge: data edges first, then control edges. May be null.
-Node *Producer(const Node &node, size_t edge) {
-  if (edge >= node.inputs.size()) return node.extras().control_inputs[edge - node.inputs.size()];
-  return node.inputs[edge].source != nullptr ? node.inputs[edge].source->node : nullptr;
-}
-
-size_t EdgeCount(const Node &node) { return node.inputs.size() + node.extras().control_inputs.size(); }
-
-Use UseOf(Node &node, size_t edge) {
-  return {&node, edge < node.inputs.size() ? static_cast<int32_t>(edge) : kControl};
-}
-
-}  // namespace
-
-struct Graph::Indexes {
-  std::unordered_map<std::string_view, Node *> nodes_by_name;
-  // Ordered by producer, its output, then consumer, so that wide fan-out costs no scans.
-  using Edge = std::tuple<uint32_t, int32_t, uint32_t, int32_t>;
-  std::set<Edge> edges;
-
-  static Edge EdgeOf(const Node &source, Use use) {
-    const int32_t output = use.slot == kControl ? kControl : use.node->inputs[use.slot].source->index;
-    return {source.position, output, use.node->position, use.slot};
-  }
-};
 
 Graph::Graph(std::string name) : name(std::move(name)) {}
 
 Graph::~Graph() { ReleaseHeldSubgraphs(); }
 
-const Schema &Graph::AddSchema(Schema schema) { return schemas_.emplace_back(std::move(schema)); }
+const Schema &Graph::AddSchema(const Schema &schema) {
+  const size_t hash = Hash(schema);
+  for (auto [known, end] = schemas_.equal_range(hash); known != end; ++known) {
+    if (CanStandFor(known->second, schema)) return known->second;
+  }
+  return schemas_.emplace(hash, schema)->second;
+}
+
+Node &Graph::Insert(const Schema &schema, std::string node_name, Attrs node_attrs) {
+  Node &node = AddNode(schema, std::move(node_name), SlotCount(schema.inputs), SlotCount(schema.outputs));
+  node.attrs = std::move(node_attrs);
+  Input *input = node.inputs.begin();
+  for (const Port &port : schema.inputs) {
+    if (port.kind == ESGEN_OPTIONAL) input->desc = AbsentDesc();
+    input += port.slot_count;
+  }
+  return node;
+}
 
 Node &Graph::AddNode(const Schema &schema, std::string node_name, size_t input_count, size_t output_count) {
   const auto position = static_cast<uint32_t>(nodes_.size());
   std::unique_ptr<Node, DestroyInPlace> made(new (arena_.Allocate<Node>(1)) Node(
       *this, arena_, schema, std::move(node_name), position, input_count, output_count));
   Node &node = *nodes_.emplace_back(std::move(made));
-  if (indexes_) indexes_->nodes_by_name.emplace(node.name, &node);
+  if (node.IsNetOutput()) net_outputs_.push_back(&node);
+  if (names_) names_->emplace(node.name, &node);
+  if (uses_) uses_->AddNode(node);
+  if (ranks_) ranks_->Append(position);
+  if (listing_) listing_->Append(position);
   return node;
+}
+
+void Graph::NoteChange(Node &) { ++revision; }
+
+void Graph::CheckOwn(const Node &node) const {
+  if (node.graph != this || node.removed) Fail({"node '", node.name, "' is not in graph '", name, "'"});
 }
 
 void Graph::Rename(Node &node, std::string node_name) {
   CheckOwn(node);
-  if (indexes_) indexes_->nodes_by_name.erase(node.name);
+  if (names_) names_->erase(node.name);
   node.name = std::move(node_name);
-  if (indexes_) indexes_->nodes_by_name.emplace(node.name, &node);
+  if (names_) names_->emplace(node.name, &node);
 }
 
 void Graph::Remove(Node &node) {
   CheckOwn(node);
   for (int32_t output = kControl; output < static_cast<int32_t>(node.outputs.size()); ++output) {
-    for (const Use use : Uses(node, output)) {
+    for (const UseIndex::Range uses = UsesOf(node, output); !uses.empty();) {
+      const Use use = *uses.begin();
       output == kControl ? RemoveControlEdge(node, *use.node) : SetSource(*use.node, use.slot, nullptr);
     }
   }
@@ -70,66 +69,91 @@ void Graph::Remove(Node &node) {
 }
 
 void Graph::Truncate(size_t position) {
-  for (; nodes_.size() > position; nodes_.pop_back()) Unlink(*nodes_.back());
+  for (; nodes_.size() > position; nodes_.pop_back()) {
+    if (!nodes_.back()->removed) Unlink(*nodes_.back());
+  }
 }
 
-// Drops the node's incoming edges, its subgraphs and its name.
+void Graph::Clear() {
+  for (Node *node : Nodes()) Remove(*node);
+  while (!subgraphs_.empty()) EraseSubgraph(subgraphs_.front()->name);
+  inputs.clear();
+  outputs.clear();
+  ranks_.reset();
+  listing_.reset();
+  added_in_order_ = true;
+}
+
+// Drops the node's incoming edges, its subgraphs and its entries in the indexes.
 void Graph::Unlink(Node &node) {
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) SetSource(node, slot, nullptr);
   for (Node *source : node.extras().control_inputs) RemoveControlEdge(*source, node);
   while (!node.extras().subgraphs.empty()) DetachLastSubgraph(node);
-  if (indexes_) indexes_->nodes_by_name.erase(node.name);
+  if (node.IsNetOutput()) net_outputs_.erase(std::find(net_outputs_.begin(), net_outputs_.end(), &node));
+  if (names_) names_->erase(node.name);
+  if (ranks_) ranks_->Erase(node.position);
+  if (listing_) listing_->Erase(node.position);
 }
 
 std::vector<Node *> Graph::Nodes() const {
   std::vector<Node *> nodes;
   nodes.reserve(nodes_.size());
-  for (const auto &node : nodes_) {
-    if (!node->removed) nodes.push_back(node.get());
+  if (listing_) {
+    for (uint32_t at = Sequence::kEnd; (at = listing_->After(at)) != Sequence::kEnd;) nodes.push_back(NodeAt(at));
+  } else {
+    for (const auto &node : nodes_) {
+      if (!node->removed) nodes.push_back(node.get());
+    }
   }
   return nodes;
 }
 
-std::vector<Node *> Graph::SortedNodes() const {
-  enum State : uint8_t { kNew, kOpen, kDone };
-  std::vector<State> states(nodes_.size(), kNew);
-  std::vector<std::pair<Node *, size_t>> path;  // Each open node, with the next of its edges to follow.
-  std::vector<Node *> sorted;
-  const auto enter = [&](Node *node) {
-    if (node == nullptr || states[node->position] == kDone) return;
-    if (states[node->position] == kOpen) Fail({"graph '", name, "' has a cycle through node '", node->name, "'"});
-    states[node->position] = kOpen;
-    path.emplace_back(node, 0);
-  };
-  for (Node *start : Nodes()) {
-    for (enter(start); !path.empty();) {
-      auto &[node, edge] = path.back();
-      if (edge < EdgeCount(*node)) {
-        enter(Producer(*node, edge++));
-      } else {
-        states[node->position] = kDone;
-        sorted.push_back(node);
-        path.pop_back();
-      }
-    }
+// The list `inputs` does not do: a file may lack it.
+std::vector<Node *> Graph::Inputs() const {
+  std::vector<Node *> nodes;
+  for (const auto &node : nodes_) {
+    if (!node->removed && IsInputType(node->type())) nodes.push_back(node.get());
   }
-  return sorted;
+  const auto index_of = [](const Node *node) {
+    const int64_t *index = node->attrs.Get<int64_t>("index");
+    return std::pair(index != nullptr ? *index : INT64_MAX, node->position);
+  };
+  std::sort(nodes.begin(), nodes.end(), [&](const Node *a, const Node *b) { return index_of(a) < index_of(b); });
+  return nodes;
+}
+
+// The list `outputs` comes second: a file's drops repeats.
+std::vector<Output *> Graph::Results() const {
+  std::vector<Output *> results;
+  if (NetOutput() != nullptr) {
+    for (const Input &input : NetOutput()->inputs) results.push_back(input.source);
+  } else {
+    for (Output *output : outputs) results.push_back(IsLive(output) ? output : nullptr);
+  }
+  return results;
 }
 
 Node *Graph::Find(std::string_view node_name) {
-  const auto &nodes = BuildIndexes().nodes_by_name;
-  const auto found = nodes.find(node_name);
-  return found == nodes.end() ? nullptr : found->second;
+  if (!names_) {
+    names_.emplace(2 * nodes_.size());
+    for (Node *node : Nodes()) names_->emplace(node->name, node);
+  }
+  const auto found = names_->find(node_name);
+  return found == names_->end() ? nullptr : found->second;
+}
+
+std::string Graph::UniqueName(std::string wanted) {
+  for (const size_t size = wanted.size(); Find(wanted) != nullptr;)
+    wanted.replace(size, wanted.npos, Concatenate({"_", ++last_suffix_}));
+  return wanted;
 }
 
 void Graph::Connect(Output &source, Node &target, int64_t slot) {
   CheckOwn(*source.node);
   CheckOwn(target);
-  if (source.index == kControl) Fail({"node '", source.node->name, "' has no output to connect"});
-  if (source.node == &target) Fail({"node '", target.name, "' cannot be its own input"});
   if (target.InputAt(slot).source != nullptr)
     Fail({"input ", slot, " of node '", target.name, "' is already connected"});
-  SetSource(target, slot, &source);
+  Reconnect(&source, target, slot);
 }
 
 void Graph::Disconnect(Output &source, Node &target, int64_t slot) {
@@ -141,9 +165,24 @@ void Graph::Disconnect(Output &source, Node &target, int64_t slot) {
   SetSource(target, slot, nullptr);
 }
 
+void Graph::Reconnect(Output *source, Node &target, int64_t slot) {
+  CheckOwn(target);
+  target.InputAt(slot);
+  if (source != nullptr) {
+    CheckOwn(*source->node);
+    if (source->index == kControl) Fail({"node '", source->node->name, "' has no output to connect"});
+    if (source->node == &target) throw CycleError(Concatenate({"node '", target.name, "' cannot be its own input"}));
+    RankBefore(*source->node, target);
+  }
+  SetSource(target, slot, source);
+}
+
 void Graph::SetSource(Node &target, size_t slot, Output *source) {
   Input &input = target.inputs[slot];
-  if (input.source != nullptr) UnindexUse(*input.source->node, UseOf(target, slot));
+  if (input.source == source) return;
+  const Use use{&target, static_cast<int32_t>(slot)};
+  if (journal_) journal_->push_back({use, input.source, input.desc, false});
+  if (input.source != nullptr && uses_) uses_->Erase(*input.source->node, use);
   input.source = nullptr;
   if (source != nullptr) ConnectNew(*source, target, slot);
 
@@ -152,15 +191,22 @@ void Graph::SetSource(Node &target, size_t slot, Output *source) {
   if (port != nullptr && port->kind == ESGEN_OPTIONAL && IsAbsent(Deref(input.desc)) == (source != nullptr)) {
     input.desc = source != nullptr ? PresentDesc() : AbsentDesc();
   }
-  if (&target == net_output_) {
+  const auto *is_const = source != nullptr ? target.attrs.Get<std::vector<bool>>("is_input_const") : nullptr;
+  if (is_const != nullptr && slot < is_const->size() && (*is_const)[slot] != source->node->IsConstant()) {
+    std::vector<bool> flags = *is_const;
+    flags[slot].flip();
+    target.attrs.Set("is_input_const", std::move(flags));
+  }
+  if (&target == listed_output_) {
     outputs[slot] = source;
-  } else if (target.type() == "NetOutput") {
+  } else if (target.IsNetOutput()) {
     ListOutputs(target);
   }
+  NoteChange(target);
 }
 
 void Graph::ListOutputs(const Node &net_output) {
-  net_output_ = &net_output;
+  listed_output_ = &net_output;
   outputs.clear();
   for (const Input &input : net_output.inputs) outputs.push_back(input.source);
 }
@@ -169,98 +215,91 @@ void Graph::SetOutputs(const std::vector<Output *> &results) {
   std::vector<bool> is_const;
   for (const Output *result : results) {
     CheckOwn(*result->node);
-    if (result->index == kControl || result->node->type() == "NetOutput")
+    if (result->index == kControl || result->node->IsNetOutput())
       Fail({"node '", result->node->name, "' has no output that graph '", name, "' could return"});
     is_const.push_back(result->node->IsConstant());
   }
-  // A builder's graph has none yet, and is spared the search.
-  const auto is_net_output = [](const auto &node) { return !node->removed && node->type() == "NetOutput"; };
-  const bool is_new = builder != nullptr && net_output_ == nullptr;
-  const auto old = is_new ? nodes_.end() : std::find_if(nodes_.begin(), nodes_.end(), is_net_output);
-  Node *replaced = old != nodes_.end() ? old->get() : nullptr;
+  Node *replaced = NetOutput();
+  if (replaced != nullptr && &Root() != this && results.size() != replaced->inputs.size())
+    Fail({"subgraph '", name, "' must keep its ", replaced->inputs.size(), " outputs, which its node returns"});
+  // A builder keeps the name free, so its graph is spared the index.
   std::string node_name = replaced != nullptr ? replaced->name : "NetOutput_" + name;
-  if (!is_new && Find(node_name) != replaced) Fail({"graph '", name, "' already has a node named '", node_name, "'"});
+  if (replaced == nullptr && (builder == nullptr || names_)) node_name = UniqueName(std::move(node_name));
 
   Schema schema;
   schema.type = "NetOutput";
   schema.inputs.push_back({"x", ESGEN_DYNAMIC, results.size()});
+  Attrs node_attrs;
   std::vector<Input> old_inputs;
   std::vector<Node *> awaited;
   if (replaced != nullptr) {
+    node_attrs = replaced->attrs;
     old_inputs.assign(replaced->inputs.begin(), replaced->inputs.end());
     awaited = replaced->extras().control_inputs;
     Remove(*replaced);
-  }
-  Node &node = AddNode(AddSchema(std::move(schema)), std::move(node_name), results.size(), 0);
-  if (replaced != nullptr) {
-    node.attrs = replaced->attrs;
   } else {
-    node.attrs.Set("_datadump_original_op_names", std::vector<std::string>());  // As GE's builder leaves them.
-    node.attrs.Set("true_branch_stream", int64_t{0});
+    node_attrs.Set("_datadump_original_op_names", std::vector<std::string>());  // As GE's builder leaves them.
+    node_attrs.Set("true_branch_stream", int64_t{0});
   }
-  node.attrs.Set("is_input_const", std::move(is_const));
+  node_attrs.Set("is_input_const", std::move(is_const));
+  Node &node = Insert(AddSchema(schema), std::move(node_name), std::move(node_attrs));
   for (size_t slot = 0; slot < results.size(); ++slot) {
     ConnectNew(*results[slot], node, slot);
-    if (slot < old_inputs.size() && old_inputs[slot].source == results[slot]) node.inputs[slot] = old_inputs[slot];
+    // In a subgraph, the descriptor also says which output of the node this is.
+    if (slot < old_inputs.size() && (old_inputs[slot].source == results[slot] || &Root() != this))
+      node.inputs[slot].desc = old_inputs[slot].desc;
   }
-  for (Node *source : awaited) AddControlEdge(*source, node);
+  for (Node *source : awaited) AwaitNew(*source, node);
   ListOutputs(node);
 }
 
-void Graph::CheckControlEdge(const Node &source, const Node &target) const {
+void Graph::AddControlEdge(Node &source, Node &target) {
   CheckOwn(source);
   CheckOwn(target);
-  if (&source == &target) Fail({"node '", target.name, "' cannot wait for itself"});
+  if (&source == &target) throw CycleError(Concatenate({"node '", target.name, "' cannot wait for itself"}));
+  RankBefore(source, target);
+  if (AwaitNew(source, target) && journal_)
+    journal_->push_back({{&target, kControl}, &source.OutputAt(kControl), nullptr, true});
 }
 
-void Graph::AddControlEdge(Node &source, Node &target) {
-  CheckControlEdge(source, target);
-  if (!control_edges_.emplace(source.position, target.position).second) return;
+bool Graph::AwaitNew(Node &source, Node &target) {
+  if (!control_edges_.insert(EdgeKey(source, target)).second) return false;
   target.mutable_extras().control_inputs.push_back(&source);
-  if (indexes_) IndexUse(source, {&target, kControl});
+  added_in_order_ &= source.position < target.position;
+  if (uses_) uses_->Add(source, kControl, {&target, kControl});
+  return true;
 }
 
 void Graph::RemoveControlEdge(Node &source, Node &target) {
   CheckOwn(source);
   CheckOwn(target);
-  if (control_edges_.erase({source.position, target.position}) == 0) {
+  if (control_edges_.erase(EdgeKey(source, target)) == 0) {
     Fail({"there is no control edge from '", source.name, "' to '", target.name, "'"});
   }
+  if (journal_) journal_->push_back({{&target, kControl}, &source.OutputAt(kControl), nullptr, false});
   target.DropControlInput(source);
-  UnindexUse(source, {&target, kControl});
+  if (uses_) uses_->Erase(source, {&target, kControl});
+}
+
+UseIndex::Range Graph::UsesOf(const Node &node, int32_t output) {
+  if (!uses_) {
+    uses_.emplace();
+    for (const auto &each : nodes_) uses_->AddNode(*each);
+    for (Node *target : Nodes()) {
+      for (size_t slot = 0; slot < target->inputs.size(); ++slot) {
+        const Output *source = target->inputs[slot].source;
+        if (source != nullptr) uses_->Add(*source->node, source->index, {target, static_cast<int32_t>(slot)});
+      }
+      for (const Node *source : target->extras().control_inputs) uses_->Add(*source, kControl, {target, kControl});
+    }
+  }
+  return uses_->Of(node, output);
 }
 
 std::vector<Use> Graph::Uses(const Node &node, int32_t output) {
-  const auto &edges = BuildIndexes().edges;
   std::vector<Use> uses;
-  for (auto edge = edges.lower_bound({node.position, output, 0, kControl}); edge != edges.end(); ++edge) {
-    const auto &[source, source_slot, target, slot] = *edge;
-    if (source != node.position || source_slot != output) break;
-    uses.push_back({nodes_[target].get(), slot});
-  }
+  for (const Use use : UsesOf(node, output)) uses.push_back(use);
   return uses;
-}
-
-Graph::Indexes &Graph::BuildIndexes() {
-  if (indexes_) return *indexes_;
-  indexes_ = std::make_unique<Indexes>();
-  for (Node *node : Nodes()) {
-    indexes_->nodes_by_name.emplace(node->name, node);
-    for (size_t edge = 0; edge < EdgeCount(*node); ++edge) {
-      if (const Node *source = Producer(*node, edge)) IndexUse(*source, UseOf(*node, edge));
-    }
-  }
-  return *indexes_;
-}
-
-void Graph::IndexUse(const Node &source, Use use) { indexes_->edges.insert(Indexes::EdgeOf(source, use)); }
-
-void Graph::UnindexUse(const Node &source, Use use) {
-  if (indexes_) indexes_->edges.erase(Indexes::EdgeOf(source, use));
-}
-
-void Graph::CheckOwn(const Node &node) const {
-  if (node.graph != this || node.removed) Fail({"node '", node.name, "' is not in graph '", name, "'"});
 }
 
 }  // namespace esgen

@@ -2,16 +2,18 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <list>
 #include <memory>
-#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "core/node.h"
+#include "core/sequence.h"
+#include "core/uses.h"
+#include "esgen_error.h"
 
 namespace esgen {
 
@@ -23,8 +25,13 @@ constexpr int kMaxNesting = 1000;
 
 using GraphList = std::list<std::shared_ptr<Graph>>;
 
+class CycleError : public Error {
+ public:
+  using Error::Error;
+};
+
 // Always held by a shared_ptr. Like a file, the root graph holds the subgraphs of every depth in one list, and nodes
-// refer to them by name. A method that throws has changed nothing.
+// refer to them by name. A method that throws has changed nothing. Larger edits are in edit.h.
 class Graph : public std::enable_shared_from_this<Graph> {
  public:
   explicit Graph(std::string name);
@@ -32,9 +39,12 @@ class Graph : public std::enable_shared_from_this<Graph> {
   Graph &operator=(const Graph &) = delete;
   ~Graph();
 
-  const Schema &AddSchema(Schema schema);
+  // The graph's one copy of this schema.
+  const Schema &AddSchema(const Schema &schema);
 
-  // The node has unconnected inputs and default descriptors. Its name is not checked.
+  // Every new node starts here, with its inputs unconnected. Its name is not checked.
+  Node &Insert(const Schema &schema, std::string node_name, Attrs node_attrs);
+  // For a node that exists elsewhere, in a file or a graph: the caller fills in all but the numbers of slots.
   Node &AddNode(const Schema &schema, std::string node_name, size_t input_count, size_t output_count);
   void CheckOwn(const Node &node) const;
   void Rename(Node &node, std::string node_name);
@@ -42,27 +52,55 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void Remove(Node &node);
   // Destroys the nodes from `position` on. Nothing before it may refer to them.
   void Truncate(size_t position);
+  // Removes every node and subgraph.
+  void Clear();
+  // Every change to an input, an attribute or a descriptor of a node that exists ends with this call.
+  void NoteChange(Node &node);
 
   size_t NextPosition() const { return nodes_.size(); }
+  // Null if it was removed.
+  Node *NodeAt(size_t position) const { return nodes_[position]->removed ? nullptr : nodes_[position].get(); }
+  // In the order of adding, unless MoveAfter has changed that.
   std::vector<Node *> Nodes() const;
+  void MoveAfter(const std::vector<Node *> &nodes, const Node &anchor);
   // With the nodes of each subgraph after the node that owns it.
   std::vector<Node *> AllNodes() const;
-  // Producers first, and otherwise in the order of adding. Throws on a cycle.
-  std::vector<Node *> SortedNodes() const;
-  Node *Find(std::string_view node_name);
+  // Producers first, and otherwise as in Nodes. Only a file can bring a cycle: the edge that closes it is ignored,
+  // and one of its nodes goes to `on_cycle`.
+  std::vector<Node *> SortedNodes(Node **on_cycle = nullptr, bool control_edges = true) const;
+  // The input nodes by their `index`.
+  std::vector<Node *> Inputs() const;
+  // What the graph returns; null where that is not connected.
+  std::vector<Output *> Results() const;
+  Node *NetOutput() const { return net_outputs_.empty() ? nullptr : net_outputs_.front(); }
 
+  Node *Find(std::string_view node_name);
+  // Whether Find is cheap from now on.
+  bool names_are_indexed() const { return names_.has_value(); }
+  // `wanted`, with a number if a node has that name.
+  std::string UniqueName(std::string wanted);
+
+  // Those that add an edge throw CycleError.
   void Connect(Output &source, Node &target, int64_t slot);
   void Disconnect(Output &source, Node &target, int64_t slot);
+  // Whether or not the slot is connected. A null `source` disconnects it.
+  void Reconnect(Output *source, Node &target, int64_t slot);
   void AddControlEdge(Node &source, Node &target);  // Adding one twice adds it once.
-  void CheckControlEdge(const Node &source, const Node &target) const;
   void RemoveControlEdge(Node &source, Node &target);
-  // For a node that was just added, with checked arguments.
+  // These two check nothing. They are for a node that was just added, or a graph that is being loaded or copied.
   void ConnectNew(Output &source, Node &target, size_t slot) {
     target.inputs[slot].source = &source;
-    if (indexes_) IndexUse(*source.node, {&target, static_cast<int32_t>(slot)});
+    added_in_order_ &= source.node->position < target.position;
+    if (uses_) uses_->Add(*source.node, source.index, {&target, static_cast<int32_t>(slot)});
   }
+  bool AwaitNew(Node &source, Node &target);  // False if the edge was there.
+
   // The consumers of one output slot, or with kControl the nodes that wait for `node`.
+  UseIndex::Range UsesOf(const Node &node, int32_t output);
+  // A copy, for those who change them.
   std::vector<Use> Uses(const Node &node, int32_t output);
+  // Whether data and control edges lead from one of `from` to one of `to`, or a node is in both.
+  bool Reaches(const std::vector<Node *> &from, const std::vector<Node *> &to);
 
   // Replaces the NetOutput with one that `results` feed, or adds the first.
   void SetOutputs(const std::vector<Output *> &results);
@@ -78,6 +116,8 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void RemoveSubgraph(std::string_view graph_name);
   // Searches the root's list, and may be called on any graph of the tree.
   std::shared_ptr<Graph> FindSubgraph(std::string_view graph_name) const;
+  // `wanted`, with a number if a graph of the tree has that name.
+  std::string UniqueGraphName(std::string wanted);
   const GraphList &subgraphs() const { return subgraphs_; }
   // Puts this graph's direct subgraphs before the deeper ones, which is GE's order.
   void OrderSubgraphs();
@@ -86,24 +126,32 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   const std::string name;
   Attrs attrs;
-  // Removed nodes stay in these two, since finding them would cost each removal a search.
+  // The two lists of a file. Removed nodes stay in them, since finding those would cost each removal a search.
   std::vector<Node *> inputs;     // The input nodes, in the order of adding.
   std::vector<Output *> outputs;  // Null where an edge to the NetOutput was removed.
-  Builder *builder = nullptr;     // The one that made this graph, for as long as it lives.
+  Builder *builder = nullptr;     // The latest one that made or edits this graph, for as long as it lives.
+  uint64_t revision = 0;          // Counts the calls of NoteChange.
 
   // Encoded fields of a loaded file that have no member here: of this graph, and (on the root) of the model.
   std::string other_fields;
   std::optional<std::string> model_fields;
 
  private:
-  struct Indexes;
+  friend class Transaction;
+  class Search;
   struct DestroyInPlace {
     void operator()(Node *node) const { node->~Node(); }
   };
+  // What an edge was before a change. A control edge was either absent, or came from `source`'s node.
+  struct FormerEdge {
+    Use use;
+    Output *source;
+    DescPtr desc;
+    bool was_absent;
+  };
 
-  Indexes &BuildIndexes();
-  void IndexUse(const Node &source, Use use);
-  void UnindexUse(const Node &source, Use use);
+  void BuildRanks();
+  void RankBefore(Node &source, Node &target);
   void SetSource(Node &target, size_t slot, Output *source);
   void ListOutputs(const Node &net_output);
   void Unlink(Node &node);
@@ -113,17 +161,28 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void ReleaseHeldSubgraphs();
   void EraseSubgraph(std::string_view graph_name);
 
-  std::deque<Schema> schemas_;
+  std::unordered_multimap<size_t, Schema> schemas_;  // By hash.
   Arena arena_;
   std::vector<std::unique_ptr<Node, DestroyInPlace>> nodes_;
-  std::set<std::pair<uint32_t, uint32_t>> control_edges_;  // The positions of source and target.
+  std::unordered_set<uint64_t> control_edges_;  // By EdgeKey.
+  std::vector<Node *> net_outputs_;
+  const Node *listed_output_ = nullptr;  // The NetOutput that `outputs` mirrors. A file's own list stays until an edit.
+  size_t last_suffix_ = 0;
+  bool added_in_order_ = true;  // No edge has ever led to an earlier position.
+
   GraphList subgraphs_;
   std::unordered_map<std::string_view, GraphList::iterator> subgraphs_by_name_;
   std::weak_ptr<Graph> root_;
   bool is_subgraph_ = false;  // Stays set when the root dies.
   int nesting_ = 0;
-  const Node *net_output_ = nullptr;  // The one that `outputs` mirrors. A file's own list stays until an edit.
-  std::unique_ptr<Indexes> indexes_;  // Built by the first query that needs them, so that building pays nothing.
+
+  // Each is built by the first call that needs it, so that building a graph pays nothing.
+  std::optional<std::unordered_map<std::string_view, Node *>> names_;
+  std::optional<UseIndex> uses_;
+  std::optional<Sequence> ranks_, listing_;
+  std::vector<uint64_t> marks_;  // By position, for Search.
+  uint64_t last_mark_ = 0;
+  std::optional<std::vector<FormerEdge>> journal_;  // While a Transaction lives.
 };
 
 }  // namespace esgen

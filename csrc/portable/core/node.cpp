@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "esgen_error.h"
+#include "core/graph.h"
+#include "esgen_check.h"
 
 namespace esgen {
 namespace {
@@ -15,6 +16,20 @@ void SweepDropped(Node::Extras &extras) {
   const auto is_dropped = [&](Node *source) { return dropped.count(source) > 0; };
   sources.erase(std::remove_if(sources.begin(), sources.end(), is_dropped), sources.end());
   extras.dropped.clear();
+}
+
+void CheckAttr(const Node &node, const EsgenAttr &attr, const Value &value) {
+  const std::string subject = Concatenate({node.type(), " '", node.name, "': attribute '", attr.name, "' "});
+  const std::optional<EsgenAttrType> type = TypeOf(value);
+  const Value *stored = node.attrs.Find(attr.name);  // Another release may have declared it otherwise.
+  if (type && type != attr.type && (stored == nullptr || TypeOf(*stored) != type))
+    throw TypeError(Concatenate({subject, "has type ", AttrTypeName(attr.type), ", not ", AttrTypeName(*type)}));
+  const int64_t *count = std::get_if<int64_t>(&value);
+  if (attr.role == ESGEN_PLAIN || count == nullptr) return;
+  for (const Port &port : attr.role == ESGEN_COUNTS_INPUTS ? node.schema->inputs : node.schema->outputs) {
+    if (port.kind == ESGEN_DYNAMIC && static_cast<int64_t>(port.slot_count) != *count)
+      Fail({subject, "cannot be ", *count, ": it counts the ", port.slot_count, " tensors of '", port.name, "'"});
+  }
 }
 
 }  // namespace
@@ -49,6 +64,38 @@ Node::Extras &Node::mutable_extras() {
   }
   SweepDropped(*extras_);
   return *extras_;
+}
+
+const EsgenAttr *Node::DeclaredAttr(std::string_view attr_name) const {
+  const EsgenAttr *attr = schema->op() != nullptr ? FindAttr(*schema->op(), attr_name) : nullptr;
+  return attr != nullptr && SamePorts(*schema, *schema->op()) ? attr : nullptr;
+}
+
+void Node::SetAttr(std::string_view attr_name, Value value) {
+  if (const EsgenAttr *attr = DeclaredAttr(attr_name)) CheckAttr(*this, *attr, value);
+  const Tensor *tensor = IsConstant() && attr_name == "value" ? std::get_if<Tensor>(&value) : nullptr;
+  if (tensor != nullptr && !outputs.empty()) {
+    const TensorDesc &held = Deref(tensor->desc);
+    if (tensor->bytes.size > 0 && BitsOf(held.dtype) > 0) CheckByteSize(held.dtype, held.shape, tensor->bytes.size);
+    outputs[0].desc = Edited(outputs[0].desc, [&](TensorDesc &desc) {
+      desc.dtype = held.dtype;
+      if (held.format != ge::FORMAT_ND || held.shape.size() != desc.shape.size()) desc.SetFormat(held.format);
+      if (held.shape != desc.shape) desc.shape_range.reset(), desc.origin_symbol_shape.clear();
+      desc.SetShape(held.shape);
+    });
+  }
+  attrs.Set(attr_name, std::move(value));
+  graph->NoteChange(*this);
+}
+
+void Node::SetInputDesc(int64_t slot, DescPtr desc) {
+  InputAt(slot).desc = std::move(desc);
+  graph->NoteChange(*this);
+}
+
+void Node::SetOutputDesc(int64_t slot, DescPtr desc) {
+  OutputAt(slot).desc = std::move(desc);
+  graph->NoteChange(*this);
 }
 
 Input &Node::InputAt(int64_t slot) {

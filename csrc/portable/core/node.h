@@ -60,6 +60,24 @@ class Node {
 
   const std::string &type() const { return schema->type; }
   bool IsConstant() const { return type() == "Const" || type() == "Constant"; }
+  bool IsVariable() const { return type() == std::string_view("Variable") || type() == std::string_view("VariableV2"); }
+  bool IsNetOutput() const { return type() == std::string_view("NetOutput"); }
+
+  // Incoming edges are numbered with the input slots first, then the control edges. A producer may be null.
+  size_t EdgeCount() const { return inputs.size() + (extras_ ? extras().control_inputs.size() : 0); }
+  Node *Producer(size_t edge) const {
+    if (edge >= inputs.size()) return extras().control_inputs[edge - inputs.size()];
+    return inputs[edge].source != nullptr ? inputs[edge].source->node : nullptr;
+  }
+
+  // Changes to a node of a finished call go through these three, which tell the graph.
+  // An attribute that the prototype declares must fit it. A constant's descriptor follows its value.
+  void SetAttr(std::string_view attr_name, Value value);
+  void SetInputDesc(int64_t slot, DescPtr desc);
+  void SetOutputDesc(int64_t slot, DescPtr desc);
+
+  // The attribute as the node's operator declares it, or null.
+  const EsgenAttr *DeclaredAttr(std::string_view attr_name) const;
   // The stored attribute, or else its default; null if there is neither.
   const Value *AttrOrDefault(std::string_view attr_name) const {
     const Value *stored = attrs.Find(attr_name);

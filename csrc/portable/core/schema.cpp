@@ -21,6 +21,23 @@ int Likeness(const Schema &schema, const EsgenOp &op) {
          std::equal(schema.attr_names.begin(), schema.attr_names.end(), op.attrs, op.attrs + op.attr_count, same);
 }
 
+struct AttrTypeOf {
+  using Type = std::optional<EsgenAttrType>;
+  Type operator()(int64_t) const { return ESGEN_INT; }
+  Type operator()(float) const { return ESGEN_FLOAT; }
+  Type operator()(bool) const { return ESGEN_BOOL; }
+  Type operator()(const std::string &) const { return ESGEN_STRING; }
+  Type operator()(DataType) const { return ESGEN_TYPE; }
+  Type operator()(const Tensor &) const { return ESGEN_TENSOR; }
+  Type operator()(const std::vector<int64_t> &) const { return ESGEN_LIST_INT; }
+  Type operator()(const std::vector<float> &) const { return ESGEN_LIST_FLOAT; }
+  Type operator()(const std::vector<bool> &) const { return ESGEN_LIST_BOOL; }
+  Type operator()(const std::vector<DataType> &) const { return ESGEN_LIST_TYPE; }
+  Type operator()(const std::vector<std::string> &) const { return ESGEN_LIST_STRING; }
+  Type operator()(const std::vector<Dims> &) const { return ESGEN_LIST_LIST_INT; }
+  Type operator()(const Encoded &) const { return std::nullopt; }
+};
+
 }  // namespace
 
 const EsgenOp *Schema::op() const {
@@ -39,6 +56,26 @@ const Attrs &Schema::defaults() const {
   return known_defaults;
 }
 
+size_t Hash(const Schema &schema) {
+  const std::hash<std::string> of_text;
+  size_t hash = of_text(schema.encoded_attrs ? *schema.encoded_attrs : schema.type) ^ of_text(schema.type) << 1;
+  for (const auto *ports : {&schema.inputs, &schema.outputs}) {
+    for (const Port &port : *ports) hash = hash * 1000003 + port.slot_count;
+  }
+  return hash;
+}
+
+bool CanStandFor(const Schema &known, const Schema &wanted) {
+  const auto same = [](const std::vector<Port> &a, const std::vector<Port> &b) {
+    return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const Port &x, const Port &y) {
+      return x.name == y.name && x.kind == y.kind && x.slot_count == y.slot_count;
+    });
+  };
+  return (wanted.known_op == nullptr || wanted.known_op == known.known_op) && known.type == wanted.type &&
+         same(known.inputs, wanted.inputs) && same(known.outputs, wanted.outputs) &&
+         known.attr_names == wanted.attr_names && known.encoded_attrs == wanted.encoded_attrs;
+}
+
 bool SamePorts(const Schema &schema, const EsgenOp &op) {
   return StartAlike(schema.inputs, op.ports, op.input_count) &&
          StartAlike(schema.outputs, op.ports + op.input_count, op.output_count);
@@ -50,6 +87,8 @@ const EsgenAttr *FindAttr(const EsgenOp &op, std::string_view name) {
   }
   return nullptr;
 }
+
+std::optional<EsgenAttrType> TypeOf(const Value &value) { return std::visit(AttrTypeOf(), value); }
 
 Value ToValue(EsgenAttrType type, const EsgenValue &value) {
   Value result;

@@ -38,11 +38,17 @@ struct Schema {
   mutable Attrs known_defaults{};
 };
 
+size_t Hash(const Schema &schema);
+bool CanStandFor(const Schema &known, const Schema &wanted);
+
 // Whether port n of the schema is port n of `op`, as far as both go: releases add optional ports at the end.
 bool SamePorts(const Schema &schema, const EsgenOp &op);
 
 // The operator's attribute of this name, or null.
 const EsgenAttr *FindAttr(const EsgenOp &op, std::string_view name);
+
+// None for a value that only the file format knows.
+std::optional<EsgenAttrType> TypeOf(const Value &value);
 
 // An argument or a default of a descriptor.
 Value ToValue(EsgenAttrType type, const EsgenValue &value);

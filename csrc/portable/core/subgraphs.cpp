@@ -1,5 +1,6 @@
 // The methods of Graph that keep the tree of subgraphs.
 #include <algorithm>
+#include <set>
 
 #include "core/graph.h"
 #include "esgen_error.h"
@@ -100,6 +101,12 @@ std::shared_ptr<Graph> Graph::FindSubgraph(std::string_view graph_name) const {
   const auto &by_name = Root().subgraphs_by_name_;
   const auto found = by_name.find(graph_name);
   return found == by_name.end() ? nullptr : *found->second;
+}
+
+std::string Graph::UniqueGraphName(std::string wanted) {
+  for (const size_t size = wanted.size(); wanted == Root().name || FindSubgraph(wanted);)
+    wanted.replace(size, wanted.npos, Concatenate({"_", ++Root().last_suffix_}));
+  return wanted;
 }
 
 void Graph::OrderSubgraphs() {

@@ -133,10 +133,10 @@ const DescPtr &PresentDesc() {
 
 bool IsAbsent(const TensorDesc &desc) { return desc.dtype == ge::DT_UNDEFINED && desc.format == ge::FORMAT_RESERVED; }
 
-void SetDescAttr(DescPtr &desc, std::string_view name, Value &&value) {
+DescPtr WithAttr(const DescPtr &desc, std::string_view name, Value &&value) {
   TensorDesc copy = Deref(desc);
   copy.attrs.Set(name, std::move(value));
-  desc = std::make_shared<const TensorDesc>(std::move(copy));
+  return std::make_shared<const TensorDesc>(std::move(copy));
 }
 
 void CheckShape(const Dims &shape) {

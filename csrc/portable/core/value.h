@@ -112,16 +112,16 @@ const DescPtr &AbsentDesc();
 const DescPtr &PresentDesc();
 bool IsAbsent(const TensorDesc &desc);
 
-// Changes a copy of `desc` and puts that in its place.
+// A changed copy of `desc`.
 template <typename Change>
-void Edit(DescPtr &desc, Change change) {
+DescPtr Edited(const DescPtr &desc, Change change) {
   TensorDesc copy = Deref(desc);
   change(copy);
-  desc = Declare(std::move(copy));
+  return Declare(std::move(copy));
 }
 
-// Sets a private attribute, and nothing else.
-void SetDescAttr(DescPtr &desc, std::string_view name, Value &&value);
+// A copy of `desc` with a private attribute, and no other change.
+DescPtr WithAttr(const DescPtr &desc, std::string_view name, Value &&value);
 
 // Throws unless each size is -1 or more, or the shape is [-2].
 void CheckShape(const Dims &shape);

@@ -8,8 +8,9 @@
 #include "graph/graph.h"
 
 namespace esgen {
+class Builder;
 struct ApiBuilder;
-}
+}  // namespace esgen
 
 namespace ge::es::wrap {
 class __attribute__((visibility("hidden"))) Constants;
@@ -40,18 +41,19 @@ struct EsCGraphBuilder {
   template <typename T, typename Deleter = std::default_delete<T>>
   ESGEN_METHOD T *AddResource(std::unique_ptr<T> value, Deleter deleter = {}) {
     T *kept = value.get();
-    Keep(std::shared_ptr<T>(value.release(), std::move(deleter)));
-    return kept;
+    return Keep(std::shared_ptr<T>(value.release(), std::move(deleter))) ? kept : nullptr;
   }
 
  private:
   friend esgen::Access;
   friend ge::es::wrap::Constants;
 
+  ESGEN_METHOD explicit EsCGraphBuilder(std::shared_ptr<esgen::Builder> builder);
+
   // Takes back the constants made since Mark for a call that then failed. It frees them, so none may have been shown.
   ESGEN_METHOD size_t Mark() const;
   ESGEN_METHOD void RollBack(size_t mark);
-  ESGEN_METHOD void Keep(std::shared_ptr<void> resource);
+  ESGEN_METHOD bool Keep(std::shared_ptr<void> resource);
 
   esgen::ApiBuilder *state_ = nullptr;
 };

@@ -4,7 +4,7 @@
 #include "esgen_base.h"
 #include "graph/gnode.h"
 
-// One output of a node. Only a builder makes these.
+// One output of a node. Only a builder makes these, and once that is destroyed, every use of them fails.
 struct EsCTensorHolder {
   EsCTensorHolder() = delete;
   EsCTensorHolder(const EsCTensorHolder &) = delete;

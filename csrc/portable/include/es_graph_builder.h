@@ -128,6 +128,11 @@ class ESGEN_API EsGraphBuilder {
 
   EsCGraphBuilder *GetCGraphBuilder() const { return builder_.get(); }
 
+ protected:
+  // A template, so that `EsGraphBuilder(nullptr)` stays unambiguous.
+  template <typename Owned, typename = std::enable_if_t<std::is_same<Owned, EsCGraphBuilder>::value>>
+  explicit EsGraphBuilder(Owned *builder) : builder_(builder, EsDestroyGraphBuilder) {}
+
  private:
   std::unique_ptr<EsCGraphBuilder, void (*)(EsCGraphBuilder *)> builder_;
 };

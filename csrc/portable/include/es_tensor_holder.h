@@ -1,6 +1,8 @@
 #ifndef ESGEN_ES_TENSOR_HOLDER_H_
 #define ESGEN_ES_TENSOR_HOLDER_H_
 
+#include <cstddef>
+#include <type_traits>
 #include <vector>
 
 #include "es_c_tensor_holder.h"
@@ -9,11 +11,16 @@ namespace ge {
 namespace es {
 inline namespace portable_es {
 
-// One output of a node; valid for as long as its builder lives. A call that fails returns an empty holder.
+// One output of a node; usable for as long as its builder lives. A call that fails returns an empty holder.
 class ESGEN_API EsTensorHolder {
  public:
   EsTensorHolder() = default;
-  EsTensorHolder(EsCTensorHolder *tensor) : tensor_(tensor) {}
+  template <typename Null, std::enable_if_t<std::is_same<Null, std::nullptr_t>::value, int> = 0>
+  EsTensorHolder(Null) {}
+  EsTensorHolder(EsCTensorHolder *tensor) : tensor_(tensor), absent_(false) {}
+
+  // Whether it is empty on purpose: made from nullptr or from nothing, and not by a call. ESGen's addition.
+  bool IsAbsent() const { return absent_; }
 
   EsTensorHolder operator+(const EsTensorHolder &other) const;
   EsTensorHolder operator-(const EsTensorHolder &other) const;
@@ -45,6 +52,7 @@ class ESGEN_API EsTensorHolder {
   EsTensorHolder &KeptIf(Status status);
 
   EsCTensorHolder *tensor_ = nullptr;
+  bool absent_ = true;
 };
 
 inline std::vector<EsCTensorHolder *> TensorsToEsCTensorHolders(const std::vector<EsTensorHolder> &tensors) {

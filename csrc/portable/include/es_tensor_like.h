@@ -19,7 +19,7 @@ class ESGEN_API EsTensorLike {
       std::is_integral_v<T> && !std::is_same_v<T, bool> && (std::is_signed_v<T> || sizeof(T) < sizeof(int64_t));
 
  public:
-  EsTensorLike(const EsTensorHolder &tensor) : tensor_(tensor.GetCTensorHolder()) {}
+  EsTensorLike(const EsTensorHolder &tensor) : tensor_(tensor) {}
   EsTensorLike(std::nullptr_t) {}
   template <typename Integer, std::enable_if_t<kIsInteger<Integer>, int> = 0>
   EsTensorLike(Integer value) : value_(Scalar(static_cast<int64_t>(value))) {}
@@ -33,9 +33,12 @@ class ESGEN_API EsTensorLike {
     if (value_ != nullptr) Free(value_);
   }
 
-  EsCGraphBuilder *GetOwnerBuilder() const { return tensor_ != nullptr ? &tensor_->GetOwnerBuilder() : nullptr; }
+  EsCGraphBuilder *GetOwnerBuilder() const {
+    EsCTensorHolder *tensor = tensor_.GetCTensorHolder();
+    return tensor != nullptr ? &tensor->GetOwnerBuilder() : nullptr;
+  }
   EsTensorHolder ToTensorHolder(EsCGraphBuilder *builder) const {
-    return value_ != nullptr ? ToConst(builder) : tensor_;
+    return value_ != nullptr ? EsTensorHolder(ToConst(builder)) : tensor_;
   }
 
  private:
@@ -44,7 +47,7 @@ class ESGEN_API EsTensorLike {
   static void Free(Tensor *value);
   EsCTensorHolder *ToConst(EsCGraphBuilder *builder) const;
 
-  EsCTensorHolder *tensor_ = nullptr;
+  EsTensorHolder tensor_;
   Tensor *value_ = nullptr;  // Owned. Making and freeing it out of line keeps each call site small.
 };
 

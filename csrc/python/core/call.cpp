@@ -68,12 +68,12 @@ class PendingCall {
     try {
       for (Constant &constant : constants_) *constant.holder = &builder_->AddConst(std::move(constant.value));
       node = &Builder::AddNode(op_, builder_, args_);
+      for (const Constant &constant : constants_) scope.ApplyTo(*static_cast<const Output *>(*constant.holder)->node);
+      scope.ApplyTo(*node);
     } catch (...) {
       builder_->RollBack(mark);
       throw;
     }
-    for (const Constant &constant : constants_) scope.ApplyTo(*static_cast<const Output *>(*constant.holder)->node);
-    scope.ApplyTo(*node);
     for (const auto &subgraph : subgraphs_) KeepOwnerAlive(subgraph, builder_->graph());
     return {owner_, builder_, node};
   }

@@ -17,6 +17,10 @@ const Attrs &AsAttrs(PyObject *object);
 // A subgraph's own subgraphs are held by the outermost graph, so that must live while Python can reach it.
 void KeepOwnerAlive(const std::shared_ptr<Graph> &subgraph, const std::shared_ptr<Graph> &owner);
 
+// The esgen.GraphBuilder that adds to `graph`, and a TensorHolder of that for one of the graph's outputs.
+Ref EditorOf(Graph &graph);
+Ref HolderFor(Output &output);
+
 // An esgen.Tensor.
 Ref Wrap(const Tensor &tensor);
 

@@ -32,6 +32,8 @@ PyObject *RaiseCurrent() noexcept {
     SetError(PyExc_OSError, Py_BuildValue("(iN)", error.code().value(), Decode(error.what())));
   } catch (const std::bad_alloc &) {
     PyErr_NoMemory();
+  } catch (const TypeError &error) {
+    SetError(PyExc_TypeError, Decode(error.what()));
   } catch (const std::exception &error) {
     SetError(classes.graph_error, Decode(error.what()));
   }

@@ -49,6 +49,7 @@ struct Classes {
   PyObject *decode_data_type;  // int -> DataType
   PyObject *wrap_tensor;       // _core.Tensor -> esgen.Tensor
   PyObject *convert_operand;   // anything tensor-like -> _core.Tensor
+  PyObject *builder;           // esgen.GraphBuilder
   PyTypeObject *holder;        // esgen.TensorHolder
 };
 extern Classes classes;

@@ -16,7 +16,7 @@ ActiveScope::ActiveScope(Builder &builder, const char *op) : builder_(builder) {
   attrs_ = &AsAttrs(attrs);
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(holders); ++i) {
     const Holder *holder = AsHolder(PyTuple_GET_ITEM(holders, i));
-    if (holder == nullptr || holder->builder != &builder) {
+    if (holder == nullptr || holder->output->node->graph != builder.graph().get()) {
       Fail({op, ": the control_dependency_scope holds a tensor of another builder"});
     }
     Node &node = *holder->output->node;
@@ -26,7 +26,7 @@ ActiveScope::ActiveScope(Builder &builder, const char *op) : builder_(builder) {
 }
 
 void ActiveScope::Apply(Node &node) const {
-  for (const Attr &attr : *attrs_) node.attrs.Set(attr.name, std::move(Attr(attr).value));
+  for (const Attr &attr : *attrs_) node.SetAttr(attr.name, attr.value);
   builder_.AddControlEdges(node, awaited_);
 }
 

@@ -23,27 +23,9 @@ struct Converter {
   }
 };
 
-struct Classifier {
-  int operator()(int64_t) const { return ESGEN_INT; }
-  int operator()(float) const { return ESGEN_FLOAT; }
-  int operator()(bool) const { return ESGEN_BOOL; }
-  int operator()(const std::string &) const { return ESGEN_STRING; }
-  int operator()(DataType) const { return ESGEN_TYPE; }
-  int operator()(const Tensor &) const { return ESGEN_TENSOR; }
-  int operator()(const std::vector<int64_t> &) const { return ESGEN_LIST_INT; }
-  int operator()(const std::vector<float> &) const { return ESGEN_LIST_FLOAT; }
-  int operator()(const std::vector<bool> &) const { return ESGEN_LIST_BOOL; }
-  int operator()(const std::vector<DataType> &) const { return ESGEN_LIST_TYPE; }
-  int operator()(const std::vector<std::string> &) const { return ESGEN_LIST_STRING; }
-  int operator()(const std::vector<Dims> &) const { return ESGEN_LIST_LIST_INT; }
-  int operator()(const Encoded &) const { return -1; }
-};
-
 }  // namespace
 
 Ref ToPython(const Value &value) { return std::visit(Converter(), value); }
-
-int TypeOf(const Value &value) { return std::visit(Classifier(), value); }
 
 Value ReadValue(const std::string &name, EsgenAttrType type, PyObject *object) {
   Scratch scratch;

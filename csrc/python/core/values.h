@@ -9,9 +9,6 @@ namespace esgen::python {
 // None for a value that only the file format knows.
 Ref ToPython(const Value &value);
 
-// An EsgenAttrType, or -1 for a value that only the file format knows.
-int TypeOf(const Value &value);
-
 Value ReadValue(const std::string &name, EsgenAttrType type, PyObject *object);
 
 }  // namespace esgen::python

@@ -78,7 +78,7 @@ def _function(op: Operator, current: cpp.Signature, parameters: list[cpp.Paramet
         elif parameter.role is Role.ATTR:
             statements.append(str(parameter))
         else:
-            arguments.append("nullptr")
+            arguments.append("nullptr" if parameter.role is Role.BUILDER else "ESGEN_ABSENT")
             continue
         argument = parameter.type.to_c.format(parameter.name)
         if parameter.type.may_be_number:

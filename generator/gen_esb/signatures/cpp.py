@@ -25,7 +25,7 @@ def _vector(element: str, data: str = "{0}.data()") -> Type:
 
 
 LIKE = Type("const EsTensorLike &", "&{0}", may_be_number=True)
-HOLDER = Type("const EsTensorHolder &", "{0}.GetCTensorHolder()")
+HOLDER = Type("const EsTensorHolder &", "wrap::Handle({0})")
 HOLDERS = _vector("EsTensorHolder", "wrap::Handles({0}).data")._replace(builder="wrap::BuilderOf({0})")
 BUILDER_REFERENCE = Type("const EsGraphBuilder &", "{0}.GetCGraphBuilder()")
 BUILDER_POINTER = Type("const EsGraphBuilder *", "wrap::BuilderOf({0})", builder="wrap::BuilderOf({0})")

@@ -9,7 +9,6 @@ from itertools import pairwise
 
 from esgen.drawing.labels import attr_text, shortened, tensor_type
 from esgen.graph.graph import Graph, Node
-from esgen.graph.ordering import producers_first
 
 # Beyond these a picture is no help, and `esgen view` is.
 MAX_NODES = 500
@@ -73,7 +72,8 @@ def to_svg(graph: Graph) -> str | None:
 
 def _lay_out(graph: Graph) -> tuple[list[list[_Box]], list[_Edge]] | None:
     producers = {
-        node: [*(slot.source.node for slot in node.inputs if slot.source), *node.control_inputs] for node in graph.nodes
+        node: [*(slot.source.node for slot in node.inputs if slot.source), *node.control_inputs]
+        for node in graph.sorted_nodes()
     }
     ranks = _ranks(producers)
     spans = (abs(ranks[node] - ranks[source]) for node in producers for source in producers[node])
@@ -104,7 +104,7 @@ def _lay_out(graph: Graph) -> tuple[list[list[_Box]], list[_Edge]] | None:
 def _ranks(producers: dict[Node, list[Node]]) -> dict[Node, int]:
     """Each node goes below its producers, and one that has none just above its first consumer."""
     ranks: dict[Node, int] = {}
-    for node in producers_first(producers):
+    for node in producers:
         ranks[node] = max((ranks.get(source, -1) for source in producers[node]), default=-1) + 1
     for node in sorted(producers, key=ranks.__getitem__, reverse=True):
         ranks.update({source: ranks[node] - 1 for source in producers[node] if not producers[source]})

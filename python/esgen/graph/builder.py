@@ -32,7 +32,7 @@ class TensorHolder(_core.Holder):
     @property
     def node(self) -> Node:
         """The node that produces this tensor."""
-        return Node(_core.node_of(self), self._owner._graph())
+        return Node(_core.node_of(self), self._owner._root)
 
     @property
     def name(self) -> str:
@@ -83,14 +83,20 @@ class TensorHolder(_core.Holder):
         return f"<TensorHolder {self.name}:{self.output}>"
 
 
-_core.use_holder_class(TensorHolder)
-
-
 class GraphBuilder(_core.Builder):
     """Makes the inputs and constants of one graph. Operator functions add the rest; `build_and_reset` ends it."""
 
     def __init__(self, name: str | None = None) -> None:
         super().__init__("graph" if name in (None, "") else name)
+        self._root = self._graph()
+
+    @classmethod
+    def _editing(cls, graph: _core.Graph, root: _core.Graph) -> GraphBuilder:
+        """What `Graph.builder` gives."""
+        builder = cls.__new__(cls)
+        _core.Builder.__init__(builder, graph)
+        builder._root = root
+        return builder
 
     @property
     def name(self) -> str:
@@ -205,21 +211,23 @@ class GraphBuilder(_core.Builder):
 
     def build_and_reset(self, outputs: Sequence[TensorHolder] | None = None) -> Graph:
         """Sets `outputs` as outputs 0, 1 and so on, and returns the graph. The builder takes no more calls."""
-        return Graph._wrap(self._build(() if outputs is None else outputs))
+        return Graph._wrap(self._build(() if outputs is None else outputs), self._root)
 
     def _open_graph(self) -> Graph:
         self._check_open()
         return Graph._wrap(self._graph())
 
     def _own_node(self, tensor: TensorHolder) -> Node:
-        self._check_open()
-        node = Node(_core.node_of(tensor), self._graph())
-        if tensor._owner is not self:
+        node = Node(_core.node_of(tensor), self._root)
+        if node.graph != self._open_graph():
             raise GraphError(f"parameter 'tensor' belongs to another builder than {self!r}")
         return node
 
     def __repr__(self) -> str:
         return f"<GraphBuilder {self.name!r}>"
+
+
+_core.use_builder_classes(GraphBuilder, TensorHolder)
 
 
 @contextmanager

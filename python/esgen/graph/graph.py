@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from esgen import _core
@@ -15,6 +15,7 @@ from esgen.graph.tensor_desc import TensorDesc
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from esgen.graph.builder import GraphBuilder, TensorHolder
     from esgen.prototypes import Prototype
 
 _PORT_KINDS = tuple(PortKind)
@@ -33,6 +34,11 @@ class Endpoint(NamedTuple):
 
     node: Node
     output: int
+
+    @property
+    def tensor(self) -> TensorHolder:
+        """This output, as an argument for operators."""
+        return self.node.output(self.output)
 
 
 class InputSlot(NamedTuple):
@@ -114,6 +120,24 @@ class Node(HasAttrs):
     def ir_attr_names(self) -> list[str]:
         """The prototype's attributes in order, also those left at their default."""
         return self._native.attr_names()
+
+    def output(self, index: int = 0) -> TensorHolder:
+        """An output, as an argument for operators: calling them adds to this node's graph."""
+        return _core.holder_of(self._native, index)
+
+    def input(self, index: int) -> TensorHolder | None:
+        """The tensor that an input slot takes, or None where nothing is connected."""
+        source = self._native.source(index)
+        return None if source is None else _core.holder_of(*source)
+
+    def set_input(self, index: int, tensor: TensorHolder | Endpoint | None) -> None:
+        """Connects an input slot anew. None disconnects an optional one."""
+        _core.reconnect(self._native, index, None if tensor is None else _holder(tensor))
+
+    def set_attr(self, key: str, value: object, value_type: AttrValueType | None = None) -> None:
+        """An attribute of the prototype keeps its type, and a constant's descriptor follows its value."""
+        declared = self._native.declared_type(key) if value_type is None else -1
+        self._native.set_attr(key, declared if declared >= 0 else type_number(key, value, value_type), value)
 
     def get_inputs_size(self) -> int:
         return self._native.slot_count(True)
@@ -246,6 +270,47 @@ class Graph(HasAttrs):
         sources = enumerate(self._native.outputs())
         return [_endpoint(_found(source, self, f"producer for output {i}"), self._root) for i, source in sources]
 
+    @property
+    def builder(self) -> GraphBuilder:
+        """A builder that adds constants, inputs and variables to this graph."""
+        return _core.editor_of(self._native)
+
+    def sorted_nodes(self, *, control_edges: bool = True) -> list[Node]:
+        """`nodes`, each after those that it reads or waits for. An edge that closes a cycle in a file is ignored."""
+        return self._wrap_nodes(self._native.sorted_nodes(bool(control_edges)))
+
+    def copy(self, name: str | None = None) -> Graph:
+        """An independent graph, with copies of the subgraphs. Constants share their bytes, which never change."""
+        return Graph._wrap(_core.clone(self._native, self.name if name is None else name))
+
+    def replace_all_uses(self, old: TensorHolder | Endpoint, new: TensorHolder | Endpoint) -> None:
+        """Gives `new` to everything that reads `old`, the graph's outputs included."""
+        _core.replace_all_uses(self._native, _holder(old), _holder(new))
+
+    def insert_after(self, old: TensorHolder | Endpoint, new: TensorHolder | Endpoint) -> None:
+        """As `replace_all_uses`, for a `new` that is computed from `old`: the nodes between the two keep `old`."""
+        _core.insert_after(self._native, _holder(old), _holder(new))
+
+    def replace_node(
+        self, node: Node, results: TensorHolder | Endpoint | Sequence[TensorHolder | Endpoint | None]
+    ) -> None:
+        """Removes `node`. Its consumers get `results`: a tensor for each output, or None for one that is unused."""
+        each = [results] if isinstance(results, (_core.Holder, Endpoint)) else results
+        holders = [None if result is None else _holder(result) for result in each]
+        _core.replace_node(self._native, _native(node, Node, "node"), holders)
+
+    def set_outputs(self, outputs: Sequence[TensorHolder | Endpoint]) -> None:
+        """Makes these the graph's outputs 0, 1 and so on."""
+        _core.set_outputs(self._native, [_holder(output) for output in outputs])
+
+    def splice(self, piece: Graph, inputs: Sequence[TensorHolder | Endpoint]) -> list[TensorHolder]:
+        """Copies the nodes of `piece` in, with `inputs` for its inputs, and returns what stands for its outputs."""
+        return _core.splice(self._native, _native(piece, Graph, "piece"), [_holder(each) for each in inputs])
+
+    def remove_dead_nodes(self) -> int:
+        """Removes the nodes that no output needs, apart from inputs and nodes with effects. Returns how many."""
+        return _core.remove_dead_nodes(self._native)
+
     def get_direct_nodes(self) -> list[Node]:
         return self.nodes
 
@@ -313,6 +378,14 @@ class Graph(HasAttrs):
 
 def _endpoint(source: tuple[_core.Node, int], root: _core.Graph) -> Endpoint:
     return Endpoint(Node(source[0], root), source[1])
+
+
+def _holder(tensor: object) -> _core.Holder:
+    if isinstance(tensor, Endpoint):
+        return tensor.tensor
+    if not isinstance(tensor, _core.Holder):
+        raise TypeError(f"a tensor must be a TensorHolder or an Endpoint, not {type(tensor).__name__}")
+    return tensor
 
 
 def _found(value: _T | None, owner: object, what: str) -> _T:

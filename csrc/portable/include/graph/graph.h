@@ -23,6 +23,9 @@ class ESGEN_API Graph {
   graphStatus GetAttr(const AscendString &name, AttrValue &value) const;
   graphStatus SetAttr(const AscendString &name, const AttrValue &value);
 
+  // Makes this a copy of `source`, with its subgraphs. It keeps its own name if it has one.
+  graphStatus CopyFrom(const Graph &source);
+
   std::vector<GNode> GetDirectNode() const;
   std::vector<GNode> GetAllNodes() const;
   GNodePtr FindNodeByName(const AscendString &name) const;
@@ -31,6 +34,7 @@ class ESGEN_API Graph {
   // Pairs of a node and one of its outputs. A built graph gets a new NetOutput node.
   graphStatus SetOutputs(const std::vector<std::pair<GNode, int32_t>> &outputs);
 
+  // An edge that would make a cycle is refused.
   graphStatus AddDataEdge(GNode &source, int32_t output, GNode &target, int32_t input);
   graphStatus AddControlEdge(GNode &source, GNode &target);
   // With -1 for both slots, removes a control edge.

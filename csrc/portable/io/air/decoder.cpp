@@ -187,7 +187,8 @@ class GraphReader {
       if (edges_[i].empty()) {
         ++slot;
       } else if (Output &source = FindOutput(by_name, edges_[i]); source.index == kControl) {
-        node.graph->AddControlEdge(*source.node, node);
+        if (source.node == &node) Fail({"it cannot wait for itself"});
+        node.graph->AwaitNew(*source.node, node);
       } else if (slot < node.inputs.size()) {
         node.graph->ConnectNew(source, node, slot++);
       } else {

@@ -16,7 +16,10 @@ void BindAttrs(py::module_ &module) {
       .def("types",
            [](const Attrs &self) {
              py::dict types;
-             for (const Attr &attr : self) types[Str(attr.name)] = TypeOf(attr.value);
+             for (const Attr &attr : self) {
+               const auto type = TypeOf(attr.value);
+               types[Str(attr.name)] = type ? int{*type} : -1;
+             }
              return types;
            })
       .def("find",

@@ -4,7 +4,7 @@
 #include <pybind11/pybind11.h>
 
 #include "core/graph.h"
-#include "objects.h"
+#include "holder.h"
 
 namespace esgen::python {
 
@@ -17,6 +17,7 @@ void BindTensors(py::module_ &module);
 void BindNode(py::module_ &module);
 void BindGraph(py::module_ &module);
 void BindBuilder(py::module_ &module);
+void BindEdits(py::module_ &module);
 void BindOperators(py::module_ &module);
 
 // Arguments arrive as plain objects and are read with these, because pybind11's own errors name no parameter.
@@ -26,6 +27,7 @@ std::string ReadPath(const py::bytes &bytes);
 Dims ReadDims(py::handle object);
 DataType ReadDataType(py::handle object);
 Format ReadFormat(py::handle object);
+Holder &ReadHolder(const char *name, py::handle object);
 Attr ReadAttr(py::handle name, int type, py::handle value);
 
 inline py::object Object(Ref ref) { return py::reinterpret_steal<py::object>(ref.release()); }

@@ -13,13 +13,6 @@ Builder &Self(py::handle self) {
   return *builder;
 }
 
-Holder &ReadHolder(const char *name, py::handle object) {
-  Scratch scratch;
-  Holder *holder = AsHolder(object.ptr());
-  if (holder == nullptr) Parameter(scratch, nullptr, "parameter", name).RefuseType(object.ptr(), "a TensorHolder");
-  return *holder;
-}
-
 // `scratch` keeps them alive: a sequence may make its items on demand.
 std::vector<Output *> ReadOutputs(const char *name, py::handle object, Scratch &scratch) {
   std::vector<Output *> outputs;
@@ -34,7 +27,12 @@ py::object AddSource(py::handle self, const char *op, Add add) {
   Builder &builder = Self(self);
   const ActiveScope scope(builder, op);
   Output &output = add(builder);
-  scope.ApplyTo(*output.node);
+  try {
+    scope.ApplyTo(*output.node);
+  } catch (...) {
+    builder.graph()->Remove(*output.node);
+    throw;
+  }
   return Object(NewHolder(self.ptr(), builder, output));
 }
 
@@ -42,8 +40,9 @@ py::object AddSource(py::handle self, const char *op, Add add) {
 
 // esgen.GraphBuilder derives from this class, so that a holder needs to keep only one object alive.
 void BindBuilder(py::module_ &module) {
-  py::class_<Builder>(module, "Builder")
-      .def(py::init([](py::handle name) { return new Builder(ReadString("name", name)); }))
+  py::class_<Builder, std::shared_ptr<Builder>>(module, "Builder")
+      .def(py::init(&Builder::Editing))
+      .def(py::init([](py::handle name) { return std::make_shared<Builder>(ReadString("name", name)); }))
       .def("_graph", [](py::handle self) { return Self(self).graph(); })
       .def("_check_open", [](py::handle self) { Self(self).OpenGraph(); })
       .def("_add_input",

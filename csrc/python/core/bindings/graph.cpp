@@ -1,5 +1,4 @@
 #include "bindings.h"
-#include "esgen_check.h"
 #include "io/air/air.h"
 #include "io/dump/dump.h"
 #include "natives.h"
@@ -14,10 +13,22 @@ py::object Endpoint(const Output *output) {
   return !IsLive(output) ? py::object(py::none()) : py::make_tuple(Share(output->node), output->index);
 }
 
-DescPtr &DescAt(Node &node, bool is_input, py::handle index) {
+const DescPtr &DescAt(Node &node, bool is_input, py::handle index) {
   const int64_t slot = ReadInt("index", index);
   if (!is_input && slot == kControl) Fail({"node '", node.name, "' has no output ", slot});
   return is_input ? node.InputAt(slot).desc : node.OutputAt(slot).desc;
+}
+
+void SetDesc(Node &node, bool is_input, py::handle index, DescPtr desc) {
+  DescAt(node, is_input, index);
+  (node.*(is_input ? &Node::SetInputDesc : &Node::SetOutputDesc))(ReadInt("index", index), std::move(desc));
+}
+
+// -1 unless the node's operator declares the attribute. A file of another release may hold it as another type.
+int DeclaredType(const Node &node, const std::string &name) {
+  const EsgenAttr *attr = node.DeclaredAttr(name);
+  const Value *stored = node.attrs.Find(name);
+  return attr == nullptr ? -1 : stored != nullptr ? TypeOf(*stored).value_or(attr->type) : attr->type;
 }
 
 // A pair of the slot's name and its port's for each slot; a foreign file may name fewer than its node has.
@@ -33,29 +44,6 @@ py::list NameSlots(const std::vector<Port> &ports, size_t count) {
   return slots;
 }
 
-// A graph's own lists do not do: a file's output list drops repeats, and its input list may be missing.
-std::vector<Node *> InputsByIndex(const Graph &graph) {
-  std::multimap<int64_t, Node *> by_index;
-  for (Node *node : graph.Nodes()) {
-    if (!IsInputType(node->type())) continue;
-    const int64_t *index = node->attrs.Get<int64_t>("index");
-    by_index.emplace(index != nullptr ? *index : INT64_MAX, node);
-  }
-  std::vector<Node *> inputs;
-  for (const auto &entry : by_index) inputs.push_back(entry.second);
-  return inputs;
-}
-
-std::vector<Output *> Results(const Graph &graph) {
-  for (const Node *node : graph.Nodes()) {
-    if (node->type() != "NetOutput") continue;
-    std::vector<Output *> results;
-    for (const Input &input : node->inputs) results.push_back(input.source);
-    return results;
-  }
-  return graph.outputs;
-}
-
 }  // namespace
 
 void BindNode(py::module_ &module) {
@@ -63,6 +51,13 @@ void BindNode(py::module_ &module) {
       .def_readonly("attrs", &Node::attrs)
       .def("name", [](const Node &self) { return Str(self.name); })
       .def("type", [](const Node &self) { return Str(self.type()); })
+      .def("declared_type",
+           [](const Node &self, py::handle name) { return DeclaredType(self, ReadString("attr_name", name)); })
+      .def("set_attr",
+           [](Node &self, py::handle name, int type, py::handle value) {
+             Attr attr = ReadAttr(name, type, value);
+             self.SetAttr(attr.name, std::move(attr.value));
+           })
       .def("defaults", [](const Node &self) { return self.schema->defaults(); })
       .def("graph", [](const Node &self) { return self.graph->shared_from_this(); })
       .def("slot_count",
@@ -95,10 +90,10 @@ void BindNode(py::module_ &module) {
            })
       .def("desc", [](Node &self, bool input, py::handle index) { return Deref(DescAt(self, input, index)); })
       .def("set_desc", [](Node &self, bool input, py::handle index,
-                          const TensorDesc &desc) { DescAt(self, input, index) = esgen::Declare(desc); })
+                          const TensorDesc &desc) { SetDesc(self, input, index, esgen::Declare(desc)); })
       .def("set_desc_attr", [](Node &self, bool input, py::handle index, py::handle name, int type, py::handle value) {
         Attr attr = ReadAttr(name, type, value);
-        SetDescAttr(DescAt(self, input, index), attr.name, std::move(attr.value));
+        SetDesc(self, input, index, WithAttr(DescAt(self, input, index), attr.name, std::move(attr.value)));
       });
 }
 
@@ -109,10 +104,12 @@ void BindGraph(py::module_ &module) {
       .def_readonly("attrs", &Graph::attrs)
       .def("name", [](const Graph &self) { return Str(self.name); })
       .def("nodes", [](const Graph &self) { return ShareAll(self.Nodes()); })
+      .def("sorted_nodes",
+           [](const Graph &self, bool control_edges) { return ShareAll(self.SortedNodes(nullptr, control_edges)); })
       .def("all_nodes", [](const Graph &self) { return ShareAll(self.AllNodes()); })
-      .def("inputs", [](const Graph &self) { return ShareAll(InputsByIndex(self)); })
+      .def("inputs", [](const Graph &self) { return ShareAll(self.Inputs()); })
       .def("outputs",
-           [](const Graph &self) { return Map(Results(self), [](const Output *output) { return Endpoint(output); }); })
+           [](const Graph &self) { return Map(self.Results(), [](const Output *output) { return Endpoint(output); }); })
       .def("find",
            [](Graph &self, py::handle name) {
              Node *node = self.Find(ReadString("name", name));

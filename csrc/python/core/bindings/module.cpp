@@ -21,8 +21,10 @@ void BindClasses(py::module_ &module) {
 
   InitHolderType(kArithmetic);
   module.attr("Holder") = py::handle(reinterpret_cast<PyObject *>(&holder_type));
-  module.def("use_holder_class",
-             [](const py::type &type) { classes.holder = reinterpret_cast<PyTypeObject *>(Forever(type)); });
+  module.def("use_builder_classes", [](const py::type &builder, const py::type &holder) {
+    classes.builder = Forever(builder);
+    classes.holder = reinterpret_cast<PyTypeObject *>(Forever(holder));
+  });
 
   current_scope = Ref::Take(PyContextVar_New("esgen.scope", nullptr)).release();
   module.attr("current_scope") = py::handle(current_scope);
@@ -55,5 +57,6 @@ PYBIND11_MODULE(_core, module) {
   BindNode(module);
   BindGraph(module);
   BindBuilder(module);
+  BindEdits(module);
   BindOperators(module);
 }

@@ -35,6 +35,22 @@ const Attrs &AsAttrs(PyObject *object) { return py::handle(object).cast<const At
 
 void KeepOwnerAlive(const GraphPtr &subgraph, const GraphPtr &owner) { py::cast(subgraph).attr("_owner") = owner; }
 
+Ref EditorOf(Graph &graph) {
+  if (graph.builder != nullptr && !graph.builder->built()) {
+    const py::handle known = py::detail::get_object_handle(graph.builder, py::detail::get_type_info(typeid(Builder)));
+    if (known) return Ref::Share(known.ptr());
+  }
+  if (classes.builder == nullptr) py::module_::import("esgen.graph.builder");
+  py::object editor =
+      py::handle(classes.builder).attr("_editing")(graph.shared_from_this(), graph.Root().shared_from_this());
+  return Ref::Take(editor.release().ptr());
+}
+
+Ref HolderFor(Output &output) {
+  const Ref editor = EditorOf(*output.node->graph);
+  return NewHolder(editor.get(), *AsBuilder(editor.get()), output);
+}
+
 Ref Wrap(const Tensor &tensor) { return Ref::Take(PyObject_CallOneArg(classes.wrap_tensor, py::cast(tensor).ptr())); }
 
 }  // namespace esgen::python

@@ -40,6 +40,13 @@ Format ReadFormat(py::handle object) {
   return CheckedFormat(parameter.Int(object.ptr()));
 }
 
+Holder &ReadHolder(const char *name, py::handle object) {
+  Scratch scratch;
+  Holder *holder = AsHolder(object.ptr());
+  if (holder == nullptr) Parameter(scratch, nullptr, "parameter", name).RefuseType(object.ptr(), "a TensorHolder");
+  return *holder;
+}
+
 Attr ReadAttr(py::handle name, int type, py::handle value) {
   std::string key = ReadString("attr_name", name);
   if (key.empty()) Fail({"an attribute's name cannot be empty"});

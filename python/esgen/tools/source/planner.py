@@ -14,7 +14,6 @@ from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.enums import AttrValueType, DataType, InputType
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Endpoint, Graph, Node
-from esgen.graph.ordering import producers_first
 from esgen.prototypes import declare_operator
 from esgen.tools.source import steps, values
 from esgen.tools.source.matching import match_attrs, match_node, match_slots
@@ -53,8 +52,7 @@ class _Planner(Recorder):
         with self.at(None):
             self._builder = GraphBuilder(values.name(self.function.graph_name))
         net_outputs = []
-        producers = {node: [slot.source.node for slot in node.inputs if slot.source] for node in self._graph.nodes}
-        for node in producers_first(producers):
+        for node in self._graph.sorted_nodes(control_edges=False):
             if node.type == "NetOutput":
                 net_outputs.append(node)
                 continue

@@ -1,0 +1,147 @@
+// The edits of edit.h that copy nodes from one graph to another.
+#include "core/edit.h"
+
+namespace esgen {
+namespace {
+
+// Copies nodes of one graph, and remembers which became which.
+class Copier {
+ public:
+  Copier(Graph &to, const Graph &from) : to_(to), from_(from), copies_(from.NextPosition()) {}
+
+  Node *&CopyOf(const Node &original) { return copies_[original.position]; }
+  Output &CopyOf(const Output &original) { return CopyOf(*original.node)->OutputAt(original.index); }
+
+  // Without edges. It still names the original's subgraphs.
+  Node &Add(const Node &original, std::string name) {
+    const Schema *&schema = schemas_[original.schema];
+    if (schema == nullptr) schema = &to_.AddSchema(*original.schema);
+    Node &copy = to_.AddNode(*schema, std::move(name), original.inputs.size(), original.outputs.size());
+    copy.attrs = original.attrs;
+    for (size_t i = 0; i < copy.inputs.size(); ++i) copy.inputs[i].desc = original.inputs[i].desc;
+    for (size_t i = 0; i < copy.outputs.size(); ++i) copy.outputs[i].desc = original.outputs[i].desc;
+    const Node::Extras &extras = original.extras();
+    if (!extras.other_fields.empty()) copy.mutable_extras().other_fields = extras.other_fields;
+    if (!extras.subgraphs.empty()) {
+      copy.mutable_extras().subgraphs = extras.subgraphs;
+      owners.push_back(&copy);
+    }
+    return *(CopyOf(original) = &copy);
+  }
+
+  void AddAll() {
+    const std::vector<Node *> nodes = from_.Nodes();
+    for (const Node *node : nodes) Add(*node, node->name);
+    for (const Node *node : nodes) {
+      for (size_t slot = 0; slot < node->inputs.size(); ++slot) {
+        if (const Output *source = node->inputs[slot].source) to_.ConnectNew(CopyOf(*source), *CopyOf(*node), slot);
+      }
+      for (const Node *source : node->extras().control_inputs) to_.AwaitNew(*CopyOf(*source), *CopyOf(*node));
+    }
+    for (const Node *input : from_.inputs) {
+      if (!input->removed) to_.inputs.push_back(CopyOf(*input));
+    }
+    for (const Output *output : from_.outputs) to_.outputs.push_back(IsLive(output) ? &CopyOf(*output) : nullptr);
+    to_.attrs = from_.attrs;
+    to_.other_fields = from_.other_fields;
+    to_.model_fields = from_.model_fields;
+  }
+
+  std::vector<Node *> owners;  // The copies that have subgraphs.
+
+ private:
+  Graph &to_;
+  const Graph &from_;
+  std::vector<Node *> copies_;
+  std::unordered_map<const Schema *, const Schema *> schemas_;
+};
+
+// Gives `to` a copy of each of `listed` and of every subgraph that `owners` name, at any depth, and points them at it.
+void CopySubgraphs(Graph &to, const Graph &from, const GraphList &listed, std::vector<Node *> owners) {
+  std::unordered_map<const Graph *, std::string> new_names;
+  const auto copy_of = [&](const Graph &original) {
+    std::string &name = new_names[&original];
+    if (!name.empty()) return name;
+    const auto copy = std::make_shared<Graph>(name = to.UniqueGraphName(original.name));
+    Copier copier(*copy, original);
+    copier.AddAll();
+    owners.insert(owners.end(), copier.owners.begin(), copier.owners.end());
+    to.AddSubgraph(copy);
+    return name;
+  };
+  for (const auto &subgraph : listed) copy_of(*subgraph);
+  for (size_t next = 0; next < owners.size(); ++next) {
+    for (SubgraphRef &ref : owners[next]->mutable_extras().subgraphs) {
+      if (const auto original = from.FindSubgraph(ref.graph)) ref.graph = copy_of(*original);
+    }
+  }
+}
+
+}  // namespace
+
+Spliced Splice(Graph &graph, const Graph &piece, const std::vector<Output *> &inputs,
+               const std::function<std::string(const Node &)> &name_of) {
+  const std::vector<Node *> parameters = piece.Inputs();
+  const std::vector<Output *> results = piece.Results();
+  if (inputs.size() != parameters.size())
+    Fail({"graph '", piece.name, "' has ", parameters.size(), " inputs, but ", inputs.size(), " were given"});
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (results[i] == nullptr) Fail({"output ", i, " of graph '", piece.name, "' is not connected"});
+  }
+  Copier copier(graph, piece);
+  std::vector<Output *> arguments(piece.NextPosition());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    graph.CheckOwn(*inputs[i]->node);
+    if (inputs[i]->index == kControl) Fail({"node '", inputs[i]->node->name, "' has no outputs"});
+    arguments[parameters[i]->position] = inputs[i];
+    copier.CopyOf(*parameters[i]) = inputs[i]->node;
+  }
+  const auto image = [&](const Output &output) {
+    Output *argument = arguments[output.node->position];
+    return argument != nullptr ? argument : &copier.CopyOf(output);
+  };
+
+  Node *on_cycle = nullptr;
+  std::vector<std::pair<Node *, std::string>> pending;
+  for (Node *node : piece.SortedNodes(&on_cycle)) {
+    if (copier.CopyOf(*node) != nullptr || node->IsNetOutput()) continue;
+    Node *namesake = node->IsVariable() ? graph.Find(node->name) : nullptr;
+    if (namesake != nullptr && (!namesake->IsVariable() || namesake->outputs.size() != node->outputs.size()))
+      Fail({"variable '", node->name, "' has the name of another node of graph '", graph.name, "'"});
+    copier.CopyOf(*node) = namesake;
+    if (namesake == nullptr) pending.emplace_back(node, name_of && !node->IsVariable() ? name_of(*node) : node->name);
+  }
+  if (on_cycle != nullptr) throw CycleError(Concatenate({"node '", on_cycle->name, "' is part of a cycle"}));
+
+  Spliced spliced;
+  for (auto &[node, name] : pending) spliced.nodes.push_back(&copier.Add(*node, graph.UniqueName(std::move(name))));
+  for (const auto &entry : pending) {
+    const Node &original = *entry.first;
+    Node &copy = *copier.CopyOf(original);
+    for (size_t slot = 0; slot < copy.inputs.size(); ++slot) {
+      if (const Output *source = original.inputs[slot].source) graph.ConnectNew(*image(*source), copy, slot);
+    }
+    for (const Node *source : original.extras().control_inputs) {
+      if (Node *awaited = copier.CopyOf(*source)) graph.AwaitNew(*awaited, copy);
+    }
+  }
+  if (!copier.owners.empty()) CopySubgraphs(graph, piece, {}, std::move(copier.owners));
+  for (const Output *result : results) spliced.outputs.push_back(image(*result));
+  return spliced;
+}
+
+void Assign(Graph &graph, const Graph &from) {
+  if (&from.Root() == &graph.Root()) return Assign(graph, *Clone(from, from.name));
+  graph.Clear();
+  Copier copier(graph, from);
+  copier.AddAll();
+  CopySubgraphs(graph, from, from.subgraphs(), std::move(copier.owners));
+}
+
+std::shared_ptr<Graph> Clone(const Graph &graph, std::string name) {
+  const auto copy = std::make_shared<Graph>(std::move(name));
+  Assign(*copy, graph);
+  return copy;
+}
+
+}  // namespace esgen

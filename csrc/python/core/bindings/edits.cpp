@@ -1,0 +1,53 @@
+// The functions of core/edit.h. Their tensors are TensorHolders.
+#include "bindings.h"
+#include "core/edit.h"
+#include "holder.h"
+#include "natives.h"
+
+namespace esgen::python {
+namespace {
+
+// Null for None. The caller's list keeps each holder alive.
+Output *OutputOf(py::handle tensor) { return tensor.is_none() ? nullptr : ReadHolder("tensor", tensor).output; }
+
+std::vector<Output *> OutputsOf(const py::list &tensors) {
+  std::vector<Output *> outputs;
+  for (const py::handle tensor : tensors) outputs.push_back(OutputOf(tensor));
+  return outputs;
+}
+
+}  // namespace
+
+void BindEdits(py::module_ &module) {
+  module.def("editor_of", [](Graph &graph) { return Object(EditorOf(graph)); });
+  module.def("holder_of", [](Node &node, py::handle index) {
+    node.graph->CheckOwn(node);
+    const int64_t slot = ReadInt("index", index);
+    if (slot == kControl) Fail({"node '", node.name, "' has no output ", slot});
+    return Object(HolderFor(node.OutputAt(slot == 0 && node.outputs.empty() ? kControl : slot)));
+  });
+  module.def("reconnect", [](Node &node, py::handle index, py::handle tensor) {
+    const int64_t slot = ReadInt("index", index);
+    const Port *port = node.InputAt(slot).source != nullptr ? PortOfSlot(node.schema->inputs, slot) : nullptr;
+    if (tensor.is_none() && port != nullptr && port->kind != ESGEN_OPTIONAL)
+      Fail({node.type(), " '", node.name, "': input '", port->name, "' is required"});
+    node.graph->Reconnect(OutputOf(tensor), node, slot);
+  });
+  module.def("replace_all_uses", [](Graph &graph, py::handle from, py::handle to) {
+    ReplaceAllUses(graph, *ReadHolder("old", from).output, *ReadHolder("new", to).output);
+  });
+  module.def("insert_after", [](Graph &graph, py::handle from, py::handle to) {
+    InsertAfter(graph, *ReadHolder("old", from).output, *ReadHolder("new", to).output);
+  });
+  module.def("replace_node",
+             [](Graph &graph, Node &node, const py::list &results) { ReplaceNode(graph, node, OutputsOf(results)); });
+  module.def("set_outputs",
+             [](Graph &graph, const py::list &outputs) { Builder::Editing(graph)->SetOutputs(OutputsOf(outputs)); });
+  module.def("splice", [](Graph &graph, const Graph &piece, const py::list &inputs) {
+    return Map(Splice(graph, piece, OutputsOf(inputs)).outputs, [](Output *each) { return Object(HolderFor(*each)); });
+  });
+  module.def("remove_dead_nodes", RemoveDeadNodes);
+  module.def("clone", [](const Graph &graph, py::handle name) { return Clone(graph, ReadString("name", name)); });
+}
+
+}  // namespace esgen::python
