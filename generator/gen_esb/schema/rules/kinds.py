@@ -134,7 +134,7 @@ def result_kind(operation: str, kinds: Sequence[str], line: int = 0) -> str:
         if all(_fits(kind, wanted, bound) for kind, wanted in zip(kinds, parameters, strict=True)):
             results.append(result.replace("T", bound.get("T", "any")))
     if results:
-        return reduce(_either, results) if any("any" in kind for kind in kinds) else results[0]
+        return "any" if len(set(results)) > 1 and any("any" in kind for kind in kinds) else results[0]
     accepted = dict.fromkeys(" and ".join(map(describe, form.parameters)) for form in _forms()[operation])
     found = " and ".join(map(describe, kinds))
     raise RuleError(f"'{operation}' takes {', or '.join(accepted)}, not {found}", line)

@@ -1,0 +1,47 @@
+"""ESGen's own rules are sound, and fit the prototypes that they will meet."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from gen_esb.readers import read_operators
+from gen_esb.readers.sources import SourceReader
+from gen_esb.schema.model import Operator
+from gen_esb.schema.rules import kinds, library
+from support import ROOT
+
+NATIVE = {"Const", "Constant", "Data", "RefData", "Variable"}
+
+
+def check_fit(operators):
+    """The names of the operators that have a rule."""
+    files = {name: file for file in library.built_in_files() for name in file.rules}
+    covered = [operator for operator in operators if operator.name in files]
+    for operator in covered:
+        rule = files[operator.name].rule_of(operator.name)
+        assert library.misfit(rule, operator) == ""
+        kinds.check_rule(rule, operator, counts=False)
+    return {operator.name for operator in covered}
+
+
+def test_every_definition_reads():
+    for file in library.built_in_files():
+        file.read_all()
+
+
+def test_every_starter_operator_with_a_result_has_a_rule():
+    operators = read_operators([ROOT / "ops"]).operators.values()
+    assert {operator.name for operator in operators if operator.outputs} - check_fit(operators) <= NATIVE
+
+
+def test_cann_8_1(reference_dir):
+    assert len(check_fit(read_operators([reference_dir / "registry-8.1"]).operators.values())) >= 700
+
+
+def test_cann_9():
+    if not os.environ.get("ESGEN_OPS_NN_SOURCE_DIR"):
+        pytest.skip("ESGEN_OPS_NN_SOURCE_DIR is not set")
+    reader = SourceReader([], {}, ["experimental", "op_kernel", "op_host", "op_api"], lambda *_: None)
+    found = [definition.result for definition in reader.read(Path(os.environ["ESGEN_OPS_NN_SOURCE_DIR"]))]
+    assert len(check_fit([operator for operator in found if isinstance(operator, Operator)])) >= 200
