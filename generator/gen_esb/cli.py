@@ -46,6 +46,7 @@ def generate_code(flags: Namespace) -> tuple[Manifest, str]:
     for name, reason in left_out.items():
         by_reason.setdefault(reason, []).append(name)
     notes = [f"Left out {', '.join(names)}: {reason}" for reason, names in by_reason.items()]
+    notes += [f"{each.location}: {each.name} is {each.reason}" for each in catalog.inactive]
     if not operators:
         raise InputError(". ".join(["no operators remain to generate", *notes]))
     module = Module(flags.module_name, operators, flags.h_guard_prefix, left_out)
@@ -98,7 +99,7 @@ def _read(flags: Namespace, excluded: Collection[str]) -> Catalog:
         strict=flags.strict,
     )
     if not catalog.names:
-        raise InputError(f"no operators found in {', '.join(map(str, sources))}")
+        raise InputError(f"no operators found in {', '.join(map(str, sources))}{catalog.why_absent()}")
     check_names(catalog, flags.ops, excluded, warn_on_stderr)
     return catalog
 

@@ -51,6 +51,14 @@ def warn_on_stderr(cause: str, location: Location | None) -> None:
     print(describe("warning", cause, location), file=sys.stderr)
 
 
+def odd_character(text: str) -> str:
+    """What to append to a message about text that should be ASCII: the name of its first other character, if any."""
+    from unicodedata import name
+
+    odd = next((character for character in text if not character.isascii() and not character.isspace()), None)
+    return f"; {odd!r} is U+{ord(odd):04X} {name(odd, 'without a name')}" if odd else ""
+
+
 def nearest_hint(name: str, known: Iterable[str]) -> str:
     """What to append to a message about a misspelt name: "; did you mean X?", or nothing."""
     from difflib import get_close_matches  # Only failing runs pay for the import.

@@ -14,21 +14,32 @@ MAX_TEXT_BYTES = 128 << 20
 
 def read_text(path: Path, *, lenient: bool = False) -> str:
     """The file as UTF-8, with "\\n" line ends. Other bytes are an error or, if `lenient`, become U+FFFD."""
+    return to_text(read_bytes(path), path, lenient=lenient)
+
+
+def read_bytes(path: Path | str) -> bytes:
+    """A file that is to be text, within the limit on its size."""
     try:
-        with path.open(encoding="utf-8-sig", errors="replace" if lenient else "strict") as file:
-            too_large = os.fstat(file.fileno()).st_size > MAX_TEXT_BYTES
-            text = "" if too_large else file.read(MAX_TEXT_BYTES + 1)  # A pipe reports no size.
+        with open(path, "rb") as file:  # noqa: PTH123
+            size = os.fstat(file.fileno()).st_size
+            data = b"" if size > MAX_TEXT_BYTES else file.read((size or MAX_TEXT_BYTES) + 1)  # A pipe reports no size.
     except OSError as error:
         raise InputError(f"cannot read: {error.strerror}", Location(str(path))) from None
-    except UnicodeDecodeError:
-        text = read_text(path, lenient=True) if path.is_file() else ""  # A pipe cannot be read twice.
-        line = text.count("\n", 0, text.find("\ufffd")) + 1
-        raise InputError("not UTF-8 text; save it as UTF-8", Location(str(path), line)) from None
-    if too_large or len(text) > MAX_TEXT_BYTES:
+    if max(size, len(data)) > MAX_TEXT_BYTES:
         raise InputError(f"larger than the limit of {MAX_TEXT_BYTES >> 20} MiB", Location(str(path)))
-    if "\0" in text:
+    return data
+
+
+def to_text(data: bytes, path: Path | str, *, lenient: bool = False) -> str:
+    """As `read_text`, for bytes that were read from `path`."""
+    if b"\0" in data:
         raise InputError("holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8 text", Location(str(path)))
-    return text
+    try:
+        text = data.decode("utf-8-sig", "replace" if lenient else "strict")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError("not UTF-8 text; save it as UTF-8", Location(str(path), line)) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_json(path: Path, make_object: Callable[[list[tuple[str, object]]], object] | None = None) -> object:

@@ -61,9 +61,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     add("ignore_protos", "GLOB", "files to leave out of folders; repeatable", **repeated)
     add("include_dir", "DIR", "where #include looks; repeatable", type=_path, **repeated)
     add("define", "NAME[=VALUE]", "a preprocessor macro; repeatable", type=macro_definition, **repeated)
+    add("undefine", "NAME", "a macro that no header defines; repeatable", type=no_macro, dest="define", **repeated)
     add("ops", "A,B", "only these operators", type=name_list, default=[])
     add("exclude_ops", "A,B", "not these operators (codegen only)", type=name_list, default=[])
-    add("strict", None, "fail, rather than warn, when an operator has to be skipped")
+    add("strict", None, "fail, rather than warn, when an operator is or may be lost")
 
     add = group("codegen")
     add("module_name", "NAME", "names es_<NAME>_ops.h and the library (default: all)", type=_identifier, default="all")
@@ -120,8 +121,14 @@ def name_list(text: str) -> list[str]:
 
 
 def macro_definition(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    return _identifier(name), value if equals else "1"
+    """`NAME`, `NAME=VALUE` or `NAME(a,b)=VALUE`, as for a compiler's -D."""
+    head, equals, value = text.partition("=")
+    name, parenthesis, parameters = head.partition("(")
+    return _identifier(name) + parenthesis + parameters, value if equals else "1"
+
+
+def no_macro(text: str) -> tuple[str, None]:
+    return _identifier(text), None
 
 
 def _identifier(text: str) -> str:

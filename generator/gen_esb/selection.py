@@ -59,4 +59,4 @@ def _base_api() -> frozenset[str]:
 
 
 def _unknown(name: str, catalog: Catalog) -> str:
-    return f"there is no operator {name!r}{nearest_hint(name, catalog.names)}"
+    return f"there is no operator {name!r}{catalog.why_absent(name) or nearest_hint(name, catalog.names)}"

@@ -73,14 +73,14 @@ def test_what_a_folder_stands_for(tmp_path):
     (tmp_path / "deep" / "loop").symlink_to(tmp_path)
     catalog, _ = read_with_warnings(tmp_path)
     assert list(catalog.operators) == ["Op0", "Op1", "Op2"]
-    assert set(catalog.files) == {tmp_path / name for name in [*read, "empty.h"]}
+    assert set(catalog.files) == {tmp_path / name for name in [*read, "empty.h", "", "x", "deep", "deep/er"]}
     assert list(read_with_warnings(tmp_path / "examples")[0].operators) == ["Op6"]
 
 
-def test_a_package_of_libraries_alone_draws_a_warning(tmp_path):
-    write_tree(tmp_path, {"vendor/lib/libproto.so": "", "built-in/pow.h": pow_with(1)})
+def test_a_folder_without_prototypes_draws_a_warning(tmp_path):
+    write_tree(tmp_path, {"vendor/README": "", "built-in/pow.h": pow_with(1)})
     _, warnings = read_with_warnings(tmp_path / "vendor", tmp_path / "built-in")
-    assert warnings == [f"{tmp_path}/vendor: no prototypes here; compiled libraries are not read"]
+    assert warnings == [f"{tmp_path}/vendor: no prototypes here"]
 
 
 @pytest.mark.parametrize("name", ["missing.h", "missing.json", "x" * 300])
@@ -114,3 +114,12 @@ def test_installed_sources_follow_the_engine(tmp_path, monkeypatch, config, fold
     monkeypatch.delenv("ASCEND_CUSTOM_OPP_PATH")
     monkeypatch.delenv("ASCEND_OPP_PATH")
     assert installed_sources() == []
+
+
+def test_a_class_that_differs_from_a_prototype_only_in_case(tmp_path):
+    write_tree(
+        tmp_path, {"fft.h": reg_op("FFT") + reg_op("BinCount") + reg_op("Bincount"), "fft.cpp": op_def("Fft", "")}
+    )
+    catalog, (warning,) = read_with_warnings(tmp_path)
+    assert list(catalog.operators) == ["BinCount", "Bincount", "FFT", "Fft"]
+    assert warning.startswith(f"{tmp_path}/fft.cpp:1:1: Fft differs only in case from FFT at {tmp_path}/fft.h:1:1")

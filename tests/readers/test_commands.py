@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from esgen.commands import main
+from gen_esb import cli
 from gen_esb.readers.operators_json import format_operators
 from support.prototypes import op_def, read_text, reg_op, write_tree
 
@@ -136,3 +137,27 @@ def test_list_says_when_nothing_is_left(esgen):
         1,
         "error: every operator was skipped or excluded\n",
     )
+
+
+def test_list_and_show_warn_of_conflicts_and_faults_and_go_on(esgen, tmp_path):
+    variants = {f"host/{chip}/shift.cpp": op_def("Shift", f'Input("{chip}");') for chip in ("new", "old")}
+    write_tree(tmp_path, {**variants, "faulty.h": reg_op("Faulty", "ATTR(k, Int, kGone)"), "open.h": "REG_OP /*"})
+    status, output = esgen("list --protos .")
+    assert (status, [line.split()[0] for line in output.splitlines()[:4]]) == (0, ["Abs", "Shift", "Warp", "WarpGrad"])
+    warnings = ["this OpDef of Shift gives way to host/new", "Faulty is skipped", "open.h:1:8: warning: this comment"]
+    assert [warning for warning in warnings if warning not in output] == []
+    status, output = esgen("show Shift --protos .")
+    assert (status, "Shift(new" in output, warnings[0] in output) == (0, True, True)
+
+
+def test_an_operator_in_an_inactive_branch_is_explained(esgen, tmp_path, capsys):
+    write_tree(tmp_path, {"chip/shift.cpp": f"\n#if defined(NEW_CHIP)\n{op_def('Shift', '')}#endif\n"})
+    why = "chip/shift.cpp:2:1: Shift is left out by `#if defined(NEW_CHIP)`; choose the branch with --define"
+    for command in ("list --protos chip", "show Shift --protos ."):
+        status, output = esgen(command)
+        assert (status, why in output) == (1, True), output
+    assert esgen("show Shift --protos chip --define NEW_CHIP")[0] == 0
+    assert esgen("show Shift --protos chip --define NEW_CHIP --undefine NEW_CHIP")[0] == 1
+    for source, status in (("chip", 1), (".", 0)):
+        assert cli.main([f"--protos={source}", "--output_dir=out"]) == status
+        assert why in "".join(capsys.readouterr())

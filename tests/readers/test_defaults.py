@@ -134,7 +134,7 @@ def test_values_and_their_printed_form(tmp_path, attr_type, expression, value):
         ("Int", "09", "not a number"),
         ("Int", '"1"', "expected Int, found a string"),
         ("Int", "sizeof(int)", "takes a compiler"),
-        ("Int", "kTwo", "declared more than once"),
+        ("Int", "kTwo", "kTwo is not a constant that is in scope"),
         ("Int", "kLoop", "nests deeper"),
         ("Int", "mutable_value", "not a constant"),
         ("Float", "1.5 % 2", "expected an integer"),

@@ -23,7 +23,12 @@ PAST_A_LIMIT = {
     "expression": (with_default("ListInt", "{" + "1," * 60_000 + "}"), "limit of 100,000 characters"),
     "name": (reg_op("A" * 201), "limit of 200 characters"),
     "members": (reg_op("A", *(f"INPUT(x{n}, T)" for n in range(1025))), "more inputs than the limit of 1024"),
-    "macro chain": ("".join(f"#define M{n} M{n + 1}\n" for n in range(99)) + with_default("Int", "M0"), "limit of 32"),
+    "macro arguments": ("#define F(x) x\n" + with_default("Int", "F(" * 101 + "1" + ")" * 101), "limit of 100"),
+    "argument bomb": ("#define D(x) x x x x\n" + with_default("Int", "D(" * 40 + "1" + ")" * 40), "past the limit"),
+    "include bomb": (
+        "#if __INCLUDE_LEVEL__ < 60\n#undef X\n#define X\n" + '#include "ops.h"\n' * 2 + "#endif",
+        "past the limit",
+    ),
     "macro bomb": (
         doubling("#define M0\n", "#define M{new} M{old} M{old} M{old} M{old}\n") + with_default("Int", "M14 1"),
         "expand past the limit",

@@ -107,7 +107,8 @@ def test_what_takes_a_compiler_is_refused_by_place_and_reason(tmp_path, body, me
     [
         (op_def("A", "").replace("OpDef", "Base"), "derives from Base"),
         ("using A = B; OP_ADD(A);", "cannot find a constructor"),
-        ("#define add(n) this->Input(n)\n" + op_def("A", 'add("x");'), "the macro add"),
+        (op_def("A", 'Input("x").AS_OPTIONAL();'), "the macro AS_OPTIONAL is not defined"),
+        ('#include "ports.h"\n' + op_def("A", "PORTS;"), "ports.h (included at"),
     ],
 )
 def test_classes_that_hide_their_members(tmp_path, text, reason):

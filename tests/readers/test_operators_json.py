@@ -69,7 +69,7 @@ def test_a_registry_stands_for_its_newest_release(tmp_path):
         ("", "x.json:1:1: error: not valid JSON"),
         ('{"operators": [\n{"op_type": "A",}]}', "x.json:2:1[67]: error: not valid JSON"),
         ("[" * 100_000, "nested too deeply"),
-        ("[]", "not an operators.json"),
+        ("[]", "holds no prototypes"),
         ('{"operators": {}}', '"operators" must be an array'),
         ('{"operators": [1]}', "must be an object"),
         ('{"operators": [{}]}', r'operators\[0\]: "op_type" must be a string'),

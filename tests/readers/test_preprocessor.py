@@ -21,7 +21,14 @@ def guarded(guard, text):
         (f"#undef VERSION\n#ifdef VERSION\n{A}#endif\n#ifdef __cplusplus\n{B}#endif\n", "B"),
         (f"#if 0\n#define X 1\n#endif\n#if X\n{A}#endif\n{B}", "B"),
         (f"#ifndef OPEN_H\n#define OPEN_H\n{A}", "A"),
-        (guarded("SAME_H", A) + guarded("SAME_H", B), "AB"),
+        (guarded("SAME_H", A) + guarded("SAME_H", B), "A"),
+        (guarded("VERSION", A) + B, "B"),
+        (
+            f"#if defined(__x86_64__) || defined(__aarch64__)\n{A}#endif\n#if __GNUC__ >= 4 && __linux__\n{B}#endif",
+            "AB",
+        ),
+        (f'#if 0 && __has_builtin(x)\n{A}#elif __has_include("ops.h") && !__has_include("no.h")\n{B}#endif', "B"),
+        (f"#include <cstdint>\n#if INT64_MAX > INT32_MAX && !defined(_WIN32)\n{A}#endif", "A"),
         (f"#if __has_include(<x>)\nint x;\n#endif\n{A}", "A"),
     ],
 )
@@ -46,8 +53,19 @@ def test_a_macro_has_the_value_of_its_place(tmp_path):
     [
         (f"#if __has_include(<x>)\n{A}#endif\n", "ops.h:1:1: error: cannot decide this condition"),
         (f"#if F(1)\n#else\n{A}#endif\n", "cannot decide this condition"),
-        ("#if F(1)\n#define N 1\n#endif\n" + reg_op("A", "ATTR(k, Int, N)"), "N depends on a condition"),
+        (
+            "#if F(1)\n#define N 1\n#endif\n" + reg_op("A", "ATTR(k, Int, N)"),
+            "1:1: error: cannot decide this condition: F is not a macro",
+        ),
         ("#if F(1)\nconst int k = 1;\n#endif\n" + reg_op("A", "ATTR(k, Int, k)"), "cannot decide this condition"),
+        (f"#ifdef __aarch64__\n{A}#endif\n", "__aarch64__ goes with the compiler or the processor"),
+        (f"#if __GNUC__ == 9\n{A}#endif\n", "say which with --define"),
+        (f"#if _GLIBCXX_USE_CXX11_ABI\n{A}#endif\n", "goes with the compiler and its flags"),
+        (f"#ifndef CHIP\n#error name a chip\n#endif\n{A}", "2:1: error: a compiler would stop at this #error"),
+        (
+            "#ifdef __clang__\n#define OP(x) REG_OP(x).OP_END_FACTORY_REG(x)\n#else\n#define OP(x)\n#endif\nOP(A)",
+            "__clang__",
+        ),
         (f"{A}#endif\n", "ops.h:3:1: error: #endif without #if"),
         (f"#if 0\n{A}{B}", "never closed"),
     ],
@@ -73,7 +91,8 @@ def test_a_source_file_stands_for_its_includes(tmp_path):
     write_tree(tmp_path, files)
     catalog, warnings = read_with_warnings(tmp_path / "src/proto.cc", include_dirs=[tmp_path / "inc"])
     assert (list(catalog.operators), warnings) == (["A", "B", "C"], [])
-    assert set(catalog.files) == {tmp_path / name for name in files}
+    assert {path for path in catalog.files if path.exists()} == {tmp_path / name for name in files}
+    assert tmp_path / "inc/vector" in catalog.files
 
 
 def test_a_header_with_operators_stands_for_those_alone(tmp_path):
@@ -81,13 +100,13 @@ def test_a_header_with_operators_stands_for_those_alone(tmp_path):
     assert list(read_with_warnings(tmp_path / "a.h")[0].operators) == ["A"]
 
 
-def test_operators_that_may_be_missing_draw_a_warning(tmp_path):
-    files = {
-        "all.h": '#include "graph/types.h"\n#include "gone.h"\n',
-        "macro.h": "#define UNARY(x) REG_OP(x)\nUNARY(A)",
-    }
-    write_tree(tmp_path, files)
-    assert read_with_warnings(tmp_path / "all.h", tmp_path / "macro.h")[1] == [
-        f"{tmp_path}/all.h:2:10: cannot find gone.h, so any operators in it are missing",
-        f"{tmp_path}/macro.h:1:18: operators that a macro defines are not read",
-    ]
+def test_defines_settle_the_target(tmp_path):
+    text = f"#ifdef __x86_64__\n{A}#endif\n#ifdef __clang__\n{B}#endif\n#if TWICE(2) == 4\n{C}#endif\n"
+    defines = {"__aarch64__": "1", "__clang__": None, "TWICE(x)": "x * 2"}
+    assert list(read_text(tmp_path, text, defines=defines)) == ["C"]
+
+
+def test_a_shared_guard_is_obeyed_where_it_hides_no_operator(tmp_path):
+    files = {f"{n}.h": guarded("CONFIG_H", f"#define N {n}\n") for n in (1, 2)}
+    text = '#include "1.h"\n#include "2.h"\n' + reg_op("A", "ATTR(k, Int, N)")
+    assert read_text(write_tree(tmp_path, files), text)["A"].attrs[0].default == 1

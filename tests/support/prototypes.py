@@ -1,6 +1,7 @@
 """Writing small prototype files and reading them back."""
 
 from gen_esb.readers import read_operators
+from gen_esb.schema.model import format_default
 
 
 def reg_op(name, *clauses):
@@ -35,3 +36,13 @@ def read_text(folder, text, name="ops.h", **options):
     catalog, warnings = read_with_warnings(write_tree(folder, {name: text}) / name, **options)
     assert warnings == []
     return catalog.operators
+
+
+def signatures(catalog):
+    """Each operator's inputs and attributes, as in `Blur(image, radius=2)`."""
+
+    def parameters(operator):
+        attrs = [attr.name + ("" if attr.required else f"={format_default(attr)}") for attr in operator.attrs]
+        return ", ".join([*(port.name for port in operator.inputs), *attrs])
+
+    return [f"{name}({parameters(operator)})" for name, operator in catalog.operators.items()]

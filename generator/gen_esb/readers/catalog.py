@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +21,8 @@ _HOW_TO_SETTLE = (
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
+    """An operator that is left out, and why."""
+
     name: str
     reason: str
     location: Location
@@ -28,10 +30,18 @@ class Skipped:
 
 @dataclass(frozen=True, slots=True)
 class Catalog:
+    """The operators of some sources, and what became of the others."""
+
     operators: dict[str, Operator]  # Sorted by name.
     skipped: tuple[Skipped, ...]
     names: frozenset[str]  # Of every operator seen, wanted or not.
-    files: tuple[Path, ...]  # Every file read.
+    files: tuple[Path, ...]  # Each file that was read, folder that was listed, and path that was looked for in vain.
+    inactive: tuple[Skipped, ...] = ()  # Operators that stand only where a conditional leaves them out.
+
+    def why_absent(self, name: str | None = None) -> str:
+        """What to append to the message that this operator, or any, is not there."""
+        found = [each for each in self.inactive if name in (None, each.name)]
+        return "".join(f"\n{each.location}: {each.name} is {each.reason}" for each in found[:5])
 
 
 def read_operators(
@@ -41,33 +51,38 @@ def read_operators(
     exclude: Collection[str] = (),
     ignore: Sequence[str] = (),
     include_dirs: Sequence[Path] = (),
-    defines: Mapping[str, str] | None = None,
+    defines: Mapping[str, str | None] | None = None,
     strict: bool = False,
+    tolerant: bool = False,
     warn: Warn = warn_on_stderr,
 ) -> Catalog:
-    """Reads headers, Ascend C sources, registries and folders of them; an earlier source overrides a later one.
+    """Reads prototypes of any form, and folders of them; an earlier source overrides a later one.
 
     `only` and `exclude` select operators by name, and faults in the others do not count. `ignore` holds glob
-    patterns for what to leave out of folders. An operator that is valid but unsupported is skipped with a warning,
-    or is an error if `strict`.
+    patterns for what to leave out of folders. A macro in `defines` whose value is None is known to be undefined.
+    An operator that is lost through no fault of its text draws a warning, or is an error if `strict`. With
+    `tolerant`, faults and conflicts draw warnings too.
     """
     reader = SourceReader(include_dirs, defines or {}, ignore, warn)
     found: dict[str, list[tuple[int, Definition]]] = {}
-    warnings: list[tuple[str, Location]] = []  # Held back, so that they do not bury errors.
+    warnings: list[tuple[str, Location | None]] = []  # Held back, so that they do not bury errors.
     for priority, source in enumerate(sources):
+        losses = len(reader.losses)
         definitions = reader.read(source)
-        if not definitions and len(sources) > 1 and source.is_dir():
-            warnings.append(("no prototypes here; compiled libraries are not read", Location(str(source))))
+        if not definitions and losses == len(reader.losses) and len(sources) > 1 and source.is_dir():
+            warnings.append(("no prototypes here", Location(str(source))))
         for definition in definitions:
             found.setdefault(definition.name, []).append((priority, definition))
 
-    operators, skipped, errors = {}, [], []
+    operators, skipped = {}, []
+    errors = [*reader.faults, *reader.losses] if strict else [] if tolerant else [*reader.faults]
+    warnings += [(each.cause, each.location) for each in reader.faults + reader.losses]
     conflicts: list[str] = []
     for name in sorted((found.keys() if only is None else found.keys() & only) - set(exclude)):
-        winner = _choose(found[name], conflicts, warnings)
+        winner = _choose(found[name], None if tolerant else conflicts, warnings)
         if isinstance(winner.result, Operator):
             operators[name] = winner.result
-        elif isinstance(winner.result, UnsupportedError) and not strict:
+        elif tolerant or (isinstance(winner.result, UnsupportedError) and not strict):
             skipped.append(Skipped(name, winner.result.cause, winner.result.location or winner.location))
         else:
             errors.append(winner.result)
@@ -75,17 +90,32 @@ def read_operators(
         errors.append(InputError("\n".join(["operators have conflicting definitions:", *conflicts, _HOW_TO_SETTLE])))
     if errors:
         raise SeveralErrors(errors)
-    for cause, location in warnings:
+    for cause, location in [*warnings, *_case_mismatches(found, operators)]:
         warn(cause, location)
     for skip in skipped:
         warn(f"{skip.name} is skipped: {skip.reason}", skip.location)
+    inactive = [Skipped(name, *why) for name, why in sorted(reader.inactive.items()) if name not in found]
     operators, rule_files = with_rules(operators, found)
-    return Catalog(operators, tuple(skipped), frozenset(found), (*reader.files, *rule_files))
+    return Catalog(operators, tuple(skipped), frozenset(found), (*reader.files, *rule_files), tuple(inactive))
+
+
+def _case_mismatches(
+    found: Mapping[str, list[tuple[int, Definition]]], wanted: Collection[str]
+) -> Iterator[tuple[str, Location]]:
+    """CANN has pairs of REG_OPs that differ only in case, but a class beside such a REG_OP is meant to be its own."""
+    best = {name: min([each for _, each in group], key=lambda each: each.form) for name, group in found.items()}
+    first: dict[str, Definition] = {}
+    for definition in sorted(best.values(), key=lambda each: each.form):
+        twin = first.setdefault(definition.name.lower(), definition)
+        if twin.form is not definition.form and (definition.name in wanted or twin.name in wanted):
+            cause = f"{definition.name} differs only in case from {twin.name} at {twin.location}"
+            yield f"{cause}; to GE they are two operators", definition.location
 
 
 def _choose(
-    candidates: list[tuple[int, Definition]], conflicts: list[str], warnings: list[tuple[str, Location]]
+    candidates: list[tuple[int, Definition]], conflicts: list[str] | None, warnings: list[tuple[str, Location | None]]
 ) -> Definition:
+    """Without a list for `conflicts`, the first of two rivals wins."""
     (priority, winner), *others = sorted(candidates, key=lambda candidate: (candidate[1].form, candidate[0]))
     if not isinstance(winner.result, Operator):
         return winner
@@ -93,13 +123,13 @@ def _choose(
         is_guarded = bool(winner.guard) and other.guard == winner.guard
         is_rival = other.form is winner.form and other_priority == priority and not is_guarded
         if not isinstance(other.result, Operator):
-            if is_rival:
+            if is_rival and conflicts is not None:
                 return other
         elif difference := _difference(winner.result, other.result):
-            if is_rival:
+            if is_rival and conflicts is not None:
                 conflicts.append(f"  {winner.name}: {difference}\n    {winner.location}\n    {other.location}")
             else:
-                what = "definition" if other.form is Form.PROTOTYPE else "OpDef"
+                what = "OpDef" if other.form in (Form.OP_DEF, Form.AICPU_OP_DEF) else "definition"
                 cause = f"this {what} of {other.name} gives way to {winner.location}; here, {difference}"
                 warnings.append((cause, other.location))
     return winner

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from gen_esb.diagnostics import InputError, Location
+from gen_esb.diagnostics import InputError, Location, odd_character
 from gen_esb.schema.model import Attr, Operator, Port, Subgraph
 
 MAX_NAME_LENGTH = 200  # An operator's name becomes part of file names.
@@ -23,9 +23,10 @@ class UnsupportedError(InputError):
 class Form(IntEnum):
     """Of several definitions of one operator, the lowest form counts."""
 
-    PROTOTYPE = 0  # REG_OP, or a registry's record of one.
+    PROTOTYPE = 0  # REG_OP, or its record in a registry or a compiled library.
     OP_DEF = 1
     AICPU_OP_DEF = 2
+    MSOPGEN = 3  # What a project was started from, and may have outgrown.
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,7 @@ def is_name(text: str) -> bool:
 def not_a_name(text: str) -> str:
     if len(text) > MAX_NAME_LENGTH:
         return f"a name is longer than the limit of {MAX_NAME_LENGTH} characters"
-    return f"{text!r} is not a name of ASCII letters, digits and underscores"
+    return f"{text!r} is not a name of ASCII letters, digits and underscores{odd_character(text)}"
 
 
 def check_members(operator: Operator) -> Operator:

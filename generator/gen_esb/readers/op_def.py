@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from gen_esb.diagnostics import InputError, Warn
+from gen_esb.diagnostics import InputError, Warn, odd_character
 from gen_esb.readers.cpp.constants import Constants
 from gen_esb.readers.cpp.docs import doc_comment
-from gen_esb.readers.cpp.preprocessor import File
 from gen_esb.readers.cpp.values import EvaluationError, to_attr_value
 from gen_esb.readers.definition import Definition, Form, UnsupportedError, check_members, is_name, not_a_name
 from gen_esb.readers.op_def_kernels import read_kernels
@@ -17,32 +16,36 @@ from gen_esb.readers.op_def_statements import Call, Constructor, Constructors, S
 from gen_esb.schema.dtypes import DATA_TYPES
 from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind
 
-_OP_ADD = re.compile(r"OP_ADD(?<!\wOP_ADD)\s*\(\s*(\w*)")
+_OP_ADD = re.compile(r"OP_ADD(?<!\wOP_ADD)\s*([(]|[^\0-\x7f\w\s]+)[\s(]*(\w*)")
 _LITERAL_TYPES = re.compile(r"\s*\{(?:\s*(?:ge::)?DT_\w+\s*[,}])+\s*")
 _OPTION = re.compile(r"\s*(?:ops::)?(?:Option::)?(REQUIRED|OPTIONAL|DYNAMIC|VIRTUAL|IGNORE)\s*")
 
 # A graph has no virtual or ignored inputs, and no optional outputs.
 _INPUT_KINDS = {"REQUIRED": PortKind.REQUIRED, "OPTIONAL": PortKind.OPTIONAL, "DYNAMIC": PortKind.DYNAMIC}
 _OUTPUT_KINDS = {**_INPUT_KINDS, "OPTIONAL": PortKind.REQUIRED}
-_ZEROS: dict[AttrType, AttrValue] = {
+ZEROS: dict[AttrType, AttrValue] = {
     AttrType.INT: 0,
     AttrType.FLOAT: 0.0,
     AttrType.BOOL: False,
     AttrType.STRING: "",
     **dict.fromkeys(ELEMENT_TYPES.keys() - {AttrType.LIST_TYPE, AttrType.LIST_STRING}, ()),
 }
-_SETTERS = {attr_type.value: attr_type for attr_type in _ZEROS}
+_SETTERS = {attr_type.value: attr_type for attr_type in ZEROS}
 
 
-def read_op_defs(file: File, constructors: Constructors, warn: Warn) -> Iterator[Definition]:
-    form = Form.AICPU_OP_DEF if "_aicpu_def." in file.source.path.name.lower() else Form.OP_DEF
-    registrations = {match[1]: match for match in _OP_ADD.finditer(file.code)}
+def read_op_defs(constructors: Constructors, start: int, end: int, warn: Warn) -> Iterator[Definition]:
+    """The classes that are registered in a span of the unit."""
+    unit = constructors.constants.unit
+    registrations = {match[2]: match for match in _OP_ADD.finditer(unit.code, start, end)}
     for name, registration in registrations.items():
-        location = file.source.location(registration.start())
+        location = unit.location(registration.start())
+        form = Form.AICPU_OP_DEF if "_aicpu_def." in location.path.rpartition("/")[2].lower() else Form.OP_DEF
         try:
-            file.require_certain(*registration.span())
+            unit.require_certain(*registration.span())
+            if registration[1] != "(":
+                raise unit.error(f"expected ( after OP_ADD{odd_character(registration[1])}", registration.start())
             if not is_name(name):
-                raise file.source.error(not_a_name(name), registration.start(1))
+                raise unit.error(not_a_name(name), registration.start(2))
             constructor = constructors.find(name, location)
             operator = _Class(constructor, constructors.constants).read(name, warn)
             on_ai_cpu = form is Form.AICPU_OP_DEF
@@ -55,7 +58,7 @@ def read_op_defs(file: File, constructors: Constructors, warn: Warn) -> Iterator
 class _Class:
     def __init__(self, constructor: Constructor, constants: Constants) -> None:
         self._constructor = constructor
-        self._file = constructor.file
+        self._unit = constants.unit
         self._constants = constants
 
     def read(self, name: str, warn: Warn) -> Operator:
@@ -68,17 +71,17 @@ class _Class:
             tuple(self._ports(members["Input"], _INPUT_KINDS)),
             tuple(self._ports(members["Output"], _OUTPUT_KINDS)),
             tuple([self._attr(attr_name, calls) for attr_name, calls in members["Attr"].items()]),
-            doc=doc_comment(self._file, self._constructor.class_start, warn),
-            location=self._file.source.location(self._constructor.class_start),
+            doc=doc_comment(self._unit, self._constructor.class_start, warn),
+            location=self._unit.location(self._constructor.class_start),
         )
         return check_members(operator)
 
     def _refusal(self, cause: str, call: Call) -> InputError:
-        return self._file.source.error(cause, call.start, UnsupportedError)
+        return self._unit.error(cause, call.start, UnsupportedError)
 
     def _value(self, call: Call, what: str, attr_type: AttrType) -> AttrValue:
         try:
-            return to_attr_value(self._constants.value(self._file, call.start, call.end), attr_type)
+            return to_attr_value(self._constants.value(call.start, call.end), attr_type)
         except EvaluationError as error:
             raise self._refusal(f"cannot evaluate {what}: {error}", call) from None
 
@@ -92,7 +95,7 @@ class _Class:
     def _options(self, calls: list[Call], setter: str) -> Iterator[str]:
         for call in calls:
             if call.name == setter:
-                match = _OPTION.fullmatch(self._file.code, call.start, call.end)
+                match = _OPTION.fullmatch(self._unit.code, call.start, call.end)
                 if match is None:
                     raise self._refusal(f"{setter} must be given REQUIRED, OPTIONAL or DYNAMIC", call)
                 yield match[1]
@@ -109,11 +112,11 @@ class _Class:
         call = next((call for call in reversed(calls) if call.name in ("DataType", "DataTypeList")), None)
         if call is None:
             return []
-        if _LITERAL_TYPES.fullmatch(self._file.code, call.start, call.end):
-            names = re.findall(r"DT_\w+", self._file.code[call.start : call.end])
+        if _LITERAL_TYPES.fullmatch(self._unit.code, call.start, call.end):
+            names = re.findall(r"DT_\w+", self._unit.code[call.start : call.end])
             return names if DATA_TYPES.keys() >= set(names) else []
         try:
-            types = to_attr_value(self._constants.value(self._file, call.start, call.end), AttrType.LIST_TYPE)
+            types = to_attr_value(self._constants.value(call.start, call.end), AttrType.LIST_TYPE)
         except EvaluationError:
             return []
         return [str(name) for name in types] if isinstance(types, tuple) else []
@@ -125,8 +128,8 @@ class _Class:
         attr_type = _SETTERS[setters[-1].name]
         if "OPTIONAL" not in list(self._options(calls, "AttrType")):
             return Attr(name, attr_type, required=True)
-        default = _ZEROS[attr_type]
+        default = ZEROS[attr_type]
         for call in setters:
-            if call.name == attr_type.value and self._file.code[call.start : call.end].strip():
+            if call.name == attr_type.value and self._unit.code[call.start : call.end].strip():
                 default = self._value(call, f"the default of {name}", attr_type)
         return Attr(name, attr_type, False, default)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gen_esb.readers.cpp.constants import Constants
-from gen_esb.readers.cpp.preprocessor import File
+from gen_esb.readers.cpp.unit import Unit
 from gen_esb.readers.cpp.values import EvaluationError, to_attr_value
 from gen_esb.readers.definition import Kernels
 from gen_esb.readers.op_def_statements import Call, Constructor
@@ -18,30 +18,30 @@ _TYPES = re.compile(r"\.\s*DataType\s*\(")
 
 def read_kernels(constructor: Constructor, constants: Constants, end: int, on_ai_cpu: bool) -> Kernels:
     """`end` is where the class is registered. A kernel whose types take a compiler to find has no ports."""
-    file = constructor.file
+    unit = constants.unit
     calls = (
-        (statement.name or _text(file, statement.calls[0]).strip('"'), call)
+        (statement.name or _text(unit, statement.calls[0]).strip('"'), call)
         for statement in constructor.statements
         for call in statement.calls
         if call.name == "DataType"
     )
-    shared = _types(file, constants, calls)
+    shared = _types(constants, calls)
     if on_ai_cpu:
         return {"aicpu": shared}
     kernels = {}
-    for config in _ADD_CONFIG.finditer(file.source.text, constructor.class_start, end):
-        if not file.code.startswith("AddConfig", config.start()):  # In a comment or an inactive branch.
+    for config in _ADD_CONFIG.finditer(unit.text, constructor.class_start, end):
+        if not unit.code.startswith("AddConfig", config.start()):  # In a comment.
             continue
         chip, variable, is_call = config.groups()
-        before = file.code[constructor.class_start : config.start()]
+        before = unit.code[constructor.class_start : config.start()]
         if not variable:
             kernels[chip] = shared
         elif is_call or not _is_filled_in_sight(variable, before):
             kernels[chip] = {}
         else:
-            own = dict(_config_calls(file, variable, constructor.class_start, config.start()))
+            own = dict(_config_calls(unit, variable, constructor.class_start, config.start()))
             kept = {name: types for name, types in shared.items() if name not in own}
-            kernels[chip] = kept | _types(file, constants, own.items())
+            kernels[chip] = kept | _types(constants, own.items())
     return kernels
 
 
@@ -50,24 +50,26 @@ def _is_filled_in_sight(variable: str, code: str) -> bool:
     return not handed_on and re.search(rf"OpAICoreConfig\s+{variable}\s*;", code) is not None
 
 
-def _config_calls(file: File, variable: str, start: int, end: int) -> Iterator[tuple[str, Call]]:
+def _config_calls(unit: Unit, variable: str, start: int, end: int) -> Iterator[tuple[str, Call]]:
     port = re.compile(rf'\b{variable}\s*\.\s*(?:Input|Output)\s*\(\s*"(\w+)"')
-    for match in port.finditer(file.source.text, start, end):
-        statement_end = file.code.find(";", match.end())
-        if file.code.startswith(variable, match.start()) and (types := _TYPES.search(file.code, match.end(), statement_end)):
-            yield match[1], Call("DataType", types.end(), file.source.closing_parenthesis(file.code, types.end(), end))
+    for match in port.finditer(unit.text, start, end):
+        statement_end = unit.code.find(";", match.end())
+        if unit.code.startswith(variable, match.start()) and (
+            types := _TYPES.search(unit.code, match.end(), statement_end)
+        ):
+            yield match[1], Call("DataType", types.end(), unit.closing_parenthesis(types.end(), end))
 
 
-def _types(file: File, constants: Constants, calls: Iterable[tuple[str, Call]]) -> dict[str, tuple[str, ...]]:
+def _types(constants: Constants, calls: Iterable[tuple[str, Call]]) -> dict[str, tuple[str, ...]]:
     found = {}
     for name, call in calls:
         try:
-            types = to_attr_value(constants.value(file, call.start, call.end), AttrType.LIST_TYPE)
+            types = to_attr_value(constants.value(call.start, call.end), AttrType.LIST_TYPE)
         except EvaluationError:
             return {}
         found[name] = tuple(map(str, types)) if isinstance(types, tuple) else ()
     return found
 
 
-def _text(file: File, call: Call) -> str:
-    return file.source.text[call.start : call.end].strip()
+def _text(unit: Unit, call: Call) -> str:
+    return unit.text[call.start : call.end].strip()

@@ -12,11 +12,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from gen_esb.diagnostics import InputError, Location
+from gen_esb.diagnostics import InputError, Location, odd_character
 from gen_esb.readers.cpp.constants import Constants
 from gen_esb.readers.cpp.outline import Block, Outline
-from gen_esb.readers.cpp.preprocessor import File
-from gen_esb.readers.cpp.source import MAX_NESTING
+from gen_esb.readers.cpp.source import MAX_NESTING, WORD, Source
 from gen_esb.readers.cpp.values import EvaluationError
 from gen_esb.readers.definition import UnsupportedError
 
@@ -32,6 +31,7 @@ _GIVEN_THIS = re.compile(r"\b(\w+)\s*\([^(){};]{0,200}?\bthis\b(?!\s*->)")
 _FIRST_WORD = re.compile(_ON_THIS + r"(\w+)\b\s*(\(|\Z|(?=\w))")
 _LAMBDA = re.compile(r"\b(\w+)\s*=\s*\[")
 _JUMP = re.compile(r"\b(?:return\s*(?:;|\Z)|goto\b)")
+_NOT_CPP = re.compile(r"[^\0-\x7f\w\s]")
 _KEYWORDS = {"if", "for", "while", "switch", "return", "static_assert"}
 _OP_DEF_METHODS = {
     *("AICore", "AICPU", "HostCPU", "MC2", "Comment", "FormatMatchMode", "EnableFallBack"),
@@ -55,7 +55,6 @@ class Statement:
 
 @dataclass(frozen=True, slots=True)
 class Constructor:
-    file: File
     class_start: int
     statements: list[Statement]
 
@@ -65,12 +64,13 @@ class Constructors:
 
     def __init__(self, constants: Constants) -> None:
         self.constants = constants
-        self._followed: set[tuple[int, int]] = set()
+        self._followed: set[int] = set()
 
     def find(self, name: str, registered_at: Location) -> Constructor:
         constructor = self._constructors.get(name)
         if constructor is None:
-            raise UnsupportedError(f"cannot find a constructor {name}(...) : OpDef(...) {{ ... }}", registered_at)
+            cause = f"cannot find a constructor {name}(...) : OpDef(...) {{ ... }}"
+            raise UnsupportedError(cause + self.constants.unit.missing_hint(), registered_at)
         if isinstance(constructor, InputError):
             raise constructor
         stray, on_chip = self._other_declarations
@@ -81,50 +81,55 @@ class Constructors:
         return constructor
 
     @cached_property
-    def _outlines(self) -> list[Outline]:
-        main, *included = self.constants.unit.files.values()
-        ours = [file for file in included if file.source.path.parent.name not in _CANN_FOLDERS]
-        return [Outline(file) for file in (main, *ours)]
+    def _outline(self) -> Outline:
+        """Of all but CANN's own headers, which declare `Input` and its like."""
+        unit = self.constants.unit
+        pieces = [
+            " " * (end - start) if _is_canns(segment.source, unit.main) else unit.code[start:end]
+            for start, end, segment in unit.segments()
+        ]
+        return Outline("".join(pieces))
 
     @cached_property
     def _constructors(self) -> dict[str, Constructor | InputError]:
         constructors: dict[str, Constructor | InputError] = {}
-        for outline in self._outlines:
-            walker = _Walker(outline, self._outlines, self.constants)
-            for name, block in outline.constructors.items():
-                try:
-                    constructors[name] = walker.constructor(name, block)
-                except InputError as error:
-                    constructors[name] = error
-            self._followed |= {(id(outline), offset) for offset in walker.followed}
+        walker = _Walker(self._outline, self.constants)
+        for name, block in self._outline.constructors.items():
+            try:
+                constructors[name] = walker.constructor(name, block)
+            except InputError as error:
+                constructors[name] = error
+        self._followed = walker.followed
         return constructors
 
     @cached_property
     def _other_declarations(self) -> tuple[InputError | None, InputError | None]:
         """The first declaring call that was not followed, and the first on a chip's configuration."""
         on_chip = None
-        for outline in self._outlines:
-            code, source = outline.file.code, outline.file.source
-            configs = {match[1] or match[2] for match in _CHIP_CONFIG.finditer(code)}
-            for call in _DECLARING_CALL.finditer(code):
-                before = code[max(call.start() - 120, 0) : call.start()]
-                if (id(outline), call.end()) in self._followed or before[-1:].isalnum() or before.endswith("_"):
-                    continue
-                receiver = _RECEIVER.search(before)
-                if not (receiver and receiver[1] in configs):
-                    cause = f"this {call[1]}() is in code that takes a compiler; make it a statement of the constructor"
-                    return source.error(cause, call.start(), UnsupportedError), None
-                cause = "its ports are declared only on a chip's configuration"
-                on_chip = on_chip or source.error(cause, call.start(), UnsupportedError)
+        code, unit = self._outline.code, self.constants.unit
+        configs = {match[1] or match[2] for match in _CHIP_CONFIG.finditer(code)}
+        for call in _DECLARING_CALL.finditer(code):
+            before = code[max(call.start() - 120, 0) : call.start()]
+            if call.end() in self._followed or before[-1:].isalnum() or before.endswith("_"):
+                continue
+            receiver = _RECEIVER.search(before)
+            if not (receiver and receiver[1] in configs):
+                cause = f"this {call[1]}() is in code that takes a compiler; make it a statement of the constructor"
+                return unit.error(cause, call.start(), UnsupportedError), None
+            cause = "its ports are declared only on a chip's configuration"
+            on_chip = on_chip or unit.error(cause, call.start(), UnsupportedError)
         return None, on_chip
 
 
+def _is_canns(source: Source, main: Source) -> bool:
+    return source is not main and source.folder.rpartition("/")[2] in _CANN_FOLDERS
+
+
 class _Walker:
-    def __init__(self, outline: Outline, all_outlines: list[Outline], constants: Constants) -> None:
+    def __init__(self, outline: Outline, constants: Constants) -> None:
         self.followed: set[int] = set()
         self._outline = outline
-        self._all_outlines = all_outlines
-        self._file = outline.file
+        self._unit = constants.unit
         self._constants = constants
         self._jump: int | None = None
 
@@ -137,14 +142,20 @@ class _Walker:
             if self._jump is not None:
                 raise self._refusal("a jump past declarations takes a compiler", self._jump)
             statements.append(statement)
-        return Constructor(self._file, self._outline.classes.get(name, block).head, statements)
+        return Constructor(self._outline.classes.get(name, block).head, statements)
 
     def _refusal(self, cause: str, offset: int) -> InputError:
-        return self._file.source.error(cause, offset, UnsupportedError)
+        return self._unit.error(cause, offset, UnsupportedError)
+
+    def _not_found(self, function: str, offset: int) -> InputError:
+        return self._refusal(f"{function}, and its body was not found{self._unit.missing_hint()}", offset)
+
+    def _unknown_macro(self, name: str, offset: int) -> InputError:
+        return self._refusal(f"the macro {name} is not defined here{self._unit.missing_hint()}", offset)
 
     def _walk(self, block: Block, depth: int) -> Iterator[Statement]:
-        code = self._file.code
-        self._file.require_certain(block.start, block.end)
+        code = self._unit.code
+        self._unit.require_certain(block.start, block.end)
         for start, end in self._outline.statements(block):
             if declaration := _DECLARATION.match(code, start, end):
                 yield Statement(self._calls(declaration, end))
@@ -156,24 +167,26 @@ class _Walker:
                 self._check_other(start, end)
 
     def _calls(self, declaration: re.Match[str], limit: int) -> list[Call]:
-        code, source = self._file.code, self._file.source
+        code, unit = self._unit.code, self._unit
         self.followed.add(declaration.end())
         calls: list[Call] = []
         match: re.Match[str] | None = declaration
         while match:
-            calls.append(Call(match[1], match.end(), source.closing_parenthesis(code, match.end(), limit)))
+            if match[1].isupper() and match[1] not in _OP_DEF_METHODS:
+                raise self._unknown_macro(match[1], match.start(1))
+            calls.append(Call(match[1], match.end(), unit.closing_parenthesis(match.end(), limit)))
             match = _CHAINED_CALL.match(code, calls[-1].end + 1, limit)
-        if code[calls[-1].end + 1 : limit].strip():
-            raise source.error("expected another call or a semicolon after this", calls[-1].end)
+        if rest := code[calls[-1].end + 1 : limit].strip():
+            raise unit.error(f"expected another call or a semicolon after this{odd_character(rest)}", calls[-1].end)
         return calls
 
     def _loop(self, loop: re.Match[str], body_end: int) -> Iterator[Statement]:
-        code, variable = self._file.code, loop[1]
+        code, variable = self._unit.code, loop[1]
         try:
-            names = self._constants.value(self._file, *loop.span(2))
+            names = self._constants.value(*loop.span(2))
             if not isinstance(names, tuple) or not all(isinstance(name, str) for name in names):
                 raise EvaluationError("expected a list of names")
-            self._constants.budget.spend(len(names) * (body_end - loop.end()))
+            self._unit.budget.spend(4 * len(names) * (body_end - loop.end()))
         except EvaluationError as error:
             raise self._refusal(f"cannot evaluate the loop's range: {error}", loop.start(2)) from None
         body = []
@@ -189,30 +202,32 @@ class _Walker:
                 yield Statement(calls, str(name))
 
     def _helper(self, start: int, end: int) -> Block | None:
-        call = _HELPER_CALL.fullmatch(self._file.code, start, end)
+        call = _HELPER_CALL.fullmatch(self._unit.code, start, end)
         helper = self._outline.functions.get(call[1]) if call else None
         return helper if call and helper and self._mentions[call[1]] == 2 else None
 
     @cached_property
     def _mentions(self) -> Counter[str]:
-        return Counter(re.findall(r"\w+", self._file.code))
+        return Counter(WORD.findall(self._outline.code))
 
     @cached_property
     def _callables(self) -> set[str]:
-        lambdas = set(_LAMBDA.findall(self._file.code))
-        return lambdas.union(_KEYWORDS, _OP_DEF_METHODS, *(outline.functions for outline in self._all_outlines))
+        lambdas = set(_LAMBDA.findall(self._unit.code))
+        return lambdas.union(_KEYWORDS, _OP_DEF_METHODS, self._outline.functions)
 
     def _check_other(self, start: int, end: int) -> None:
         """Code that we have found cannot declare a member unnoticed, but code that we have not found can."""
-        code = self._file.code
+        code = self._unit.code
+        if odd := _NOT_CPP.search(code, start, end):
+            raise self._unit.error(f"this is not C++{odd_character(odd[0])}", odd.start())
         if code.find("this", start, end) >= 0:
             for call in _GIVEN_THIS.finditer(code, start, end):
                 if call[1] not in self._callables:
-                    raise self._refusal(f"{call[1]} is given the operator, and its body was not found", call.start())
+                    raise self._not_found(f"{call[1]} is given the operator", call.start())
         if word := _FIRST_WORD.match(code, start, end):
-            if word[1] in self._constants.unit.macros or (word[1].isupper() and word[1] not in self._callables):
-                raise self._refusal(f"the macro {word[1]} takes a compiler", word.start(1))
+            if word[1].isupper() and word[1] not in self._callables:
+                raise self._unknown_macro(word[1], word.start(1))
             if word[2] and word[1] not in self._callables:
-                raise self._refusal(f"{word[1]} may declare members, and its body was not found", word.start(1))
+                raise self._not_found(f"{word[1]} may declare members", word.start(1))
         if jump := _JUMP.search(code, start, end):
             self._jump = jump.start()

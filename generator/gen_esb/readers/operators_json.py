@@ -5,11 +5,9 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any, TypeVar
 
 from gen_esb.diagnostics import InputError, Location, Warn
-from gen_esb.files import read_json
 from gen_esb.readers.definition import Definition, UnsupportedError, check_members, is_name, not_a_name
 from gen_esb.schema.dtypes import DATA_TYPES
 from gen_esb.schema.model import (
@@ -80,11 +78,8 @@ def _value_to_json(value: AttrValue | None) -> object:
     return _EMPTY_TENSOR if value is None else value
 
 
-def read_operators_json(path: Path, warn: Warn) -> Iterator[Definition]:
-    document = read_json(path)
-    reader = _RecordReader(Location(str(path)), warn)
-    if not isinstance(document, dict) or "operators" not in document:
-        raise InputError('not an operators.json: expected {"operators": [...]}', reader.location)
+def read_operators_json(document: JsonObject, location: Location, warn: Warn) -> Iterator[Definition]:
+    reader = _RecordReader(location, warn)
     for index, record in enumerate(reader.records(document, "operators")):
         reader.context = f"operators[{index}]"
         name = reader.context = reader.name(record, "op_type")

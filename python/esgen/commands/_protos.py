@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from gen_esb.diagnostics import InputError, nearest_hint
-from gen_esb.options import macro_definition, name_list
+from gen_esb.options import macro_definition, name_list, no_macro
 from gen_esb.readers import Catalog, read_operators
 from gen_esb.readers.opp import installed_sources
 from gen_esb.resources import share_dir
@@ -28,6 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser, *, sources: bool = True) -> N
     add("--exclude_ops", "A,B", "operators to leave out", name_list)
     add("--include_dir", "DIR", "where to look for #included headers")
     add("--define", "NAME[=VALUE]", "a macro", macro_definition)
+    group.add_argument(
+        "--undefine",
+        action="append",
+        dest="define",
+        type=no_macro,
+        metavar="NAME",
+        help="a macro that no header defines",
+    )
 
 
 def default_sources() -> list[Path]:
@@ -35,8 +43,13 @@ def default_sources() -> list[Path]:
 
 
 def read_catalog(
-    args: argparse.Namespace, sources: Sequence[Path] | None = None, only: Collection[str] | None = None
+    args: argparse.Namespace,
+    sources: Sequence[Path] | None = None,
+    only: Collection[str] | None = None,
+    *,
+    tolerant: bool = False,
 ) -> Catalog:
+    """A command that only looks at operators is `tolerant`: it warns of faults and conflicts, and goes on."""
     sources = sources or [Path(path) for path in args.protos] or default_sources()
     catalog = read_operators(
         sources,
@@ -45,9 +58,10 @@ def read_catalog(
         ignore=args.ignore_protos,
         include_dirs=[Path(folder) for folder in args.include_dir],
         defines=dict(args.define),
+        tolerant=tolerant,
     )
     if not catalog.names:
-        raise InputError(f"no operators found in {', '.join(map(str, sources))}")
+        raise InputError(f"no operators found in {', '.join(map(str, sources))}{catalog.why_absent()}")
     return catalog
 
 
@@ -56,4 +70,4 @@ def find_operator(catalog: Catalog, name: str) -> Operator:
         return catalog.operators[name]
     if name in catalog.names:
         raise InputError(f"{name} was skipped or excluded")
-    raise InputError(f"there is no operator {name}{nearest_hint(name, catalog.names)}")
+    raise InputError(f"there is no operator {name}{catalog.why_absent(name) or nearest_hint(name, catalog.names)}")

@@ -21,13 +21,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    operators = _protos.read_catalog(args).operators
+    operators = _protos.read_catalog(args, tolerant=True).operators
     if not operators:
         raise InputError("every operator was skipped or excluded")
     found = search(operators.values(), args.words, in_docs=args.docs)
     if not found:
         wanted = " ".join(args.words)
-        is_path = "/" in wanted or wanted.endswith((".h", ".cpp", ".json"))
+        is_path = "/" in wanted or wanted.endswith((".h", ".cpp", ".json", ".so"))
         hint = "; name a file or folder with --protos" if is_path else nearest_hint(wanted, operators)
         raise InputError(f"no operator matches {wanted!r}{hint}")
     print(json.dumps([to_json(op) for op in found], indent=2) if args.json else _table(found))

@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    catalog = _protos.read_catalog(args, only=[args.operator])
+    catalog = _protos.read_catalog(args, only=[args.operator], tolerant=True)
     operator = _protos.find_operator(catalog, args.operator)
     print(json.dumps(to_json(operator), indent=2) if args.json else page(operator, catalog.names))
     return 0

@@ -32,6 +32,7 @@ NUMBER_TYPES: dict[str, NumberType] = {
     **dict.fromkeys(("unsigned", "unsigned int"), UINT32),
     **dict.fromkeys(("long", "long int", "long long", "long long int"), INT64),
     **dict.fromkeys(("unsigned long", "unsigned long long", "size_t"), UINT64),
+    **dict(zip(("signed char", "short", "unsigned char", "unsigned short"), _SIZED_INTEGERS, strict=False)),
     "float32_t": FLOAT,
     "float64_t": DOUBLE,
 }
@@ -88,3 +89,18 @@ CONSTANTS: dict[str, Value] = {
     "M_PI": Number(math.pi, DOUBLE),
     "M_E": Number(math.e, DOUBLE),
 }
+
+# Those that a condition can test, once a standard header is included.
+STANDARD_MACROS = {
+    name: 1 if value.type.floating else int(value.value)
+    for name, value in CONSTANTS.items()
+    if isinstance(value, Number) and not name.startswith(("DT_", "FORMAT_", "UNKNOWN_", "true", "false"))
+}
+
+_BUILT_IN_SCOPES = frozenset(["", "ge", "std", "op", "ops", "DataType", "Format"])
+
+
+def built_in_name(name: str) -> str:
+    """The name without its scope, if that is GE's or the standard library's."""
+    *scopes, bare = name.split("::")
+    return bare if _BUILT_IN_SCOPES.issuperset(scopes) else name

@@ -5,18 +5,17 @@ from __future__ import annotations
 import re
 
 from gen_esb.diagnostics import Warn
-from gen_esb.readers.cpp.preprocessor import File
+from gen_esb.readers.cpp.unit import Unit
 
 _BLOCK_MARGIN = re.compile(r"\n[ \t]*\*+ ?")
 _LINE_MARGIN = re.compile(r"^//[/!]* ?")
 _FILE_BANNER = re.compile(r"\s*(?:Copyright|[\\@]file)\b")
 
 
-def doc_comment(file: File, offset: int, warn: Warn) -> str:
+def doc_comment(unit: Unit, offset: int, warn: Warn) -> str:
     """The text of the comment before `offset`, with no code between them; directives may intervene."""
-    source = file.source
-    comments = source.comments_between(_end_of_previous_code(file.code, offset), offset)
-    comments = [(start, end) for start, end in comments if _starts_line(source.code, start) and file.is_live(start)]
+    source = unit.segment_at(offset).source
+    comments = [span for span in _comments_before(unit, offset) if _starts_line(source.code, span[0])]
     if not comments:
         return ""
     blocks = [span for span in comments if source.text.startswith(("/**", "/*!"), span[0])]
@@ -35,6 +34,19 @@ def doc_comment(file: File, offset: int, warn: Warn) -> str:
         warn("this comment is not UTF-8, so it is left out of the documentation", source.location(start))
         return ""
     return "" if _FILE_BANNER.match(text) else "\n".join([line.rstrip() for line in text.strip().split("\n")])
+
+
+def _comments_before(unit: Unit, offset: int) -> list[tuple[int, int]]:
+    """Their spans in the file. What a macro defines takes the comment before the macro."""
+    ((own_start, _, own),) = unit.segments(offset, offset + 1)
+    end = offset if own.copied else own_start
+    start = _end_of_previous_code(unit.code, end)
+    comments = []
+    for first, last, segment in unit.segments(start, end):
+        if segment.copied and segment.source is own.source:
+            shift = segment.offset - first
+            comments += own.source.comments_between(max(start, first) + shift, min(end, last) + shift)
+    return comments
 
 
 def _end_of_previous_code(code: str, offset: int) -> int:

@@ -2,91 +2,75 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
+from gen_esb.diagnostics import odd_character
 from gen_esb.readers.cpp import values
-from gen_esb.readers.cpp.builtins import NUMBER_TYPES, NUMERIC_LIMITS
+from gen_esb.readers.cpp.builtins import NUMBER_TYPES, NUMERIC_LIMITS, built_in_name
 from gen_esb.readers.cpp.source import MAX_NESTING
+from gen_esb.readers.cpp.tokens import TOKEN
 from gen_esb.readers.cpp.values import EmptyTensor, EvaluationError, Number, NumberType, Value, as_number
 
 MAX_EXPRESSION_LENGTH = 100_000
 TOO_DEEP = f"the expression nests deeper than the limit of {MAX_NESTING}"
 
-_TOKEN = re.compile(
-    r'(?:u8)?R"([^\s()\\"]{0,16})\((?s:.*?)\)\1"'
-    r'|(?:u8)?"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
-    r"|\.?[0-9](?:[eEpP][+-]|[\w.'])*"
-    r"|\w+|::|&&|\|\||<<|>>|[<>=!]=|\S"
-)
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
-_PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS) for symbol in symbols.split()}
-_TRANSPARENT_SCOPES = ("ge", "std", "op", "ops", "DataType", "Format")
-_INTEGER_WORDS = ("signed", "unsigned", "long", "int")
+PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS) for symbol in symbols.split()}
+_INTEGER_WORDS = ("signed", "unsigned", "long", "short", "char", "int")
 _END = ""
 
 
 @dataclass(frozen=True, slots=True)
 class _Vector:
-    element: _Type
+    element: Type
 
 
-_Type = NumberType | _Vector | type[str] | type[EmptyTensor]
-_NAMED_TYPES: dict[str, _Type] = {
+Type = NumberType | _Vector | type[str] | type[EmptyTensor]
+_NAMED_TYPES: dict[str, Type] = {
     **NUMBER_TYPES,
     **dict.fromkeys(("string", "AscendString", "char", "char_t"), str),  # Pointers lose their star.
     "Tensor": EmptyTensor,
 }
 
-# Takes a name, with any scope other than GE's and the standard library's, and the nesting so far.
-Lookup = Callable[[str, int], Value]
 
+class Names(Protocol):
+    """What the program declares. Each method takes a name as it is written, and the nesting so far."""
 
-class Budget:
-    """Characters of evaluation for one unit. Macros, constants and loops can multiply a short text without end."""
+    def value(self, name: str, depth: int) -> Value:
+        """Raises `EvaluationError` unless the name is a constant."""
 
-    _BASE = 500_000
-    _PER_CHARACTER = 4
-
-    def __init__(self) -> None:
-        self.spent = 0
-        self._limit = self._BASE
-
-    def allow_for(self, text: str) -> None:
-        self._limit += self._PER_CHARACTER * len(text)
-
-    def spend(self, characters: int) -> None:
-        self.spent += characters
-        if self.spent > self._limit:
-            raise EvaluationError(f"macros, constants and loops expand past the limit of {self._limit:,} characters")
+    def type(self, name: str, depth: int) -> Type | None:
+        """What an alias or an enumeration stands for."""
 
 
 def tokenize(text: str) -> list[str]:
     if len(text) > MAX_EXPRESSION_LENGTH:
         raise EvaluationError(f"the expression is longer than the limit of {MAX_EXPRESSION_LENGTH:,} characters")
-    return [match[0] for match in _TOKEN.finditer(text)]
+    return [match[0] for match in TOKEN.finditer(text)]
 
 
-def evaluate(tokens: list[str], lookup: Lookup, depth: int = 0) -> Value:
-    parser = _Parser(tokens, lookup, depth)
+def evaluate(tokens: list[str], names: Names, depth: int = 0) -> Value:
+    parser = _Parser(tokens, names, depth)
     value = parser.expression()
-    parser.expect(_END)
+    parser.expect_end()
     return value
 
 
-def as_declared(value: Value, type_tokens: list[str], lookup: Lookup) -> Value:
-    """The value of a variable of the given type that is initialised with `value`."""
-    if type_tokens == ["auto"]:
-        return value
-    parser = _Parser(type_tokens, lookup, 0)
+def parse_type(tokens: list[str], names: Names, depth: int) -> Type:
+    parser = _Parser(tokens, names, depth)
     declared = parser.type_name()
     if declared is None or not parser.is_at_end():
-        raise EvaluationError(f"the type {' '.join(type_tokens).replace(' :: ', '::')} is unknown")
-    return _cast(value, declared)
+        raise EvaluationError(f"the type {' '.join(tokens).replace(' :: ', '::')} is unknown")
+    return declared
 
 
-def _cast(value: Value, target: _Type) -> Value:
+def as_declared(value: Value, type_tokens: list[str], names: Names, depth: int) -> Value:
+    """The value of a variable of the given type that is initialised with `value`."""
+    return value if type_tokens == ["auto"] else _cast(value, parse_type(type_tokens, names, depth))
+
+
+def _cast(value: Value, target: Type) -> Value:
     if isinstance(target, _Vector):
         if not isinstance(value, tuple):
             raise EvaluationError("expected a braced list")
@@ -104,10 +88,11 @@ def _cast(value: Value, target: _Type) -> Value:
     return value
 
 
-class _Parser:
-    def __init__(self, tokens: list[str], lookup: Lookup, depth: int) -> None:
+class TokenReader:
+    """The footing of a parser by recursive descent."""
+
+    def __init__(self, tokens: list[str], depth: int) -> None:
         self._pending = [_END, *reversed(tokens)]
-        self._lookup = lookup
         self._depth = depth
 
     def _accept(self, token: str) -> bool:
@@ -123,16 +108,27 @@ class _Parser:
         if token == ">" and self._pending[-1] == ">>":
             self._pending[-1] = ">"
         elif not self._accept(token):
-            raise self._unexpected(repr(token) if token else "the end of the value")
+            raise self._unexpected(repr(token))
+
+    def expect_end(self) -> None:
+        if not self.is_at_end():
+            raise self._unexpected("the end of the value")
 
     def _unexpected(self, wanted: str) -> EvaluationError:
         found = self._pending[-1]
-        return EvaluationError(f"expected {wanted}, found {repr(found[:40]) if found else 'nothing'}")
+        spelled = repr(found[:40]) + odd_character(found[:1]) if found else "nothing"
+        return EvaluationError(f"expected {wanted}, found {spelled}")
 
     def _descend(self) -> None:
         self._depth += 1
         if self._depth > MAX_NESTING:
             raise EvaluationError(TOO_DEEP)
+
+
+class _Parser(TokenReader):
+    def __init__(self, tokens: list[str], names: Names, depth: int) -> None:
+        super().__init__(tokens, depth)
+        self._names = names
 
     def expression(self) -> Value:
         value = self._binary(0)
@@ -151,7 +147,7 @@ class _Parser:
     def _binary(self, lowest_level: int) -> Value:
         self._descend()
         value = self._unary()
-        while (level := _PRECEDENCE.get(self._pending[-1], -1)) >= lowest_level:
+        while (level := PRECEDENCE.get(self._pending[-1], -1)) >= lowest_level:
             symbol = self._pending.pop()
             value = values.apply_binary(symbol, as_number(value), as_number(self._binary(level + 1)))
         self._depth -= 1
@@ -173,6 +169,8 @@ class _Parser:
             while len(self._pending[-1]) > 1 and self._pending[-1][-1] == '"':
                 parts.append(values.string_literal(self._pending.pop()))
             return "".join(parts)
+        if len(token) > 1 and token[-1] == "'":
+            return values.character_literal(self._pending.pop())
         if token.lstrip(".")[:1].isdigit():
             return values.number_literal(self._pending.pop())
         return self._named(self._name())
@@ -188,18 +186,18 @@ class _Parser:
     def _parenthesised(self) -> Value:
         if self._pending[-1].isidentifier():
             name = self._name()
-            if name in NUMBER_TYPES and self._accept(")"):
-                return _cast(self._operand(), NUMBER_TYPES[name])
+            if self._pending[-1] == ")" and isinstance(target := self._type_named(name), NumberType):
+                self.expect(")")
+                return _cast(self._operand(), target)
             self._pending.append(name)
         value = self.expression()
         self.expect(")")
         return value
 
     def _name(self) -> str:
-        self._accept("::")
-        parts = []
+        parts = [""] if self._accept("::") else []
         while True:
-            if not self._pending[-1][:1].isidentifier():
+            if not self._pending[-1].lstrip(":")[:1].isidentifier():
                 raise self._unexpected("a value")
             parts.append(self._pending.pop())
             while (
@@ -207,28 +205,31 @@ class _Parser:
             ):
                 parts[-1] += " " + self._pending.pop()
             if not self._accept("::"):
-                return "::".join([part for part in parts[:-1] if part not in _TRANSPARENT_SCOPES] + parts[-1:])
+                return "::".join(parts)
 
     def _named(self, name: str) -> Value:
         if name == "static_cast":
             target = self._type_argument()
             self.expect("(")
             return _cast(self._parenthesised(), target)
-        if name == "numeric_limits":
+        if built_in_name(name) == "numeric_limits":
             return self._numeric_limit(self._type_argument())
-        if (constructed := self._type_named(name)) is not None:
+        if self._pending[-1] in ("(", "{", "<") and (constructed := self._type_named(name)) is not None:
             return self._construct(constructed)
         if self._pending[-1] == "(":
             raise EvaluationError(f"calling {name} takes a compiler")
-        return self._lookup(name, self._depth)
+        return self._names.value(name, self._depth)
 
-    def type_name(self) -> _Type | None:
+    def type_name(self) -> Type | None:
+        self._descend()
         return self._type_named(self._name())
 
-    def _type_named(self, name: str) -> _Type | None:
-        return _Vector(self._type_argument()) if name in ("vector", "initializer_list") else _NAMED_TYPES.get(name)
+    def _type_named(self, name: str) -> Type | None:
+        if built_in_name(name) in ("vector", "initializer_list"):
+            return _Vector(self._type_argument())
+        return _NAMED_TYPES.get(built_in_name(name)) or self._names.type(name, self._depth)
 
-    def _type_argument(self) -> _Type:
+    def _type_argument(self) -> Type:
         self._descend()
         self.expect("<")
         name = self._name()
@@ -239,7 +240,7 @@ class _Parser:
         self._depth -= 1
         return argument
 
-    def _construct(self, target: _Type) -> Value:
+    def _construct(self, target: Type) -> Value:
         braced = self._accept("{")
         if not braced:
             self.expect("(")
@@ -252,7 +253,7 @@ class _Parser:
             raise EvaluationError("write the vector as a braced list")
         return _cast(arguments[0], target)
 
-    def _numeric_limit(self, target: _Type) -> Value:
+    def _numeric_limit(self, target: Type) -> Value:
         self.expect("::")
         name = self._name()
         self.expect("(")

@@ -1,4 +1,4 @@
-"""The derived classes, constructors and functions of a file, found without parsing its declarations."""
+"""The derived classes, constructors and functions of a unit, found without parsing its declarations."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-
-from gen_esb.readers.cpp.preprocessor import File
 
 _BRACE = re.compile(r"[{}]")
 _CLASS = re.compile(r"\b(?:class|struct)\s+(\w+)\b\s*(?:final\b\s*)?:([\w\s:,<>]{1,200})\{")
@@ -25,16 +23,16 @@ class Block:
 
 
 class Outline:
-    def __init__(self, file: File) -> None:
-        self.file = file
+    def __init__(self, code: str) -> None:
+        self.code = code
         self._closers: dict[int, int] = {}
         openers = []
-        for brace in _BRACE.finditer(file.code):
+        for brace in _BRACE.finditer(code):
             if brace[0] == "{":
                 openers.append(brace.end())
             elif openers:
                 self._closers[openers.pop()] = brace.start()
-        self._closers |= dict.fromkeys(openers, len(file.code))
+        self._closers |= dict.fromkeys(openers, len(code))
 
     @cached_property
     def classes(self) -> dict[str, Block]:
@@ -51,14 +49,14 @@ class Outline:
     def _blocks(self, pattern: re.Pattern[str]) -> dict[str, Block]:
         """Only the outermost ones, so that no text is looked at once for each level around it."""
         blocks, position = {}, 0
-        while match := pattern.search(self.file.code, position):
+        while match := pattern.search(self.code, position):
             position = self._closers[match.end()]
             blocks[match[1]] = Block(match.start(), re.split(r"\W", match[2].strip())[-1], match.end(), position)
         return blocks
 
     def statements(self, block: Block) -> Iterator[tuple[int, int]]:
         """The spans of a block's own statements. A nested block is part of the statement that it ends."""
-        code = self.file.code
+        code = self.code
         start = position = block.start
         parentheses = 0
         while match := _STATEMENT_SYNTAX.search(code, position, block.end):

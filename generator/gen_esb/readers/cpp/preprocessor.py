@@ -1,206 +1,173 @@
-"""Conditionals, macro definitions and #includes.
-
-Each file is read once per unit, so include guards are not needed and not obeyed: unrelated headers of real
-repositories share a guard, and obeying it would lose operators.
-"""
+"""Turns a file into a translation unit. Text without macros, which is nearly all of it, is copied and not scanned."""
 
 from __future__ import annotations
 
 import os
 import re
-from bisect import bisect_right
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from gen_esb.diagnostics import InputError
 from gen_esb.files import read_text
-from gen_esb.readers.cpp.macros import Macro, Macros
-from gen_esb.readers.cpp.source import Directive, Source
+from gen_esb.readers.cpp import predefined
+from gen_esb.readers.cpp.directives import Directives
+from gen_esb.readers.cpp.headers import HeaderSearch
+from gen_esb.readers.cpp.macros import CANN_MACROS, SPELLED_ARGUMENTS, BudgetError, Macro, parse_macro
+from gen_esb.readers.cpp.source import Source
+from gen_esb.readers.cpp.tokens import SPACED_TOKEN, Token, scan, spell
+from gen_esb.readers.cpp.unit import Segment, Unit
 from gen_esb.readers.cpp.values import EvaluationError
 
-MAX_INCLUDE_DEPTH = 200
-
-_MACRO_NAME = re.compile(r"\w*")
-_HEADER_NAME = re.compile(r'\s*(?:"([^"\n]+)"|<([^>\n]+)>)')
-_IF_NOT_DEFINED = re.compile(r"!\s*defined\b[\s(]*(\w+)[\s)]*")
-_OPERATOR_GUARD_PREFIX = "OPS_PROTO_DEF_"
-
-
-@dataclass(frozen=True, slots=True)
-class Region:
-    """Live code between two directives."""
-
-    start: int
-    end: int
-    time: int
-    guard: str  # The per-operator guard around it.
-    doubt: InputError | None  # Set under a condition that could not be decided.
-
-
-@dataclass
-class File:
-    source: Source
-    regions: list[Region] = field(default_factory=list)
-
-    @cached_property
-    def code(self) -> str:
-        """The source's code with directives and dead branches blanked."""
-        pieces, position = [], 0
-        for region in self.regions:
-            pieces += [" " * (region.start - position), self.source.code[region.start : region.end]]
-            position = region.end
-        return "".join(pieces)
-
-    def region_at(self, offset: int) -> Region:
-        return self.regions[bisect_right(self.regions, offset, key=lambda region: region.start) - 1]
-
-    def is_live(self, offset: int) -> bool:
-        return offset < self.region_at(offset).end
-
-    def require_certain(self, start: int, end: int) -> None:
-        first, last = (bisect_right(self.regions, at, key=lambda region: region.start) for at in (start, end))
-        for region in self.regions[max(first - 1, 0) : last]:
-            if region.doubt:
-                raise region.doubt
-
-
-@dataclass
-class Unit:
-    """A file and all that it includes; the file itself comes first."""
-
-    macros: Macros
-    files: dict[Source, File] = field(default_factory=dict)
-    missing_includes: list[InputError] = field(default_factory=list)
-
-
-@dataclass(frozen=True, slots=True)
-class _Branch:
-    live: bool = True
-    settled: bool = False  # No later branch of this conditional can be live.
-    guard: str = ""
-    doubt: InputError | None = None
+# A number is matched too, so that its suffix is not taken for a name; so is the prefix of a literal.
+_NAME = re.compile(r"""\.?[0-9](?:[eEpP][+-]|[\w.]|'(?=\w))*|(?:u8|[uUL])?R?["']|\w+""")
+_OPENING = re.compile(r"\s*\(")
+_PUNCTUATION = re.compile(r"[(),]")
 
 
 class Preprocessor:
-    def __init__(self, include_dirs: Sequence[Path], defines: Mapping[str, str]) -> None:
-        self._include_dirs = include_dirs
-        self._defines = {"__cplusplus": "201703L", **defines}
-        self._sources: dict[str, Source] = {}
-        self._headers: dict[tuple[Path, str], Source | None] = {}
+    """Keeps the files that it has read, for all the units that include them."""
+
+    def __init__(self, search: HeaderSearch, defines: Mapping[str, str | None]) -> None:
+        self._search = search
+        self._defines = defines
+        self._macros = {"_Pragma": Macro((), ["text"])}
+        for head, body in {**predefined.MACROS, **defines}.items():
+            if body is not None:
+                name, *tokens = scan(f"{head} {body}")
+                try:
+                    self._macros[name.text] = parse_macro(tokens)
+                except EvaluationError as error:
+                    raise InputError(f"--define {head}: {error}") from None
+        self._by_path: dict[str, Source] = {}
+        self._by_identity: dict[tuple[int, int], Source] = {}
 
     @property
-    def paths(self) -> list[Path]:
-        return [source.path for source in self._sources.values()]
+    def paths(self) -> list[str]:
+        return list(self._by_path)
 
-    def source(self, path: Path, text: str | None = None) -> Source:
-        identity = os.path.realpath(path)
-        if identity not in self._sources:
-            self._sources[identity] = Source(path, read_text(path, lenient=True) if text is None else text)
-        return self._sources[identity]
+    def source(self, path: str, text: str | None = None) -> Source:
+        """The file, read once however many paths lead to it."""
+        if path not in self._by_path:
+            status = os.stat(path)  # noqa: PTH116
+            identity = status.st_dev, status.st_ino
+            if identity not in self._by_identity:
+                file = Path(path)
+                self._by_identity[identity] = Source(file, read_text(file, lenient=True) if text is None else text)
+            self._by_path[path] = self._by_identity[identity]
+        return self._by_path[path]
 
     def run(self, source: Source) -> Unit:
-        unit = Unit(Macros())
-        for name, body in self._defines.items():
-            unit.macros.set(name, Macro(body))
-        self._process(unit, source, _Branch(), depth=0)
-        return unit
-
-    def _process(self, unit: Unit, source: Source, outermost: _Branch, depth: int) -> None:
-        file = unit.files[source] = File(source)
-        unit.macros.budget.allow_for(source.text)
-        branches = [outermost]
-        position = 0
-        following = [*source.directives[1:], None]
-        for directive, successor in zip(source.directives, following, strict=False):
-            branch = branches[-1]
-            if branch.live:
-                file.regions.append(Region(position, directive.start, unit.macros.time, branch.guard, branch.doubt))
-            position = directive.end
-            if directive.name in ("if", "ifdef", "ifndef"):
-                branches.append(_open(source, directive, successor, branch, unit.macros))
-            elif directive.name in ("elif", "else", "endif"):
-                if len(branches) == 1:
-                    raise source.error(f"#{directive.name} without #if", directive.start)
-                previous = branches.pop()
-                if directive.name != "endif":
-                    branches.append(_next_branch(source, directive, previous, branches[-1], unit.macros))
-            elif branch.live and directive.name in ("define", "undef"):
-                _define(source, directive, branch, unit.macros)
-            elif branch.live and directive.name == "include":
-                self._include(unit, source, directive, branch, depth)
-        last = branches[-1]  # Real headers leave a guard unclosed.
-        if not last.live:
-            raise source.error("an #if is never closed, which hides the rest of the file", position)
-        file.regions.append(Region(position, len(source.code), unit.macros.time, last.guard, last.doubt))
-
-    def _include(self, unit: Unit, source: Source, directive: Directive, branch: _Branch, depth: int) -> None:
-        name_start = directive.end - len(source.code[directive.argument_start : directive.end].lstrip())
-        match = _HEADER_NAME.match(source.text, name_start, directive.end)
-        header = self._find(source.path.parent, match[1] or match[2], quoted=bool(match[1])) if match else None
-        if header is None:
-            if match and match[1]:
-                unit.missing_includes.append(source.error(f"cannot find {match[1]}", name_start))
-        elif header not in unit.files:
-            if depth == MAX_INCLUDE_DEPTH:
-                raise source.error(f"#includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}", directive.start)
-            self._process(unit, header, branch, depth + 1)
-
-    def _find(self, folder: Path, name: str, *, quoted: bool) -> Source | None:
-        key = (folder if quoted else Path(), name if quoted else f"<{name}>")
-        if key not in self._headers:
-            candidates = (base / name for base in ([folder, *self._include_dirs] if quoted else self._include_dirs))
-            found = next(filter(os.path.isfile, candidates), None)
-            self._headers[key] = self.source(found.resolve() if ".." in name else found) if found else None
-        return self._headers[key]
+        directives = Directives(Unit(source), dict(self._macros), self._defines, self._search, self.source)
+        try:
+            _Text(directives).copy_or_expand()
+        except BudgetError as error:
+            source, offset = directives.place or (source, 0)
+            raise source.error(str(error), offset) from None
+        directives.unit.finish()
+        return directives.unit
 
 
-def _macro_name(argument: str) -> str:
-    match = _MACRO_NAME.match(argument)
-    assert match is not None
-    return match[0]
+class _Text:
+    """A cursor over the live text. A macro's arguments can draw it across directives."""
 
+    def __init__(self, directives: Directives) -> None:
+        self._directives = directives
+        self._macros = directives.macros
+        self._unit = directives.unit
+        self._stretches = directives.live_text()
+        self._segment, self._end = next(self._stretches)
+        self._position = self._segment.offset
+        self._crossed_doubt: InputError | None = None
 
-def _define(source: Source, directive: Directive, branch: _Branch, macros: Macros) -> None:
-    argument = source.argument(directive)
-    name = _macro_name(argument)
-    if branch.doubt:
-        macros.set(name, Macro("", certain=False))
-    elif directive.name == "undef":
-        macros.set(name, None)
-    else:
-        start = source.code.index(name, directive.argument_start) + len(name)
-        body = source.unmask(source.code[start : directive.end], start)
-        macros.set(name, Macro(body, takes_arguments=body.startswith("(")))
+    def copy_or_expand(self) -> None:
+        while True:
+            words = self._segment.source.words(self._segment.offset, self._end)
+            has_macros = not (self._macros.keys().isdisjoint(words) and words.isdisjoint(predefined.COMPUTED))
+            while has_macros and (name := self._next_macro()):
+                self._copy(name.start())
+                self._expand(name)
+            self._copy(self._end)
+            if not self._advance():
+                return
 
+    def _advance(self) -> bool:
+        while stretch := next(self._stretches, None):
+            if stretch[0].copied:
+                self._segment, self._end = stretch
+                self._position = self._segment.offset
+                return True
+            self._unit.append(stretch[0], "\n", "\n")  # In place of a header that was not found.
+            self._crossed_doubt = stretch[0].doubt
+        return False
 
-def _open(source: Source, directive: Directive, successor: Directive | None, outer: _Branch, macros: Macros) -> _Branch:
-    if not outer.live:
-        return _Branch(live=False, settled=True)
-    argument = source.argument(directive)
-    negated = _IF_NOT_DEFINED.fullmatch(argument) if directive.name == "if" else None
-    tested = negated[1] if negated else _macro_name(argument) if directive.name == "ifndef" else None
-    if tested and successor and successor.name == "define" and source.argument(successor) == tested:
-        return _Branch(True, True, tested if tested.startswith(_OPERATOR_GUARD_PREFIX) else outer.guard, outer.doubt)
-    if directive.name != "if":
-        argument = f"{'!' if directive.name == 'ifndef' else ''}defined {_macro_name(argument)}"
-    return _decide(source, directive, argument, outer.guard, outer.doubt, macros)
+    def _copy(self, end: int) -> None:
+        start, segment = self._position, self._segment
+        segment = segment if start == segment.offset else replace(segment, offset=start)
+        self._unit.append(segment, segment.source.text[start:end], segment.source.code[start:end])
+        self._position = end
 
+    def _next_macro(self) -> re.Match[str] | None:
+        code, position = self._segment.source.code, self._position
+        while match := _NAME.search(code, position, self._end):
+            name, position = match[0], match.end()
+            if macro := self._macros.get(name):
+                if macro.parameters is None or _OPENING.match(code, position, self._end):
+                    return match
+            elif name in predefined.COMPUTED:
+                return match
+            elif name in SPELLED_ARGUMENTS and (opening := _OPENING.match(code, position, self._end)):
+                position = self._after_arguments(opening.end(), SPELLED_ARGUMENTS[name])
+        return None
 
-def _next_branch(source: Source, directive: Directive, previous: _Branch, outer: _Branch, macros: Macros) -> _Branch:
-    if previous.settled:
-        return _Branch(live=False, settled=True)
-    condition = source.argument(directive) if directive.name == "elif" else "1"
-    return _decide(source, directive, condition, outer.guard, previous.doubt, macros)
+    def _after_arguments(self, start: int, count: int) -> int:
+        depth = 0
+        for symbol in _PUNCTUATION.finditer(self._segment.source.code, start, self._end):
+            depth += (symbol[0] == "(") - (symbol[0] == ")")
+            count -= symbol[0] == "," and depth == 0
+            if depth < 0 or count == 0:
+                return symbol.end()
+        return self._end
 
+    def _expand(self, name: re.Match[str]) -> None:
+        segment, macro = self._segment, self._macros.get(name[0], Macro())
+        owner = self._directives.owner_of(macro, segment.owner)
+        self._position, self._crossed_doubt = name.end(), None
+        self._directives.place = segment.source, name.start()
+        expansion = self._directives.expansion()
+        try:
+            text, code = spell(expansion.expand([Token(name[0])], self))
+            doubt = segment.doubt or expansion.doubt or self._crossed_doubt
+        except BudgetError:
+            raise
+        except EvaluationError as error:
+            text = code = name[0]
+            doubt = segment.source.error(f"cannot expand {name[0]}: {error}", name.start())
+            if self._position == self._end or self._may_define_operators(name[0]):
+                self._unit.failures.append(doubt)
+        expanded = Segment(segment.source, name.start(), False, owner, segment.guard, doubt)
+        self._unit.append(expanded, f" {text} ", f" {code} ")
 
-def _decide(
-    source: Source, directive: Directive, condition: str, guard: str, doubt: InputError | None, macros: Macros
-) -> _Branch:
-    try:
-        holds = macros.holds(condition)
-    except EvaluationError as error:
-        # This only matters if a definition turns out to depend on it.
-        return _Branch(True, False, guard, source.error(f"cannot decide this condition: {error}", directive.start))
-    return _Branch(holds, holds, guard, doubt)
+    def _may_define_operators(self, name: str) -> bool:
+        reached, pending = {name}, [name]
+        while pending:
+            if macro := self._macros.get(pending.pop()):
+                self._unit.budget.spend(len(macro.body))
+                found = {token.text for token in macro.body} - reached
+                reached |= found
+                pending += found
+        return not reached.isdisjoint(CANN_MACROS)
+
+    def opens_call(self) -> bool:
+        return _OPENING.match(self._segment.source.code, self._position, self._end) is not None
+
+    def take(self) -> Token | None:
+        while True:
+            match = SPACED_TOKEN.match(self._segment.source.text, self._position, self._end)
+            if match and match["token"]:
+                self._position = match.end()
+                return Token(match["token"], bool(match["space"]))
+            self._position, before = self._end, self._segment
+            if not self._advance():
+                return None
+            self._crossed_doubt = self._crossed_doubt or before.doubt or self._segment.doubt

@@ -12,6 +12,7 @@ from pathlib import Path
 from gen_esb.diagnostics import InputError, Location
 
 MAX_NESTING = 32
+WORD = re.compile(r"\w+")
 
 # After U+FFFD, a backslash is the second byte of a GBK character.
 _SPLICE = re.compile(r"\\(?<!\ufffd\\)[ \t]*\n")
@@ -23,12 +24,18 @@ _NOT_CODE = re.compile(
     r'|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
     r"|'(?<![0-9A-Fa-f]')(?:[^'\\\n]|\\.[^'\n]{0,8})'"
 )
-_MASKED_LITERAL = re.compile(r"""(["'])\0*\1""")
 _DIRECTIVE = re.compile(r"\n[^\S\n]*#[^\S\n]*(\w*)([^\n]*)")
+_ONLY_WORDS = "".join([chr(code) if WORD.match(chr(code)) else " " for code in range(128)])
 _NOT_PARENTHESES = "[^()]*"
 _BALANCED = re.compile(
     rf"{_NOT_PARENTHESES}(?:\(" * MAX_NESTING + _NOT_PARENTHESES + rf"\){_NOT_PARENTHESES})*" * MAX_NESTING
 )
+
+
+def closing_parenthesis(code: str, start: int, end: int) -> int | None:
+    """Where the parenthesis that opens just before `start` closes, if it does. Braces need not balance."""
+    match = _BALANCED.match(code, start, end)
+    return match.end() if match and code.startswith(")", match.end(), end) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +51,8 @@ class Source:
 
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
+        self.folder = str(path.parent)
+        self._words: dict[int, frozenset[str]] = {}
         self._saved_text = text
         pieces = _SPLICE.split(text)
         self._splices = list(accumulate(map(len, pieces[:-1])))
@@ -64,28 +73,20 @@ class Source:
         self._comments.append(match.span())
         return " " * len(found)
 
-    def unmask(self, code: str, start: int) -> str:
-        """Puts the literals back into a piece of code that begins at `start`."""
-        if "\0" not in code:
-            return code
-        restored = _MASKED_LITERAL.sub(lambda match: self.text[start + match.start() : start + match.end()], code)
-        if "\0" in restored:
-            raise self.error("this string is never closed", start + code.index("\0") - 1)
-        return restored
+    def words(self, start: int, end: int) -> frozenset[str]:
+        """The names and numbers in a stretch of code."""
+        if start not in self._words:
+            code = self.code[start:end]
+            self._words[start] = frozenset(
+                code.translate(_ONLY_WORDS).split() if code.isascii() else WORD.findall(code)
+            )
+        return self._words[start]
 
     def argument(self, directive: Directive) -> str:
         return self.code[directive.argument_start : directive.end].strip()
 
     def comments_between(self, start: int, end: int) -> list[tuple[int, int]]:
         return self._comments[bisect_left(self._comments, (start,)) : bisect_left(self._comments, (end,))]
-
-    def closing_parenthesis(self, code: str, start: int, end: int) -> int:
-        """Where the parenthesis that opens just before `start` closes. Braces need not balance."""
-        match = _BALANCED.match(code, start, end)
-        assert match is not None
-        if code.startswith(")", match.end(), end):
-            return match.end()
-        raise self.error(f"this parenthesis is never closed, or nests deeper than {MAX_NESTING}", start - 1)
 
     @cached_property
     def _lines(self) -> list[str]:

@@ -110,12 +110,22 @@ def string_literal(token: str) -> str:
     if "\ufffd" in token:
         raise EvaluationError("the string is not UTF-8; save the file as UTF-8")
     prefix, _, body = token[:-1].partition('"')
+    if prefix.removesuffix("R") not in ("", "u8"):
+        raise EvaluationError("a wide string is no String")
     if prefix.endswith("R"):
         return body[body.find("(") + 1 : body.rfind(")")]
     try:
         return _ESCAPE.sub(_unescape, body.encode()).decode()
     except (ValueError, KeyError, OverflowError):
         raise EvaluationError("the string has an unknown escape, or escapes that are not UTF-8") from None
+
+
+def character_literal(token: str) -> Number:
+    """Only ASCII: whether a `char` has a sign goes with the processor."""
+    text = string_literal('"' + token.partition("'")[2][:-1] + '"')
+    if len(text) != 1 or not text.isascii():
+        raise EvaluationError(f"{token[:40]} is not one ASCII character")
+    return Number(ord(text), INT32)
 
 
 def _unescape(match: re.Match[bytes]) -> bytes:
