@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from gen_esb.building import es_package
 from support import ROOT, cann, native
 from support.air import decode, normalised
 from support.cann import run_on_cann
@@ -14,6 +15,8 @@ from support.cmake import run
 from support.prototypes import reg_op
 
 HERE = Path(__file__).parent
+PYTEST = [sys.executable, "-B", "-m", "pytest", "-q", "-c", "/dev/null", "--noconftest", "-p", "no:cacheprovider"]
+RUN_CASES = [*PYTEST, HERE / "plugin_cases.py"]
 AWKWARD = '/** Has a """ quote \\n. */\n' + reg_op(
     "Awkward",
     "INPUT(lambda, T)",
@@ -46,15 +49,6 @@ def python(code, package):
     return run_on_cann(sys.executable, "-c", textwrap.dedent(code), packages=[package / "site"]).splitlines()[-1]
 
 
-def test_the_plugin_files_are_valid_python(tmp_path):
-    (tmp_path / "protos.h").write_text(AWKWARD)
-    native.generate(tmp_path / "out", tmp_path / "protos.h", flags=["--module_name=mine"])
-    files = {path.relative_to(tmp_path / "out").as_posix(): path for path in (tmp_path / "out").rglob("*.py")}
-    assert sorted(files) == ["_esgen_plugin.py", "es_Awkward.py", "es_mine_ops.py", "ge_plugin/mine/__init__.py"]
-    for path in files.values():
-        compile(path.read_bytes(), path, "exec")
-
-
 def test_the_wheel_is_honest_and_whole(package):
     assert [path.name for path in (package / "whl").iterdir()] == [
         f"es_mine-2.5rc1-py3-none-linux_{platform.machine()}.whl"
@@ -62,10 +56,28 @@ def test_the_wheel_is_honest_and_whole(package):
     assert "PATH" not in run("readelf", "-d", package / "site/es_mine/libes_mine.so")
 
 
-def test_calls(package, tmp_path):
-    (tmp_path / "pytest.ini").touch()
-    command = [sys.executable, "-m", "pytest", "-q", "-c", tmp_path / "pytest.ini", "--noconftest"]
-    run_on_cann(*command, "-p", "no:cacheprovider", HERE / "plugin_cases.py", packages=[package / "site"])
+def test_calls(package):
+    run_on_cann(*RUN_CASES, packages=[package / "site"])
+
+
+def test_calls_through_the_adapter_without_cann(tmp_path):
+    """The adapter for CANN runs on the portable classes of the same names, and the plugin on a stand-in for `ge`."""
+    (tmp_path / "awkward.h").write_text(AWKWARD)
+    generated, library = tmp_path / "generated", tmp_path / "libes_mine.so"
+    shards = native.generate(
+        generated, ROOT / "tests/portable/protos.h", tmp_path / "awkward.h", flags=["--module_name=mine"]
+    )
+    # With the standard library read first, the adapter keeps the runtime's string ABI.
+    flags = ["-fPIC", "-include", "bits/stdc++.h"]
+    objects = native.compile_objects([generated / "esgen_cann.cpp"], tmp_path, flags=flags)
+    objects += native.compile_objects(shards, tmp_path, flags=["-fPIC"])
+    plain_names = [f"-Wl,--defsym=Es{path.stem[3:]}=esgen_Es{path.stem[3:]}" for path in generated.glob("es_*.cpp")]
+    native.run("g++", "-shared", "-Wl,-Bsymbolic", *objects, *plain_names, native.runtime_library(), "-o", library)
+
+    wheel = tmp_path / "es_mine-1-py3-none-any.whl"
+    es_package.pack("es_mine", generated, library, wheel)
+    cann.install_wheel(tmp_path, tmp_path / "site")
+    run(*RUN_CASES, PYTHONPATH=f"{tmp_path / 'site'}:{HERE / 'stand_in'}", RUNTIME=native.runtime_library())
 
 
 def test_the_package_may_be_imported_before_ge(package):

@@ -35,7 +35,7 @@ def emit(module: Module) -> dict[str, str]:
 def _operator_module(module: Module, op: Operator, function: python.Signature, exports: list[str]) -> str:
     parameters = [*function.positional, *function.keyword]  # Also the order of the C function.
     names = [parameter.name for parameter in parameters]
-    kinds = " ".join([f"{parameter.name}:{_kind(parameter)}" for parameter in parameters])
+    kinds = " ".join([f"{parameter.name}:{_kind(parameter, function.takes_numbers)}" for parameter in parameters])
     outputs = "".join(["n" if port.kind is PortKind.DYNAMIC else "1" for port in op.outputs])
 
     scope = Scope([*names, *exports])
@@ -48,7 +48,7 @@ def _operator_module(module: Module, op: Operator, function: python.Signature, e
         "ge_plugin/op.py.j2",
         exports=exports,
         operator=operator,
-        table=f'"{module.name}", "{op.name}", "{kinds}", "{outputs}", {function.takes_numbers}',
+        table=f'"{module.name}", "{op.name}", "{kinds}", "{outputs}"',
         result=result,
         fields=fields,
         function=function,
@@ -57,10 +57,10 @@ def _operator_module(module: Module, op: Operator, function: python.Signature, e
     )
 
 
-def _kind(parameter: python.Parameter) -> str:
+def _kind(parameter: python.Parameter, takes_numbers: bool) -> str:
     source = parameter.source
     if isinstance(source, Port):
-        return "Int" if parameter.role is Role.OUTPUT_COUNT else source.kind.value
+        return "Int" if parameter.role is Role.OUTPUT_COUNT else source.kind.value + "_like" * takes_numbers
     if isinstance(source, Subgraph):
         return "graphs" if source.dynamic else "graph"
     return source.type.value if isinstance(source, Attr) else "builder"

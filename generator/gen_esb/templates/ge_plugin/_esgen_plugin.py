@@ -1,6 +1,7 @@
 """Calls the C functions of a generated library with the objects of CANN's `ge.es`.
 
 gen_esb copies this file into each plugin. It runs on whatever Python CANN does, and needs no part of ESGen.
+It only turns values into C's: the library checks the call.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from ctypes import POINTER, c_bool, c_char_p, c_float, c_int, c_int64, c_void_p
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ge._capi.pyes_graph_builder_wrapper import EsCTensorHolderPtr, get_generated_lib
 from ge.es.graph_builder import GraphBuilder
@@ -21,6 +22,13 @@ from ge.es.tensor_like import TensorLike, convert_to_tensor_holder
 from ge.graph import DataType, Format, Graph, Tensor
 
 __all__ = ["DataType", "Format", "Graph", "GraphBuilder", "Operator", "Outputs", "Tensor", "TensorHolder", "TensorLike"]
+
+if TYPE_CHECKING:
+    _Convert = Callable[[Any], Any]
+
+
+class GraphError(ValueError, RuntimeError):
+    """A call that the graph refuses. As with `esgen`'s, a handler for either base class works."""
 
 
 @functools.lru_cache(maxsize=None)  # noqa: UP033
@@ -51,7 +59,7 @@ def _wrong_type(expected: str, value: object) -> TypeError:
     return TypeError(f"must be {expected}, not {name}")
 
 
-# ctypes wraps an integer that is too large and cuts a string at a NUL, so each value is checked first.
+# ctypes would wrap an integer that is too large, and cut a string at a NUL.
 def _int(value: Any) -> int:
     try:
         number = operator.index(value)
@@ -89,24 +97,18 @@ def _string(value: Any) -> bytes:
 def _data_type(value: Any) -> int:
     if not isinstance(value, int):
         raise _wrong_type("a DataType", value)
-    if not 0 <= value < 1 << 31:
-        raise ValueError(f"holds {value}, which is no data type")
+    if c_int(value).value != value:
+        raise OverflowError("does not fit in 32 bits")
     return value
 
 
 def _items(value: Any) -> Sequence[Any]:
-    if isinstance(value, (list, tuple)):
-        return value
     if isinstance(value, (str, bytes, dict, set, frozenset)) or not hasattr(value, "__iter__"):
         raise _wrong_type("a list", value)
     return list(value)
 
 
-def _scalar(convert: Callable[[Any], Any]) -> Callable[[Any], tuple[Any, ...]]:
-    return lambda value: (convert(value),)
-
-
-def _array(convert: Callable[[Any], Any], c_type: Any) -> Callable[[Any], tuple[Any, ...]]:
+def _array(convert: _Convert, c_type: Any) -> _Convert:
     def pack(value: Any) -> tuple[Any, int]:
         items = _items(value)
         return (c_type * len(items))(*map(convert, items)), len(items)
@@ -127,116 +129,95 @@ def _rows(value: Any) -> tuple[Any, int, bytes]:
     return (c_char_p * len(rows))(*[row for row, _ in rows]), len(rows), _ints([size for _, size in rows])[0]
 
 
-def _unowned(value: Any, expected: type) -> Any:
-    if not isinstance(value, expected):
-        raise _wrong_type(f"a ge.graph.{expected.__name__}", value)
-    if value._owner is not None:  # type: ignore[attr-defined]
-        raise RuntimeError("already belongs to a graph")
-    return value
+def _instance(expected: type, name: str) -> _Convert:
+    def convert(value: Any) -> Any:
+        if not isinstance(value, expected):
+            raise _wrong_type(name, value)
+        if getattr(value, "_owner", None) is not None:
+            raise GraphError("already belongs to a graph")
+        return value
+
+    return convert
+
+
+def _numbers(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_numbers(item) for item in value]
+    return _float(value) if isinstance(value, float) else _int(value)
+
+
+def _tensor_like(value: Any) -> Any:
+    if isinstance(value, TensorHolder):
+        return value
+    if isinstance(value, (int, float, list)):
+        return _numbers(value)
+    raise _wrong_type("a ge.es.TensorHolder or numbers", value)
+
+
+def _optional(convert: _Convert) -> _Convert:
+    return lambda value: None if value is None else convert(value)
+
+
+def _each(convert: _Convert) -> _Convert:
+    return lambda value: tuple(map(convert, _items(value)))
 
 
 _LIST = (c_void_p, c_int64)
-# For each kind of parameter: its C types, and what makes its C values. Tensors and graphs need the builder for that.
-_KINDS: dict[str, tuple[tuple[Any, ...], Callable[[Any], tuple[Any, ...]] | None]] = {
-    "Int": ((c_int64,), _scalar(_int)),
-    "Float": ((c_float,), _scalar(_float)),
-    "Bool": ((c_bool,), _scalar(_bool)),
-    "String": ((c_char_p,), _scalar(_string)),
-    "Type": ((c_int,), _scalar(_data_type)),
+# For each type of attribute: its C types, and what makes its C values.
+_VALUES: dict[str, tuple[tuple[Any, ...], _Convert]] = {
+    "Int": ((c_int64,), _int),
+    "Float": ((c_float,), _float),
+    "Bool": ((c_bool,), _bool),
+    "String": ((c_char_p,), _string),
+    "Type": ((c_int,), _data_type),
     "ListInt": (_LIST, _ints),
     "ListFloat": (_LIST, _array(_float, c_float)),
     "ListBool": (_LIST, _array(_bool, c_bool)),
     "ListType": (_LIST, _array(_data_type, c_int)),
     "ListString": (_LIST, _array(_string, c_char_p)),
     "ListListInt": ((*_LIST, c_void_p), _rows),
-    "Tensor": ((c_void_p,), None),
-    "graph": ((c_void_p,), None),
-    "graphs": (_LIST, None),
-    "builder": ((c_void_p,), None),
-    "required": ((c_void_p,), None),
-    "optional": ((c_void_p,), None),
-    "dynamic": (_LIST, None),
 }
+_tensor, _graph = _instance(TensorHolder, "a ge.es.TensorHolder"), _instance(Graph, "a ge.graph.Graph")
+# The same for GE's objects, which become handles only once every argument is known to convert.
+_OBJECTS: dict[str, tuple[tuple[Any, ...], _Convert]] = {
+    "Tensor": ((c_void_p,), _optional(_instance(Tensor, "a ge.graph.Tensor"))),
+    "graph": ((c_void_p,), _graph),
+    "graphs": (_LIST, _each(_graph)),
+    "builder": ((c_void_p,), _optional(_instance(GraphBuilder, "a ge.es.GraphBuilder"))),
+    "required": ((c_void_p,), _tensor),
+    "optional": ((c_void_p,), _optional(_tensor)),
+    "dynamic": (_LIST, _each(_tensor)),
+    "required_like": ((c_void_p,), _tensor_like),
+    "optional_like": ((c_void_p,), _optional(_tensor_like)),
+    "dynamic_like": (_LIST, _each(_tensor_like)),
+}
+_KINDS = {**_VALUES, **_OBJECTS}
 
 
-class _Call:
-    """Checks a call's tensors and graphs before anything is added to the graph or changes hands."""
-
-    __slots__ = ("builder", "owned", "takes_numbers")
-
-    def __init__(self, takes_numbers: bool) -> None:
-        self.builder: Any = None
-        self.owned: list[Any] = []
-        self.takes_numbers = takes_numbers
-
-    def check(self, kind: str, value: Any) -> Any:
-        if kind == "required" or (kind == "optional" and value is not None):
-            self._check_input(value)
-        elif kind == "dynamic":
-            value = _items(value)
-            for item in value:
-                self._check_input(item)
-        elif kind == "builder" and value is not None:
-            if not isinstance(value, GraphBuilder):
-                raise _wrong_type("a ge.es.GraphBuilder", value)
-            self._belongs_to(value)
-        elif kind == "Tensor" and value is not None:
-            self._claim(value, Tensor)
-        elif kind == "graph":
-            self._claim(value, Graph)
-        elif kind == "graphs":
-            value = _items(value)
-            for item in value:
-                self._claim(item, Graph)
-        return value
-
-    def handles(self, kind: str, value: Any) -> tuple[Any, ...]:
-        if kind in ("dynamic", "graphs"):
-            addresses = [ctypes.cast(self._handle(item), c_void_p) for item in value]
-            return (c_void_p * len(value))(*addresses), len(value)
-        return (None if value is None else self._handle(value),)
-
-    def hand_over(self) -> None:
-        for value in self.owned:
-            if isinstance(value, Graph):
-                value._transfer_ownership_when_pass_as_subgraph(self.builder)
-            else:
-                value._transfer_ownership_when_pass_as_attr(self.builder)
-
-    def _check_input(self, value: Any) -> None:
-        if isinstance(value, TensorHolder):
-            self._belongs_to(value._builder)
-        elif self.takes_numbers and isinstance(value, (int, float, list)):
-            _shape_of_constant(value)
-        else:
-            raise _wrong_type("a ge.es.TensorHolder" + (" or numbers" if self.takes_numbers else ""), value)
-
-    def _belongs_to(self, builder: Any) -> None:
-        if self.builder is None:
-            if builder._is_built:
-                raise RuntimeError("belongs to a graph that is already built")
-            self.builder = builder
-        elif builder is not self.builder:
-            raise ValueError("belongs to another builder")
-
-    def _claim(self, value: Any, expected: type) -> None:
-        if any(value is other for other in self.owned):
-            raise ValueError("is passed twice")
-        self.owned.append(_unowned(value, expected))
-
-    def _handle(self, value: Any) -> Any:
-        is_constant = isinstance(value, (int, float, list))
-        return (convert_to_tensor_holder(value, self.builder) if is_constant else value)._handle
+def _builder_of(objects: Iterable[Any]) -> Any:
+    """The one that is given, else that of the first tensor, as in the library."""
+    builder = None
+    for value in objects:
+        if isinstance(value, GraphBuilder):
+            return value
+        if builder is None and isinstance(value, TensorHolder):
+            builder = value._builder
+    return builder
 
 
-def _shape_of_constant(value: Any) -> tuple[int, ...]:
-    if not isinstance(value, list):
-        _ = _float(value) if isinstance(value, float) else _int(value)
-        return ()
-    shapes = {_shape_of_constant(item) for item in value}
-    if len(shapes) > 1:
-        raise ValueError("has rows of different lengths")
-    return (len(value), *(shapes.pop() if shapes else ()))
+def _handle(value: Any, builder: Any) -> Any:
+    if isinstance(value, (int, float, list)):
+        value = convert_to_tensor_holder(value, builder)
+    return None if value is None else value._handle
+
+
+def _hand_over(objects: Iterable[Any], builder: Any) -> None:
+    """The library gives graphs and Tensor attributes to the builder, whether or not it accepts the call."""
+    for value in objects:
+        if isinstance(value, Graph) and value._owner is None:
+            value._transfer_ownership_when_pass_as_subgraph(builder)
+        elif isinstance(value, Tensor) and value._owner is None:
+            value._transfer_ownership_when_pass_as_attr(builder)
 
 
 class Outputs:
@@ -252,37 +233,47 @@ class Outputs:
 class Operator:
     """One C function. `parameters` is "name:kind ..." in C's order; `outputs` has "1" or "n" for each output."""
 
-    def __init__(self, module: str, name: str, parameters: str, outputs: str, takes_numbers: bool) -> None:
+    def __init__(self, module: str, name: str, parameters: str, outputs: str) -> None:
         pairs = [parameter.split(":") for parameter in parameters.split()]
-        self._parameters = [(parameter, kind, _KINDS[kind][1]) for parameter, kind in pairs]
+        self._parameters = [(parameter, kind in _VALUES, *_KINDS[kind]) for parameter, kind in pairs]
+        self._takes_ownership = any(kind in ("Tensor", "graph", "graphs") for _, kind in pairs)
         self._name = name
         self._outputs = outputs
-        self._takes_numbers = takes_numbers
         self._library = _library(module)
         self._function: Any = None
 
     def __call__(self, *values: Any) -> Any:
-        call = _Call(self._takes_numbers)
-        checked = []
-        for (name, kind, pack), value in zip(self._parameters, values):  # noqa: B905
+        converted, objects = [], []
+        for (name, is_value, c_types, convert), given in zip(self._parameters, values):  # noqa: B905
             try:
-                checked.append(pack(value) if pack else call.check(kind, value))
-            except (TypeError, ValueError, OverflowError, RuntimeError) as error:
-                category = ValueError if isinstance(error, ValueError) else type(error)
+                value = convert(given)
+            except (TypeError, ValueError, OverflowError) as error:
+                category = ValueError if isinstance(error, UnicodeError) else type(error)
                 raise category(f"{self._name}: '{name}' {error}") from None
-        if call.builder is None:
-            raise ValueError(f"{self._name}: no input is a tensor, and no builder is given")
+            converted.append(value)
+            if not is_value:
+                objects += value if c_types is _LIST else (value,)
+        builder = _builder_of(objects)
+        if builder is None:
+            raise GraphError(f"{self._name}: no input is a tensor, and no builder is given")
 
         arguments: list[Any] = []
-        for (_, kind, pack), value in zip(self._parameters, checked):  # noqa: B905
-            arguments += value if pack else call.handles(kind, value)
+        for (_, is_value, c_types, _), value in zip(self._parameters, converted):  # noqa: B905
+            if is_value:
+                arguments += value if len(c_types) > 1 else (value,)
+            elif c_types is _LIST:
+                addresses = [ctypes.cast(_handle(item, builder), c_void_p) for item in value]
+                arguments += (c_void_p * len(value))(*addresses), len(value)
+            else:
+                arguments.append(_handle(value, builder))
         function = self._function or self._bind()
-        call.hand_over()
-        return self._wrap(function(*arguments), call.builder)
+        if self._takes_ownership:
+            _hand_over(objects, builder)
+        return self._wrap(function(*arguments), builder)
 
     def _bind(self) -> Any:
         function = self._library[f"Es{self._name}"]  # Indexing gives a function object that is not shared.
-        function.argtypes = [c_type for _, kind, _ in self._parameters for c_type in _KINDS[kind][0]]
+        function.argtypes = [c_type for _, _, c_types, _ in self._parameters for c_type in c_types]
         if self._outputs in ("", "1"):
             function.restype = EsCTensorHolderPtr
         else:
@@ -300,7 +291,7 @@ class Operator:
             return builder._apply_scope_infos_to_node(TensorHolder._create_from(result, builder))
         error = self._library.EsgenLastError()
         if error:
-            raise ValueError(error.decode(errors="replace"))
+            raise GraphError(error.decode(errors="replace"))
 
         outputs, tensors = [], []
         for index, size in enumerate(self._outputs):
