@@ -3,6 +3,16 @@ from pathlib import Path
 
 import pytest
 
+from support.remaining import Remaining
+
+
+def pytest_addoption(parser):
+    parser.addoption("--remaining", action="store_true", help="leave out the tests that passed in the last run")
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(Remaining(config))
+
 
 def _folder_from_environment(variable):
     if not os.environ.get(variable):

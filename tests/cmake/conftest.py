@@ -22,10 +22,9 @@ def oldest_cmake(tmp_path_factory):
 @pytest.fixture(
     params=[
         "ninja",
-        "make",
+        pytest.param("make-clang", marks=pytest.mark.slow),
         pytest.param("ninja-oldest-cmake", marks=pytest.mark.slow),
         pytest.param("make-oldest-cmake", marks=pytest.mark.slow),
-        pytest.param("ninja-clang", marks=pytest.mark.slow),
     ]
 )
 def tools(request):

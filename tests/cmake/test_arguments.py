@@ -7,7 +7,7 @@ import venv
 import pytest
 
 import gen_esb
-from support.cmake import prototype, run
+from support.cmake import Project, prototype, run
 
 MAJOR, MINOR = map(int, gen_esb.__version__.split(".")[:2])
 
@@ -20,7 +20,8 @@ def on_one_line(cmake_output):
     return " ".join(cmake_output.split())
 
 
-def test_choosing_operators(project, tmp_path):
+def test_choosing_operators(ninja_project, tmp_path):
+    project = ninja_project
     other_tree = tmp_path / "other tree"
     other_tree.mkdir()
     (other_tree / "all.h").write_text("".join(prototype(name) for name in "ABCDE"))
@@ -55,6 +56,12 @@ def test_reader_options_reach_the_generator(ninja_project):
     assert generated(project, "es_mine") == {"A", "B", "C"}
 
 
+@pytest.fixture(scope="module")
+def reused_project(tmp_path_factory):
+    """Its compiler is looked at only once."""
+    return Project(tmp_path_factory.mktemp("arguments") / "project")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -71,10 +78,16 @@ def test_reader_options_reach_the_generator(ninja_project):
         ("PROTOS a.h STRICT", "Bytes"),
     ],
 )
-def test_bad_arguments_stop_the_configuration(ninja_project, arguments, message):
-    ninja_project.define(f"esgen_add_library(es_mine {arguments})", languages="CXX")
-    ninja_project.write("a.h", prototype("A") + prototype("Unmapped", "REQUIRED_ATTR(blob, Bytes)"))
-    assert message in on_one_line(ninja_project.configure(fails=True))
+def test_bad_arguments_stop_the_configuration(reused_project, arguments, message):
+    reused_project.define(f"esgen_add_library(es_mine {arguments})", languages="CXX")
+    reused_project.write("a.h", prototype("A") + prototype("Unmapped", "REQUIRED_ATTR(blob, Bytes)"))
+    assert message in on_one_line(reused_project.configure(fails=True))
+
+
+def test_a_gcc_without_cpp17_stops_the_configuration(reused_project):
+    pretend = "set(CMAKE_CXX_COMPILER_ID GNU)\nset(CMAKE_CXX_COMPILER_VERSION 7.2.0)\nfind_package(ESGen REQUIRED)"
+    reused_project.define("", find=pretend, languages="CXX")
+    assert "GCC has from 7.3 on" in on_one_line(reused_project.configure(fails=True))
 
 
 def test_a_python_without_jinja2_is_told_what_to_install(ninja_project, esgen_prefix, tmp_path):

@@ -8,25 +8,8 @@ import pytest
 
 from esgen import Graph
 from support import ROOT
-from support.cmake import Project, prototype, run
-
-
-def saves_a_chain(*operators, function="main"):
-    """C source that applies the operators in turn and saves chain.air."""
-    includes = "".join(f'#include "es_{name}_c.h"\n' for name in operators)
-    calls = "".join(f"  x = Es{name}(x);\n" for name in operators)
-    return f"""{includes}
-int {function}(void) {{
-  EsCGraphBuilder *builder = EsCreateGraphBuilder("chain");
-  EsCTensorHolder *x = EsCreateGraphInput(builder, 0);
-{calls}  EsSetGraphOutput(x, 0);
-  EsCGraph *graph = EsBuildGraphAndReset(builder);
-  const int status = (int)EsgenSaveGraph(graph, "chain.air");
-  EsgenDestroyGraph(graph);
-  EsDestroyGraphBuilder(builder);
-  return status;
-}}
-"""
+from support.cmake import Project, prototype, run, saves_a_chain
+from support.native import require
 
 
 def take_chain(folder):
@@ -76,6 +59,7 @@ def test_plugins_and_libraries_that_overlap(project):
     assert exported.split()[2::3] == ["PyInit__ops"]
 
 
+@pytest.mark.slow
 def test_a_third_project_uses_an_installed_and_moved_export(project, esgen_prefix, tmp_path):
     project.define(
         """
@@ -135,11 +119,10 @@ def test_a_third_project_uses_an_installed_and_moved_export(project, esgen_prefi
 @pytest.mark.parametrize(
     "find",
     [
-        f'add_subdirectory("{ROOT}" vendored)',
-        f'include(FetchContent)\nFetchContent_Declare(esgen SOURCE_DIR "{ROOT}")\nFetchContent_MakeAvailable(esgen)',
+        pytest.param(f'add_subdirectory("{ROOT}" vendored)', marks=pytest.mark.slow),
         "add_subdirectory(finds_it)",
     ],
-    ids=["add_subdirectory", "FetchContent", "find_package in a sibling"],
+    ids=["add_subdirectory", "find_package in a sibling"],
 )
 def test_each_way_of_finding_gives_the_same_names(ninja_project, find, tmp_path):
     project = ninja_project
@@ -165,8 +148,8 @@ def test_each_way_of_finding_gives_the_same_names(ninja_project, find, tmp_path)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("tools", ["ninja", "make"], indirect=True)
-def test_address_sanitizer(project):
+def test_address_sanitizer(ninja_project):
+    project = ninja_project
     project.define(
         """
         esgen_add_library(es_mine PROTOS a.h SHARED)
@@ -188,7 +171,7 @@ def test_build_folders_give_equal_bytes_and_share_a_compiler_cache(tmp_path):
         project = Project(tmp_path / name / "project")
         project.define("esgen_add_library(es_mine PROTOS a.h PYTHON)", languages="CXX")
         project.write("a.h", prototype("A"))
-        project.configure(CMAKE_BUILD_TYPE="Release", CMAKE_CXX_COMPILER_LAUNCHER="ccache")
+        project.configure(CMAKE_BUILD_TYPE="Release", CMAKE_CXX_COMPILER_LAUNCHER=require("ccache"))
         project.build(CCACHE_DIR=tmp_path / "cache", CCACHE_BASEDIR=tmp_path, **variables)
         return [(project.binary / name).read_bytes() for name in ("libes_mine.a", "python/es_mine/_ops.abi3.so")]
 

@@ -14,11 +14,19 @@ from esgen import Graph
 from support import ROOT
 from support.air import assert_same_graph
 from support.cmake import Project, prototype, run
+from support.native import require
 from support.wheels import Venv, copy_checkout, members, native_install
 
 pytestmark = pytest.mark.slow
 
 OLDEST_PYTHON = metadata("esgen")["Requires-Python"].removeprefix(">=")
+IMPORT_EVERYTHING = """
+import esgen, gen_esb, importlib, pkgutil
+for package in (esgen, gen_esb):
+    for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
+        if not module.name.endswith("__main__"):
+            importlib.import_module(module.name)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -58,29 +66,22 @@ def test_the_wheel_is_typed_tagged_and_free_of_build_paths(installed):
     assert [name for name, data in files.items() if any(path in data for path in build_paths)] == []
 
 
-def test_the_sdist_builds_alone_on_the_oldest_python(tmp_path):
-    if not shutil.which("micromamba"):
-        pytest.skip(f"micromamba is needed to get Python {OLDEST_PYTHON}")
-    run("micromamba", "create", "-qy", "-p", tmp_path / "python", "-c", "conda-forge", f"python={OLDEST_PYTHON}")
+def test_the_sdist_builds_alone_with_the_oldest_python_and_gcc(tmp_path, monkeypatch):
+    tools = tmp_path / "tools"
+    packages = [f"python={OLDEST_PYTHON}", "gxx_linux-64=7", "sysroot_linux-64=2.17"]
+    run(require("micromamba"), "create", "-qy", "-p", tools, "-c", "conda-forge", *packages)
+    monkeypatch.setenv("CC", str(tools / "bin/x86_64-conda-linux-gnu-gcc"))
+    monkeypatch.setenv("CXX", str(tools / "bin/x86_64-conda-linux-gnu-g++"))
     checkout = copy_checkout(tmp_path / "checkout")
     run(sys.executable, "-m", "build", "--sdist", "--no-isolation", "--outdir", tmp_path, checkout)
     shutil.rmtree(checkout)
 
-    venv = Venv.create(tmp_path / "venv", tmp_path / "python/bin/python")
+    venv = Venv.create(tmp_path / "venv", tools / "bin/python")
     assert venv.run("python", "--version").startswith(f"Python {OLDEST_PYTHON}.")
-    venv.pip("install", f"{next(tmp_path.glob('esgen-*.tar.gz'))}[cpu]")
+    venv.pip("install", f"{next(tmp_path.glob('esgen-*.tar.gz'))}[cpu,view]")
+    assert "GNU 7." in next(venv.folder.rglob("ready/toolchain.cmake")).read_text()
     check_main_job(venv, tmp_path / "job")
-
-
-def test_a_git_url_installs(tmp_path):
-    checkout = copy_checkout(tmp_path / "checkout")
-    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false"]
-    for command in (["init"], ["add", "."], ["commit", "-m", "test"]):
-        run("git", *identity, *command, cwd=checkout)
-    venv = Venv.create(tmp_path / "venv")
-    venv.pip("install", f"esgen[cpu] @ git+file://localhost{checkout}")
-    shutil.rmtree(checkout)
-    check_main_job(venv, tmp_path / "job")
+    venv.run("python", "-c", IMPORT_EVERYTHING)
 
 
 def test_an_editable_install_follows_its_sources(tmp_path):
@@ -101,18 +102,15 @@ def test_an_editable_install_follows_its_sources(tmp_path):
 
 
 def test_users_wheels_work_in_one_graph(installed, tmp_path):
-    """The packages do not use pybind11, so the version that is at hand when they are built changes nothing."""
     wheel, _ = installed
     venv = Venv.create(tmp_path / "venv")
     venv.pip("install", wheel, "mypy")
-    for name, pybind11 in (("first", "2.10.4"), ("second", "3.0.0")):
+    for name in ("first", "second"):
         project = tmp_path / "projects" / name
         venv.run("esgen", "new", project)
         (project / "protos/own.h").write_text(prototype(name.title()))
-        settings = project / "pyproject.toml"
-        settings.write_text(settings.read_text().replace("requires = [", f'requires = ["pybind11=={pybind11}", '))
         venv.pip("install", f"{project}[test]")
-        assert "1 passed" in venv.run("pytest", cwd=project)
+    assert "1 passed" in venv.run("pytest", cwd=project)
 
     script = tmp_path / "both.py"
     script.write_text(

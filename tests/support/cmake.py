@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gen_esb.resources import share_dir
+from support.native import require
 from support.prototypes import reg_op
 
 CMAKE_DIR = share_dir() / "cmake"
@@ -40,6 +41,24 @@ def prototype(name, *attributes):
     return reg_op(name, "INPUT(x, TensorType::ALL())", "OUTPUT(y, TensorType::ALL())", *attributes)
 
 
+def saves_a_chain(*operators, function="main"):
+    """C source that applies the operators in turn and saves chain.air."""
+    includes = "".join(f'#include "es_{name}_c.h"\n' for name in operators)
+    calls = "".join(f"  x = Es{name}(x);\n" for name in operators)
+    return f"""{includes}
+int {function}(void) {{
+  EsCGraphBuilder *builder = EsCreateGraphBuilder("chain");
+  EsCTensorHolder *x = EsCreateGraphInput(builder, 0);
+{calls}  EsSetGraphOutput(x, 0);
+  EsCGraph *graph = EsBuildGraphAndReset(builder);
+  const int status = (int)EsgenSaveGraph(graph, "chain.air");
+  EsgenDestroyGraph(graph);
+  EsDestroyGraphBuilder(builder);
+  return status;
+}}
+"""
+
+
 @dataclass(frozen=True)
 class Tools:
     generator: str = "Ninja"
@@ -68,6 +87,7 @@ class Project:
 
     def configure(self, fails=False, **settings):
         """A setting of None is left out."""
+        require({"Ninja": "ninja", "Unix Makefiles": "make"}[self.tools.generator])
         defaults = {"ESGen_DIR": CMAKE_DIR, "ESGEN_BACKEND": "portable", "ESGEN_PYTHON": sys.executable}
         defaults[LAUNCHER] = os.environ.get(LAUNCHER)  # CMake 3.16 does not look there itself.
         settings = defaults | self.tools.settings | settings

@@ -55,6 +55,16 @@ def compile_objects(sources, folder, *, includes=(), compiler="g++", flags=()):
         return list(pool.map(compile_one, map(Path, sources)))
 
 
+def _one_unit_per_folder(root, scratch):
+    """As CMake compiles the runtime, in a fraction of the time."""
+    units = {}
+    for source in sorted(root.rglob("*.cpp")):
+        units.setdefault(scratch / f"{source.relative_to(root).parts[0]}.cpp", []).append(f'#include "{source}"\n')
+    for unit, lines in units.items():
+        unit.write_text("".join(lines))
+    return list(units)
+
+
 @functools.cache
 def runtime_library(sanitize=False):
     """The runtime as a shared library, built once for each state of its sources."""
@@ -67,8 +77,8 @@ def runtime_library(sanitize=False):
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not library.exists():
-            sources = [path for path in files if path.suffix == ".cpp"]
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                sources = _one_unit_per_folder(CSRC / "portable", Path(scratch))
                 objects = compile_objects(sources, scratch, includes=[CSRC / "portable"], flags=flags)
                 run("g++", "-shared", *flags, *objects, "-o", Path(scratch, library.name))
                 Path(scratch, library.name).rename(library)

@@ -35,10 +35,14 @@ class Venv:
 
 def copy_checkout(destination):
     """What a fresh clone would hold, with the changes that are not committed yet."""
-    names = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT).split("\0")
-    for name in filter(lambda name: (ROOT / name).is_file(), names):
-        (destination / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(ROOT / name, destination / name)
+    ignored = (ROOT / ".gitignore").read_text().replace("/\n", "\n").split()
+    anywhere = [pattern for pattern in ignored if not pattern.startswith("/")]
+    at_the_top = shutil.ignore_patterns(".git", *(pattern.lstrip("/") for pattern in ignored))
+
+    def ignore(folder, names):
+        return (at_the_top if Path(folder) == ROOT else shutil.ignore_patterns(*anywhere))(folder, names)
+
+    shutil.copytree(ROOT, destination, ignore=ignore)
     return destination
 
 

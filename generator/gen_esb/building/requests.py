@@ -62,7 +62,7 @@ def watch(signal: str, *folders: str) -> None:
 def read_request(folder: str) -> list[str]:
     """The flags. A line that starts with a name sets that variable of the environment."""
     lines = os.fsdecode(Path(f"{folder}.request").read_bytes()).split("\n")
-    os.environ.update(line.split("=", 1) for line in lines if line[:1].isalpha())
+    os.environ.update(line.partition("=")[::2] for line in lines if line[:1].isalpha())
     return [line for line in lines if line.startswith("-")]
 
 
