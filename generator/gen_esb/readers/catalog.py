@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gen_esb.compatibility import Impact, changes
 from gen_esb.diagnostics import InputError, Location, SeveralErrors, Warn, warn_on_stderr
-from gen_esb.readers.definition import Definition, Form, UnsupportedError
+from gen_esb.readers.definition import Definition, Form, Kernels, UnsupportedError
 from gen_esb.readers.sources import SourceReader
 from gen_esb.schema.model import Operator
 from gen_esb.schema.rules.library import with_rules
@@ -42,6 +42,13 @@ class Catalog:
         """What to append to the message that this operator, or any, is not there."""
         found = [each for each in self.inactive if name in (None, each.name)]
         return "".join(f"\n{each.location}: {each.name} is {each.reason}" for each in found[:5])
+
+    definitions: Mapping[str, Sequence[tuple[int, Definition]]] = field(repr=False, compare=False)  # With priorities.
+
+    def kernels(self, name: str) -> Kernels:
+        """What the operator's Ascend C classes declare, also where a REG_OP counts as its prototype."""
+        definitions = reversed(self.definitions.get(name, ()))
+        return {chip: ports for _, each in definitions for chip, ports in each.read_kernels().items()}
 
 
 def read_operators(
@@ -96,7 +103,7 @@ def read_operators(
         warn(f"{skip.name} is skipped: {skip.reason}", skip.location)
     inactive = [Skipped(name, *why) for name, why in sorted(reader.inactive.items()) if name not in found]
     operators, rule_files = with_rules(operators, found)
-    return Catalog(operators, tuple(skipped), frozenset(found), (*reader.files, *rule_files), tuple(inactive))
+    return Catalog(operators, tuple(skipped), frozenset(found), (*reader.files, *rule_files), tuple(inactive), found)
 
 
 def _case_mismatches(
