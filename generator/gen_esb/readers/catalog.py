@@ -37,13 +37,12 @@ class Catalog:
     names: frozenset[str]  # Of every operator seen, wanted or not.
     files: tuple[Path, ...]  # Each file that was read, folder that was listed, and path that was looked for in vain.
     inactive: tuple[Skipped, ...] = ()  # Operators that stand only where a conditional leaves them out.
+    definitions: Mapping[str, Sequence[tuple[int, Definition]]] = field(default_factory=dict, repr=False, compare=False)
 
     def why_absent(self, name: str | None = None) -> str:
         """What to append to the message that this operator, or any, is not there."""
         found = [each for each in self.inactive if name in (None, each.name)]
         return "".join(f"\n{each.location}: {each.name} is {each.reason}" for each in found[:5])
-
-    definitions: Mapping[str, Sequence[tuple[int, Definition]]] = field(repr=False, compare=False)  # With priorities.
 
     def kernels(self, name: str) -> Kernels:
         """What the operator's Ascend C classes declare, also where a REG_OP counts as its prototype."""
