@@ -103,6 +103,97 @@ REG_OP(LogSoftmaxV2)
     .ATTR(axes, ListInt, {-1})
     .OP_END_FACTORY_REG(LogSoftmaxV2)
 
+/** @brief Elu with the two constants that keep the mean at 0 and the variance at 1. */
+REG_OP(Selu)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32}))
+    .OP_END_FACTORY_REG(Selu)
+
+/** @brief `alpha3` * x where x is positive, otherwise `alpha1` * (exp(x / `alpha2`) - 1). */
+REG_OP(Celu)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(alpha1, Float, 1.0)
+    .ATTR(alpha2, Float, 1.0)
+    .ATTR(alpha3, Float, 1.0)
+    .OP_END_FACTORY_REG(Celu)
+
+/** @brief x * sigmoid(1.702 * x). */
+REG_OP(FastGelu)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OP_END_FACTORY_REG(FastGelu)
+
+/** @brief x * tanh(softplus(x)). */
+REG_OP(Mish)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OP_END_FACTORY_REG(Mish)
+
+/** @brief log(sigmoid(x)). */
+REG_OP(LogSigmoid)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OP_END_FACTORY_REG(LogSigmoid)
+
+/** @brief x / (1 + |x|). */
+REG_OP(Softsign)
+    .INPUT(x, TensorType({FloatingDataType, DT_BF16}))
+    .OUTPUT(y, TensorType({FloatingDataType, DT_BF16}))
+    .OP_END_FACTORY_REG(Softsign)
+
+/** @brief log(1 + exp(`beta` * x)) / `beta`, or x itself where `beta` * x exceeds `threshold`. */
+REG_OP(SoftplusV2)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .ATTR(beta, Float, 1.0)
+    .ATTR(threshold, Float, 20.0)
+    .OP_END_FACTORY_REG(SoftplusV2)
+
+/** @brief 0 where |x| is at most `lambd`. Elsewhere x moves toward zero by `bias`. */
+REG_OP(Shrink)
+    .INPUT(input_x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(output_y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(lambd, Float, 0.5)
+    .ATTR(bias, Float, 0.0)
+    .OP_END_FACTORY_REG(Shrink)
+
+/** @brief 0 where |x| is at most `lambd`, otherwise x. */
+REG_OP(HardShrink)
+    .INPUT(input_x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(output_y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .ATTR(lambd, Float, 0.5)
+    .OP_END_FACTORY_REG(HardShrink)
+
+/** @brief 0 where |x| is at most `lambd`. Elsewhere x moves toward zero by `lambd`. */
+REG_OP(SoftShrink)
+    .INPUT(input_x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(output_y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .ATTR(lambd, Float, 0.5)
+    .OP_END_FACTORY_REG(SoftShrink)
+
+/** @brief 1 where x exceeds `threshold`, otherwise 0. */
+REG_OP(Threshold)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .ATTR(threshold, Float, 0.0)
+    .OP_END_FACTORY_REG(Threshold)
+
+/** @brief x where it exceeds `threshold`, otherwise `value` or 0. */
+REG_OP(ThresholdV2)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_INT8, DT_INT32, DT_INT64, DT_UINT8, DT_FLOAT}))
+    .INPUT(threshold, TensorType({DT_FLOAT16, DT_BF16, DT_INT8, DT_INT32, DT_INT64, DT_UINT8, DT_FLOAT}))
+    .OPTIONAL_INPUT(value, TensorType({DT_FLOAT16, DT_BF16, DT_INT8, DT_INT32, DT_INT64, DT_UINT8, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_INT8, DT_INT32, DT_INT64, DT_UINT8, DT_FLOAT}))
+    .OP_END_FACTORY_REG(ThresholdV2)
+
+/** @brief 1 at the first largest value along `axis`, and 0 elsewhere. */
+REG_OP(HardMax)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(axis, Int, -1)
+    .OP_END_FACTORY_REG(HardMax)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_ACTIVATION_H_

@@ -184,60 +184,11 @@ REG_OP(Square)
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(Square)
 
-/** @brief The square root of `x`. */
-REG_OP(Sqrt)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(Sqrt)
-
-/** @brief 1 / sqrt(x). */
-REG_OP(Rsqrt)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Rsqrt)
-
 /** @brief 1 / x. */
 REG_OP(Reciprocal)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(Reciprocal)
-
-/** @brief base raised to (scale * x + shift). A `base` of -1 stands for e. */
-REG_OP(Exp)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .ATTR(base, Float, -1.0)
-    .ATTR(scale, Float, 1.0)
-    .ATTR(shift, Float, 0.0)
-    .OP_END_FACTORY_REG(Exp)
-
-/** @brief The logarithm of (scale * x + shift) to `base`. A `base` of -1 stands for e. */
-REG_OP(Log)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                          DT_BOOL, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .ATTR(base, Float, -1.0)
-    .ATTR(scale, Float, 1.0)
-    .ATTR(shift, Float, 0.0)
-    .OP_END_FACTORY_REG(Log)
-
-/** @brief The sine of `x`, in radians. */
-REG_OP(Sin)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Sin)
-
-/** @brief The cosine of `x`, in radians. */
-REG_OP(Cos)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Cos)
-
-/** @brief erf(x): 2 / sqrt(pi) times the integral of exp(-t^2) from 0 to x. */
-REG_OP(Erf)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
-    .OP_END_FACTORY_REG(Erf)
 
 /** @brief `x` rounded down to a whole number. */
 REG_OP(Floor)
@@ -258,16 +209,114 @@ REG_OP(Round)
     .ATTR(decimals, Int, 0)
     .OP_END_FACTORY_REG(Round)
 
-/** @brief `x` converted to `dst_type`, the number of a DataType. Floats become integers by dropping the fraction. */
-REG_OP(Cast)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT1,
-                          DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8,
-                          DT_QINT16, DT_QINT32, DT_QUINT8, DT_QUINT16}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128,
-                           DT_QINT8, DT_QINT16, DT_QINT32, DT_QUINT8, DT_QUINT16}))
-    .REQUIRED_ATTR(dst_type, Int)
-    .OP_END_FACTORY_REG(Cast)
+/** @brief The sum of `N` tensors of one shape. */
+REG_OP(AccumulateNV2)
+    .DYNAMIC_INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .REQUIRED_ATTR(N, Int)
+    .OP_END_FACTORY_REG(AccumulateNV2)
+
+/** @brief x1 + x2 * `alpha`. */
+REG_OP(Axpy)
+    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32}))
+    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32}))
+    .REQUIRED_ATTR(alpha, Float)
+    .OP_END_FACTORY_REG(Axpy)
+
+/** @brief x1 + x2 * alpha, in the type that holds all three. */
+REG_OP(AxpyV2)
+    .INPUT(x1, "T1")
+    .INPUT(x2, "T2")
+    .INPUT(alpha, "T3")
+    .OUTPUT(y, "T4")
+    .DATATYPE(T1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32}))
+    .DATATYPE(T2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32}))
+    .DATATYPE(T3, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32}))
+    .DATATYPE(T4, Promote({"T1", "T2", "T3"}))
+    .OP_END_FACTORY_REG(AxpyV2)
+
+/** @brief input_data + value * x1 * x2. */
+REG_OP(Addcmul)
+    .INPUT(input_data, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
+    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
+    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
+    .INPUT(value, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
+    .OP_END_FACTORY_REG(Addcmul)
+
+/** @brief input_data + value * x1 / x2. */
+REG_OP(Addcdiv)
+    .INPUT(input_data, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT64}))
+    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT64}))
+    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT64}))
+    .INPUT(value, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT64}))
+    .OP_END_FACTORY_REG(Addcdiv)
+
+/** @brief start + weight * (end - start). */
+REG_OP(Lerp)
+    .INPUT(start, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .INPUT(end, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .INPUT(weight, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OP_END_FACTORY_REG(Lerp)
+
+/** @brief x1 * x2, but 0 wherever x2 is 0. */
+REG_OP(MulNoNan)
+    .INPUT(x1, TensorType::NumberType())
+    .INPUT(x2, TensorType::NumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .OP_END_FACTORY_REG(MulNoNan)
+
+/** @brief x1 / x2, but 0 wherever x2 is 0. */
+REG_OP(DivNoNan)
+    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_UINT8}))
+    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_UINT8}))
+    .OP_END_FACTORY_REG(DivNoNan)
+
+/** @brief The remainder of TruncateDiv, which has the sign of x1. */
+REG_OP(TruncateMod)
+    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
+    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
+    .OP_END_FACTORY_REG(TruncateMod)
+
+/** @brief 1 / x. */
+REG_OP(Inv)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32}))
+    .OP_END_FACTORY_REG(Inv)
+
+/** @brief Rounds toward zero. */
+REG_OP(Trunc)
+    .INPUT(input_x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OUTPUT(output_y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OP_END_FACTORY_REG(Trunc)
+
+/** @brief Rounds to the nearest integer, and halves to the even one. */
+REG_OP(Rint)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OP_END_FACTORY_REG(Rint)
+
+/** @brief min(max(x, clip_value_min), clip_value_max), so the upper bound wins where they cross. */
+REG_OP(ClipByValueV2)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(clip_value_min, TensorType::NumberType())
+    .INPUT(clip_value_max, TensorType::NumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .OP_END_FACTORY_REG(ClipByValueV2)
+
+/** @brief Replaces NaN and the two infinities with the given numbers. */
+REG_OP(NanToNum)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .REQUIRED_ATTR(nan, Float)
+    .REQUIRED_ATTR(posinf, Float)
+    .REQUIRED_ATTR(neginf, Float)
+    .OP_END_FACTORY_REG(NanToNum)
 
 }  // namespace ge
 

@@ -1,4 +1,4 @@
-// Matrix products and convolution.
+// Matrix products.
 #ifndef ESGEN_OPS_LINEAR_H_
 #define ESGEN_OPS_LINEAR_H_
 
@@ -57,26 +57,41 @@ REG_OP(BiasAdd)
     .ATTR(data_format, String, "NHWC")
     .OP_END_FACTORY_REG(BiasAdd)
 
+/** @brief `alpha` * a @ b + `beta` * c, with each matrix transposed first if asked. */
+REG_OP(GEMM)
+    .INPUT(a, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32}))
+    .INPUT(b, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32}))
+    .INPUT(c, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32}))
+    .INPUT(alpha, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32}))
+    .INPUT(beta, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32}))
+    .ATTR(transpose_a, Bool, false)
+    .ATTR(transpose_b, Bool, false)
+    .OP_END_FACTORY_REG(GEMM)
+
 /**
- * @brief Two-dimensional convolution (cross-correlation) of `x` with `filter`, plus `bias` per output channel.
- *
- * The formats of the tensors give their layouts: NCHW or NHWC for `x`, and NCHW (out, in / groups, height, width) or
- * HWCN for `filter`. `strides` and `dilations` have four entries in the order of the axes of `x`, with 1 for batch
- * and channel. `pads` is top, bottom, left, right.
+ * @brief Flattens `x` from `axis` on, multiplies it by `w` [num_output, K], or [K, num_output] with `transpose`, and
+ * adds `b`.
  */
-REG_OP(Conv2D)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8}))
-    .INPUT(filter, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8}))
-    .OPTIONAL_INPUT(bias, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
-    .OPTIONAL_INPUT(offset_w, TensorType({DT_INT8}))
+REG_OP(FullyConnection)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT4, DT_INT8}))
+    .INPUT(w, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT4, DT_INT8}))
+    .OPTIONAL_INPUT(b, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32}))
+    .OPTIONAL_INPUT(offset_w, TensorType({DT_INT4, DT_INT8}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32}))
-    .REQUIRED_ATTR(strides, ListInt)
-    .REQUIRED_ATTR(pads, ListInt)
-    .ATTR(dilations, ListInt, {1, 1, 1, 1})
-    .ATTR(groups, Int, 1)
-    .ATTR(data_format, String, "NHWC")
+    .REQUIRED_ATTR(num_output, Int)
+    .ATTR(transpose, Bool, false)
+    .ATTR(axis, Int, 1)
     .ATTR(offset_x, Int, 0)
-    .OP_END_FACTORY_REG(Conv2D)
+    .OP_END_FACTORY_REG(FullyConnection)
+
+/** @brief The sum of products that `equation` describes, as in NumPy. */
+REG_OP(Einsum)
+    .DYNAMIC_INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
+    .REQUIRED_ATTR(equation, String)
+    .REQUIRED_ATTR(N, Int)
+    .OP_END_FACTORY_REG(Einsum)
 
 }  // namespace ge
 

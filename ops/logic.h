@@ -117,6 +117,53 @@ REG_OP(MaskedFill)
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_INT64, DT_BOOL}))
     .OP_END_FACTORY_REG(MaskedFill)
 
+/** @brief Whether each element is an infinity. */
+REG_OP(IsInf)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_BOOL}))
+    .OP_END_FACTORY_REG(IsInf)
+
+/** @brief The bits that both operands have. */
+REG_OP(BitwiseAnd)
+    .INPUT(x1, TensorType::IntegerDataType())
+    .INPUT(x2, TensorType::IntegerDataType())
+    .OUTPUT(y, TensorType::IntegerDataType())
+    .OP_END_FACTORY_REG(BitwiseAnd)
+
+/** @brief The bits that either operand has. */
+REG_OP(BitwiseOr)
+    .INPUT(x1, TensorType::IntegerDataType())
+    .INPUT(x2, TensorType::IntegerDataType())
+    .OUTPUT(y, TensorType::IntegerDataType())
+    .OP_END_FACTORY_REG(BitwiseOr)
+
+/** @brief The bits that only one operand has. */
+REG_OP(BitwiseXor)
+    .INPUT(x1, TensorType::IntegerDataType())
+    .INPUT(x2, TensorType::IntegerDataType())
+    .OUTPUT(y, TensorType::IntegerDataType())
+    .OP_END_FACTORY_REG(BitwiseXor)
+
+/** @brief Flips each bit. */
+REG_OP(Invert)
+    .INPUT(x, TensorType::IntegerDataType())
+    .OUTPUT(y, TensorType::IntegerDataType())
+    .OP_END_FACTORY_REG(Invert)
+
+/** @brief Shifts `x` left by `y` bits, a count that is clamped to the width of the type. */
+REG_OP(LeftShift)
+    .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
+    .INPUT(y, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
+    .OUTPUT(z, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
+    .OP_END_FACTORY_REG(LeftShift)
+
+/** @brief Shifts `x` right by `y` bits, keeping its sign. The count is clamped to the width of the type. */
+REG_OP(RightShift)
+    .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
+    .INPUT(y, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
+    .OUTPUT(z, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
+    .OP_END_FACTORY_REG(RightShift)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_LOGIC_H_

@@ -105,6 +105,42 @@ REG_OP(AddRmsNorm)
     .ATTR(epsilon, Float, 1e-6)
     .OP_END_FACTORY_REG(AddRmsNorm)
 
+/** @brief Normalizes each channel of each image by its own mean and variance, then scales and shifts it. */
+REG_OP(InstanceNorm)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(gamma, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(beta, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(mean, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(variance, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(data_format, String, "NDHWC")
+    .ATTR(epsilon, Float, 1e-6f)
+    .OP_END_FACTORY_REG(InstanceNorm)
+
+/** @brief Normalizes each of `num_groups` groups of the channels on axis 1, then scales and shifts each channel. */
+REG_OP(GroupNorm)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(gamma, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(beta, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(mean, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(variance, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .REQUIRED_ATTR(num_groups, Int)
+    .ATTR(data_format, String, "NHWC")
+    .ATTR(eps, Float, 0.0001f)
+    .ATTR(is_training, Bool, true)
+    .OP_END_FACTORY_REG(GroupNorm)
+
+/** @brief Relu of GroupNorm. */
+REG_OP(GroupNormRelu)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(gamma, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(beta, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .REQUIRED_ATTR(num_groups, Int)
+    .ATTR(eps, Float, 0.00001f)
+    .OP_END_FACTORY_REG(GroupNormRelu)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_NORMALIZATION_H_

@@ -109,6 +109,114 @@ REG_OP(TopKV2)
     .ATTR(largest, Bool, true)
     .OP_END_FACTORY_REG(TopKV2)
 
+/** @brief ReduceSum with `axes` as an attribute. Without any, it reduces all. */
+REG_OP(ReduceSumD)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .REQUIRED_ATTR(axes, ListInt)
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceSumD)
+
+/** @brief ReduceProd with `axes` as an attribute. Without any, it reduces all. */
+REG_OP(ReduceProdD)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .REQUIRED_ATTR(axes, ListInt)
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceProdD)
+
+/** @brief ReduceMean of `x` cast to `dtype`. */
+REG_OP(ReduceMeanWithCast)
+    .INPUT(x, "T1")
+    .INPUT(axes, "T2")
+    .OUTPUT(y, "T3")
+    .ATTR(keep_dims, Bool, false)
+    .ATTR(noop_with_empty_axes, Bool, true)
+    .ATTR(dtype, Type, DT_UNDEFINED)
+    .DATATYPE(T1, TensorType::NumberType())
+    .DATATYPE(T2, TensorType::IndexNumberType())
+    .DATATYPE(T3, TensorType::NumberType())
+    .OP_END_FACTORY_REG(ReduceMeanWithCast)
+
+/** @brief The logarithm of the sum over `axes`. */
+REG_OP(ReduceLogSum)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(axes, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceLogSum)
+
+/** @brief log(sum(exp(x))) over `axes`, without overflow. */
+REG_OP(ReduceLogSumExp)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(axes, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceLogSumExp)
+
+/** @brief The sum of squares over `axis`, or over all axes if it is empty. */
+REG_OP(SquareSumV1)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .REQUIRED_ATTR(axis, ListInt)
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(SquareSumV1)
+
+/** @brief Half the sum of all squares. */
+REG_OP(L2Loss)
+    .INPUT(x, TensorType({FloatingDataType, DT_BF16}))
+    .OUTPUT(y, TensorType({FloatingDataType, DT_BF16}))
+    .OP_END_FACTORY_REG(L2Loss)
+
+/** @brief The `p`-norm over `axes`, or over all if there are none. It is at least `epsilon`. */
+REG_OP(LpNormV2)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .ATTR(p, Float, 2.0)
+    .ATTR(axes, ListInt, {})
+    .ATTR(keepdim, Bool, false)
+    .ATTR(epsilon, Float, 1e-12f)
+    .OP_END_FACTORY_REG(LpNormV2)
+
+/** @brief The index of the first largest value along `dimension`, and that value. */
+REG_OP(ArgMaxWithValue)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32, DT_INT64}))
+    .OUTPUT(indice, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(values, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32, DT_INT64}))
+    .REQUIRED_ATTR(dimension, Int)
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ArgMaxWithValue)
+
+/** @brief The index of the first smallest value along `dimension`, and that value. */
+REG_OP(ArgMinWithValue)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32, DT_INT64}))
+    .OUTPUT(indice, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(values, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32, DT_INT64}))
+    .REQUIRED_ATTR(dimension, Int)
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ArgMinWithValue)
+
+/** @brief The `k` largest or smallest values along `dim`, and their indices. */
+REG_OP(TopK)
+    .INPUT(x, TensorType::RealNumberType())
+    .INPUT(k, TensorType({DT_INT32}))
+    .OUTPUT(values, TensorType::RealNumberType())
+    .OUTPUT(indices, TensorType({DT_INT32}))
+    .ATTR(sorted, Bool, true)
+    .ATTR(largest, Bool, true)
+    .ATTR(dim, Int, -1)
+    .OP_END_FACTORY_REG(TopK)
+
+/** @brief The values along `axis` in order, and their indices. */
+REG_OP(Sort)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8}))
+    .OUTPUT(y1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8}))
+    .OUTPUT(y2, TensorType({DT_INT32}))
+    .ATTR(axis, Int, -1)
+    .ATTR(descending, Bool, false)
+    .ATTR(stable, Bool, false)
+    .OP_END_FACTORY_REG(Sort)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_REDUCTION_H_

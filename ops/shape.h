@@ -134,6 +134,68 @@ REG_OP(Range)
     .ATTR(is_closed, Bool, false)
     .OP_END_FACTORY_REG(Range)
 
+/** @brief Merges the axes from `axis` to `end_axis`, both included. */
+REG_OP(FlattenV2)
+    .INPUT(x, TensorType::ALL())
+    .OUTPUT(y, TensorType::ALL())
+    .ATTR(axis, Int, 1)
+    .ATTR(end_axis, Int, -1)
+    .OP_END_FACTORY_REG(FlattenV2)
+
+/** @brief Squeeze with `axes` as an input. */
+REG_OP(SqueezeV3)
+    .INPUT(x, TensorType::ALL())
+    .OPTIONAL_INPUT(axes, TensorType({DT_INT64}))
+    .OUTPUT(y, TensorType::ALL())
+    .OP_END_FACTORY_REG(SqueezeV3)
+
+/** @brief Unsqueeze with `axes` as an input. */
+REG_OP(UnsqueezeV3)
+    .INPUT(x, TensorType::ALL())
+    .INPUT(axes, TensorType({DT_INT64}))
+    .OUTPUT(y, TensorType::ALL())
+    .OP_END_FACTORY_REG(UnsqueezeV3)
+
+/** @brief Transpose with `perm` as an attribute. */
+REG_OP(TransposeD)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
+                          DT_UINT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32,
+                           DT_UINT64}))
+    .REQUIRED_ATTR(perm, ListInt)
+    .OP_END_FACTORY_REG(TransposeD)
+
+/** @brief Puts the axes in `order`. Any that it leaves out follow. */
+REG_OP(Permute)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(order, ListInt, {0})
+    .OP_END_FACTORY_REG(Permute)
+
+/** @brief Broadcasts `x` with `shape`, in which a 1 or -1 yields to the size of `x`. */
+REG_OP(Expand)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_INT64, DT_UINT8, DT_BOOL}))
+    .INPUT(shape, TensorType({DT_INT16, DT_INT32, DT_INT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_INT64, DT_UINT8, DT_BOOL}))
+    .OP_END_FACTORY_REG(Expand)
+
+/** @brief A tensor of `shape`. Its elements are zero with `init`, and otherwise undefined. */
+REG_OP(Empty)
+    .INPUT(shape, TensorType({DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16,
+                           DT_UINT32, DT_UINT64, DT_BOOL}))
+    .ATTR(dtype, Int, DT_INT32)
+    .ATTR(init, Bool, 0)
+    .OP_END_FACTORY_REG(Empty)
+
+/** @brief `num` evenly spaced values from `start` to `stop`, both included. */
+REG_OP(LinSpace)
+    .INPUT(start, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_UINT8}))
+    .INPUT(stop, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_UINT8}))
+    .INPUT(num, TensorType::IndexNumberType())
+    .OUTPUT(output, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_UINT8}))
+    .OP_END_FACTORY_REG(LinSpace)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_SHAPE_H_

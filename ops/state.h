@@ -63,6 +63,22 @@ REG_OP(AssignSub)
     .ATTR(use_locking, Bool, false)
     .OP_END_FACTORY_REG(AssignSub)
 
+/** @brief A copy of `x`, which an in-place operator may change without touching the original. */
+REG_OP(TensorMove)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                          DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                           DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
+    .OP_END_FACTORY_REG(TensorMove)
+
+/** @brief Each of `x`, unchanged. */
+REG_OP(IdentityN)
+    .DYNAMIC_INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                                  DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_STRING}))
+    .DYNAMIC_OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                                   DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_STRING}))
+    .OP_END_FACTORY_REG(IdentityN)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_STATE_H_

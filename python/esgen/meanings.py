@@ -28,6 +28,10 @@ class Meaning:
     keeps_format: bool
 
 
+class PerNode(dict[str, Any]):
+    """As the default of a keyword, it gives each node a dict of its own that lasts from run to run."""
+
+
 MEANINGS: dict[str, Meaning] = {}
 
 

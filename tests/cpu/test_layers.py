@@ -8,33 +8,14 @@ import pytest
 
 from esgen import Graph, Session, ops
 from support.cpu import FLOATS, Draw, Formatted, assert_close, check, exact, ints, run
-
-torch = pytest.importorskip("torch")
-F = torch.nn.functional
+from support.pytorch import F, laid_out, n, padded, t, torch
 
 NO_DOUBLE = FLOATS[:3]
-
-
-def t(array):
-    return None if array is None else torch.from_numpy(exact(array).copy())
-
-
-def n(tensor, dtype):
-    return tensor.detach().numpy().astype(dtype)
-
-
-def laid_out(nchw, layout):
-    order = ["NCHW".index(axis) for axis in layout]
-    return nchw.transpose(order).copy() if isinstance(nchw, np.ndarray) else [nchw[axis] for axis in order]
 
 
 def same_padding(sizes, windows, strides):
     totals = [max((-(-size // s) - 1) * s + k - size, 0) for size, k, s in zip(sizes, windows, strides, strict=True)]
     return [side for total in totals for side in (total // 2, total - total // 2)]
-
-
-def padded(x, pads, value=0.0):
-    return F.pad(x, (*pads[2:], *pads[:2]), value=value)
 
 
 @pytest.mark.parametrize("dtype", [*FLOATS, np.dtype("i4"), np.dtype("i1")], ids=str)

@@ -1,4 +1,7 @@
+import csv
 from pathlib import Path
+
+import pytest
 
 from esgen.onnx import lowered_operators
 from gen_esb.readers import read_operators
@@ -18,7 +21,7 @@ def signature(operator):
 
 
 def test_each_is_described_and_lowered():
-    assert len(STARTERS) > 120
+    assert len(STARTERS) >= 350
     assert [name for name, operator in STARTERS.items() if not operator.doc] == []
     assert STARTERS.keys() - set(lowered_operators()) == set()
 
@@ -38,3 +41,12 @@ def test_data_types_are_those_of_cann_8_1(cann81_headers):
                 differences[name, port.name] = (allowed_types(ours, port), allowed_types(theirs, original))
     # CANN's list for OnesLike cannot be read: it has DI_UINT16 for DT_UINT16.
     assert differences.keys() == {("OnesLike", "x"), ("OnesLike", "y")}
+
+
+@pytest.mark.parametrize("column", ["torchair_calls", "onnx_plugin_targets", "pass_or_example_files"])
+def test_nine_in_ten_uses_of_cann_8_1_are_covered(reference_dir, column):
+    with (reference_dir / "used-operators.tsv").open(newline="") as table:
+        rows = [row for row in csv.DictReader(table, delimiter="\t") if row["in_cann_8_1"] == "1"]
+    covered = {"Data", *lowered_operators()}  # Inputs need no meaning.
+    uses = {row["operator"]: int(row[column]) for row in rows}
+    assert sum(uses[name] for name in covered & uses.keys()) >= 0.9 * sum(uses.values())

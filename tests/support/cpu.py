@@ -147,3 +147,20 @@ def check(operator, arguments, expected, *, slack=0.0, **attrs):
     # Types that its Python API cannot pass.
     if all(np.asarray(array).dtype not in (BF16, ml_dtypes.int4) for array in (*feeds, *expected)):
         assert_close(run_onnx(model.SerializeToString(), feeds), expected, slack)
+
+
+def check_in_session(operator, arguments, expected, *, slack=0.0, **attrs):
+    """Like `check`, for what does not export: a meaning in NumPy, or a parameter that is not constant."""
+    function = getattr(ops, operator) if isinstance(operator, str) else operator
+    results = run(lambda *operands: function(*operands, **attrs), *arguments)
+    assert_close(results, expected if isinstance(expected, list) else [expected], slack)
+
+
+def outputs(operator, *indexes):
+    """The operator, with only these of its outputs."""
+
+    def chosen(*operands, **attrs):
+        results = getattr(ops, operator)(*operands, **attrs)
+        return [results[index] for index in indexes]
+
+    return chosen

@@ -14,7 +14,7 @@ import numpy as np
 from esgen.graph.enums import Format, PortKind
 from esgen.graph.graph import Endpoint, Graph, InputSlot, Node
 from esgen.graph.tensor_desc import TensorDesc
-from esgen.meanings import Meaning, find_meaning
+from esgen.meanings import Meaning, PerNode, find_meaning
 from esgen.onnx.values import (
     COVERED,
     TILINGS,
@@ -301,6 +301,8 @@ def _attributes(node: Node, meaning: Meaning, prototype: Prototype | None) -> di
     for name, value in attrs.items():
         if value is inspect.Parameter.empty:
             raise ValueError(f"the attribute {name} is not set, and no imported prototype gives it a default")
+        if isinstance(value, PerNode):
+            attrs[name] = PerNode()
     return attrs
 
 

@@ -16,14 +16,16 @@ from esgen.graph.enums import DataType, Format
 
 Dims = tuple[int | None, ...]  # None: known only when the graph runs. The rank is always known.
 
-BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+_Dtypes = frozenset[np.dtype[Any]]
+
+BFLOAT16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
 INT4: np.dtype[Any] = np.dtype(ml_dtypes.int4)  # ONNX Runtime has no kernels for it, so in a model it is int8.
-BOOLS = frozenset({np.dtype(bool)})
-HALVES = frozenset({BFLOAT16, np.dtype("f2")})
-FLOATS = HALVES | {np.dtype("f4"), np.dtype("f8")}
-INTEGERS = frozenset(np.dtype(f"{sign}{size}") for sign in "iu" for size in (1, 2, 4, 8))
-NUMBERS = FLOATS | INTEGERS
-COVERED = NUMBERS | BOOLS | {INT4}
+BOOLS: _Dtypes = frozenset({np.dtype(bool)})
+HALVES: _Dtypes = frozenset({BFLOAT16, np.dtype("f2")})
+FLOATS: _Dtypes = HALVES | {np.dtype("f4"), np.dtype("f8")}
+INTEGERS: _Dtypes = frozenset(np.dtype(f"{sign}{size}") for sign in "iu" for size in (1, 2, 4, 8))
+NUMBERS: _Dtypes = FLOATS | INTEGERS
+COVERED: _Dtypes = NUMBERS | BOOLS | {INT4}
 
 # ONNX Runtime has few kernels for narrow types. Each of these holds its narrow one exactly.
 _WIDER: dict[np.dtype[Any], str] = {

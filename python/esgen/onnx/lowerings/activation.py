@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from esgen.onnx.axes import counting, sizes_of
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.arithmetic import maximum, minimum
+from esgen.onnx.lowerings.functions import expm1, log1p
 from esgen.onnx.lowerings.operands import (
     axis_of,
     computed,
@@ -19,8 +21,11 @@ from esgen.onnx.lowerings.operands import (
     size_of,
     sum_over,
 )
+from esgen.onnx.lowerings.reduction import first_extreme
 from esgen.onnx.table import lowering
 from esgen.onnx.values import FLOATS, NUMBERS, Value, layout_of
+
+GELU_SCALE, GELU_CUBIC = math.sqrt(8 / math.pi), 0.044715
 
 same_in_onnx("Tanh", dtypes=FLOATS)
 same_in_onnx("Softplus", dtypes=FLOATS)
@@ -58,9 +63,17 @@ def prelu(op: Op, x: Value, weight: Value) -> Value:
 
 @elementwise("Elu", dtypes=FLOATS)
 def elu(op: Op, x: Value, *, alpha: float, scale: float, input_scale: float) -> Value:
-    exponent = x * input_scale
-    expm1 = op.emit("Tanh", exponent / 2) * (op.emit("Exp", exponent) + 1)  # exp(x) - 1 would cancel near zero.
-    return _where_positive(op, x, expm1 * alpha) * scale
+    return _where_positive(op, x, expm1(op, x * input_scale) * alpha) * scale
+
+
+@elementwise("Selu")
+def selu(op: Op, x: Value) -> Value:
+    return elu(op, x, alpha=1.6732632423543772, scale=1.0507009873554805, input_scale=1)
+
+
+@elementwise("Celu")
+def celu(op: Op, x: Value, *, alpha1: float, alpha2: float, alpha3: float) -> Value:
+    return op.emit("Where", x > 0, x * alpha3, expm1(op, x / alpha2) * alpha1)
 
 
 def _where_positive(op: Op, x: Value, otherwise: Value) -> Value:
@@ -91,13 +104,75 @@ def swish(op: Op, x: Value, *, scale: float) -> Value:
 @elementwise("Gelu", dtypes=FLOATS)
 def gelu(op: Op, x: Value) -> Value:
     # CANN's kernel is the tanh form, and (1 + tanh(u)) / 2 is sigmoid(2u).
-    return x * sigmoid(op, math.sqrt(8 / math.pi) * x * (1 + 0.044715 * x * x))
+    return x * sigmoid(op, GELU_SCALE * x * (1 + GELU_CUBIC * x * x))
+
+
+@elementwise("FastGelu")
+def fast_gelu(op: Op, x: Value) -> Value:
+    return swish(op, x, scale=1.702)
+
+
+def _softplus(op: Op, x: Value) -> Value:
+    return op.emit("Relu", x) + log1p(op, op.emit("Exp", -op.emit("Abs", x)))
+
+
+@elementwise("SoftplusV2")
+def softplus_v2(op: Op, x: Value, *, beta: float, threshold: float) -> Value:
+    return op.emit("Where", x * beta > threshold, x, _softplus(op, x * beta) / beta)
+
+
+@elementwise("LogSigmoid")
+def log_sigmoid(op: Op, x: Value) -> Value:
+    return -_softplus(op, -x)
+
+
+@elementwise("Mish")
+def mish(op: Op, x: Value) -> Value:
+    return x * op.emit("Tanh", _softplus(op, x))
+
+
+@elementwise("Softsign")
+def softsign(op: Op, x: Value) -> Value:
+    return x / (1 + op.emit("Abs", x))
+
+
+@elementwise("Shrink")
+def shrink(op: Op, x: Value, *, lambd: float, bias: float) -> Value:
+    return op.where(op.emit("LessOrEqual", op.emit("Abs", x), lambd), 0, x - op.emit("Sign", x) * bias)
+
+
+@elementwise("HardShrink")
+def hard_shrink(op: Op, x: Value, *, lambd: float) -> Value:
+    return shrink(op, x, lambd=lambd, bias=0)
+
+
+@elementwise("SoftShrink")
+def soft_shrink(op: Op, x: Value, *, lambd: float) -> Value:
+    return shrink(op, x, lambd=lambd, bias=lambd)
+
+
+@elementwise("Threshold")
+def threshold(op: Op, x: Value, *, threshold: float) -> Value:
+    return (x > threshold).cast(x.dtype)
+
+
+@lowering("ThresholdV2")
+def threshold_v2(op: Op, x: Value, threshold: Value, value: Value | None) -> Value:
+    wide, limit = x.widened(), scalar(op, threshold, "threshold").widened()
+    return op.where((wide < limit) | wide.equals(limit), 0 if value is None else scalar(op, value, "value"), x)
+
+
+@lowering("HardMax")
+def hard_max(op: Op, x: Value, *, axis: int) -> Value:
+    axis = axis_of(axis, x.rank)
+    places = counting(op, sizes_of(op, x)[axis], trailing=x.rank - axis - 1)
+    return first_extreme(op, "ArgMax", x, axis).equals(places).cast(x.dtype)
 
 
 @lowering("SoftmaxV2")
 def softmax(op: Op, x: Value, *, axes: Sequence[int], half_to_float: bool) -> Value:
     dtype = np.float32 if half_to_float and x.dtype == np.float16 else x.dtype
-    wide, over = computed(x, FLOATS), _softmax_axes(axes, x)
+    wide, over = computed(x, FLOATS), softmax_axes(axes, x)
     if len(over) == 1:
         return op.emit("Softmax", wide, axis=over[0]).cast(dtype)
     powers = op.emit("Exp", wide - op.emit("ReduceMax", wide, over))
@@ -106,12 +181,12 @@ def softmax(op: Op, x: Value, *, axes: Sequence[int], half_to_float: bool) -> Va
 
 @lowering("LogSoftmaxV2")
 def log_softmax(op: Op, logits: Value, *, axes: Sequence[int]) -> Value:
-    wide, over = computed(logits, FLOATS), _softmax_axes(axes, logits)
+    wide, over = computed(logits, FLOATS), softmax_axes(axes, logits)
     shifted = wide - op.emit("ReduceMax", wide, over)
     return (shifted - op.emit("Log", sum_over(op, op.emit("Exp", shifted), over))).cast(logits.dtype)
 
 
-def _softmax_axes(axes: Sequence[int], x: Value) -> list[int]:
+def softmax_axes(axes: Sequence[int], x: Value) -> list[int]:
     if not axes:
         raise ValueError("empty axes are not covered")
     return sorted({axis_of(axis, x.rank) for axis in axes})

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from functools import reduce
 from operator import add, mul
-from typing import Any
 
 import numpy as np
 
 from esgen.onnx.convert import Op
+from esgen.onnx.lowerings.casts import to_integers
 from esgen.onnx.lowerings.operands import (
     computed,
     elementwise,
@@ -17,16 +17,18 @@ from esgen.onnx.lowerings.operands import (
     promoted,
     same_dtype,
     same_in_onnx,
+    scalar,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import BOOLS, FLOATS, INTEGERS, NUMBERS, Value, covered_dtype
+from esgen.onnx.values import BOOLS, FLOATS, NUMBERS, Value
 
 for _name in ("Add", "Mul"):
     same_in_onnx(_name, common=half_with_single)
 for _name in ("Sub", "Abs"):
     same_in_onnx(_name, dtypes=NUMBERS)
-for _name in ("Sqrt", "Reciprocal", "Sin", "Cos", "Floor", "Ceil"):
+for _name in ("Reciprocal", "Floor", "Ceil"):
     same_in_onnx(_name, dtypes=FLOATS)
+same_in_onnx("Inv", "Reciprocal")
 
 
 # ONNX Runtime 1.23, the last for Python 3.10, misjudges some int64 values in Max, Min, Clip and Sign.
@@ -45,7 +47,7 @@ def sign(op: Op, x: Value) -> Value:
     return (x > 0).cast(x.dtype) - (x < 0).cast(x.dtype)  # Which is 0 for NaN, as in CANN.
 
 
-@lowering("AddN")
+@lowering("AddN", "AccumulateNV2")
 def add_n(op: Op, x: list[Value], *, N: int) -> Value:
     expect_count(x, N)
     same_dtype(*x)
@@ -83,19 +85,61 @@ def squared_difference(op: Op, x1: Value, x2: Value) -> Value:
     return square(op, x1 - x2)
 
 
-@elementwise("Rsqrt", dtypes=FLOATS)
-def rsqrt(op: Op, x: Value) -> Value:
-    return 1 / op.emit("Sqrt", x)
-
-
-@elementwise("Erf", dtypes=FLOATS)
-def erf(op: Op, x: Value) -> Value:
-    return op.where(op.emit("IsNaN", x), x, op.emit("Erf", x))  # ONNX Runtime 1.23 gives 1 for NaN.
-
-
 @elementwise("ClipByValue", dtypes=NUMBERS)
 def clip_by_value(op: Op, x: Value, low: Value, high: Value) -> Value:
     return maximum(op, minimum(op, x, high), low)
+
+
+@elementwise("ClipByValueV2")
+def clip_by_value_v2(op: Op, x: Value, low: Value, high: Value) -> Value:
+    return minimum(op, maximum(op, x, low), high)
+
+
+@elementwise("NanToNum")
+def nan_to_num(op: Op, x: Value, *, nan: float, posinf: float, neginf: float) -> Value:
+    finite = op.where(x.equals(math.inf), posinf, op.where(x.equals(-math.inf), neginf, x))
+    return op.where(op.emit("IsNaN", x), nan, finite)
+
+
+@elementwise("Axpy")
+def axpy(op: Op, x1: Value, x2: Value, *, alpha: float) -> Value:
+    if x1.dtype in FLOATS or float(alpha).is_integer():
+        return x1 + x2 * alpha
+    return to_integers(op, x1.cast(np.float32) + x2.cast(np.float32) * alpha, x1.dtype)
+
+
+@elementwise("AxpyV2", common=promoted)
+def axpy_v2(op: Op, x1: Value, x2: Value, alpha: Value) -> Value:
+    return x1 + x2 * alpha
+
+
+@lowering("Addcmul")
+def addcmul(op: Op, input_data: Value, x1: Value, x2: Value, value: Value) -> Value:
+    base = input_data.widened()
+    return (base + scalar(op, value, "value").cast(base.dtype) * x1.widened() * x2.widened()).cast(input_data.dtype)
+
+
+@lowering("Addcdiv")
+def addcdiv(op: Op, input_data: Value, x1: Value, x2: Value, value: Value) -> Value:
+    base = input_data.widened()
+    step = real_div(op, scalar(op, value, "value").cast(base.dtype) * x1.widened(), x2.widened())
+    return (base + step).cast(input_data.dtype)
+
+
+@elementwise("Lerp")
+def lerp(op: Op, start: Value, end: Value, weight: Value) -> Value:
+    span = end - start  # From the nearer end, so that a weight of 1 gives exactly `end`.
+    return op.where(op.emit("Abs", weight) < 0.5, start + weight * span, end - span * (1 - weight))
+
+
+@elementwise("MulNoNan")
+def mul_no_nan(op: Op, x1: Value, x2: Value) -> Value:
+    return op.where(x2.equals(0), 0, x1 * x2)
+
+
+@elementwise("DivNoNan")
+def div_no_nan(op: Op, x1: Value, x2: Value) -> Value:
+    return op.where(x2.equals(0), 0, div(op, x1, op.where(x2.equals(0), 1, x2)))
 
 
 @lowering("RealDiv")
@@ -117,10 +161,12 @@ def real_div(op: Op, x1: Value, x2: Value) -> Value:
 
 @elementwise("TruncateDiv", dtypes=NUMBERS)
 def truncate_div(op: Op, x1: Value, x2: Value) -> Value:
-    quotient = real_div(op, x1, x2)
-    if x1.dtype not in FLOATS:
-        return quotient
-    return op.where(quotient < 0, op.emit("Ceil", quotient), op.emit("Floor", quotient))
+    return trunc(op, real_div(op, x1, x2))
+
+
+@elementwise("Trunc")
+def trunc(op: Op, x: Value) -> Value:
+    return op.where(x < 0, op.emit("Ceil", x), op.emit("Floor", x)) if x.dtype in FLOATS else x
 
 
 @elementwise("FloorDiv", dtypes=NUMBERS)
@@ -136,7 +182,7 @@ def div(op: Op, x1: Value, x2: Value) -> Value:
     return x1 / x2 if x1.dtype in FLOATS else floor_div(op, x1, x2)
 
 
-@elementwise("Mod", dtypes=NUMBERS)
+@elementwise("Mod", "TruncateMod", dtypes=NUMBERS)
 def mod(op: Op, x1: Value, x2: Value) -> Value:
     # ONNX Runtime takes integers through double here, and loses their low bits.
     return op.emit("Mod", x1, x2, fmod=1) if x1.dtype in FLOATS else x1 - real_div(op, x1, x2) * x2
@@ -166,51 +212,11 @@ def pow_(op: Op, x1: Value, x2: Value) -> Value:
     return power
 
 
-@elementwise("Exp", dtypes=FLOATS)
-def exp(op: Op, x: Value, *, base: float, scale: float, shift: float) -> Value:
-    exponent = _affine(x, scale, shift)
-    return op.emit("Exp", exponent) if base == -1 else op.emit("Pow", _positive(base), exponent)
-
-
-@elementwise("Log", dtypes=FLOATS)
-def log(op: Op, x: Value, *, base: float, scale: float, shift: float) -> Value:
-    natural = op.emit("Log", _affine(x, scale, shift))
-    return natural if base == -1 else natural / math.log(_positive(base))
-
-
-def _affine(x: Value, scale: float, shift: float) -> Value:
-    return x if (scale, shift) == (1, 0) else x * scale + shift
-
-
-def _positive(base: float) -> float:
-    if not base > 0:
-        raise ValueError(f"base must be positive, or -1 for e; not {base}")
-    return base
-
-
-@elementwise("Round", dtypes=NUMBERS)
-def round_(op: Op, x: Value, *, decimals: int) -> Value:
+@elementwise("Round", "Rint", dtypes=NUMBERS)
+def round_(op: Op, x: Value, *, decimals: int = 0) -> Value:
     if decimals == 0:
         return op.emit("Round", x) if x.dtype in FLOATS else x
     if x.dtype not in FLOATS or abs(decimals) > 38:  # 10 ** 39 is beyond float32.
         raise ValueError(f"decimals={decimals} is not covered for this data type")
     unit = 10.0 ** abs(decimals)
     return op.emit("Round", x * unit) / unit if decimals > 0 else op.emit("Round", x / unit) * unit
-
-
-@lowering("Cast")
-def cast(op: Op, x: Value, *, dst_type: int) -> Value:
-    dtype = covered_dtype(dst_type)
-    return to_integers(op, x, dtype) if x.dtype in FLOATS and dtype in INTEGERS else x.cast(dtype)
-
-
-def to_integers(op: Op, x: Value, dtype: np.dtype[Any]) -> Value:
-    """Floats, rounded toward zero as CANN's Cast does. C++, and so ONNX Runtime, leaves the edge cases undefined."""
-    saturates = dtype in (np.int32, np.int64, np.uint64) or (x.dtype, dtype) == (np.float16, np.int16)
-    limits, bounds = np.iinfo(dtype), np.iinfo(dtype if saturates else np.int64)  # Between the two, it wraps around.
-    wide = x.widened()
-    inside = op.emit("Clip", wide, float(bounds.min), float(bounds.max + 1))
-    too_large = wide > float(np.nextafter(wide.dtype.type(bounds.max + 1), 0))
-    whole = op.emit("Where", too_large | op.emit("IsNaN", wide), 0, inside).cast(bounds.dtype).cast(dtype)
-    whole = op.where(too_large, op.constant(limits.max, dtype), whole)
-    return whole if saturates else op.where(wide < float(bounds.min), op.constant(limits.min, dtype), whole)

@@ -4,24 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from esgen.graph.enums import Format
+from esgen.onnx.axes import reshaped, swapped
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import (
-    channel_axis,
-    computed,
-    expect_window_fits,
-    explicit_pads,
-    fixed,
-    image_layout,
-    onnx_pads,
-    per_channel,
-    same_dtype,
-    same_pads,
-    spatial,
-    transposed,
-)
+from esgen.onnx.lowerings.operands import channel_axis, computed, fixed_sizes, per_channel, same_dtype, scalar
 from esgen.onnx.table import lowering
-from esgen.onnx.values import FLOATS, NUMBERS, Value, layout_of
+from esgen.onnx.values import FLOATS, NUMBERS, TensorType, Value
 
 _MATRIX_DTYPES = FLOATS | {np.dtype(name) for name in ("int8", "int32", "int64")}
 
@@ -45,14 +32,10 @@ def batch_matmul(op: Op, x1: Value, x2: Value, bias: Value | None, *, adj_x1: bo
     if x1.rank == x2.rank == 2 and x1.dtype in FLOATS:
         product = op.emit("Gemm", left, right, transA=int(adj_x1), transB=int(adj_x2))
     else:
-        product = op.emit("MatMul", _swapped(op, left) if adj_x1 else left, _swapped(op, right) if adj_x2 else right)
+        product = op.emit("MatMul", swapped(op, left) if adj_x1 else left, swapped(op, right) if adj_x2 else right)
     if bias is not None:
         product += per_channel(op, bias, "bias", product, product.rank - 1)
     return product if x1.dtype == np.int8 else product.cast(x1.dtype)
-
-
-def _swapped(op: Op, x: Value) -> Value:
-    return op.emit("Transpose", x, perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2])
 
 
 @lowering("BiasAdd")
@@ -62,51 +45,46 @@ def bias_add(op: Op, x: Value, bias: Value, *, data_format: str) -> Value:
     return (wide + per_channel(op, bias, "bias", wide, channel)).cast(x.dtype)
 
 
-@lowering("Conv2D")
-def conv2d(
-    op: Op,
-    x: Value,
-    filter: Value,
-    bias: Value | None,
-    *,
-    strides: Sequence[int],
-    pads: Sequence[int],
-    dilations: Sequence[int],
-    groups: int,
-    data_format: str,
-    padding: str = "",  # The prototype lacks these two, but GE's TensorFlow and ONNX importers set them.
-    auto_pad: str = "NOTSET",
+@lowering("GEMM")
+def gemm(
+    op: Op, a: Value, b: Value, c: Value, alpha: Value, beta: Value, *, transpose_a: bool, transpose_b: bool
 ) -> Value:
-    if padding not in ("", "EXPLICIT", "SAME", "VALID") or auto_pad != "NOTSET":
-        raise ValueError(f"padding={padding!r} with auto_pad={auto_pad!r} is not covered")
-    same_dtype(x, filter)
-    if op.input_formats[:2] == [Format.FORMAT_ND, Format.FORMAT_NCHW] and data_format != "NCHW":
-        raise ValueError("filter is NCHW, but x has no format and data_format is not NCHW; give x a format")
-    layout = image_layout(op, x, layout_of(op.input_formats[0]) or data_format)
-    image = transposed(op, computed(x, FLOATS), layout, "NCHW")
-    weights = transposed(op, filter.widened(), _filter_layout(filter, op.input_formats[1], layout), "NCHW")
-    filters, depth, *window = (fixed(size, "the shape of filter") for size in weights.shape)
-    if groups < 1 or filters % groups or image.shape[1] not in (None, depth * groups):
-        raise ValueError(f"{filters} filters of {depth} channels in {groups} groups do not fit x, read as {layout}")
-
-    steps, gaps = spatial(strides, layout, "strides"), spatial(dilations, layout, "dilations")
-    spans = [(size - 1) * gap + 1 for size, gap in zip(window, gaps, strict=True)]
-    if padding == "SAME":
-        margins = list(map(same_pads, image.shape[2:], spans, steps))
-    else:
-        margins = explicit_pads([0] * 4 if padding == "VALID" else pads)
-    for size, span, margin in zip(image.shape[2:], spans, margins, strict=True):
-        expect_window_fits(size, span, margin)
-    y = op.emit("Conv", image, weights, strides=steps, dilations=gaps, group=groups, pads=onnx_pads(margins))
-    if bias is not None:
-        y += per_channel(op, bias, "bias", y, axis=1)
-    return transposed(op, y, "NCHW", layout).cast(x.dtype)
+    product = matmul(op, a.widened(), b.widened(), None, transpose_x1=transpose_a, transpose_x2=transpose_b)
+    wide = c.widened()
+    alpha, beta = (scalar(op, factor, "alpha and beta").cast(wide.dtype) for factor in (alpha, beta))
+    return (alpha * product.cast(wide.dtype) + beta * wide).cast(c.dtype)
 
 
-def _filter_layout(filter: Value, format: Format, image: str) -> str:
-    if filter.rank != 4:
-        raise ValueError("filter must have four axes")
-    layout = layout_of(format) or ("NCHW" if image == "NCHW" else None)
-    if layout not in ("NCHW", "NHWC", "HWCN"):
-        raise ValueError(f"x is read as {image}, so filter needs a format: FORMAT_HWCN, FORMAT_NCHW or FORMAT_NHWC")
-    return layout
+@lowering("FullyConnection", keeps_format=False)
+def fully_connection(
+    op: Op, x: Value, w: Value, b: Value | None, *, num_output: int, transpose: bool, axis: int
+) -> Value:
+    rows = op.emit("Flatten", x, axis=axis)
+    weights = op.emit("Flatten", w, axis=w.rank - 1 if transpose else 1)
+    y = matmul(op, rows, weights, b, transpose_x1=False, transpose_x2=not transpose)
+    return y if axis == 1 else reshaped(op, y, *fixed_sizes(x)[:axis], num_output)
+
+
+@lowering("Einsum", keeps_format=False)
+def einsum(op: Op, x: list[Value], *, equation: str, N: int) -> Value:
+    terms = [each.widened() for each in x]
+    # ONNX's own inference tells only the rank, and ends the process on some equations that NumPy refuses.
+    blanks = [np.broadcast_to(False, fixed_sizes(each)) for each in x]
+    np.einsum_path(equation, *blanks)
+    return op.emit_typed("Einsum", terms, {"equation": equation}, [_einsum_type(equation, terms)])[0].cast(x[0].dtype)
+
+
+def _einsum_type(equation: str, terms: Sequence[Value]) -> TensorType:
+    sources, arrow, target = equation.replace(" ", "").partition("->")
+    sizes: dict[str, int] = {}
+    batch: tuple[int, ...] = ()
+    for letters, term in zip(sources.split(","), terms, strict=True):
+        before, _, after = letters.partition("...")
+        dims, stop = fixed_sizes(term), term.rank - len(after)
+        batch = np.broadcast_shapes(batch, tuple(dims[len(before) : stop]))
+        for letter, size in zip(before + after, dims[: len(before)] + dims[stop:], strict=True):
+            sizes[letter] = size if sizes.get(letter, 1) == 1 else sizes[letter]
+    if not arrow:
+        target = "..." + "".join(letter for letter in sorted(sizes) if sources.count(letter) == 1)
+    before, _, after = target.partition("...")
+    return TensorType(terms[0].dtype, (*map(sizes.get, before), *batch, *map(sizes.get, after)))

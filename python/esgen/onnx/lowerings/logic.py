@@ -1,8 +1,12 @@
 from __future__ import annotations
 
 import math
+from typing import Any
+
+import numpy as np
 
 from esgen.onnx.convert import Op
+from esgen.onnx.lowerings.arithmetic import maximum, minimum
 from esgen.onnx.lowerings.operands import elementwise, expect_shape, filler_for, promoted, same_dtype, same_in_onnx
 from esgen.onnx.table import lowering
 from esgen.onnx.values import BOOLS, COVERED, FLOATS, Value
@@ -10,6 +14,10 @@ from esgen.onnx.values import BOOLS, COVERED, FLOATS, Value
 for _name in ("Equal", "Greater"):
     same_in_onnx(_name, dtypes=COVERED)
 same_in_onnx("Less", common=promoted)
+for _name in ("BitwiseAnd", "BitwiseOr", "BitwiseXor"):
+    same_in_onnx(_name)
+same_in_onnx("Invert", "BitwiseNot")
+same_in_onnx("IsInf")
 same_in_onnx("IsNan", "IsNaN", dtypes=FLOATS)
 
 
@@ -46,6 +54,24 @@ def logical_or(op: Op, x1: Value, x2: Value) -> Value:
 @lowering("LogicalNot")
 def logical_not(op: Op, x: Value) -> Value:
     return ~_boolean(x, "x")
+
+
+def _shifted(op: Op, bits: Value, count: Value, dtype: np.dtype[Any], direction: str) -> Value:
+    """CANN clamps the count to the bits of the type."""
+    places = minimum(op, maximum(op, count.widened(), 0), 8 * dtype.itemsize - 1)
+    return op.emit("BitShift", bits.cast(np.uint64), places.cast(np.uint64), direction=direction).cast(np.int64)
+
+
+@lowering("LeftShift")
+def left_shift(op: Op, x: Value, y: Value) -> Value:
+    return _shifted(op, x, y, x.dtype, "LEFT").cast(x.dtype)
+
+
+@lowering("RightShift")
+def right_shift(op: Op, x: Value, y: Value) -> Value:
+    signs = -(x.widened() < 0).cast(np.int64)  # ONNX shifts only zeros in, so negative numbers are inverted meanwhile.
+    shifted = _shifted(op, op.emit("BitwiseXor", x.cast(np.int64), signs), y, x.dtype, "RIGHT")
+    return op.emit("BitwiseXor", shifted, signs).cast(x.dtype)
 
 
 @lowering("SelectV2")

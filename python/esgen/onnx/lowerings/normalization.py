@@ -1,7 +1,13 @@
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
+from esgen import ops
+from esgen.graph.builder import TensorHolder
+from esgen.meanings import composite
+from esgen.onnx.axes import flattened, reshaped
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import (
     axis_of,
@@ -9,11 +15,13 @@ from esgen.onnx.lowerings.operands import (
     computed,
     count_over,
     expect_shape,
+    fixed_sizes,
     known_ints,
     mean_over,
     per_channel,
     same_dtype,
 )
+from esgen.onnx.lowerings.windows import Layout
 from esgen.onnx.table import lowering
 from esgen.onnx.values import FLOATS, Value, layout_of, may_equal
 
@@ -55,10 +63,48 @@ def batch_norm(
 
 @lowering("BNInfer")
 def bn_infer(op: Op, x: Value, scale: Value, offset: Value, mean: Value, variance: Value, *, epsilon: float) -> Value:
-    layout = layout_of(op.input_formats[0])
-    if layout is None:
-        raise ValueError("x needs a format, FORMAT_NCHW or FORMAT_NHWC, to tell its channel axis")
-    return _normalize_channels(op, x, channel_axis(op, x, layout), scale, offset, mean, variance, epsilon)
+    channel = Layout.of_input(op, None).letters.index("C")
+    return _normalize_channels(op, x, channel, scale, offset, mean, variance, epsilon)
+
+
+@lowering("InstanceNorm")
+def instance_norm(op: Op, x: Value, gamma: Value, beta: Value, *, data_format: str, epsilon: float) -> list[Value]:
+    wide, channel = x.widened(), 1 if data_format == "ND" else channel_axis(op, x, data_format)
+    mean, variance = _moments(op, wide, [axis for axis in range(1, x.rank) if axis != channel])
+    y = _scaled(op, (wide - mean) * _rstd(op, variance, epsilon), gamma, beta, channel)
+    return [y.cast(x.dtype), mean.cast(gamma.dtype), variance.cast(gamma.dtype)]
+
+
+@lowering("GroupNorm")
+def group_norm(
+    op: Op,
+    x: Value,
+    gamma: Value,
+    beta: Value,
+    *,
+    num_groups: int,
+    eps: float,
+    data_format: str = "",
+    is_training: bool = True,
+) -> list[Value]:
+    """CANN's kernel takes the channels from axis 1, whatever `data_format` says."""
+    if (layout := layout_of(op.input_formats[0]) or "NC")[1] != "C":
+        raise ValueError(f"x has the format {layout}, but the channels must be on axis 1")
+    batch, channels, *sizes = fixed_sizes(x)
+    groups = reshaped(op, x.widened(), batch, num_groups, channels // num_groups * math.prod(sizes))
+    mean, variance = _moments(op, groups, [2])
+    y = _scaled(op, reshaped(op, (groups - mean) * _rstd(op, variance, eps), batch, channels, *sizes), gamma, beta, 1)
+    return [each.cast(x.dtype) for each in (y, op.emit("Squeeze", mean, [2]), op.emit("Squeeze", variance, [2]))]
+
+
+@composite("GroupNormRelu")
+def group_norm_relu(x: TensorHolder, gamma: TensorHolder, beta: TensorHolder, *, num_groups: int, eps: float) -> Any:
+    return ops.Relu(ops.GroupNorm(x, gamma, beta, num_groups=num_groups, data_format="NCHW", eps=eps).y)
+
+
+def _scaled(op: Op, x: Value, gamma: Value, beta: Value, channel: int) -> Value:
+    gamma, beta = (per_channel(op, flattened(op, each), "gamma and beta", x, channel) for each in (gamma, beta))
+    return x * gamma + beta
 
 
 def _normalize_channels(

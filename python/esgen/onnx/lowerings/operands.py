@@ -116,6 +116,10 @@ def fixed(size: int | None, what: str) -> int:
     return size
 
 
+def fixed_sizes(x: Value, start: int = 0) -> list[int]:
+    return [fixed(size, "the shape") for size in x.shape[start:]]
+
+
 def axis_of(axis: int, rank: int) -> int:
     if not -rank <= axis < rank:
         raise ValueError(f"axis {axis} is out of range for rank {rank}")
@@ -129,6 +133,14 @@ def indices_of(value: Value, what: str) -> Value:
     if value.dtype == np.uint64:  # A wrapped index would count from the end.
         return value.emitter.checked(signed, signed < 0, f"{what} must fit in int64")
     return signed
+
+
+def in_range(op: Op, indices: Value, x: Value, axes: int | Sequence[int], negative: bool) -> Value:
+    indices = indices_of(indices, "the indices")
+    shape, where = op.shape_of(x), np.array(axes, np.int64)
+    sizes = op.emit("Gather", shape, op.constant(where)) if shape.array is None else op.constant(shape.array[where])
+    outside = ~(indices < sizes) | (indices < (-sizes if negative else 0))
+    return op.checked(indices, outside, f"an index is {'' if negative else 'negative or '}out of range for {x}")
 
 
 def known_ints(op: Op, value: Value, what: str) -> list[int]:
@@ -178,18 +190,6 @@ def transposed(op: Op, x: Value, source: str, target: str) -> Value:
     return x if source == target else op.emit("Transpose", x, perm=[source.index(axis) for axis in target])
 
 
-def image_layout(op: Op, x: Value, data_format: str) -> str:
-    """The layout of the first input, for operators that name it in an attribute."""
-    if data_format not in ("NCHW", "NHWC"):
-        raise ValueError(f"data_format {data_format!r} is not covered")
-    if x.rank != 4:
-        raise ValueError("x must have four axes")
-    if (layout := layout_of(op.input_formats[0])) not in (None, data_format):
-        raise ValueError(f"x has the format {layout}, but data_format is {data_format}")
-    op.output_format = Format[f"FORMAT_{data_format}"]
-    return data_format
-
-
 def channel_axis(op: Op, x: Value, data_format: str) -> int:
     """For operators that only ask whether the channels come second or last, whatever the rank."""
     if data_format not in ("NHWC", "NCHW", "NDHWC", "NCDHW"):
@@ -203,36 +203,6 @@ def channel_axis(op: Op, x: Value, data_format: str) -> int:
     if len(data_format) == x.rank:
         op.output_format = Format[f"FORMAT_{data_format}"]
     return channel
-
-
-def spatial(values: Sequence[int], layout: str, what: str) -> list[int]:
-    """The height and width entries of a window attribute."""
-    named = dict(zip(layout, values, strict=False))
-    if len(values) != 4 or named["N"] != 1 or named["C"] != 1 or min(values) < 1:
-        raise ValueError(f"{what} must be four positive numbers in {layout} order, with 1 for N and C; not {values}")
-    return [named["H"], named["W"]]
-
-
-def explicit_pads(pads: Sequence[int]) -> list[tuple[int, int]]:
-    if len(pads) != 4 or min(pads) < 0:
-        raise ValueError(f"pads must be four numbers (top, bottom, left, right), none negative; not {pads}")
-    return [(pads[0], pads[1]), (pads[2], pads[3])]
-
-
-def same_pads(size: int | None, window: int, stride: int) -> tuple[int, int]:
-    """TensorFlow's SAME: enough for ceil(size / stride) windows, with the odd cell at the end."""
-    last = 1 if stride == 1 else (fixed(size, "with SAME padding and a stride, the image size") - 1) % stride + 1
-    total = max(window - last, 0)
-    return total // 2, total - total // 2
-
-
-def onnx_pads(pads: Sequence[tuple[int, int]]) -> list[int]:
-    return [before for before, _ in pads] + [after for _, after in pads]
-
-
-def expect_window_fits(size: int | None, window: int, pads: tuple[int, int]) -> None:
-    if size is not None and size + sum(pads) < window:
-        raise ValueError(f"a window of {window} does not fit in the padded size {size + sum(pads)}")
 
 
 def along_axis(op: Op, vector: Value, what: str, x: Value, axis: int) -> Value:

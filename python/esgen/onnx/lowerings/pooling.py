@@ -1,31 +1,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import (
-    computed,
-    expect_window_fits,
-    explicit_pads,
-    fixed,
-    image_layout,
-    mean_over,
-    onnx_pads,
-    same_pads,
-    spatial,
-    sum_over,
-    transposed,
-)
-from esgen.onnx.lowerings.reduction import extreme
+from esgen.onnx.lowerings.operands import fixed, fixed_sizes, mean_over, sum_over
+from esgen.onnx.lowerings.reduction import extreme, norm
+from esgen.onnx.lowerings.windows import Ints, Layout, Pads, expect_window_fits, onnx_pads, padded, same_pads, spans
 from esgen.onnx.table import lowering
-from esgen.onnx.values import FLOATS, Value
+from esgen.onnx.values import Value, layout_of
 
-_Ints = Sequence[int]
 _NO_PADS = (0, 0, 0, 0)
 
 
@@ -33,33 +21,66 @@ _NO_PADS = (0, 0, 0, 0)
 class _Windows:
     sizes: list[int]
     strides: list[int]
-    pads: list[tuple[int, int]]  # With what ceil_mode adds.
-    overhangs: bool = False  # ceil_mode lets a last window reach beyond the padding,
-    drops_last: bool = False  # or would add one that starts in it.
+    dilations: list[int]
+    pads: Pads
+    overhangs: list[int]  # How far ceil_mode lets the last window reach beyond the padding.
+    drops_last: bool = False  # ceil_mode would add a window that starts in the padding.
 
-    def attrs(self) -> dict[str, Any]:
-        return {"kernel_shape": self.sizes, "strides": self.strides, "pads": onnx_pads(self.pads)}
+    @property
+    def all_pads(self) -> Pads:
+        return [(before, after + more) for (before, after), more in zip(self.pads, self.overhangs, strict=True)]
 
 
-def _windows(image: Value, layout: str, ksize: _Ints, strides: _Ints, mode: str, pads: _Ints, ceil: bool) -> _Windows:
+def _windows(
+    image: Value, layout: Layout, ksize: Ints, strides: Ints, mode: str, pads: Ints, ceil: bool, dilations: Ints = ()
+) -> _Windows:
     if mode not in ("SAME", "VALID", "CALCULATED") or (ceil and mode == "VALID"):
         raise ValueError(f"the padding {mode!r}{' with ceil_mode' if ceil else ''} is not covered")
-    margins = explicit_pads(pads if mode == "CALCULATED" else _NO_PADS)
-    windows = _Windows(spatial(ksize, layout, "ksize"), spatial(strides, layout, "strides"), margins)
-    for axis, (size, window, stride) in enumerate(zip(image.shape[2:], windows.sizes, windows.strides, strict=True)):
-        before, after = same_pads(size, window, stride) if mode == "SAME" else margins[axis]
-        if max(before, after) >= window:
+    count = image.rank - 2
+    windows = _Windows(
+        layout.spatial(ksize, "ksize"),
+        layout.spatial(strides, "strides"),
+        layout.spatial(dilations, "dilation") if dilations else [1] * count,
+        layout.pads(pads) if mode == "CALCULATED" else [(0, 0)] * count,
+        [0] * count,
+    )
+    each = zip(image.shape[2:], spans(windows.sizes, windows.dilations), windows.strides, strict=True)
+    for axis, (size, span, stride) in enumerate(each):
+        before, after = windows.pads[axis] = same_pads(size, span, stride) if mode == "SAME" else windows.pads[axis]
+        if max(before, after) >= span:
             raise ValueError("pads as large as the window are not covered")
         if ceil and mode == "CALCULATED":
-            size = fixed(size, "with ceil_mode, the image size")
-            extra = -(before + size + after - window) % stride
-            if after + extra >= window:
+            extra = -(before + fixed(size, "with ceil_mode, the image size") + after - span) % stride
+            if after + extra >= span:
                 windows.drops_last = True
-            elif extra:
-                windows.overhangs, after = True, after + extra
-        margins[axis] = (before, after)
-        expect_window_fits(size, window, margins[axis])
+            else:
+                windows.overhangs[axis] = extra
+        expect_window_fits(size, span, windows.all_pads[axis])
     return windows
+
+
+def _largest(op: Op, image: Value, windows: _Windows) -> Value:
+    attrs: dict[str, Any] = {"kernel_shape": windows.sizes, "strides": windows.strides}
+    if max(windows.dilations) > 1:  # ONNX Runtime refuses pads that exceed the undilated window.
+        image, attrs["dilations"] = padded(op, image, windows.all_pads, -math.inf), windows.dilations
+    else:
+        attrs["pads"] = onnx_pads(windows.all_pads)
+    # ONNX Runtime's kernels may skip a NaN, and may turn -inf into the lowest finite number.
+    kind = op.emit("IsNaN", image).cast(np.float32) + (~image.equals(-math.inf)).cast(np.float32)
+    worst = op.emit("MaxPool", kind, **attrs)
+    return op.where(worst > 1, math.nan, op.where(worst < 1, -math.inf, op.emit("MaxPool", image, **attrs)))
+
+
+def _average(op: Op, image: Value, windows: _Windows, *, counts_pads: bool, divisor: int) -> Value:
+    """What overhangs the padding never counts."""
+    if divisor < 0:
+        raise ValueError(f"divisor_override must not be negative, but is {divisor}")
+    outside = windows.all_pads
+    if divisor or counts_pads:  # ONNX Runtime 1.23 miscounts the far side with count_include_pad.
+        image = padded(op, image, outside if divisor else windows.pads)
+        outside = [(0, 0 if divisor else more) for more in windows.overhangs]
+    mean = op.emit("AveragePool", image, kernel_shape=windows.sizes, strides=windows.strides, pads=onnx_pads(outside))
+    return mean * (math.prod(windows.sizes) / divisor) if divisor else mean
 
 
 @lowering("MaxPoolV3")
@@ -67,29 +88,52 @@ def max_pool_v3(
     op: Op,
     x: Value,
     *,
-    ksize: _Ints,
-    strides: _Ints,
+    ksize: Ints,
+    strides: Ints,
     padding_mode: str,
-    pads: _Ints = _NO_PADS,
+    pads: Ints = _NO_PADS,
     data_format: str,
     global_pooling: bool = False,
     ceil_mode: bool = False,
 ) -> Value:
-    layout = image_layout(op, x, data_format)
-    image = transposed(op, computed(x, FLOATS), layout, "NCHW")
+    layout = Layout.named(op, data_format)
+    image = layout.enter(x)
     if global_pooling:
-        pooled = extreme(op, "ReduceMax", image, [2, 3])
-    else:
-        attrs = _windows(image, layout, ksize, strides, padding_mode, pads, ceil_mode).attrs()
-        # ONNX Runtime's kernels may skip a NaN, and may turn -inf into the lowest finite number.
-        kind = op.emit("IsNaN", image).cast(np.float32) + (~image.equals(-math.inf)).cast(np.float32)
-        worst = op.emit("MaxPool", kind, **attrs)
-        pooled = op.where(worst > 1, math.nan, op.where(worst < 1, -math.inf, op.emit("MaxPool", image, **attrs)))
-    return transposed(op, pooled, "NCHW", layout).cast(x.dtype)
+        return layout.leave(extreme(op, "ReduceMax", image, [2, 3]), x)
+    return layout.leave(_largest(op, image, _windows(image, layout, ksize, strides, padding_mode, pads, ceil_mode)), x)
+
+
+@lowering("MaxPool3D")
+def max_pool_3d(
+    op: Op,
+    x: Value,
+    *,
+    ksize: Ints,
+    strides: Ints,
+    padding: str,
+    pads: Ints,
+    dilation: Ints,
+    ceil_mode: int,
+    data_format: str,
+) -> Value:
+    layout = Layout.named(op, data_format)
+    image, ceil = layout.enter(x), bool(ceil_mode) and padding == "CALCULATED"
+    return layout.leave(_largest(op, image, _windows(image, layout, ksize, strides, padding, pads, ceil, dilation)), x)
+
+
+@lowering("MaxPoolWithArgmaxV1", "MaxPoolWithArgmaxV2")
+def max_pool_with_argmax(
+    op: Op, x: Value, *, ksize: Ints, strides: Ints, pads: Ints, dtype: int, dilation: Ints, ceil_mode: bool
+) -> list[Value | None]:
+    """The attributes are in NHWC order whatever x is. `argmax` is a mask in the chip's own layout."""
+    layout = Layout.of_input(op, "NCHW")
+    image, margins = layout.enter(x), [pads[1], pads[1], pads[2], pads[2]]
+    windows = _windows(image, Layout(op, "NHWC"), ksize, strides, "CALCULATED", margins, ceil_mode, dilation)
+    return [layout.leave(_largest(op, image, windows), x), None]
 
 
 @lowering("MaxPool")
-def max_pool(op: Op, x: Value, *, ksize: _Ints, strides: _Ints, padding: str, data_format: str) -> Value:
+def max_pool(op: Op, x: Value, *, ksize: Ints, strides: Ints, padding: str, data_format: str) -> Value:
     return max_pool_v3(op, x, ksize=ksize, strides=strides, padding_mode=_named(padding), data_format=data_format)
 
 
@@ -98,40 +142,51 @@ def avg_pool_v2(
     op: Op,
     x: Value,
     *,
-    ksize: _Ints,
-    strides: _Ints,
+    ksize: Ints,
+    strides: Ints,
     padding_mode: str,
-    pads: _Ints = _NO_PADS,
+    pads: Ints = _NO_PADS,
     data_format: str,
     global_pooling: bool = False,
     ceil_mode: bool = False,
     exclusive: bool = True,
     divisor_override: int = 0,
 ) -> Value:
-    if divisor_override < 0:
-        raise ValueError(f"divisor_override must not be negative, but is {divisor_override}")
-    layout = image_layout(op, x, data_format)
-    image = transposed(op, computed(x, FLOATS), layout, "NCHW")
+    layout = Layout.named(op, data_format)
+    image = layout.enter(x)
     if global_pooling:
         pooled = sum_over(op, image, [2, 3]) / divisor_override if divisor_override else mean_over(op, image, [2, 3])
-    else:
-        windows = _windows(image, layout, ksize, strides, padding_mode, pads, ceil_mode)
-        # CANN leaves the first undefined, and does not say what the second divides by.
-        if windows.drops_last:
-            raise ValueError("ceil_mode adds a window that lies outside the image, which is not covered")
-        if windows.overhangs and not exclusive and not divisor_override:
-            raise ValueError("a window that reaches beyond the padding is covered only with exclusive=True")
-        if divisor_override or not exclusive:  # ONNX Runtime 1.23 miscounts the far side with count_include_pad.
-            image = op.emit("Pad", image, onnx_pads([(0, 0), (0, 0), *windows.pads]))
-            windows.pads = [(0, 0), (0, 0)]
-        pooled = op.emit("AveragePool", image, **windows.attrs())
-        if divisor_override:
-            pooled *= math.prod(windows.sizes) / divisor_override
-    return transposed(op, pooled, "NCHW", layout).cast(x.dtype)
+        return layout.leave(pooled, x)
+    windows = _windows(image, layout, ksize, strides, padding_mode, pads, ceil_mode)
+    # CANN leaves the first undefined, and does not say what the second divides by.
+    if windows.drops_last:
+        raise ValueError("ceil_mode adds a window that lies outside the image, which is not covered")
+    if any(windows.overhangs) and not exclusive and not divisor_override:
+        raise ValueError("a window that reaches beyond the padding is covered only with exclusive=True")
+    return layout.leave(_average(op, image, windows, counts_pads=not exclusive, divisor=divisor_override), x)
+
+
+@lowering("AvgPool3D")
+def avg_pool_3d(
+    op: Op,
+    x: Value,
+    *,
+    ksize: Ints,
+    strides: Ints,
+    pads: Ints,
+    ceil_mode: bool,
+    count_include_pad: bool,
+    divisor_override: int,
+    data_format: str,
+) -> Value:
+    layout = Layout.named(op, data_format)
+    image = layout.enter(x)
+    windows = _windows(image, layout, ksize, strides, "CALCULATED", pads, ceil_mode)
+    return layout.leave(_average(op, image, windows, counts_pads=count_include_pad, divisor=divisor_override), x)
 
 
 @lowering("AvgPool")
-def avg_pool(op: Op, x: Value, *, ksize: _Ints, strides: _Ints, padding: str, data_format: str) -> Value:
+def avg_pool(op: Op, x: Value, *, ksize: Ints, strides: Ints, padding: str, data_format: str) -> Value:
     return avg_pool_v2(op, x, ksize=ksize, strides=strides, padding_mode=_named(padding), data_format=data_format)
 
 
@@ -139,3 +194,50 @@ def _named(padding: str) -> str:
     if padding not in ("SAME", "VALID"):
         raise ValueError(f"padding must be 'SAME' or 'VALID', not {padding!r}")
     return padding
+
+
+@lowering("GlobalAveragePool")
+def global_average_pool(op: Op, x: Value) -> Value:
+    return mean_over(op, x.widened(), range(2, x.rank)).cast(x.dtype)
+
+
+@lowering("GlobalLpPool")
+def global_lp_pool(op: Op, x: Value, *, p: float) -> Value:
+    return norm(op, x.widened(), range(2, x.rank), p).cast(x.dtype)
+
+
+def _adaptive(op: Op, x: Value, output_size: Ints) -> Iterator[tuple[int, int]]:
+    """The axes of height and width, each with its number of windows."""
+    first = 1 if layout_of(op.input_formats[0]) == "NHWC" else x.rank - 2
+    return zip((first, first + 1), [*output_size, *output_size][:2], strict=False)
+
+
+def _cells(op: Op, x: Value, axis: int, count: int) -> tuple[Value, Value]:
+    """`x` with `axis` cut into windows that may overlap, and which of their cells only repeat the last real one."""
+    size, windows = fixed_sizes(x, axis)[0], np.arange(count)[:, None]
+    starts, stops = windows * size // count, -(-(windows + 1) * size // count)
+    places = starts + np.arange((stops - starts).max())
+    repeats = (places >= stops).reshape(*places.shape, *[1] * (x.rank - axis - 1))
+    return op.emit("Gather", x, op.constant(np.minimum(places, stops - 1), np.int64), axis=axis), op.constant(repeats)
+
+
+@lowering("AdaptiveAvgPool2d")
+def adaptive_avg_pool(op: Op, x: Value, *, output_size: Ints) -> Value:
+    y = x.widened()
+    for axis, count in _adaptive(op, x, output_size):
+        if count == 1:
+            y = mean_over(op, y, [axis])
+        else:
+            cells, repeats = _cells(op, y, axis, count)
+            total = sum_over(op, op.emit("Where", repeats, 0, cells), [axis + 1])
+            y = op.emit("Squeeze", total / sum_over(op, (~repeats).cast(y.dtype), [1]), [axis + 1])
+    return y.cast(x.dtype)
+
+
+@lowering("AdaptiveMaxPool2d")
+def adaptive_max_pool(op: Op, x: Value, *, output_size: Ints) -> list[Value | None]:
+    """CANN's kernel does not fill `argmax`."""
+    y = x.widened()
+    for axis, count in _adaptive(op, x, output_size):
+        y = op.emit("Squeeze", extreme(op, "ReduceMax", _cells(op, y, axis, count)[0], [axis + 1]), [axis + 1])
+    return [y.cast(x.dtype), None]

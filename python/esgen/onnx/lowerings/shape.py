@@ -20,7 +20,7 @@ from esgen.onnx.lowerings.operands import (
     size_of,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import FLOATS, NUMBERS, Dims, Value, show_dims
+from esgen.onnx.values import FLOATS, NUMBERS, Dims, Value, covered_dtype, show_dims
 
 
 @lowering("Shape")
@@ -85,6 +85,13 @@ def flatten(op: Op, x: Value, *, axis: int) -> Value:
     return op.emit("Flatten", x, axis=axis if axis == x.rank else axis_of(axis, x.rank))
 
 
+@lowering("FlattenV2", keeps_format=False)
+def flatten_v2(op: Op, x: Value, *, axis: int, end_axis: int) -> Value:
+    start, stop = axis_of(axis, x.rank), axis_of(end_axis, x.rank) + 1
+    merged = op.emit("Unsqueeze", count_over(op, x, range(start, stop)), [0])
+    return reshape(op, x, merged, axis=start, num_axes=stop - start, allowzero=1)
+
+
 @lowering("Squeeze", keeps_format=False)
 def squeeze(op: Op, x: Value, *, axis: Sequence[int]) -> Value:
     axes = {axis_of(each, x.rank) for each in axis} or {
@@ -98,6 +105,16 @@ def unsqueeze(op: Op, x: Value, *, axes: Sequence[int]) -> Value:
     return op.emit("Unsqueeze", x, [axis_of(axis, x.rank + len(axes)) for axis in axes]) if axes else x
 
 
+@lowering("SqueezeV3", keeps_format=False)
+def squeeze_v3(op: Op, x: Value, axes: Value | None) -> Value:
+    return squeeze(op, x, axis=[] if axes is None else known_ints(op, axes, "axes"))
+
+
+@lowering("UnsqueezeV3", keeps_format=False)
+def unsqueeze_v3(op: Op, x: Value, axes: Value) -> Value:
+    return unsqueeze(op, x, axes=known_ints(op, axes, "axes"))
+
+
 @lowering("ExpandDims", keeps_format=False)
 def expand_dims(op: Op, x: Value, axis: Value) -> Value:
     return unsqueeze(op, x, axes=[known_int(op, axis, "axis")])
@@ -105,7 +122,19 @@ def expand_dims(op: Op, x: Value, axis: Value) -> Value:
 
 @lowering("Transpose", keeps_format=False)
 def transpose(op: Op, x: Value, perm: Value) -> Value:
-    order = [axis_of(axis, x.rank) for axis in known_ints(op, perm, "perm")]
+    return transpose_d(op, x, perm=known_ints(op, perm, "perm"))
+
+
+@lowering("Permute", keeps_format=False)
+def permute(op: Op, x: Value, *, order: Sequence[int]) -> Value:
+    """Axes that `order` leaves out follow in their own order."""
+    named = [axis_of(axis, x.rank) for axis in order]
+    return transpose_d(op, x, perm=[*named, *(axis for axis in range(x.rank) if axis not in named)])
+
+
+@lowering("TransposeD", keeps_format=False)
+def transpose_d(op: Op, x: Value, *, perm: Sequence[int]) -> Value:
+    order = [axis_of(axis, x.rank) for axis in perm]
     if sorted(order) != list(range(x.rank)):
         raise ValueError(f"perm {order} must name each axis once")
     return op.emit("Transpose", x, perm=order) if order else x
@@ -123,6 +152,13 @@ def broadcast_to(op: Op, x: Value, shape: Value) -> Value:
     return op.emit("Expand", x.widened(), target, shape=dims).cast(x.dtype)
 
 
+@lowering("Expand")
+def expand(op: Op, x: Value, shape: Value) -> Value:
+    """Unlike in BroadcastTo, a size of 1 or -1 in `shape` yields to that of `x`."""
+    sizes = [1 if size == -1 else size for size in known_ints(op, shape, "shape")]
+    return op.emit("Expand", x.widened(), sizes).cast(x.dtype)
+
+
 @lowering("Tile")
 def tile(op: Op, x: Value, multiples: Value) -> Value:
     repeats, counts = int_vector(op, multiples, "multiples")
@@ -137,6 +173,11 @@ def tile(op: Op, x: Value, multiples: Value) -> Value:
 @lowering("Fill")
 def fill(op: Op, dims: Value, value: Value) -> Value:
     return broadcast_to(op, scalar(op, value, "value"), dims)
+
+
+@lowering("Empty")
+def empty(op: Op, shape: Value, *, dtype: int, init: bool) -> Value:
+    return broadcast_to(op, op.constant(0, covered_dtype(dtype)), shape)
 
 
 @lowering("ZerosLike")
@@ -174,3 +215,14 @@ def range_(op: Op, start: Value, limit: Value, delta: Value, *, is_closed: bool)
     # Multiplying keeps the rounding errors of floats from adding up, as they do in ONNX Runtime's Range.
     steps = op.emit("Range", 0, count, 1, shape=(known_int(op, count, "count") if count.static else None,))
     return (start + steps.cast(delta.dtype) * delta).cast(dtype)
+
+
+@lowering("LinSpace")
+def lin_space(op: Op, start: Value, stop: Value, num: Value) -> Value:
+    first, last = (scalar(op, each, "start and stop").cast(np.float64) for each in (start, stop))
+    count = known_int(op, num, "num")
+    steps = op.constant(np.arange(count), np.float64)
+    points = op.emit(
+        "Where", steps.equals(max(count - 1, 1)), last, first + steps * ((last - first) / max(count - 1, 1))
+    )
+    return points.cast(start.dtype)

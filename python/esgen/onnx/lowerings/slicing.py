@@ -2,10 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from esgen.onnx.axes import flattened, permuted, reshaped
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import int_vector, known_int, known_ints
+from esgen.onnx.lowerings.operands import (
+    axis_of,
+    fixed_sizes,
+    in_range,
+    indices_of,
+    int_vector,
+    known_int,
+    known_ints,
+    scalar,
+)
 from esgen.onnx.table import lowering
 from esgen.onnx.values import Value
 
@@ -97,3 +109,48 @@ def _cut(op: Op, x: Value, axis: int, start: int | Value | None, stop: int | Val
     stop = (_END if step > 0 else -_END) if stop is None else stop
     bounds = [bound if isinstance(bound, Value) else [bound] for bound in (start, stop)]
     return op.emit("Slice", x, *bounds, [axis], [step], shape=(*x.shape[:axis], count, *x.shape[axis + 1 :]))
+
+
+@lowering("StridedSliceV2")
+def strided_slice_v2(op: Op, x: Value, begin: Value, end: Value, axes: Value | None, strides: Value | None) -> Value:
+    starts, stops = _bounds(op, begin, "begin"), _bounds(op, end, "end")
+    along = range(len(starts)) if axes is None else known_ints(op, axes, "axes")
+    steps = [1] * len(starts) if strides is None else known_ints(op, strides, "strides")
+    for axis, start, stop, step in zip(along, starts, stops, steps, strict=True):
+        x = _cut(op, x, axis_of(axis, x.rank), start, stop, step)
+    return x
+
+
+@lowering("ReverseV2")
+def reverse(op: Op, x: Value, axis: Value) -> Value:
+    for each in {axis_of(each, x.rank) for each in known_ints(op, axis, "axis")}:
+        x = _cut(op, x, each, None, None, -1)
+    return x
+
+
+@lowering("ReverseSequence")
+def reverse_sequence(op: Op, x: Value, seq_lengths: Value, *, seq_dim: int, batch_dim: int) -> Value:
+    front = [axis_of(batch_dim, x.rank), axis_of(seq_dim, x.rank)]
+    order = [*front, *(axis for axis in range(x.rank) if axis not in front)]
+    lengths = indices_of(seq_lengths, "seq_lengths")
+    y = op.emit("ReverseSequence", permuted(op, x.widened(), *order), lengths, batch_axis=0, time_axis=1)
+    return permuted(op, y, *map(order.index, range(x.rank))).cast(x.dtype)
+
+
+@lowering("Roll")
+def roll(op: Op, x: Value, *, shifts: Sequence[int], dims: Sequence[int]) -> Value:
+    if not dims:
+        return reshaped(op, roll(op, flattened(op, x), shifts=shifts, dims=[0]), *fixed_sizes(x))
+    for shift, axis in zip(shifts, dims, strict=True):
+        places = np.roll(np.arange(fixed_sizes(x)[axis]), shift)
+        x = op.emit("Gather", x, op.constant(places, np.int64), axis=axis)
+    return x
+
+
+@lowering("AsStrided", keeps_format=False)
+def as_strided(op: Op, x: Value, size: Value, stride: Value, storage_offset: Value) -> Value:
+    places = indices_of(scalar(op, storage_offset, "storage_offset"), "storage_offset")
+    for count, step in zip(known_ints(op, size, "size"), known_ints(op, stride, "stride"), strict=True):
+        places = op.emit("Unsqueeze", places, [-1]) + op.constant(np.arange(count) * step, np.int64)
+    storage = flattened(op, x)
+    return op.emit("Gather", storage, in_range(op, places, storage, 0, negative=False))

@@ -16,8 +16,13 @@ def const(op: Op, *, value: Tensor) -> Value:
     return op.constant(value.numpy())
 
 
-@lowering("Identity")
+@lowering("Identity", "TensorMove")
 def identity(op: Op, x: Value) -> Value:
+    return x
+
+
+@lowering("IdentityN", keeps_format=False)
+def identity_n(op: Op, x: list[Value]) -> list[Value]:
     return x
 
 

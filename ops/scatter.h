@@ -1,0 +1,209 @@
+// Writing into chosen places of a tensor. The operators whose output is named `var` update it in place.
+#ifndef ESGEN_OPS_SCATTER_H_
+#define ESGEN_OPS_SCATTER_H_
+
+#include "graph/operator_reg.h"
+
+namespace ge {
+
+/**
+ * @brief `data` with `updates` written along `axis` at `indices`, like torch.scatter. `reduction` is "none", "add"
+ * or "mul".
+ */
+REG_OP(ScatterElements)
+    .INPUT(data, TensorType::NumberType())
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType::NumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(axis, Int, 0)
+    .ATTR(reduction, String, "none")
+    .OP_END_FACTORY_REG(ScatterElements)
+
+/** @brief var[indices] = updates. */
+REG_OP(ScatterUpdate)
+    .INPUT(var, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
+    .OUTPUT(var, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterUpdate)
+
+/** @brief var[indices] += updates, once for each time that an index occurs. */
+REG_OP(ScatterAdd)
+    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterAdd)
+
+/** @brief var[indices] -= updates, once for each time that an index occurs. */
+REG_OP(ScatterSub)
+    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterSub)
+
+/** @brief var[indices] *= updates, once for each time that an index occurs. */
+REG_OP(ScatterMul)
+    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterMul)
+
+/** @brief Raises var[indices] to `updates` where those are larger. */
+REG_OP(ScatterMax)
+    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterMax)
+
+/** @brief Lowers var[indices] to `updates` where those are smaller. */
+REG_OP(ScatterMin)
+    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterMin)
+
+/** @brief ScatterAdd with coordinates along the last axis of `indices`. */
+REG_OP(ScatterNdAdd)
+    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16,
+                            DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                                DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                             DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128}))
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterNdAdd)
+
+/** @brief ScatterSub with coordinates along the last axis of `indices`. */
+REG_OP(ScatterNdSub)
+    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterNdSub)
+
+/** @brief ScatterMax with coordinates along the last axis of `indices`. */
+REG_OP(ScatterNdMax)
+    .INPUT(var, TensorType::BasicType())
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType::BasicType())
+    .OUTPUT(var, TensorType::BasicType())
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterNdMax)
+
+/** @brief ScatterMin with coordinates along the last axis of `indices`. */
+REG_OP(ScatterNdMin)
+    .INPUT(var, TensorType::BasicType())
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType::BasicType())
+    .OUTPUT(var, TensorType::BasicType())
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterNdMin)
+
+/** @brief Zeros of `shape`, with `x` added at the coordinates in `indices`. */
+REG_OP(ScatterNd)
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(shape, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::BasicType())
+    .OP_END_FACTORY_REG(ScatterNd)
+
+/** @brief A copy of `x` with `updates` at the coordinates in `indices`. */
+REG_OP(TensorScatterUpdate)
+    .INPUT(x, TensorType({BasicType(), DT_BOOL, DT_STRING}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({BasicType(), DT_BOOL, DT_STRING}))
+    .OUTPUT(y, TensorType({BasicType(), DT_BOOL, DT_STRING}))
+    .OP_END_FACTORY_REG(TensorScatterUpdate)
+
+/** @brief A copy of `x` with `updates` added at the coordinates in `indices`. */
+REG_OP(TensorScatterAdd)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
+    .OP_END_FACTORY_REG(TensorScatterAdd)
+
+/** @brief TensorScatterAdd that may reuse the memory of `x`. */
+REG_OP(ScatterNonAliasingAdd)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32}))
+    .OP_END_FACTORY_REG(ScatterNonAliasingAdd)
+
+/** @brief `x` with the rows `indices` replaced by `v`. */
+REG_OP(InplaceUpdate)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(indices, TensorType({DT_INT32}))
+    .INPUT(v, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .OP_END_FACTORY_REG(InplaceUpdate)
+
+/** @brief `x` with `v` added to the rows `indices`. */
+REG_OP(InplaceAdd)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(indices, TensorType({DT_INT32}))
+    .INPUT(v, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .OP_END_FACTORY_REG(InplaceAdd)
+
+/** @brief `x` with `v` subtracted from the rows `indices`. */
+REG_OP(InplaceSub)
+    .INPUT(x, TensorType::BasicType())
+    .INPUT(indices, TensorType({DT_INT32}))
+    .INPUT(v, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .OP_END_FACTORY_REG(InplaceSub)
+
+/** @brief Adds `updates` * `alpha` to the entries `indices` along `axis`. */
+REG_OP(InplaceIndexAdd)
+    .INPUT(var, TensorType({DT_FLOAT16, DT_BF16, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_BOOL,
+                            DT_FLOAT}))
+    .INPUT(indices, TensorType({DT_INT32, DT_INT64}))
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_BF16, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                                DT_BOOL, DT_FLOAT}))
+    .OPTIONAL_INPUT(alpha, TensorType({DT_FLOAT16, DT_BF16, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                                       DT_BOOL, DT_FLOAT}))
+    .OUTPUT(var, TensorType({DT_FLOAT16, DT_BF16, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_BOOL,
+                             DT_FLOAT}))
+    .REQUIRED_ATTR(axis, Int)
+    .OP_END_FACTORY_REG(InplaceIndexAdd)
+
+/** @brief A tensor of `output_shape` with `values` at the coordinates `indices`, and `default_value` elsewhere. */
+REG_OP(SparseToDense)
+    .INPUT(indices, TensorType({DT_INT32, DT_INT64}))
+    .INPUT(output_shape, TensorType({DT_INT32, DT_INT64}))
+    .INPUT(values, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                               DT_UINT16, DT_BOOL}))
+    .INPUT(default_value, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
+                                      DT_UINT16, DT_BOOL}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16,
+                           DT_BOOL}))
+    .ATTR(validate_indices, Bool, true)
+    .OP_END_FACTORY_REG(SparseToDense)
+
+/** @brief `var` with `updates` at `indices` along `dimension`, an axis that those two lack. */
+REG_OP(ArgMaxGrad)
+    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32}))
+    .INPUT(indices, TensorType({DT_INT32}))
+    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32}))
+    .REQUIRED_ATTR(dimension, Int)
+    .OP_END_FACTORY_REG(ArgMaxGrad)
+
+}  // namespace ge
+
+#endif  // ESGEN_OPS_SCATTER_H_

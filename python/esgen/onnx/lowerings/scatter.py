@@ -1,0 +1,116 @@
+"""Writing into chosen places of a tensor. Updates of one place apply in order, so the last plain one stays."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from esgen.onnx.axes import flattened, reshaped
+from esgen.onnx.convert import Op
+from esgen.onnx.lowerings.indexing import element_axis
+from esgen.onnx.lowerings.operands import axis_of, expect_shape, fixed_sizes, in_range, indices_of, same_dtype, scalar
+from esgen.onnx.lowerings.shape import broadcast_to
+from esgen.onnx.table import lowering
+from esgen.onnx.values import Value
+from esgen.onnx.variables import Variable
+
+
+def _scatter(op: Op, x: Value, indices: Value, updates: Value, axis: int, reduction: str) -> Value:
+    same_dtype(x, updates)
+    wide = updates.widened()
+    if reduction == "sub":
+        wide, reduction = -wide, "add"
+    return op.emit("ScatterElements", x.widened(), indices, wide, axis=axis, reduction=reduction).cast(x.dtype)
+
+
+@lowering("ScatterElements")
+def scatter_elements(op: Op, data: Value, indices: Value, updates: Value, *, axis: int, reduction: str) -> Value:
+    if reduction not in ("none", "add", "mul"):
+        raise ValueError(f"reduction {reduction!r} is not covered")
+    expect_shape(updates, "updates", indices.shape)
+    axis = element_axis(data, indices, axis)
+    return _scatter(op, data, in_range(op, indices, data, axis, negative=True), updates, axis, reduction)
+
+
+def scatter_nd(op: Op, x: Value, indices: Value, updates: Value, reduction: str) -> Value:
+    """The last axis of `indices` holds coordinates. ONNX Runtime's own ScatterND races where two are equal."""
+    dims, (*batch, depth) = fixed_sizes(x), fixed_sizes(indices)
+    if updates.rank:
+        expect_shape(updates, "updates", [*batch, *dims[depth:]])
+    coordinates = reshaped(op, in_range(op, indices, x, range(depth), negative=False), math.prod(batch), depth)
+    steps = op.constant([[math.prod(dims[axis + 1 : depth])] for axis in range(depth)], np.int64)
+    block = [math.prod(batch), math.prod(dims[depth:])]
+    rows = op.emit("Expand", op.emit("MatMul", coordinates, steps), block)
+    values = reshaped(op, updates, *block) if updates.rank else broadcast_to(op, updates, op.constant(block))
+    return reshaped(
+        op, _scatter(op, reshaped(op, x, math.prod(dims[:depth]), block[1]), rows, values, 0, reduction), *dims
+    )
+
+
+def _scatter_rows(op: Op, x: Value, indices: Value, updates: Value, reduction: str) -> Value:
+    return scatter_nd(op, x, op.emit("Unsqueeze", indices, [-1]), updates, reduction)
+
+
+def _register(op_type: str, reduction: str, *, coordinates: bool, in_place: bool) -> None:
+    scatter = scatter_nd if coordinates else _scatter_rows
+
+    def copying(op: Op, x: Value, indices: Value, updates: Value) -> Value:
+        return scatter(op, x, indices, updates, reduction)
+
+    def updating(op: Op, var: Variable, indices: Value, updates: Value, *, use_locking: bool) -> Variable:
+        return var.write(scatter(op, var.read(), indices, updates, reduction))
+
+    lowering(op_type, in_place=in_place)(updating if in_place else copying)
+
+
+for _name in ("Add", "Sub", "Max", "Min"):
+    _register(f"Scatter{_name}", _name.lower(), coordinates=False, in_place=True)
+    _register(f"ScatterNd{_name}", _name.lower(), coordinates=True, in_place=True)
+_register("ScatterMul", "mul", coordinates=False, in_place=True)
+_register("ScatterUpdate", "none", coordinates=False, in_place=True)
+for _name, _reduction in {"Add": "add", "Sub": "sub", "Update": "none"}.items():
+    _register(f"Inplace{_name}", _reduction, coordinates=False, in_place=False)
+_register("TensorScatterUpdate", "none", coordinates=True, in_place=False)
+_register("TensorScatterAdd", "add", coordinates=True, in_place=False)
+_register("ScatterNonAliasingAdd", "add", coordinates=True, in_place=False)
+
+
+@lowering("ScatterNd", keeps_format=False)
+def scatter_into_zeros(op: Op, indices: Value, x: Value, shape: Value) -> Value:
+    return scatter_nd(op, _filled(op, op.constant(0, x.dtype), shape), indices, x, "add")
+
+
+@lowering("SparseToDense", keeps_format=False)
+def sparse_to_dense(
+    op: Op, indices: Value, output_shape: Value, values: Value, default_value: Value, *, validate_indices: bool
+) -> Value:
+    coordinates = indices if indices.rank == 2 else op.emit("Unsqueeze", flattened(op, indices), [1])
+    return scatter_nd(
+        op, _filled(op, scalar(op, default_value, "default_value"), output_shape), coordinates, values, "none"
+    )
+
+
+def _filled(op: Op, value: Value, shape: Value) -> Value:
+    return broadcast_to(op, value, op.constant(op.known(indices_of(shape, "the shape"), "the shape")))
+
+
+@lowering("InplaceIndexAdd", in_place=True)
+def index_add(op: Op, var: Variable, indices: Value, updates: Value, alpha: Value | None, *, axis: int) -> Variable:
+    x = var.read()
+    axis = axis_of(axis, x.rank)
+    places = reshaped(
+        op, in_range(op, indices, x, axis, negative=False), *fixed_sizes(indices), *[1] * (x.rank - axis - 1)
+    )
+    terms = updates.widened() if alpha is None else updates.widened() * scalar(op, alpha, "alpha").widened()
+    expect_shape(updates, "updates", [*x.shape[:axis], places.shape[0], *x.shape[axis + 1 :]])
+    return var.write(
+        _scatter(op, x.widened(), op.emit("Expand", places, fixed_sizes(updates)), terms, axis, "add").cast(x.dtype)
+    )
+
+
+@lowering("ArgMaxGrad")
+def arg_max_grad(op: Op, var: Value, indices: Value, updates: Value, *, dimension: int) -> Value:
+    axis = axis_of(dimension, var.rank)
+    indices, updates = (op.emit("Unsqueeze", each, [axis]) for each in (indices, updates))
+    return scatter_elements(op, var, indices, updates, axis=axis, reduction="none")

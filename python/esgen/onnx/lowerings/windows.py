@@ -1,0 +1,99 @@
+"""What convolution, pooling and resizing share: images and volumes in any layout, and windows that slide over them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from esgen.graph.enums import Format
+from esgen.onnx.convert import Op
+from esgen.onnx.lowerings.operands import fixed, transposed
+from esgen.onnx.values import Value, layout_of
+
+Ints = Sequence[int]
+Pads = list[tuple[int, int]]
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """The order of an image's axes, such as "NHWC". ONNX computes with the channels first."""
+
+    op: Op
+    letters: str
+
+    @classmethod
+    def named(cls, op: Op, data_format: str, slot: int = 0) -> Layout:
+        """For operators that name it in an attribute."""
+        if data_format not in ("NCHW", "NHWC", "NCDHW", "NDHWC"):
+            raise ValueError(f"data_format {data_format!r} is not covered")
+        if (given := layout_of(op.input_formats[slot])) not in (None, data_format):
+            raise ValueError(f"x has the format {given}, but data_format is {data_format}")
+        op.output_format = Format[f"FORMAT_{data_format}"]
+        return cls(op, data_format)
+
+    @classmethod
+    def of_input(cls, op: Op, otherwise: str | None, slot: int = 0) -> Layout:
+        """For operators that follow the format of their input."""
+        letters = layout_of(op.input_formats[slot]) or otherwise
+        if letters is None:
+            raise ValueError("x needs a format, such as FORMAT_NCHW or FORMAT_NHWC, to tell its axes")
+        return cls.named(op, letters, slot)
+
+    @property
+    def standard(self) -> str:
+        return "NC" + self.letters.strip("NC")
+
+    def enter(self, x: Value) -> Value:
+        """`x` widened, with the channels first."""
+        if x.rank != len(self.letters):
+            raise ValueError(f"{x} cannot be read as {self.letters}")
+        return transposed(self.op, x.widened(), self.letters, self.standard)
+
+    def leave(self, y: Value, like: Value) -> Value:
+        return transposed(self.op, y, self.standard, self.letters).cast(like.dtype)
+
+    def spatial(self, values: Ints, what: str) -> list[int]:
+        """The entries of a window attribute for depth, height and width."""
+        count = len(self.letters) - 2
+        if count == 3 and len(values) in (1, count):
+            return list(values) * (count // len(values))
+        named = dict(zip(self.letters, values, strict=False))
+        if len(values) != len(self.letters) or named["N"] != 1 or named["C"] != 1 or min(values) < 1:
+            raise ValueError(
+                f"{what} must be positive numbers in {self.letters} order, with 1 for N and C; not {values}"
+            )
+        return [named[axis] for axis in self.standard[2:]]
+
+    def pads(self, amounts: Ints) -> Pads:
+        """From the amounts before and after each axis in turn: top, bottom, left, right."""
+        count = len(self.letters) - 2
+        if count == 3 and len(amounts) in (1, count):
+            amounts = [amount for amount in amounts for _ in range(2 * count // len(amounts))]
+        if len(amounts) != 2 * count or min(amounts) < 0:
+            raise ValueError(f"pads must be {2 * count} numbers, none negative; not {amounts}")
+        return list(zip(amounts[::2], amounts[1::2], strict=True))
+
+
+def spans(window: Ints, dilations: Ints) -> list[int]:
+    return [(size - 1) * gap + 1 for size, gap in zip(window, dilations, strict=True)]
+
+
+def same_pads(size: int | None, window: int, stride: int) -> tuple[int, int]:
+    """TensorFlow's SAME: enough for ceil(size / stride) windows, with the odd cell at the end."""
+    last = 1 if stride == 1 else (fixed(size, "with SAME padding and a stride, the image size") - 1) % stride + 1
+    total = max(window - last, 0)
+    return total // 2, total - total // 2
+
+
+def onnx_pads(pads: Sequence[tuple[int, int]]) -> list[int]:
+    return [before for before, _ in pads] + [after for _, after in pads]
+
+
+def padded(op: Op, image: Value, pads: Pads, filler: float = 0) -> Value:
+    """A negative amount crops."""
+    return op.emit("Pad", image, onnx_pads([(0, 0), (0, 0), *pads]), filler) if any(map(any, pads)) else image
+
+
+def expect_window_fits(size: int | None, window: int, pads: tuple[int, int]) -> None:
+    if size is not None and size + sum(pads) < window:
+        raise ValueError(f"a window of {window} does not fit in the padded size {size + sum(pads)}")
