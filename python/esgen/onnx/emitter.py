@@ -117,7 +117,7 @@ class Emitter:
 
     def _rounded(self, x: Value, dtype: np.dtype[Any]) -> Value:
         """A float64 with the digits of `dtype`. ONNX Runtime's Cast goes through float32, and so rounds twice."""
-        info = ml_dtypes.finfo(dtype)
+        info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
         spread = self.emit("Clip", self.emit("Abs", x), float(info.tiny), float(info.max)) * (2.0**52 + 1)
         leading_bit = spread - (spread - spread * 2.0**-53)  # Rump's unit in the first place.
         last_bit = leading_bit * float(info.eps)

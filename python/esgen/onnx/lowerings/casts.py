@@ -27,7 +27,7 @@ def _converted(op: Op, x: Value, dtype: np.dtype[Any]) -> Value:
 
 def to_integers(op: Op, x: Value, dtype: np.dtype[Any]) -> Value:
     """Floats, rounded toward zero as CANN's Cast does. C++, and so ONNX Runtime, leaves the edge cases undefined."""
-    saturates = dtype in (np.int32, np.int64, np.uint64) or (x.dtype, dtype) == (np.float16, np.int16)
+    saturates = dtype in (np.int32, np.int64, np.uint64) or (x.dtype == np.float16 and dtype == np.int16)
     limits, bounds = np.iinfo(dtype), np.iinfo(dtype if saturates else np.int64)  # Between the two, it wraps around.
     wide = x.widened()
     inside = op.emit("Clip", wide, float(bounds.min), float(bounds.max + 1))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -36,7 +35,7 @@ def _stream(state: PerNode, seed: int, seed2: int) -> np.random.Generator:
 @reference("RandomUniform")
 def random_uniform(shape: _Array, *, dtype: int, seed: int, seed2: int, _state: PerNode = _STATE) -> Any:
     kind = covered_dtype(dtype)
-    steps = 2 ** ml_dtypes.finfo(kind).nmant  # Rounding a finer number could give 1.
+    steps = round(1 / float(np.spacing(kind.type(1))))  # Rounding a finer number could give 1.
     return (_stream(_state, seed, seed2).integers(steps, size=shape.tolist()) / steps).astype(kind)
 
 

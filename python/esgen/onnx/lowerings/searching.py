@@ -41,7 +41,7 @@ def unique(x: _Array, *, return_inverse: bool, return_counts: bool, sorted: bool
 
 @reference("Bucketize")
 def bucketize(x: _Array, *, boundaries: Sequence[float], dtype: int, right: bool) -> Any:
-    return np.searchsorted(np.float32(boundaries), _comparable(x), "right" if right else "left").astype(
+    return np.searchsorted(np.array(boundaries, np.float32), _comparable(x), "right" if right else "left").astype(
         index_dtype(dtype)
     )
 
