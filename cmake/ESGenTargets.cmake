@@ -1,6 +1,6 @@
 # ESGen::runtime and ESGen::ops. Unless they are ready-made, both are compiled only if something links them.
 
-set(ESGEN_OPS_PROTOS "" CACHE STRING "Prototypes of ESGen::ops (default: CANN's if found, else the starter set)")
+set(ESGEN_OPS_PROTOS "" CACHE STRING "Prototypes of ESGen::ops (default: CANN's if found, else those of esgen.ops)")
 
 # Unlike an alias, an imported target keeps its name in the consumer's install(EXPORT) and need not be exported too.
 function(_esgen_publish name)
@@ -49,31 +49,40 @@ function(_esgen_add_runtime)
     PRIVATE "${root}/csrc/portable"
     PUBLIC "${root}/csrc/common" "${root}/csrc/portable/include")
   _esgen_publish(ESGen::runtime esgen_runtime)
-  _esgen_offer_ready_made()
 endfunction()
 
-# Gives the arguments of _esgen_generate() that name the built-in operators.
+# Gives the arguments of _esgen_generate() that name the built-in operators. Sets <result>_origin to `chosen`,
+# `installed` or `starter`, or to `wheel` for those that ESGen's wheel was built with.
 function(_esgen_builtin_prototypes result)
   get_property(root GLOBAL PROPERTY _esgen_root)
+  get_filename_component(kept "${root}/../../esgen/ops/prototypes" ABSOLUTE)
   _esgen_choose_backend(backend)
-  if(ESGEN_OPS_PROTOS)
-    _esgen_absolute_paths(ESGEN_OPS_PROTOS "${CMAKE_SOURCE_DIR}")
-    set(${result} PROTOS ${ESGEN_OPS_PROTOS} PARENT_SCOPE)
-    return()
-  endif()
-
   list(PREPEND CMAKE_MODULE_PATH "${root}/cmake")
   find_package(CANN MODULE QUIET)
   set(opp "${CANN_OPP_DIR}")
   if(NOT opp)
     set(opp "$ENV{ASCEND_OPP_PATH}")
   endif()
-  if(backend STREQUAL "cann" OR (opp AND (EXISTS "${opp}/built-in/op_proto/inc" OR EXISTS "${opp}/built-in/op_graph/inc")))
-    set(${result} OPP_PATH "${opp}" PARENT_SCOPE)
+
+  set(origin wheel)
+  if(ESGEN_OPS_PROTOS)
+    _esgen_absolute_paths(ESGEN_OPS_PROTOS "${CMAKE_SOURCE_DIR}")
+    set(arguments PROTOS ${ESGEN_OPS_PROTOS})
+    set(origin chosen)
+  elseif(backend STREQUAL "portable" AND EXISTS "${kept}/chosen")
+    set(arguments PROTOS "${kept}/chosen")
+  elseif(backend STREQUAL "cann"
+         OR (opp AND (EXISTS "${opp}/built-in/op_proto/inc" OR EXISTS "${opp}/built-in/op_graph/inc")))
+    set(arguments OPP_PATH "${opp}")
+    set(origin installed)
+  elseif(EXISTS "${kept}/installed")
+    set(arguments PROTOS "${kept}/installed")
   else()
-    set(${result} PROTOS "${root}/ops" PARENT_SCOPE)
-    set_property(GLOBAL PROPERTY _esgen_ops_are_the_wheels TRUE)
+    set(arguments PROTOS "${root}/ops")
+    set(origin starter)
   endif()
+  set(${result} "${arguments}" PARENT_SCOPE)
+  set(${result}_origin ${origin} PARENT_SCOPE)
 endfunction()
 
 # Generated at build time, so that a project which does not link it needs neither the time nor the prototypes.
@@ -82,6 +91,7 @@ function(_esgen_add_builtin_operators)
   _esgen_builtin_prototypes(prototypes)
   _esgen_generate("${directory}" MODULE all ${prototypes} ARGUMENTS --no_ge_plugin BUILD_TIME esgen_ops_generate)
   add_library(esgen_ops STATIC EXCLUDE_FROM_ALL)
+  set_property(TARGET esgen_ops PROPERTY ESGEN_ORIGIN ${prototypes_origin})
   _esgen_compile(esgen_ops "${directory}")
   _esgen_publish(ESGen::ops esgen_ops)
 endfunction()

@@ -40,7 +40,7 @@ def _run(flags: Namespace) -> int:
 
 def generate_code(flags: Namespace) -> tuple[Manifest, str]:
     """Gives what it read and wrote, and a report."""
-    catalog = _read(flags, flags.exclude_ops)
+    catalog = read_catalog(flags, flags.exclude_ops)
     operators, left_out = select(catalog, strict=flags.strict, warn=warn_on_stderr)
     by_reason: dict[str, list[str]] = {}
     for name, reason in left_out.items():
@@ -78,14 +78,14 @@ def extract_history(flags: Namespace) -> str:
     """Gives a report."""
     check_version(flags.release_version)
     day = parse_date(flags.release_date) if flags.release_date else date.today()
-    operators = _read(flags, excluded=()).operators.values()
+    operators = read_catalog(flags, excluded=()).operators.values()
     if not operators:
         raise InputError("no operators remain to archive")
     archive(flags.output_dir, operators, flags.release_version, day, flags.branch_name)
     return f"Archived {_count(len(operators))} in {flags.output_dir} as release {flags.release_version}"
 
 
-def _read(flags: Namespace, excluded: Collection[str]) -> Catalog:
+def read_catalog(flags: Namespace, excluded: Collection[str]) -> Catalog:
     sources = flags.protos or installed_sources()
     if not sources:
         raise InputError("no prototypes: give --protos=PATH, or set ASCEND_OPP_PATH to the opp folder of a CANN")

@@ -13,7 +13,7 @@ import gen_esb
 from esgen import Graph
 from support import ROOT
 from support.air import assert_same_graph
-from support.cmake import Project, prototype, run
+from support.cmake import Project, prototype, run, saves_a_chain
 from support.native import require
 from support.wheels import Venv, copy_checkout, members, native_install
 
@@ -51,6 +51,20 @@ def check_main_job(venv, folder):
     assert_same_graph(example / "from_python.air", example / "from_c.air")
 
 
+def check_everything_knows(operator, venv, project):
+    project.define("add_executable(app app.c)\ntarget_link_libraries(app ESGen::ops)")
+    project.write("app.c", saves_a_chain(operator))
+    for ready_made in ("OFF", "ON"):
+        project.configure(ESGen_DIR=venv.run("esgen", "--cmakedir").strip(), ESGEN_READY_MADE=ready_made)
+        project.build("app" if ready_made == "ON" else "esgen_ops")
+    assert (project.binary / f"esgen/esgen_ops/es_{operator}.h").exists()
+    project.run("app")
+    for command in (["show", operator], ["list"]):
+        assert operator in venv.run("esgen", *command)
+    venv.run("esgen", "convert", "chain.air", "--to", "python", "-o", "chain.py", cwd=project.binary)
+    assert f"{operator}(" in (project.binary / "chain.py").read_text()
+
+
 def test_the_wheel_runs_the_main_job(installed, tmp_path):
     _, venv = installed
     check_main_job(venv, tmp_path / "job")
@@ -78,10 +92,14 @@ def test_the_sdist_builds_alone_with_the_oldest_python_and_gcc(tmp_path, monkeyp
 
     venv = Venv.create(tmp_path / "venv", tools / "bin/python")
     assert venv.run("python", "--version").startswith(f"Python {OLDEST_PYTHON}.")
-    venv.pip("install", f"{next(tmp_path.glob('esgen-*.tar.gz'))}[cpu,view]")
+    (tmp_path / "chosen.h").write_text(prototype("Chosen"))
+    protos = f"--config-settings=cmake.define.ESGEN_OPS_PROTOS=ops;{tmp_path / 'chosen.h'}"
+    venv.pip("install", f"{next(tmp_path.glob('esgen-*.tar.gz'))}[cpu,view]", protos)
+    (tmp_path / "chosen.h").unlink()
     assert "GNU 7." in next(venv.folder.rglob("ready/toolchain.cmake")).read_text()
     check_main_job(venv, tmp_path / "job")
     venv.run("python", "-c", IMPORT_EVERYTHING)
+    check_everything_knows("Chosen", venv, Project(tmp_path / "project"))
 
 
 def test_an_editable_install_follows_its_sources(tmp_path):
@@ -95,6 +113,7 @@ def test_an_editable_install_follows_its_sources(tmp_path):
         source.write("EDITED = True\n")
     code = "import esgen.ops; print(esgen.EDITED, hasattr(esgen.ops, 'Chosen'), hasattr(esgen.ops, 'Relu'))"
     assert venv.run("python", "-c", code, cwd=tmp_path) == "True True False\n"
+    assert "Chosen" in venv.run("esgen", "list")
 
     venv.run("esgen", "new", tmp_path / "mine")
     venv.pip("install", "-e", tmp_path / "mine")

@@ -70,12 +70,14 @@ def test_changes_that_file_times_do_not_show_need_one_build(project):
 
     project.define("esgen_add_library(es_mine PROTOS protos INCLUDE_DIRS first second)\ninstall(TARGETS es_mine)")
     project.write("protos/b;c.h", op("OpB", "b1"))
-    project.write("second/deep/config.h", '#define MODE "mode first"')
-    project.write("protos/a.h", '#include "deep/config.h"\n' + prototype("OpA", "ATTR(mode, String, MODE)"))
+    guarded = '#if __has_include("deep/mode.h")\n#include "deep/mode.h"\n#else\n#define MODE "mode none"\n#endif\n'
+    project.write("protos/a.h", guarded + prototype("OpA", "ATTR(mode, String, MODE)"))
     project.configure()
-    assert defaults() == {"first", "b1"}
+    assert defaults() == {"none", "b1"}
 
-    write_as_old("second/deep/config.h", '#define MODE "mode shadowing"')
+    write_as_old("second/deep/mode.h", '#define MODE "mode appeared"')
+    assert defaults() == {"appeared", "b1"}
+    write_as_old("first/deep/mode.h", '#define MODE "mode shadowing"')
     assert defaults() == {"shadowing", "b1"}
     write_as_old("protos/b;c.h", op("OpB", "b2"))
     assert defaults() == {"shadowing", "b2"}
@@ -83,6 +85,23 @@ def test_changes_that_file_times_do_not_show_need_one_build(project):
     assert defaults() == {"shadowing", "b3"}
     project.install(project.binary / "prefix")
     assert [path.name for path in sorted(project.binary.glob("prefix/include/es_Op?.h"))] == ["es_OpA.h", "es_OpC.h"]
+
+
+def test_rules_come_change_and_go_with_one_build(ninja_project):
+    def source():
+        ninja_project.build("es_mine")
+        return (ninja_project.binary / "esgen/es_mine/es_OpA.cpp").read_text()
+
+    ninja_project.define("esgen_add_library(es_mine PROTOS protos/a.h)", languages="CXX")
+    ninja_project.write("protos/a.h", prototype("OpA"))
+    ninja_project.configure()
+    versions = [source()]
+    for result in ("like(x)", "tensor(x.dtype, [1])"):
+        rules = ninja_project.write("protos/mine.rules", f"@rule\ndef OpA(x):\n    return {result}\n")
+        versions.append(source())
+    assert len(set(versions)) == 3
+    rules.unlink()
+    assert source() == versions[0]
 
 
 def test_a_broken_prototype_stops_the_build_until_it_is_mended(project):

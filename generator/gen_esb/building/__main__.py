@@ -10,6 +10,7 @@ _MODULES = {
     "update": "requests",
     "watch": "requests",
     "history": "history",
+    "record": "record",
     "pack": "es_package",
     "publish": "es_package",
 }

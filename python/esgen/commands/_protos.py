@@ -6,6 +6,7 @@ import argparse
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
+from esgen import _core
 from gen_esb.diagnostics import InputError, nearest_hint
 from gen_esb.options import macro_definition, name_list, no_macro
 from gen_esb.readers import Catalog, read_operators
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, sources: bool = True) -> N
         group.add_argument(*spellings, action="append", default=[], type=convert, metavar=metavar, help=summary)
 
     if sources:
-        add("--protos", "PATH", "a file or folder (default: the installed CANN's, else the starter operators)")
+        add("--protos", "PATH", "a file or folder (default: those of esgen.ops and the installed CANN)")
     add("--ignore_protos", "GLOB", "files and folders to leave out of a folder")
     add("--exclude_ops", "A,B", "operators to leave out", name_list)
     add("--include_dir", "DIR", "where to look for #included headers")
@@ -39,7 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser, *, sources: bool = True) -> N
 
 
 def default_sources() -> list[Path]:
-    return installed_sources() or [share_dir() / "ops"]
+    """The installed CANN's prototypes, and those that `esgen.ops` was built from."""
+    kept = Path(_core.__file__).with_name("ops") / "prototypes"
+    sources = [*kept.glob("chosen"), *(installed_sources() or kept.glob("installed"))]
+    return sources or [share_dir() / "ops"]
 
 
 def read_catalog(

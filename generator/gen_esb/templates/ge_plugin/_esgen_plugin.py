@@ -243,7 +243,8 @@ class Operator:
         self._function: Any = None
 
     def __call__(self, *values: Any) -> Any:
-        converted, objects = [], []
+        converted = []
+        objects: list[Any] = []
         for (name, is_value, c_types, convert), given in zip(self._parameters, values):  # noqa: B905
             try:
                 value = convert(given)
