@@ -18,8 +18,9 @@ LAUNCHER = "CMAKE_CXX_COMPILER_LAUNCHER"
 
 def environment(**variables):
     """The caller's, without CANN and without search paths that could hide a missing file."""
-    hidden = ("ASCEND", "CANN_ROOT", "LD_LIBRARY_PATH", "PYTHONPATH", "CMAKE_GENERATOR")
+    hidden = ("ASCEND", "CANN_ROOT", "LD_LIBRARY_PATH", "PYTHONPATH")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(hidden)}
+    kept["CMAKE_GENERATOR"] = "Ninja"  # Unlike Make, it comes with the test extra.
     return kept | {name: str(value) for name, value in variables.items()}
 
 
@@ -93,7 +94,8 @@ class Project:
         settings = defaults | self.tools.settings | settings
         defines = [f"-D{name}={value}" for name, value in settings.items() if value is not None]
         folders = ["-S", self.source, "-B", self.binary]
-        return run(self.tools.cmake, "-G", self.tools.generator, "-Werror=dev", *folders, *defines, fails=fails)
+        warnings = ["-Werror=dev", "-Wno-error=non-target-directive"]  # Users' projects have add_compile_options.
+        return run(self.tools.cmake, "-G", self.tools.generator, *warnings, *folders, *defines, fails=fails)
 
     def build(self, *targets, jobs=2, fails=False, **variables):
         selection = ["--target", *targets] if targets else []
