@@ -21,17 +21,23 @@ constexpr int64_t kMaxCount = int64_t{1} << 22;
 constexpr char kAfterFailure[] =
     ", as is the result of a call that failed earlier; if that failure is dealt with, call EsgenClearFailure";
 
-constexpr bool IsDataType(int64_t number) { return number >= 0 && number < C_DT_MAX && number != 5; }  // 5 is unused.
+constexpr bool IsDataType(int64_t number) {
+#define ESGEN_IS(name, its_number, bits) || number == its_number
+  return number < C_DT_MAX && (false ESGEN_DATA_TYPES(ESGEN_IS));
+#undef ESGEN_IS
+}
 
 inline bool IsInputType(std::string_view type) {
-  return type == "Data" || type == "RefData" || type == "AippData" || type == "AnnData" || type == "AnyData";
+#define ESGEN_IS(name) || type == name
+  return false ESGEN_INPUT_TYPES(ESGEN_IS);
+#undef ESGEN_IS
 }
 
 // As REG_OP spells it.
-inline const char *AttrTypeName(EsgenAttrType type) {
-  static constexpr const char *kNames[] = {"Int",     "Float",     "Bool",     "String",   "Type",       "Tensor",
-                                           "ListInt", "ListFloat", "ListBool", "ListType", "ListString", "ListListInt"};
-  return kNames[type];
+constexpr const char *AttrTypeName(EsgenAttrType type) {
+#define ESGEN_NAME(value, name) type == value ? name:
+  return ESGEN_ATTR_SPELLINGS(ESGEN_NAME) "";
+#undef ESGEN_NAME
 }
 
 // 0 unless the type is a list of plain numbers.
@@ -284,7 +290,7 @@ inline void Attribute(const Call &call, const EsgenAttr &attr, const EsgenValue 
   if (attr.type == ESGEN_TYPE) check_type(value.number);
   const bool needs_pointer = attr.type == ESGEN_STRING || (attr.type == ESGEN_TENSOR && attr.default_value == nullptr);
   if (needs_pointer && value.data == nullptr) call.Refuse("attribute", attr.name, {"is null"});
-  if (attr.type < ESGEN_LIST_INT) return;
+  if (FlatElementSize(attr.type) == 0 && attr.type != ESGEN_LIST_STRING && attr.type != ESGEN_LIST_LIST_INT) return;
 
   List(call, "attribute", attr.name, value.data, value.number);
   if (attr.type == ESGEN_LIST_TYPE) {

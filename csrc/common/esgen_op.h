@@ -3,6 +3,7 @@
 #define ESGEN_OP_H_
 
 #include "esgen_base.h"
+#include "esgen_enums.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -10,23 +11,6 @@ extern "C" {
 
 /* Descriptors cross between Python extensions that were built apart: change this with any layout below. */
 #define ESGEN_OP_ABI_VERSION 2
-
-typedef enum EsgenPortKind { ESGEN_REQUIRED, ESGEN_OPTIONAL, ESGEN_DYNAMIC } EsgenPortKind;
-
-typedef enum EsgenAttrType {
-  ESGEN_INT,
-  ESGEN_FLOAT,
-  ESGEN_BOOL,
-  ESGEN_STRING,
-  ESGEN_TYPE,
-  ESGEN_TENSOR,
-  ESGEN_LIST_INT,
-  ESGEN_LIST_FLOAT,
-  ESGEN_LIST_BOOL,
-  ESGEN_LIST_TYPE,
-  ESGEN_LIST_STRING,
-  ESGEN_LIST_LIST_INT
-} EsgenAttrType;
 
 /* One argument, or one default. Members that its kind does not use are zero. */
 typedef struct EsgenValue {
@@ -43,9 +27,6 @@ typedef struct EsgenPort {
   uint32_t symbol; /* ports with the same DATATYPE symbol, from 1 on, have one data type; 0 for none */
   uint64_t types;  /* bit n stands for data type n; 0 where the prototype's text is not understood */
 } EsgenPort;
-
-/* Some Int attributes only repeat the size of the operator's dynamic inputs, or of its dynamic output. */
-typedef enum EsgenAttrRole { ESGEN_PLAIN, ESGEN_COUNTS_INPUTS, ESGEN_COUNTS_OUTPUTS } EsgenAttrRole;
 
 typedef struct EsgenAttr {
   const char *name;

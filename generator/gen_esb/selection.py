@@ -9,12 +9,12 @@ from functools import cache
 from gen_esb.diagnostics import InputError, Warn, nearest_hint
 from gen_esb.readers import Catalog
 from gen_esb.resources import share_dir
+from gen_esb.schema.enums import INPUT_TYPES
 from gen_esb.schema.model import Operator
 
-_GRAPH_INPUTS = ("AippData", "AnnData", "Data", "RefData")
 _V1_CONTROL_FLOW = ("Enter", "Exit", "LoopCond", "Merge", "NextIteration", "StreamMerge", "StreamSwitch", "Switch")
 _NO_FUNCTION = {
-    **dict.fromkeys(_GRAPH_INPUTS, "the builder makes graph inputs"),
+    **dict.fromkeys(INPUT_TYPES.values(), "the builder makes graph inputs"),
     **dict.fromkeys(_V1_CONTROL_FLOW, "v1 control flow is not supported"),
     "Variable": "the builder makes variables",
     "NetOutput": "the builder makes the output node",

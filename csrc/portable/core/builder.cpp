@@ -16,8 +16,9 @@ constexpr EsgenAttr kValueAttr[] = {{"value", ESGEN_TENSOR, ESGEN_PLAIN, nullptr
 constexpr EsgenOp Binary(const char *type) { return {type, kBinaryPorts, nullptr, 2, 1, 0, 0, nullptr}; }
 constexpr EsgenOp Indexed(const char *type) { return {type, kUnaryPorts, kIndexAttr, 1, 1, 0, 1, nullptr}; }
 
-constexpr EsgenOp kInputOps[] = {Indexed("Data"), Indexed("RefData"), Indexed("AippData"), Indexed("AnnData"),
-                                 Indexed("AnyData")};
+#define ESGEN_INDEXED(type) Indexed(type),
+constexpr EsgenOp kInputOps[] = {ESGEN_INPUT_TYPES(ESGEN_INDEXED)};
+#undef ESGEN_INDEXED
 constexpr EsgenOp kVariable = Indexed("Variable");
 constexpr EsgenOp kConst = {"Const", kUnaryPorts + 1, kValueAttr, 0, 1, 0, 1, nullptr};
 
@@ -219,7 +220,7 @@ Output &Builder::AddInput(int64_t index, std::string name, std::string_view type
   Graph &graph = OpenGraph();
   const EsgenOp *op = std::find_if(std::begin(kInputOps), std::end(kInputOps),
                                    [&](const EsgenOp &known) { return type == known.type; });
-  if (op == std::end(kInputOps)) Fail({"'", type, "' is no input type: use Data, RefData, AippData or AnnData"});
+  if (op == std::end(kInputOps)) Fail({"'", type, "' is no input type, such as Data or RefData"});
   CheckIndexIsFree(index);
   Output &output = PlaceIndexed(*op, index, name.empty() ? DefaultInputName(index) : std::move(name));
   output.desc = std::move(desc);

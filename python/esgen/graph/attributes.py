@@ -9,22 +9,7 @@ from esgen import _core
 from esgen.graph.enums import AttrValueType, DataType
 from esgen.graph.errors import GraphError
 
-# By the extension's number for each, which is -1 for the last.
-VALUE_TYPES = (
-    AttrValueType.VT_INT,
-    AttrValueType.VT_FLOAT,
-    AttrValueType.VT_BOOL,
-    AttrValueType.VT_STRING,
-    AttrValueType.VT_DATA_TYPE,
-    AttrValueType.VT_TENSOR,
-    AttrValueType.VT_LIST_INT,
-    AttrValueType.VT_LIST_FLOAT,
-    AttrValueType.VT_LIST_BOOL,
-    AttrValueType.VT_LIST_DATA_TYPE,
-    AttrValueType.VT_LIST_STRING,
-    AttrValueType.VT_LIST_LIST_INT,
-    AttrValueType.VT_NONE,
-)
+_VALUE_TYPES = {int(member): member for member in AttrValueType}
 _LIST_TYPES = {
     AttrValueType.VT_INT: AttrValueType.VT_LIST_INT,
     AttrValueType.VT_FLOAT: AttrValueType.VT_LIST_FLOAT,
@@ -44,6 +29,8 @@ _SCALAR_TYPES: tuple[tuple[type, AttrValueType], ...] = (
 
 
 class HasAttrs:
+    """What graphs, nodes and descriptors have in common."""
+
     __slots__ = ()
 
     _native: Any
@@ -56,12 +43,15 @@ class HasAttrs:
 
     @property
     def attr_types(self) -> dict[str, AttrValueType]:
-        return {name: VALUE_TYPES[number] for name, number in self._native.attrs.types().items()}
+        """The type of each stored attribute, which an empty list would not tell."""
+        return {name: _VALUE_TYPES[number] for name, number in self._native.attrs.types().items()}
 
     def has_attr(self, attr_name: str) -> bool:
+        """Whether the attribute is stored."""
         return self._native.attrs.find(attr_name) is not None
 
     def get_attr(self, key: str) -> Any:
+        """A stored attribute. Raises GraphError if there is none."""
         found = self._native.attrs.find(key)
         if found is None:
             raise GraphError(f"{self!r} has no attribute {key!r}")
@@ -73,14 +63,14 @@ class HasAttrs:
 
 
 def type_number(name: str, value: object, value_type: AttrValueType | None = None) -> int:
-    """The extension's number for the type under which `value` is stored."""
+    """The type under which `value` is stored."""
     if value_type is None:
         value_type = _infer(value)
         if value_type is AttrValueType.VT_NONE:
             raise TypeError(f"attribute {name!r} cannot hold {_describe(value)}")
-    if value_type not in VALUE_TYPES[:-1]:
+    if not value_type or value_type not in _VALUE_TYPES.values():
         raise ValueError(f"attribute {name!r} cannot be set as {value_type!r}")
-    return VALUE_TYPES.index(value_type)
+    return int(value_type)
 
 
 def _infer(value: Any, depth: int = 0) -> AttrValueType:

@@ -40,6 +40,7 @@ class TensorHolder(_core.Holder):
         return _core.node_of(self).name()
 
     def get_owner_builder(self) -> GraphBuilder:
+        """The builder that operators on this tensor add to."""
         return self._owner
 
     def set_name(self, name: str) -> TensorHolder:
@@ -48,27 +49,35 @@ class TensorHolder(_core.Holder):
         return self
 
     def set_data_type(self, data_type: DataType) -> TensorHolder:
+        """Declares the data type; nothing is converted."""
         return self._update(self._desc().set_data_type(data_type))
 
     def set_format(self, format: Format) -> TensorHolder:
+        """Declares the layout, both as given and as stored."""
         return self._update(self._desc().set_format(format).set_origin_format(format))
 
     def set_shape(self, shape: Sequence[int]) -> TensorHolder:
+        """Declares the shape, with -1 for an unknown size and [-2] for an unknown rank."""
         return self._update(self._desc().set_shape(shape).set_origin_shape(shape))
 
     def set_origin_symbol_shape(self, shape: Sequence[str]) -> TensorHolder:
+        """Declares the sizes as expressions, such as `["batch", "2"]`."""
         return self._update(self._desc().set_origin_symbol_shape(shape))
 
     def add(self, other: TensorHolder | TensorLike) -> TensorHolder:
+        """`self + other`."""
         return self + other
 
     def sub(self, other: TensorHolder | TensorLike) -> TensorHolder:
+        """`self - other`."""
         return self - other
 
     def mul(self, other: TensorHolder | TensorLike) -> TensorHolder:
+        """`self * other`."""
         return self * other
 
     def div(self, other: TensorHolder | TensorLike) -> TensorHolder:
+        """`self / other`."""
         return self / other
 
     def _desc(self) -> TensorDesc:
@@ -100,6 +109,7 @@ class GraphBuilder(_core.Builder):
 
     @property
     def name(self) -> str:
+        """The graph's name."""
         return self._graph().name()
 
     def create_input(
@@ -126,6 +136,7 @@ class GraphBuilder(_core.Builder):
         return [self.create_input(index) for index in indexes]
 
     def create_variable(self, index: int, name: str) -> TensorHolder:
+        """A variable, whose value a session keeps between runs under this name."""
         return self._add_variable(index, name)
 
     def create_const(
@@ -143,63 +154,83 @@ class GraphBuilder(_core.Builder):
         return self._add_const(tensor._native)
 
     def create_const_int64(self, value: TensorLike, shape: Sequence[int] | None = None) -> TensorHolder:
+        """A DT_INT64 constant."""
         return self.create_const(value, data_type=DataType.DT_INT64, shape=shape)
 
     def create_const_int32(self, value: TensorLike, shape: Sequence[int] | None = None) -> TensorHolder:
+        """A DT_INT32 constant."""
         return self.create_const(value, data_type=DataType.DT_INT32, shape=shape)
 
     def create_const_uint64(self, value: TensorLike, shape: Sequence[int] | None = None) -> TensorHolder:
+        """A DT_UINT64 constant."""
         return self.create_const(value, data_type=DataType.DT_UINT64, shape=shape)
 
     def create_const_uint32(self, value: TensorLike, shape: Sequence[int] | None = None) -> TensorHolder:
+        """A DT_UINT32 constant."""
         return self.create_const(value, data_type=DataType.DT_UINT32, shape=shape)
 
     def create_const_float(self, value: TensorLike, shape: Sequence[int] | None = None) -> TensorHolder:
+        """A DT_FLOAT constant."""
         return self.create_const(value, data_type=DataType.DT_FLOAT, shape=shape)
 
     def create_vector_int64(self, value: Sequence[int]) -> TensorHolder:
+        """A DT_INT64 constant with one dimension."""
         return self.create_const_int64(value, [len(value)])
 
     def create_scalar_int64(self, value: int) -> TensorHolder:
+        """A DT_INT64 constant with no dimensions."""
         return self.create_const_int64(value, ())
 
     def create_scalar_int32(self, value: int) -> TensorHolder:
+        """A DT_INT32 constant with no dimensions."""
         return self.create_const_int32(value, ())
 
     def create_scalar_uint64(self, value: int) -> TensorHolder:
+        """A DT_UINT64 constant with no dimensions."""
         return self.create_const_uint64(value, ())
 
     def create_scalar_uint32(self, value: int) -> TensorHolder:
+        """A DT_UINT32 constant with no dimensions."""
         return self.create_const_uint32(value, ())
 
     def create_scalar_float(self, value: float) -> TensorHolder:
+        """A DT_FLOAT constant with no dimensions."""
         return self.create_const_float(value, ())
 
     def set_graph_attr_int64(self, attr_name: str, value: int) -> None:
+        """Sets an integer attribute of the graph."""
         self._open_graph().set_attr(attr_name, value, AttrValueType.VT_INT)
 
     def set_graph_attr_string(self, attr_name: str, value: str) -> None:
+        """Sets a string attribute of the graph."""
         self._open_graph().set_attr(attr_name, value, AttrValueType.VT_STRING)
 
     def set_graph_attr_bool(self, attr_name: str, value: bool) -> None:
+        """Sets a boolean attribute of the graph."""
         self._open_graph().set_attr(attr_name, value, AttrValueType.VT_BOOL)
 
     def set_node_attr_int64(self, tensor: TensorHolder, attr_name: str, value: int) -> None:
+        """Sets an integer attribute of the tensor's node."""
         self._own_node(tensor).set_attr(attr_name, value, AttrValueType.VT_INT)
 
     def set_node_attr_string(self, tensor: TensorHolder, attr_name: str, value: str) -> None:
+        """Sets a string attribute of the tensor's node."""
         self._own_node(tensor).set_attr(attr_name, value, AttrValueType.VT_STRING)
 
     def set_node_attr_bool(self, tensor: TensorHolder, attr_name: str, value: bool) -> None:
+        """Sets a boolean attribute of the tensor's node."""
         self._own_node(tensor).set_attr(attr_name, value, AttrValueType.VT_BOOL)
 
     def set_tensor_attr_int64(self, tensor: TensorHolder, attr_name: str, value: int) -> None:
+        """Sets an integer attribute of the tensor's descriptor."""
         self._own_node(tensor).set_output_attr(attr_name, tensor.output, value, AttrValueType.VT_INT)
 
     def set_tensor_attr_string(self, tensor: TensorHolder, attr_name: str, value: str) -> None:
+        """Sets a string attribute of the tensor's descriptor."""
         self._own_node(tensor).set_output_attr(attr_name, tensor.output, value, AttrValueType.VT_STRING)
 
     def set_tensor_attr_bool(self, tensor: TensorHolder, attr_name: str, value: bool) -> None:
+        """Sets a boolean attribute of the tensor's descriptor."""
         self._own_node(tensor).set_output_attr(attr_name, tensor.output, value, AttrValueType.VT_BOOL)
 
     def add_control_dependency(self, dst_tensor: TensorHolder, src_tensors: Sequence[TensorHolder]) -> None:
@@ -207,6 +238,7 @@ class GraphBuilder(_core.Builder):
         self._add_control_edges(dst_tensor, src_tensors)
 
     def set_graph_output(self, tensor: TensorHolder, output_index: int) -> None:
+        """Makes `tensor` the output with this index."""
         self._set_output(tensor, output_index)
 
     def build_and_reset(self, outputs: Sequence[TensorHolder] | None = None) -> Graph:

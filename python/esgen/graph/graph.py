@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from esgen import _core
+from esgen import _core, services
 from esgen.graph.attributes import HasAttrs, type_number
 from esgen.graph.enums import AttrValueType, DumpFormat, PortKind
 from esgen.graph.errors import GraphError
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from esgen.graph.builder import GraphBuilder, TensorHolder
     from esgen.prototypes import Prototype
 
-_PORT_KINDS = tuple(PortKind)
+_PORT_KINDS = {int(kind): kind for kind in PortKind}
 _T = TypeVar("_T")
 
 
@@ -50,6 +50,8 @@ class InputSlot(NamedTuple):
 
 
 class OutputSlot(NamedTuple):
+    """A dynamic port `y` has the slots `y0`, `y1` and so on."""
+
     name: str
     port: str | None
 
@@ -67,10 +69,12 @@ class Node(HasAttrs):
 
     @property
     def name(self) -> str:
+        """Unique within its graph."""
         return self._native.name()
 
     @property
     def type(self) -> str:
+        """The operator's name."""
         return self._native.type()
 
     @property
@@ -86,19 +90,23 @@ class Node(HasAttrs):
 
     @property
     def graph(self) -> Graph:
+        """The graph or subgraph that it is directly in."""
         return Graph._wrap(self._native.graph(), self._root)
 
     @property
     def inputs(self) -> list[InputSlot]:
+        """Every input slot, connected or not."""
         slots = zip(self._native.slots(True), self._native.sources(), strict=True)
         return [InputSlot(name, port, source and _endpoint(source, self._root)) for (name, port), source in slots]
 
     @property
     def outputs(self) -> list[OutputSlot]:
+        """Every output slot."""
         return list(map(OutputSlot._make, self._native.slots(False)))
 
     @property
     def control_inputs(self) -> list[Node]:
+        """The nodes that it waits for."""
         return [Node(native, self._root) for native in self._native.control_inputs()]
 
     @property
@@ -114,6 +122,7 @@ class Node(HasAttrs):
 
     @property
     def ir_outputs(self) -> list[Port]:
+        """The output ports that the node records of its prototype."""
         return [Port(name, _PORT_KINDS[kind]) for name, kind in self._native.ports(False)]
 
     @property
@@ -136,16 +145,19 @@ class Node(HasAttrs):
 
     def set_attr(self, key: str, value: object, value_type: AttrValueType | None = None) -> None:
         """An attribute of the prototype keeps its type, and a constant's descriptor follows its value."""
-        declared = self._native.declared_type(key) if value_type is None else -1
-        self._native.set_attr(key, declared if declared >= 0 else type_number(key, value, value_type), value)
+        declared = self._native.declared_type(key) if value_type is None else 0
+        self._native.set_attr(key, declared or type_number(key, value, value_type), value)
 
     def get_inputs_size(self) -> int:
+        """The number of input slots, connected or not."""
         return self._native.slot_count(True)
 
     def get_outputs_size(self) -> int:
+        """The number of output slots."""
         return self._native.slot_count(False)
 
     def get_in_data_nodes_and_port_indexes(self, in_index: int) -> Endpoint:
+        """The producer of an input. Raises GraphError where there is none."""
         return _endpoint(_found(self._native.source(in_index), self, f"producer for input {in_index}"), self._root)
 
     def get_out_data_nodes_and_port_indexes(self, out_index: int) -> list[tuple[Node, int]]:
@@ -153,37 +165,47 @@ class Node(HasAttrs):
         return [(Node(native, self._root), slot) for native, slot in self._native.uses(out_index)]
 
     def get_in_control_nodes(self) -> list[Node]:
+        """The nodes that it waits for."""
         return self.control_inputs
 
     def get_out_control_nodes(self) -> list[Node]:
+        """The nodes that wait for it."""
         return [Node(native, self._root) for native, _ in self._native.uses(-1)]
 
     def get_input_desc(self, index: int) -> TensorDesc:
+        """A copy of an input's descriptor."""
         return TensorDesc._wrap(self._native.desc(True, index))
 
     def get_output_desc(self, index: int) -> TensorDesc:
+        """A copy of an output's descriptor."""
         return TensorDesc._wrap(self._native.desc(False, index))
 
     def update_input_desc(self, index: int, tensor_desc: TensorDesc) -> None:
+        """Replaces an input's descriptor. The producer's stays as it is."""
         self._native.set_desc(True, index, _native(tensor_desc, TensorDesc, "tensor_desc"))
 
     def update_output_desc(self, index: int, tensor_desc: TensorDesc) -> None:
+        """Replaces an output's descriptor. Those of the consumers stay as they are."""
         self._native.set_desc(False, index, _native(tensor_desc, TensorDesc, "tensor_desc"))
 
     def get_input_attr(self, attr_name: str, input_index: int) -> Any:
+        """An attribute of an input's descriptor."""
         return self.get_input_desc(input_index).get_attr(attr_name)
 
     def get_output_attr(self, attr_name: str, output_index: int) -> Any:
+        """An attribute of an output's descriptor."""
         return self.get_output_desc(output_index).get_attr(attr_name)
 
     def set_input_attr(
         self, attr_name: str, input_index: int, value: object, value_type: AttrValueType | None = None
     ) -> None:
+        """Sets an attribute of an input's descriptor."""
         self._native.set_desc_attr(True, input_index, attr_name, type_number(attr_name, value, value_type), value)
 
     def set_output_attr(
         self, attr_name: str, output_index: int, value: object, value_type: AttrValueType | None = None
     ) -> None:
+        """Sets an attribute of an output's descriptor."""
         self._native.set_desc_attr(False, output_index, attr_name, type_number(attr_name, value, value_type), value)
 
     def __eq__(self, other: object) -> bool:
@@ -235,6 +257,7 @@ class Graph(HasAttrs):
         return self._native.encode()
 
     def dump_to_stream(self, format: DumpFormat = DumpFormat.kReadable) -> str:
+        """The graph as text."""
         return self._native.dump(DumpFormat(format).value)
 
     def dump_to_file(self, format: DumpFormat = DumpFormat.kReadable, suffix: str = "") -> Path:
@@ -247,12 +270,11 @@ class Graph(HasAttrs):
         self, output: str | os.PathLike[str], *, soc_version: str, options: Mapping[str, str] | None = None
     ) -> Path:
         """Compiles the graph to an offline model with CANN, and returns the path of the .om file."""
-        from esgen.npu import compile_graph
-
-        return compile_graph(self, output, soc_version=soc_version, options=options)
+        return services.compile_graph(self, output, soc_version=soc_version, options=options)
 
     @property
     def name(self) -> str:
+        """Unique among a graph and its subgraphs."""
         return self._native.name()
 
     @property
@@ -267,6 +289,7 @@ class Graph(HasAttrs):
 
     @property
     def outputs(self) -> list[Endpoint]:
+        """What the graph returns, in order."""
         sources = enumerate(self._native.outputs())
         return [_endpoint(_found(source, self, f"producer for output {i}"), self._root) for i, source in sources]
 
@@ -312,6 +335,7 @@ class Graph(HasAttrs):
         return _core.remove_dead_nodes(self._native)
 
     def get_direct_nodes(self) -> list[Node]:
+        """The same as `nodes`."""
         return self.nodes
 
     def get_all_nodes(self) -> list[Node]:
@@ -319,6 +343,7 @@ class Graph(HasAttrs):
         return self._wrap_nodes(self._native.all_nodes())
 
     def find_node_by_name(self, name: str) -> Node:
+        """One of this graph's own nodes. Raises GraphError if there is none."""
         return Node(_found(self._native.find(name), self, f"node {name!r}"), self._root)
 
     def remove_node(self, node: Node) -> None:
@@ -326,10 +351,12 @@ class Graph(HasAttrs):
         self._native.remove(_native(node, Node, "node"))
 
     def add_data_edge(self, src_node: Node, src_port_index: int, dst_node: Node, dst_port_index: int) -> None:
+        """Connects an input that is not connected. An edge that would make a cycle is refused."""
         source, target = _native(src_node, Node, "src_node"), _native(dst_node, Node, "dst_node")
         self._native.connect(source, src_port_index, target, dst_port_index)
 
     def add_control_edge(self, src_node: Node, dst_node: Node) -> None:
+        """Makes `dst_node` wait for `src_node`. An edge that would make a cycle is refused."""
         self._native.add_control_edge(_native(src_node, Node, "src_node"), _native(dst_node, Node, "dst_node"))
 
     def remove_edge(self, src_node: Node, src_port_index: int, dst_node: Node, dst_port_index: int) -> None:
@@ -342,13 +369,16 @@ class Graph(HasAttrs):
         return [Graph._wrap(native, self._root) for native in self._native.subgraphs()]
 
     def get_subgraph(self, name: str) -> Graph | None:
+        """The subgraph of this name, at any depth of the outermost graph, or None."""
         native = self._native.find_subgraph(name)
         return None if native is None else Graph._wrap(native, self._root)
 
     def add_subgraph(self, subgraph: Graph) -> None:
+        """Adds a subgraph that belongs to no node."""
         self._native.add_subgraph(_native(subgraph, Graph, "subgraph"))
 
     def remove_subgraph(self, name: str) -> None:
+        """Removes a subgraph that no node uses."""
         self._native.remove_subgraph(name)
 
     def _wrap_nodes(self, natives: list[_core.Node]) -> list[Node]:
@@ -371,9 +401,7 @@ class Graph(HasAttrs):
         return self.dump_to_stream()
 
     def _repr_svg_(self) -> str | None:
-        from esgen.drawing.picture import to_svg
-
-        return to_svg(self)
+        return services.to_svg(self)
 
 
 def _endpoint(source: tuple[_core.Node, int], root: _core.Graph) -> Endpoint:

@@ -82,22 +82,27 @@ class Tensor:
         return tensor
 
     def get_tensor_desc(self) -> TensorDesc:
+        """A copy of the descriptor."""
         return TensorDesc._wrap(self._native.desc())
 
     @property
     def data_type(self) -> DataType:
+        """The type of the elements."""
         return self.get_tensor_desc().data_type
 
     @property
     def format(self) -> Format:
+        """The layout of the elements."""
         return self.get_tensor_desc().format
 
     @property
     def shape(self) -> Shape:
+        """The sizes; empty for a scalar."""
         return self.get_tensor_desc().shape
 
     @property
     def placement(self) -> Placement:
+        """Always the host."""
         return Placement.PLACEMENT_HOST
 
     @property
@@ -125,18 +130,23 @@ class Tensor:
         return array.astype(array.dtype if dtype is None else dtype, copy=bool(copy))
 
     def get_data_type(self) -> DataType:
+        """The same as `data_type`."""
         return self.data_type
 
     def get_format(self) -> Format:
+        """The same as `format`."""
         return self.format
 
     def get_shape(self) -> Shape:
+        """The same as `shape`."""
         return self.shape
 
     def get_placement(self) -> Placement:
+        """The same as `placement`."""
         return self.placement
 
     def get_data(self) -> Any:
+        """The same as `data`."""
         return self.data
 
     def set_data_type(self, data_type: DataType) -> Tensor:

@@ -18,6 +18,7 @@ class Shape(list[int]):
         super().__init__(() if dims is None else map(operator.index, dims))
 
     def is_unknown_shape(self) -> bool:
+        """Whether a size or the rank is unknown."""
         return any(size < 0 for size in self)
 
     def get_shape_size(self) -> int:
@@ -51,34 +52,42 @@ class TensorDesc(HasAttrs):
 
     @property
     def data_type(self) -> DataType:
+        """The type of the elements."""
         return decode_data_type(self._native.data_type)
 
     @property
     def format(self) -> Format:
+        """The layout in memory."""
         return decode_format(self._native.format)
 
     @property
     def origin_format(self) -> Format:
+        """The layout as the model gave it, before any change by the engine."""
         return decode_format(self._native.origin_format)
 
     @property
     def shape(self) -> Shape:
+        """The sizes in memory."""
         return Shape(self._native.shape)
 
     @property
     def origin_shape(self) -> Shape:
+        """The sizes as the model gave them."""
         return Shape(self._native.origin_shape)
 
     @property
     def origin_symbol_shape(self) -> list[str]:
+        """The sizes as expressions; empty if none were given."""
         return list(self._native.origin_symbol_shape)
 
     @property
     def has_origin_format(self) -> bool:
+        """Whether `origin_format` was set."""
         return self._native.has_origin_format
 
     @property
     def has_origin_shape(self) -> bool:
+        """Whether `origin_shape` was set."""
         return self._native.has_origin_shape
 
     @property
@@ -88,62 +97,78 @@ class TensorDesc(HasAttrs):
 
     @property
     def name(self) -> str:
+        """The tensor's own name, usually empty."""
         return self._native.name
 
     @property
     def placement(self) -> Placement:
+        """Host or device."""
         return Placement.PLACEMENT_DEVICE if self._native.placement == 1 else Placement.PLACEMENT_HOST
 
     def get_data_type(self) -> DataType:
+        """The same as `data_type`."""
         return self.data_type
 
     def get_format(self) -> Format:
+        """The same as `format`."""
         return self.format
 
     def get_origin_format(self) -> Format:
+        """The same as `origin_format`."""
         return self.origin_format
 
     def get_shape(self) -> Shape:
+        """The same as `shape`."""
         return self.shape
 
     def get_origin_shape(self) -> Shape:
+        """The same as `origin_shape`."""
         return self.origin_shape
 
     def set_data_type(self, data_type: DataType) -> TensorDesc:
+        """Sets `data_type`, and returns this descriptor."""
         self._native.data_type = data_type
         return self
 
     def set_format(self, format: Format) -> TensorDesc:
+        """Sets `format`, and returns this descriptor."""
         self._native.format = format
         return self
 
     def set_origin_format(self, format: Format) -> TensorDesc:
+        """Sets `origin_format`, and returns this descriptor."""
         self._native.origin_format = format
         return self
 
     def set_shape(self, shape: Sequence[int]) -> TensorDesc:
+        """Sets `shape`, and returns this descriptor."""
         self._native.shape = shape
         return self
 
     def set_origin_shape(self, shape: Sequence[int]) -> TensorDesc:
+        """Sets `origin_shape`, and returns this descriptor."""
         self._native.origin_shape = shape
         return self
 
     def set_origin_symbol_shape(self, shape: Sequence[str]) -> TensorDesc:
+        """Sets `origin_symbol_shape`, and returns this descriptor."""
         self._native.origin_symbol_shape = shape
         return self
 
     def set_shape_range(self, ranges: Sequence[Sequence[int]]) -> TensorDesc:
+        """Sets `shape_range`, and returns this descriptor."""
         if any(len(pair) != 2 for pair in ranges):
             raise ValueError("a shape range has a (lowest, highest) pair for each dimension")
         self._native.shape_range = ranges
         return self
 
     def set_name(self, name: str) -> TensorDesc:
+        """Sets `name`, and returns this descriptor."""
         self._native.name = name
         return self
 
     def set_placement(self, placement: Placement) -> TensorDesc:
+        """Sets `placement`, and returns this descriptor."""
         self._native.placement = Placement(placement)
         return self
 

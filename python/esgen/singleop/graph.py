@@ -5,15 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from esgen import DataType, Format, Graph, GraphBuilder, TensorDesc, TensorHolder
-from esgen.graph.attributes import VALUE_TYPES
+from esgen.graph.enums import AttrValueType
 from esgen.prototypes import declare_operator
 from esgen.singleop.atc_json import plain_dims
 from esgen.singleop.case import Case, Tensor
+from gen_esb.schema.enums import VALUE_TYPES
 from gen_esb.schema.model import AttrType, Port, PortKind
 from gen_esb.signatures import python
 from gen_esb.signatures.layout import Role
-
-_VALUE_TYPES = dict(zip(AttrType, VALUE_TYPES, strict=False))  # Both are in the order of esgen_op.h.
 
 
 def to_graph(case: Case) -> Graph:
@@ -60,7 +59,7 @@ def to_graph(case: Case) -> Graph:
 
     node = outputs[0].node
     for name, (attr_type, attr_value) in case.private_attrs.items():
-        node.set_attr(name, _argument(attr_value, attr_type), _VALUE_TYPES[attr_type])
+        node.set_attr(name, _argument(attr_value, attr_type), AttrValueType(VALUE_TYPES[attr_type].number))
     for index, (_, _, tensor) in enumerate(case.input_slots()):
         if tensor:
             node.update_input_desc(index, _desc(tensor))

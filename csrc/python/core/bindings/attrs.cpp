@@ -18,7 +18,7 @@ void BindAttrs(py::module_ &module) {
              py::dict types;
              for (const Attr &attr : self) {
                const auto type = TypeOf(attr.value);
-               types[Str(attr.name)] = type ? int{*type} : -1;
+               types[Str(attr.name)] = type ? static_cast<int>(*type) : 0;
              }
              return types;
            })

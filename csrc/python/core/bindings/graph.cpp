@@ -24,11 +24,11 @@ void SetDesc(Node &node, bool is_input, py::handle index, DescPtr desc) {
   (node.*(is_input ? &Node::SetInputDesc : &Node::SetOutputDesc))(ReadInt("index", index), std::move(desc));
 }
 
-// -1 unless the node's operator declares the attribute. A file of another release may hold it as another type.
+// 0 unless the node's operator declares the attribute. A file of another release may hold it as another type.
 int DeclaredType(const Node &node, const std::string &name) {
   const EsgenAttr *attr = node.DeclaredAttr(name);
   const Value *stored = node.attrs.Find(name);
-  return attr == nullptr ? -1 : stored != nullptr ? TypeOf(*stored).value_or(attr->type) : attr->type;
+  return attr == nullptr ? 0 : stored != nullptr ? TypeOf(*stored).value_or(attr->type) : attr->type;
 }
 
 // A pair of the slot's name and its port's for each slot; a foreign file may name fewer than its node has.

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import esgen.graph.builder  # noqa: F401  The functions return its TensorHolder.
 from esgen import _core
-from esgen.graph.attributes import VALUE_TYPES
 from esgen.graph.enums import AttrValueType, DataType, PortKind
 from esgen.graph.graph import Port
 
@@ -60,7 +59,7 @@ class Prototype:
     @property
     def attrs(self) -> list[AttrSpec]:
         """The attributes, in order."""
-        return [AttrSpec(a.name, VALUE_TYPES[a.type], a.default is None, a.default) for a in self._entry.op.attrs]
+        return [AttrSpec(a.name, AttrValueType(a.type), a.default is None, a.default) for a in self._entry.op.attrs]
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -92,7 +91,7 @@ class Prototype:
     @cached_property
     def signature(self) -> Signature:
         """The function's signature."""
-        from esgen.graph.descriptors import signature_of
+        from esgen.prototypes.descriptors import signature_of
 
         return signature_of(self._entry)
 
@@ -129,7 +128,7 @@ def declare_operator(operator: Operator) -> Prototype:
 
 @cache  # A descriptor is never freed. Operators that compare equal can differ in the other arguments.
 def _declared(operator: Operator, doc: str, *_: object) -> tuple[_core.Entry, str]:
-    from esgen.graph.descriptors import entry_for
+    from esgen.prototypes.descriptors import entry_for
     from gen_esb.reference import without_tags
 
     return entry_for(operator), without_tags(doc)

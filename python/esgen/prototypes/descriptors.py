@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from esgen import _core
-from esgen.graph import enums
 from esgen.graph.enums import DataType
 from esgen.graph.tensor import Tensor
 from gen_esb.schema.dtypes import type_mask, type_symbol
+from gen_esb.schema.enums import ATTR_ROLES, PORT_KINDS, VALUE_TYPES
 from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, Operator, Port, PortKind, Subgraph, shortest_float32
 from gen_esb.signatures import counts, python
 from gen_esb.signatures.function_table import table_entry
 
-_ROLES = {"PLAIN": 0, "COUNTS_INPUTS": 1, "COUNTS_OUTPUTS": 2}
-_ATTR_TYPES = list(AttrType)
+_ATTR_TYPES = {value_type.number: attr_type for attr_type, value_type in VALUE_TYPES.items()}
+_PORT_KINDS = {number: kind for kind, number in PORT_KINDS.items()}
 
 
 class _Annotation(str):
@@ -32,11 +32,11 @@ def entry_for(op: Operator) -> _core.Entry:
     """What a compiled package would hold for this operator."""
 
     def ports(group: Sequence[Port]) -> list[_core.Port]:
-        return [_core.Port(p.name, enums.PortKind[p.kind.name], type_symbol(op, p), type_mask(op, p)) for p in group]
+        return [_core.Port(p.name, PORT_KINDS[p.kind], type_symbol(op, p), type_mask(op, p)) for p in group]
 
     subgraphs = [Port(graph.name, PortKind.DYNAMIC if graph.dynamic else PortKind.REQUIRED) for graph in op.subgraphs]
     attrs = [
-        _core.Attr(attr.name, _ATTR_TYPES.index(attr.type), _ROLES[counts.role(op, attr)], _default(attr))
+        _core.Attr(attr.name, VALUE_TYPES[attr.type].number, ATTR_ROLES[counts.role(op, attr)], _default(attr))
         for attr in op.attrs
     ]
     native = _core.Op(op.name, ports(op.inputs), ports(op.outputs), ports(subgraphs), attrs, op.rule)
@@ -45,7 +45,7 @@ def entry_for(op: Operator) -> _core.Entry:
 
 def signature_of(entry: _core.Entry) -> inspect.Signature:
     def ports(group: Sequence[_core.Port]) -> tuple[Port, ...]:
-        return tuple(Port(port.name, PortKind[enums.PortKind(port.kind).name]) for port in group)
+        return tuple(Port(port.name, _PORT_KINDS[port.kind]) for port in group)
 
     op = entry.op
     attrs = tuple(Attr(a.name, _ATTR_TYPES[a.type], a.default is None, _model_value(a.default)) for a in op.attrs)
