@@ -1,4 +1,4 @@
-# find_package(ESGen): esgen_add_library(), ESGen::runtime and ESGen::ops. See docs/cmake.md.
+# find_package(ESGen): esgen_add_library(), ESGen::runtime, ESGen::ops and ESGen::passes. See docs/cmake.md.
 
 if(CMAKE_VERSION VERSION_LESS 3.16)
   set(ESGen_FOUND FALSE)
@@ -22,8 +22,10 @@ if(NOT TARGET ESGen::runtime)
   include("${CMAKE_CURRENT_LIST_DIR}/ESGenLibrary.cmake")
   include("${CMAKE_CURRENT_LIST_DIR}/ESGenReadyMade.cmake")
   include("${CMAKE_CURRENT_LIST_DIR}/ESGenTargets.cmake")
+  include("${CMAKE_CURRENT_LIST_DIR}/ESGenPasses.cmake")
   _esgen_add_runtime()
   _esgen_add_builtin_operators()
+  _esgen_add_passes()
   if(TARGET esgen_runtime)
     _esgen_offer_ready_made()
   endif()

@@ -106,8 +106,8 @@ _cann_find_home(CANN_HOME)
 if(CANN_HOME)
   _cann_read_version(CANN_VERSION)
   set(CANN_OPP_DIR "${CANN_HOME}/opp")
-  # Releases differ in which of these hold the graph classes and the ACL calls.
-  foreach(_cann_name c_sec metadef graph_base acl_rt ascend_dump)
+  # Releases differ in which of these hold the graph classes, the ACL calls and what passes need.
+  foreach(_cann_name c_sec metadef graph_base acl_rt ascend_dump register platform)
     _cann_import(${_cann_name} ${_cann_name})
   endforeach()
   _cann_import(graph graph HEADER graph/graph.h LINKS graph_base metadef c_sec)

@@ -69,6 +69,7 @@ def _one_unit_per_folder(root, scratch):
 def runtime_library(sanitize=False):
     """The runtime as a shared library, built once for each state of its sources."""
     files = sorted(path for folder in ("common", "portable") for path in (CSRC / folder).rglob("*") if path.is_file())
+    files = [path for path in files if not path.is_relative_to(CSRC / "portable/passes")]
     flags = ["-fPIC", "-fvisibility=hidden", *(SANITIZERS if sanitize else [])]
     digest = hashlib.sha256(b"".join([*map(str.encode, flags), *map(Path.read_bytes, files)])).hexdigest()
     folder = Path(tempfile.gettempdir(), f"esgen-tests-{os.getuid()}", digest[:16])

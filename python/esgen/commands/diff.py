@@ -1,4 +1,4 @@
-"""`esgen diff`: what changed between two sets of prototypes, with an exit status that can gate a release."""
+"""`esgen diff`: what changed between two graphs or sets of prototypes, with an exit status that can gate a release."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _HEADINGS = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("old", type=Path, metavar="OLD", help="a header, a source file, a folder or a registry")
+    parser.add_argument("old", type=Path, metavar="OLD", help="an .air graph, or a header, source, folder or registry")
     parser.add_argument("new", type=Path, metavar="NEW")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--types", action="store_true", help="spell out changes to tensor types in the text report")
@@ -32,16 +32,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=_GATES,
         default="default",
         help=f"exit with {_GATE_FAILED} for: a removed or broken operator; that or a changed default (the default); "
-        "any difference; nothing",
+        "any difference; nothing. For graphs, the first three mean any difference",
     )
     _protos.add_arguments(parser, sources=False)
 
 
 def run(args: argparse.Namespace) -> int:
+    if ".air" in (args.old.suffix.lower(), args.new.suffix.lower()):
+        return _compare_graphs(args)
     old, new = (_protos.read_catalog(args, [source]).operators for source in (args.old, args.new))
     report = compare(old, new)
     print(_json(report) if args.json else _text(report, with_types=args.types))
     return _GATE_FAILED if any(report[verdict] for verdict in _GATES[args.fail_on]) else 0
+
+
+def _compare_graphs(args: argparse.Namespace) -> int:
+    from esgen.commands import _graphs
+    from esgen.testing import graph_differences
+
+    with _graphs.loaded(str(args.old)) as old, _graphs.loaded(str(args.new)) as new:
+        lines = graph_differences(old, new)
+    print(json.dumps({"differences": lines}, indent=2) if args.json else "\n".join(lines) or "No differences")
+    return _GATE_FAILED if lines and _GATES[args.fail_on] else 0
 
 
 def _json(report: dict[Verdict, dict[str, list[Change]]]) -> str:

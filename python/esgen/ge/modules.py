@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any, Literal
 
 import esgen
+from esgen import passes
 from esgen.devices.session import Session
 from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.prototypes import declare_operator
@@ -34,6 +35,18 @@ _MODULES = {
     "ge.graph.tensor": "Tensor",
     "ge.graph.tensor_desc": "Shape TensorDesc",
     "ge.graph.types": "AttrValueType DataType Format Placement",
+    "ge.passes": "DecomposePass FuseCheckResult FusionBasePass MatchResult NodeIo PassContext PassStage Pattern "
+    "PatternFusionPass PatternMatcherConfig PatternMatcherConfigBuilder SubgraphBoundary SubgraphInput SubgraphOutput "
+    "SubgraphRewriter can_fuse clear_registered_passes create_pattern create_replacement "
+    "get_registered_pass_by_descriptor_key get_registered_pass_dicts get_registered_passes pattern "
+    "register_decompose_pass register_fusion_pass report_fuse",
+    "ge.passes.base": "DecomposePass FusionBasePass MatchResult PassContext PassStage PatternFusionPass "
+    "PatternMatcherConfig PatternMatcherConfigBuilder SubgraphBoundary SubgraphInput SubgraphOutput SubgraphRewriter",
+    "ge.passes.fuse_inspector": "FuseCheckResult can_fuse report_fuse",
+    "ge.passes.pattern": "NodeIo Pattern PatternInputs create_pattern pattern",
+    "ge.passes.registry": "PassDescriptor clear_registered_passes get_registered_pass_by_descriptor_key "
+    "get_registered_pass_dicts get_registered_passes register_decompose_pass register_fusion_pass",
+    "ge.passes.replacement": "create_replacement",
     "ge.session": "Session",
     "ge.session.session": "Session",
 }
@@ -141,8 +154,12 @@ class _Importer(MetaPathFinder, Loader):
         name = module.__name__
         if name in _MODULES:
             names = _MODULES[name].split()
-            values = {each: self.own[each] if each in self.own else getattr(esgen, each) for each in names}
+            home = passes if name.startswith("ge.passes") else esgen
+            values = {each: self.own[each] if each in self.own else getattr(home, each) for each in names}
             vars(module).update(values, __all__=names, __getattr__=lambda child: self._child(name, child))
+            if name == "ge.passes":  # As in CANN, the decorator hides the module of its name.
+                import_module("ge.passes.pattern")
+                vars(module).update(values)
             return
         package = name.replace("ge.es.", "es_")
         if _is_esgen_package(package):

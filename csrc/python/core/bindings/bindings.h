@@ -17,6 +17,7 @@ void BindTensors(py::module_ &module);
 void BindNode(py::module_ &module);
 void BindGraph(py::module_ &module);
 void BindBuilder(py::module_ &module);
+void BindPasses(py::module_ &module);
 void BindEdits(py::module_ &module);
 void BindOperators(py::module_ &module);
 

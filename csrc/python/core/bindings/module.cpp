@@ -57,6 +57,7 @@ PYBIND11_MODULE(_core, module) {
   BindNode(module);
   BindGraph(module);
   BindBuilder(module);
+  BindPasses(module);
   BindEdits(module);
   BindOperators(module);
 }

@@ -1,0 +1,22 @@
+#ifndef ESGEN_GE_FUSION_GRAPH_REWRITER_H_
+#define ESGEN_GE_FUSION_GRAPH_REWRITER_H_
+
+#include "ge/fusion/match_result.h"
+
+namespace ge {
+inline namespace portable {
+namespace fusion {
+
+class ESGEN_API SubgraphRewriter {
+ public:
+  // Puts a copy of `replacement` in the place of what the boundary encloses. A failure prints why, and changes nothing.
+  static Status Replace(const SubgraphBoundary &boundary, const Graph &replacement);
+  // With the checks of CanFuse and the record of ReportFuse.
+  static Status Replace(const SubgraphBoundary &boundary, const Graph &replacement, CustomPassContext &context);
+};
+
+}  // namespace fusion
+}  // namespace portable
+}  // namespace ge
+
+#endif

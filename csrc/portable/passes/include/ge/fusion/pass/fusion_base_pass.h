@@ -1,0 +1,24 @@
+#ifndef ESGEN_GE_FUSION_PASS_FUSION_BASE_PASS_H_
+#define ESGEN_GE_FUSION_PASS_FUSION_BASE_PASS_H_
+
+#include "register/register_custom_pass.h"
+
+namespace ge {
+inline namespace portable {
+namespace fusion {
+
+using GraphUniqPtr = std::unique_ptr<Graph>;
+
+class ESGEN_API FusionBasePass {
+ public:
+  virtual ~FusionBasePass() = default;
+
+  // Sees one graph, without its subgraphs. Anything but SUCCESS and GRAPH_NOT_CHANGED is a failure.
+  virtual Status Run(GraphPtr &graph, CustomPassContext &context) = 0;
+};
+
+}  // namespace fusion
+}  // namespace portable
+}  // namespace ge
+
+#endif

@@ -1,0 +1,1 @@
+#include "register/register_custom_pass.h"

@@ -1,0 +1,51 @@
+#include "rewrite/journal.h"
+
+namespace esgen::rewrite {
+namespace {
+
+thread_local Journal *current_journal = nullptr;
+thread_local int64_t name_count_outside_journals = 0;
+
+std::vector<std::string> NamesOf(const std::vector<Node *> &nodes) {
+  std::vector<std::string> names;
+  names.reserve(nodes.size());
+  for (const Node *node : nodes) names.push_back(node->name);
+  return names;
+}
+
+}  // namespace
+
+Journal::Journal() : outer_(current_journal) { current_journal = this; }
+
+Journal::~Journal() { current_journal = outer_; }
+
+Journal *Journal::Current() { return current_journal; }
+
+int64_t NextNameNumber() { return (current_journal ? current_journal->name_count_ : name_count_outside_journals)++; }
+
+bool IsAtLimit() { return current_journal != nullptr && current_journal->replacements >= current_journal->limit; }
+
+void RecordReplacement(const Graph &graph, const std::vector<Node *> &nodes, const std::vector<Node *> &new_nodes) {
+  if (current_journal == nullptr) return;
+  ++current_journal->replacements;
+  current_journal->entries.push_back({kind::kReplaced, graph.name, NamesOf(nodes), NamesOf(new_nodes), ""});
+}
+
+void RecordSkip(const char *reason, const Graph &graph, const std::vector<Node *> &nodes,
+                std::initializer_list<Piece> text) {
+  if (current_journal == nullptr) return;
+  current_journal->entries.push_back({reason, graph.name, NamesOf(nodes), {}, Concatenate(text)});
+}
+
+void Warn(const Graph &graph, std::initializer_list<Piece> text) {
+  if (current_journal != nullptr) return RecordSkip(kind::kWarning, graph, {}, text);
+  std::fprintf(stderr, "esgen: warning: %s\n", Concatenate(text).c_str());
+}
+
+std::string QuotedNames(const std::vector<Node *> &nodes) {
+  std::string text;
+  for (const Node *node : nodes) text += Concatenate({text.empty() ? "'" : ", '", node->name, "'"});
+  return text;
+}
+
+}  // namespace esgen::rewrite

@@ -1,0 +1,70 @@
+// What passes did and did not do, and why.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/graph.h"
+#include "esgen_error.h"
+
+namespace esgen::rewrite {
+
+// The kinds of entry. All but the first two are reasons for leaving a candidate alone; Python shows them as they are.
+namespace kind {
+constexpr char kReplaced[] = "replaced";
+constexpr char kWarning[] = "warning";
+constexpr char kType[] = "type";
+constexpr char kAttribute[] = "attribute";
+constexpr char kConstant[] = "constant";
+constexpr char kConnection[] = "connection";
+constexpr char kConsumer[] = "consumer";
+constexpr char kRequirements[] = "meet_requirements";
+constexpr char kCycle[] = "cycle";
+constexpr char kScope[] = "scope";
+constexpr char kRepeat[] = "repeat";
+}  // namespace kind
+
+struct Entry {
+  std::string kind;
+  std::string graph;
+  std::vector<std::string> nodes;
+  std::vector<std::string> new_nodes;
+  std::string text;
+};
+
+// Collects the entries of this thread for as long as it lives. Without one, warnings go to stderr and the rest is lost.
+class Journal {
+ public:
+  Journal();
+  Journal(const Journal &) = delete;
+  Journal &operator=(const Journal &) = delete;
+  ~Journal();
+
+  // Null if this thread has none.
+  static Journal *Current();
+
+  std::vector<Entry> entries;
+  size_t replacements = 0;
+  size_t limit = SIZE_MAX;  // Pattern and decompose passes stop at this many replacements.
+
+ private:
+  friend int64_t NextNameNumber();
+
+  Journal *outer_;
+  int64_t name_count_ = 0;
+};
+
+// The counter at the end of new nodes' names. It starts again with each journal.
+int64_t NextNameNumber();
+
+bool IsAtLimit();
+void RecordReplacement(const Graph &graph, const std::vector<Node *> &nodes, const std::vector<Node *> &new_nodes);
+void RecordSkip(const char *reason, const Graph &graph, const std::vector<Node *> &nodes,
+                std::initializer_list<Piece> text);
+void Warn(const Graph &graph, std::initializer_list<Piece> text);
+
+// "'a', 'b'"
+std::string QuotedNames(const std::vector<Node *> &nodes);
+
+}  // namespace esgen::rewrite

@@ -1,0 +1,139 @@
+#include "rewrite/matcher.h"
+
+#include <algorithm>
+
+#include "rewrite/journal.h"
+
+namespace esgen::rewrite {
+
+Matcher::Matcher(std::shared_ptr<const Pattern> pattern, std::shared_ptr<Graph> graph, MatchOptions options)
+    : pattern_(std::move(pattern)),
+      graph_(std::move(graph)),
+      options_(options),
+      first_part_(*pattern_, options),
+      first_new_position_(graph_->NextPosition()),
+      order_(first_new_position_),
+      later_(pattern_->parts.size()) {
+  const std::string &name = pattern_->graph->name;
+  if (!pattern_->refusal.empty()) {
+    Warn(*graph_, {"pattern '", name, "' matches nothing, here as in GE, because ", pattern_->refusal});
+    return;
+  }
+  for (Node *node : graph_->Nodes()) Admit(*node);
+  if (roots_.empty() && &graph_->Root() == graph_.get()) {
+    const std::string &type = pattern_->parts[0].result->node->type();
+    RecordSkip(kind::kType, *graph_, {}, {"no node is of type ", type, ", with which pattern '", name, "' ends"});
+  }
+}
+
+void Matcher::Admit(Node &node) {
+  order_[node.position] = admitted_++;
+  for (size_t part = 0; part < pattern_->parts.size(); ++part) {
+    if (!SameType(*pattern_->parts[part].result->node, node)) continue;
+    part == 0 ? roots_.push_back(&node) : File(part, node);
+  }
+}
+
+void Matcher::File(size_t part, Node &candidate) {
+  Candidates &candidates = later_[part];
+  if (const auto filed = candidates.shared_node_of.extract(&candidate)) {
+    candidates.by_shared_node[filed.mapped()].erase(order_[candidate.position]);
+  }
+  if (candidate.removed) return;
+
+  // Where few candidates will be tried, values are left for then, so that they can be given as the reason.
+  const Node *shared = pattern_->parts[part].shared;
+  Comparison alone(*pattern_, shared != nullptr ? MatchOptions{} : options_);
+  if (alone.Extend(pattern_->parts[part], candidate)) {
+    const Node *key = shared != nullptr ? alone.bound[shared->position]->node : nullptr;
+    candidates.by_shared_node[key].emplace(order_[candidate.position], &candidate);
+    candidates.shared_node_of.emplace(&candidate, key);
+  }
+  for (const Output *seen : alone.bound) {
+    if (seen != nullptr) candidates.watchers[seen->node].push_back(&candidate);
+  }
+}
+
+void Matcher::RefileAround(const std::vector<Node *> &nodes) {
+  for (size_t part = 1; part < later_.size(); ++part) {
+    NodeSet affected;
+    for (const Node *node : nodes) {
+      const auto watchers = later_[part].watchers.extract(node);
+      if (!watchers) continue;
+      for (Node *candidate : watchers.mapped()) affected.Add(*candidate);
+    }
+    for (Node *candidate : affected.list()) File(part, *candidate);
+  }
+}
+
+std::optional<Match> Matcher::Next() {
+  RefileAround(last_match_);
+  while (order_.size() < graph_->NextPosition()) {
+    Node *node = graph_->NodeAt(order_.size());
+    order_.emplace_back();
+    if (node != nullptr) Admit(*node);
+  }
+  while (next_root_ < roots_.size()) {
+    Node &root = *roots_[next_root_++];
+    if (root.removed) continue;
+    first_part_.Reset();
+    mismatch_ = {};
+    if (!first_part_.Extend(pattern_->parts[0], root)) {
+      mismatch_ = std::move(first_part_.mismatch);
+    } else if (std::optional<Match> match = Complete(first_part_, 1)) {
+      last_match_ = match->nodes;
+      return match;
+    }
+    Explain(root);
+  }
+  return std::nullopt;
+}
+
+std::optional<Match> Matcher::Complete(const Comparison &so_far, size_t part) {
+  if (part == pattern_->parts.size()) return Conclude(so_far);
+  const Pattern::Part &wanted = pattern_->parts[part];
+  Node *key = wanted.shared != nullptr ? so_far.bound[wanted.shared->position]->node : nullptr;
+  for (const auto &entry : later_[part].by_shared_node[key]) {
+    if (entry.second->removed) continue;
+    Comparison attempt = so_far;
+    if (!attempt.Extend(wanted, *entry.second)) {
+      mismatch_ = std::move(attempt.mismatch);
+    } else if (std::optional<Match> match = Complete(attempt, part + 1)) {
+      return match;
+    }
+  }
+  if (!mismatch_) {
+    const std::string place = key != nullptr ? Concatenate({" behind '", key->name, "'"}) : "";
+    mismatch_ = {kind::kType, key, Concatenate({"no ", wanted.result->node->type(), place, " is like the pattern's"})};
+  }
+  return std::nullopt;
+}
+
+std::optional<Match> Matcher::Conclude(const Comparison &comparison) {
+  Match match{pattern_, graph_, comparison.bound, {}};
+  match.nodes = match.Nodes();
+  std::sort(match.nodes.begin(), match.nodes.end(), [&](const Node *a, const Node *b) {
+    const auto key = [&](const Node *node) {
+      return std::pair(node->position < first_new_position_, order_[node->position]);
+    };
+    return key(a) < key(b);
+  });
+  const Leak leak = FindLeak(match.ToRegion());
+  if (comparison.overlooked) {
+    mismatch_ = comparison.overlooked;
+    if (!leak) Warn(*graph_, {"GE would wrongly match ", QuotedNames(match.nodes), ", although ", mismatch_.text});
+    return std::nullopt;
+  }
+  if (!leak) return match;
+  mismatch_ = {kind::kConsumer, leak.node, Journal::Current() != nullptr ? leak.Describe() : ""};
+  return std::nullopt;
+}
+
+void Matcher::Explain(Node &candidate) const {
+  if (Journal::Current() == nullptr) return;
+  std::vector<Node *> nodes{&candidate};
+  if (mismatch_.node != nullptr && mismatch_.node != &candidate) nodes.push_back(mismatch_.node);
+  RecordSkip(mismatch_.reason, *graph_, nodes, {mismatch_.text});
+}
+
+}  // namespace esgen::rewrite

@@ -1,0 +1,148 @@
+"""`esgen passes`: applies fusion passes to an .air graph, and reports what they did."""
+
+from __future__ import annotations
+
+import argparse
+import importlib.util
+import json
+import sys
+import traceback
+import warnings
+from contextlib import redirect_stdout
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from typing import Any
+
+from esgen import passes
+from esgen.commands import _graphs, _protos
+from esgen.ge import modules as ge_modules
+from esgen.graph.graph import Graph
+from esgen.testing import ResultCheck
+from gen_esb.diagnostics import InputError, Location, describe, warn_on_stderr
+from gen_esb.selection import select
+
+_REFUSED = 3  # 1 is bad input and 2 a bad command line.
+_ESGEN = str(Path(passes.__file__).parents[1])
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = f"If a pass fails, makes a wrong node or changes a result: status {_REFUSED}, and no output."
+    parser.add_argument("graph", metavar="GRAPH", help="an .air file")
+    parser.add_argument(
+        "sources", nargs="+", type=Path, metavar="PASSES", help="a Python file, a compiled library, or a folder of them"
+    )
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="where to save the result")
+    parser.add_argument("--verify", action="store_true", help="compare the results before and after on the CPU")
+    parser.add_argument("--seed", type=int, default=0, help="of the inputs for --verify")
+    parser.add_argument("--inputs", type=Path, metavar="NPZ", help="inputs for --verify by name, not drawn ones")
+    parser.add_argument("--soc", metavar="NAME", help="the SoC that passes are told, such as Ascend910B3")
+    parser.add_argument(
+        "--option", action="append", default=[], type=_option, metavar="KEY=VALUE", help="for get_option_value"
+    )
+    parser.add_argument("--all", action="store_true", help="list every replacement and near miss, not ten of each")
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    parser.add_argument(
+        "--protos", action="append", default=[], metavar="PATH", help="prototypes of operators that esgen.ops lacks"
+    )
+    _protos.add_arguments(parser, sources=False)
+
+
+def run(args: argparse.Namespace) -> int:
+    operators = select(_protos.read_catalog(args), strict=False, warn=warn_on_stderr)[0] if args.protos else ()
+    ge_modules.install("cpu", operators)
+    warnings.simplefilter("ignore", passes.PassWarning)  # The report has them.
+    with _graphs.loaded(args.graph) as graph, redirect_stdout(sys.stderr if args.json else sys.stdout):
+        report, fault = _apply(graph, _load(args.sources), args)
+    print(_json(report, fault) if args.json else report.describe(None if args.all else 10), flush=True)
+    if fault:
+        print(describe("error", fault, Location(args.graph)), file=sys.stderr)
+        return _REFUSED
+    if args.verify and not args.json:
+        print("The results are the same.")
+    if args.output:
+        graph.save_to_air(args.output)
+    return 0
+
+
+def _apply(graph: Graph, chosen: list[passes.PassLike], args: argparse.Namespace) -> tuple[passes.Report, str | None]:
+    options = dict(args.option)
+    if args.soc:
+        options["ge.socVersion"] = args.soc if args.soc.startswith("Ascend") else f"Ascend{args.soc}"
+    check = ResultCheck(graph, _read_inputs(args.inputs), seed=args.seed) if args.verify else None
+    try:
+        report = passes.run(graph, *chosen, options=options)
+    except passes.PassError as error:
+        _print_users_frames(error.__cause__)
+        return error.report, str(error)
+    for outcome in report.passes:
+        if outcome.errors:
+            return report, f"pass {outcome.name!r} made a wrong node: {outcome.errors[0]}"
+    return report, check.blame(graph, report, chosen, options) if check else None
+
+
+def _load(sources: list[Path]) -> list[passes.PassLike]:
+    compiled: list[passes.PassLike] = []
+    for file in dict.fromkeys(file.resolve(strict=True) for source in sources for file in _files(source)):
+        try:
+            if file.suffix.lower() == ".py":
+                _import(file)
+            else:
+                compiled += passes.load_library(file)
+        except Exception as error:
+            _print_users_frames(error)
+            raise InputError(str(error), Location(str(file))) from None
+    found = [descriptor.cls for descriptor in passes.get_registered_passes()] + compiled
+    if not found:
+        raise InputError(f"{', '.join(map(str, sources))} registered no pass")
+    return found
+
+
+def _files(source: Path) -> list[Path]:
+    """As GE reads a folder: its modules and packages but for those that start with "_", and here its libraries."""
+    if not source.is_dir():
+        return [source]
+    children = (child / "__init__.py" if child.is_dir() else child for child in sorted(source.glob("[!_.]*")))
+    return [child for child in children if child.suffix in (".py", ".so") and child.is_file()]
+
+
+def _import(file: Path) -> None:
+    """Its passes register themselves. A module that another has imported is not run again."""
+    home = file.parent if file.name == "__init__.py" else file.with_suffix("")
+    if any(getattr(module, "__file__", None) == str(file) for module in list(sys.modules.values())):
+        return
+    sys.path.append(str(home.parent))
+    taken = importlib.util.find_spec(home.name) if home.name.isidentifier() else None
+    name = home.name if taken and taken.origin == str(file) else f"_esgen_pass_{len(sys.modules)}"
+    loader = SourceFileLoader(name, str(file))
+    spec = importlib.util.spec_from_loader(name, loader)
+    assert spec is not None
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    loader.exec_module(sys.modules[name])
+
+
+def _print_users_frames(error: BaseException | None) -> None:
+    frames = traceback.extract_tb(error.__traceback__) if error else []
+    own = [frame for frame in frames if not frame.filename.startswith((_ESGEN, "<frozen "))]
+    if own:
+        sys.stderr.writelines(["Traceback (most recent call last):\n", *traceback.format_list(own)])
+
+
+def _read_inputs(path: Path | None) -> dict[str, Any] | None:
+    import numpy as np
+
+    return dict(np.load(path)) if path else None
+
+
+def _option(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    return key, value
+
+
+def _json(report: passes.Report, fault: str | None) -> str:
+    def fields(outcome: passes.PassReport) -> dict[str, object]:
+        lists = {name: [each._asdict() for each in getattr(outcome, name)] for name in ("replaced", "skipped")}
+        return {**vars(outcome), **lists}
+
+    return json.dumps({"graph": report.graph, "passes": list(map(fields, report.passes)), "error": fault}, indent=2)

@@ -1,0 +1,106 @@
+"""Finds which node of one graph stands for which of another, without trusting names."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any
+
+from esgen.graph.graph import Graph, Node
+from esgen.graph.tensor import Tensor
+
+# These say where a node came from, or repeat what its edges say.
+_BOOKKEEPING = frozenset(
+    ["_datadump_original_op_names", "_datadump_original_op_types", "is_input_const", "pass_name", "true_branch_stream"]
+)
+_VARIABLES = ("Variable", "VariableV2")
+
+
+@dataclass(eq=False, slots=True)
+class Item:
+    """What is compared of one node."""
+
+    node: Node
+    type: str
+    facts: dict[str, Any]  # Its attributes, and what an input or a variable declares.
+    exact: dict[str, Hashable]  # The same, in a form that tells 0 from -0, 1 from True, and takes NaN for itself.
+    sources: dict[int, tuple[Item, int]] = field(default_factory=dict)
+    awaited: list[Item] = field(default_factory=list)
+    upstream: int = 0  # A hash of the node and of all that it is computed from.
+    context: int = 0  # The same, with all that uses it.
+    twin: Item | None = None
+
+
+def read_items(graph: Graph) -> list[Item]:
+    """Producers first."""
+    inputs = set(graph.inputs)
+    items = {node: _item(node, node in inputs) for node in graph.sorted_nodes()}
+    for node, item in items.items():
+        slots = enumerate(slot.source for slot in node.inputs)
+        item.sources = {slot: (items[source.node], source.output) for slot, source in slots if source}
+        item.awaited = [items[each] for each in node.control_inputs]
+        sources = [(slot, source.upstream, output) for slot, (source, output) in item.sources.items()]
+        awaited = sorted(each.upstream for each in item.awaited)
+        item.context = item.upstream = hash((item.type, frozenset(item.exact.items()), *sources, *awaited))
+    for item in reversed(items.values()):
+        for slot, (source, output) in item.sources.items():
+            source.context += hash((item.context, slot, output))
+        for source in item.awaited:
+            source.context += hash((item.context,))
+    return list(items.values())
+
+
+def pair(first: list[Item], second: list[Item]) -> None:
+    """Sets `twin`: from the outputs backwards, and for the rest by ever weaker likeness."""
+    keys: list[Callable[[Item], Hashable | None]] = [
+        lambda item: item.facts.get("index") if "shape" in item.facts else None,
+        lambda item: item.type == "NetOutput" or None,
+        lambda item: item.context,
+        lambda item: item.upstream,
+        lambda item: (item.type, item.node.name),
+    ]
+    for key in keys:
+        _pair_by(key, reversed(first), second)
+
+
+def _pair_by(key: Callable[[Item], Hashable | None], first: Iterable[Item], second: Iterable[Item]) -> None:
+    waiting: dict[Hashable, list[Item]] = defaultdict(list)
+    for item in second:
+        if item.twin is None:
+            waiting[key(item)].append(item)
+    waiting.pop(None, None)
+    for item in first:
+        candidates = waiting.get(key(item), []) if item.twin is None else []
+        while candidates and item.twin is None:
+            _pair_upwards(item, candidates.pop())
+
+
+def _pair_upwards(first: Item, second: Item) -> None:
+    pending = [(first, second)]
+    gates: list[tuple[Item, Item]] = []
+    while pending or gates:
+        a, b = (pending or gates).pop()  # Data edges first, since their slots leave no choice.
+        if a.twin or b.twin or a.type != b.type:
+            continue
+        a.twin, b.twin = b, a
+        pending += [(source, b.sources[slot][0]) for slot, (source, _) in a.sources.items() if slot in b.sources]
+        if len(a.awaited) == len(b.awaited) == 1:
+            gates.append((a.awaited[0], b.awaited[0]))
+
+
+def _item(node: Node, is_input: bool) -> Item:
+    facts = {name: value for name, value in node.all_attrs.items() if name not in _BOOKKEEPING}
+    if node.type in _VARIABLES:
+        facts["name"] = node.name  # Graphs share a variable by its name.
+    if (is_input or node.type in _VARIABLES) and node.get_outputs_size():
+        desc = node.get_output_desc(0)
+        facts.update(data_type=desc.data_type, shape=list(desc.shape))
+    return Item(node, node.type, facts, {name: _exact(value) for name, value in facts.items()})
+
+
+def _exact(value: object) -> Hashable:
+    if isinstance(value, Tensor):
+        return value.data_type, tuple(value.shape), blake2b(value.raw).digest()
+    return repr(value)

@@ -1,0 +1,104 @@
+"""Whether two graphs are the same but for the names and the order of their nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from esgen.graph.enums import Format
+from esgen.graph.graph import Graph, Node
+from esgen.graph.tensor import Tensor
+from esgen.testing.pairing import Item, pair, read_items
+
+_LINES_SHOWN = 40
+_BYTES_SHOWN = 64
+
+
+def assert_same_graph(actual: Graph, expected: Graph) -> None:
+    """Raises AssertionError with the lines of `graph_differences`, if there are any."""
+    __tracebackhide__ = True
+    lines = graph_differences(expected, actual)
+    if lines:
+        more = [f"and {len(lines) - _LINES_SHOWN} more"] if len(lines) > _LINES_SHOWN else []
+        raise AssertionError("\n".join(["the graphs differ (- expected, + actual):", *lines[:_LINES_SHOWN], *more]))
+
+
+def graph_differences(old: Graph, new: Graph) -> list[str]:
+    """A line for each node that only `old` has (-), that only `new` has (+), and for each change to a node (~).
+
+    It compares types, edges, attributes with their defaults, constants, subgraphs, the types and shapes of inputs and
+    variables, and layouts where both graphs give one.
+    """
+    for graph in (old, new):
+        if not isinstance(graph, Graph):
+            raise TypeError(f"expected an esgen.Graph, not {type(graph).__name__}")
+    lines: list[str] = []
+    pending = [(old, new, "")]
+    for first, second, place in pending:
+        old_items, new_items = read_items(first), read_items(second)
+        pair(old_items, new_items)
+        lines += [f"- {place}{_call(item)}" for item in old_items if item.twin is None]
+        for item in new_items:
+            if item.twin is None:
+                lines.append(f"+ {place}{_call(item)}")
+                continue
+            lines += [f"~ {place}{item.node.name}: {change}" for change in _changes(item.twin, item)]
+            subgraphs = zip(item.twin.node.subgraphs, item.node.subgraphs, strict=False)
+            pending += [(a, b, f"in {b.name}: ") for a, b in subgraphs]
+    return lines
+
+
+def _changes(old: Item, new: Item) -> Iterator[str]:
+    for name in sorted(old.exact.keys() | new.exact.keys()):
+        if old.exact.get(name) != new.exact.get(name):
+            before, after = _shown(old, name), _shown(new, name)
+            yield f"{name} {before} -> {after}" if before != after else f"{name} has other elements"
+    for slot in sorted(old.sources.keys() | new.sources.keys()):
+        a, b = old.sources.get(slot), new.sources.get(slot)
+        if a is None or (a[0].twin, a[1]) != b:
+            yield f"{'output' if new.type == 'NetOutput' else 'input'} {slot} {_tensor(a)} -> {_tensor(b)}"
+    if {item.twin for item in old.awaited} != set(new.awaited):
+        yield f"waits for {_names(old.awaited)} -> {_names(new.awaited)}"
+    for what, count in (("outputs", Node.get_outputs_size), ("subgraphs", lambda node: len(node.subgraphs))):
+        if count(old.node) != count(new.node):
+            yield f"{count(old.node)} -> {count(new.node)} {what}"
+    for (slot_name, was), (_, now) in zip(_formats(old.node), _formats(new.node), strict=False):
+        if was != now and Format.FORMAT_ND not in (was, now) and Format.FORMAT_RESERVED not in (was, now):
+            yield f"format of {slot_name} {was.name} -> {now.name}"
+
+
+def _formats(node: Node) -> Iterator[tuple[str, Format]]:
+    for index in range(node.get_outputs_size()):
+        yield f"output {index}", node.get_output_desc(index).format
+    for index in range(node.get_inputs_size()):
+        yield f"input {index}", node.get_input_desc(index).format
+
+
+def _call(item: Item) -> str:
+    arguments = [_tensor(item.sources.get(slot)) for slot in range(max(item.sources, default=-1) + 1)]
+    arguments += [f"{name}={_shown(item, name)}" for name in item.node.attrs if name in item.facts]
+    after = f" after {_names(item.awaited)}" if item.awaited else ""
+    return f"{item.node.name} = {item.type}({', '.join(arguments)}){after}"
+
+
+def _tensor(source: tuple[Item, int] | None) -> str:
+    if source is None:
+        return "nothing"
+    item, output = source
+    return f"{item.node.name}:{output}" if output else item.node.name
+
+
+def _names(items: list[Item]) -> str:
+    return ", ".join(item.node.name for item in items) or "nothing"
+
+
+def _shown(item: Item, name: str) -> str:
+    if name not in item.facts:
+        return "unset"
+    value = item.facts[name]
+    if isinstance(value, Tensor):
+        text = f"{value.data_type.name}{list(value.shape)}"
+        with suppress(TypeError, ValueError):  # Not every data type has elements that Python can show.
+            text += f" {value.data}" if value.raw.nbytes <= _BYTES_SHOWN else ""
+        return text
+    return getattr(value, "name", None) or repr(value)
