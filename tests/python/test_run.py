@@ -69,7 +69,7 @@ def test_the_script_runs_as_python_would_run_it(tmp_path):
     [
         ("open('absent')", "FileNotFoundError"),
         ("def", "SyntaxError"),
-        ("import ge.passes", "ModuleNotFoundError: ESGen has nothing in place of CANN's ge.passes"),
+        ("import ge.offline_compile", "ModuleNotFoundError: ESGen has nothing in place of CANN's ge.offline_compile"),
         ("import ge.es.mine", "ModuleNotFoundError: there is no ge.es.mine: install es_mine"),
     ],
 )
