@@ -96,7 +96,10 @@ bool EsCGraphBuilder::Keep(std::shared_ptr<void> resource) {
 }
 
 ge::Status EsCTensorHolder::SetDataType(ge::DataType type) {
-  return EditDesc(this, [&](esgen::TensorDesc &desc) { desc.dtype = esgen::CheckedDataType(type); });
+  return EditDesc(this, [&](esgen::TensorDesc &desc) {
+    desc.dtype = esgen::CheckedDataType(type);
+    desc.dtype_from = esgen::Source::kUser;
+  });
 }
 
 ge::Status EsCTensorHolder::SetFormat(ge::Format format) {
@@ -115,7 +118,10 @@ ge::Status EsCTensorHolder::SetStorageFormat(ge::Format format) {
 }
 
 ge::Status EsCTensorHolder::SetShape(const ge::Shape &shape) {
-  return EditDesc(this, [&](esgen::TensorDesc &desc) { desc.SetShape(shape.GetDims()); });
+  return EditDesc(this, [&](esgen::TensorDesc &desc) {
+    desc.SetShape(shape.GetDims());
+    desc.shape_from = esgen::Source::kUser;
+  });
 }
 
 ge::Status EsCTensorHolder::SetOriginShape(const ge::Shape &shape) {

@@ -2,6 +2,7 @@
 
 #include "core/edit.h"
 #include "esgen_check.h"
+#include "infer/inference.h"
 
 namespace esgen {
 namespace {
@@ -108,7 +109,15 @@ Graph &Builder::OpenGraph() const {
 
 Node &Builder::AddNode(const EsgenOp &op, Builder *builder, const EsgenValue *args) {
   const Call call(op, args);
-  return CheckCall<PortableBackend>(call, builder).PlaceNumbered(call);
+  Builder &owner = CheckCall<PortableBackend>(call, builder);
+  Node &node = owner.PlaceNumbered(call);
+  try {
+    infer::CheckCall(node);
+  } catch (...) {
+    owner.RollBack(node.position);
+    throw;
+  }
+  return node;
 }
 
 const Schema &Builder::SchemaFor(const Call &call) {
@@ -313,6 +322,7 @@ std::shared_ptr<Graph> Builder::Build(const std::vector<Output *> &outputs) {
   }
   CheckNoGap(graph, "input", inputs_);
   CheckNoGap(graph, "output", by_index);
+  if (graph.checks && graph.revision > 0) infer::CheckNodes(graph);  // A late declaration can make a call wrong.
 
   graph.SetOutputs(results);
   for (Node *input : graph.inputs) input->inputs[0].desc = input->outputs[0].desc;

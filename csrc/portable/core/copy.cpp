@@ -43,6 +43,7 @@ class Copier {
     }
     for (const Output *output : from_.outputs) to_.outputs.push_back(IsLive(output) ? &CopyOf(*output) : nullptr);
     to_.attrs = from_.attrs;
+    to_.checks = from_.checks;
     to_.other_fields = from_.other_fields;
     to_.model_fields = from_.model_fields;
   }

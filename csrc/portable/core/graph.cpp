@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "esgen_check.h"
+#include "infer/inference.h"
 
 namespace esgen {
 
@@ -43,7 +44,10 @@ Node &Graph::AddNode(const Schema &schema, std::string node_name, size_t input_c
   return node;
 }
 
-void Graph::NoteChange(Node &) { ++revision; }
+void Graph::NoteChange(Node &node) {
+  ++revision;
+  infer::Forget(node);
+}
 
 void Graph::CheckOwn(const Node &node) const {
   if (node.graph != this || node.removed) Fail({"node '", node.name, "' is not in graph '", name, "'"});
@@ -251,6 +255,7 @@ void Graph::SetOutputs(const std::vector<Output *> &results) {
   }
   for (Node *source : awaited) AwaitNew(*source, node);
   ListOutputs(node);
+  if (is_subgraph_) NoteChange(node);
 }
 
 void Graph::AddControlEdge(Node &source, Node &target) {

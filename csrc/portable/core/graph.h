@@ -19,6 +19,9 @@ namespace esgen {
 
 class Builder;
 class Graph;
+namespace infer {
+class Store;
+}
 
 // How deep subgraphs may nest.
 constexpr int kMaxNesting = 1000;
@@ -108,6 +111,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   // The graph itself unless it is a subgraph whose root lives.
   Graph &Root();
   const Graph &Root() const { return const_cast<Graph *>(this)->Root(); }
+  bool is_subgraph() const { return is_subgraph_; }
   // Moves `subgraph`, and those that it holds, to the root.
   void AddSubgraph(const std::shared_ptr<Graph> &subgraph);
   void AttachSubgraph(Node &owner, std::string slot, const std::shared_ptr<Graph> &subgraph);
@@ -131,6 +135,8 @@ class Graph : public std::enable_shared_from_this<Graph> {
   std::vector<Output *> outputs;  // Null where an edge to the NetOutput was removed.
   Builder *builder = nullptr;     // The latest one that made or edits this graph, for as long as it lives.
   uint64_t revision = 0;          // Counts the calls of NoteChange.
+  bool checks = true;             // Whether calls are refused for their types and shapes.
+  std::shared_ptr<infer::Store> inference;
 
   // Encoded fields of a loaded file that have no member here: of this graph, and (on the root) of the model.
   std::string other_fields;

@@ -14,6 +14,9 @@ namespace esgen {
 
 class Graph;
 class Node;
+namespace infer {
+struct Outcome;
+}
 
 // The slot number of both ends of a control edge.
 constexpr int32_t kControl = -1;
@@ -63,6 +66,8 @@ class Node {
   bool IsVariable() const { return type() == std::string_view("Variable") || type() == std::string_view("VariableV2"); }
   bool IsNetOutput() const { return type() == std::string_view("NetOutput"); }
 
+  bool has_subgraphs() const { return extras_ && !extras_->subgraphs.empty(); }
+
   // Incoming edges are numbered with the input slots first, then the control edges. A producer may be null.
   size_t EdgeCount() const { return inputs.size() + (extras_ ? extras().control_inputs.size() : 0); }
   Node *Producer(size_t edge) const {
@@ -99,6 +104,8 @@ class Node {
   Attrs attrs;
   const uint32_t position;  // In the order of adding, removed nodes included.
   bool removed = false;
+  bool feeds_inferred = false;              // A consumer may have an outcome.
+  const infer::Outcome *outcome = nullptr;  // Null until it is inferred, and again after a change.
 
  private:
   std::unique_ptr<Extras> extras_;

@@ -4,6 +4,7 @@
 
 #include "core/graph.h"
 #include "esgen_error.h"
+#include "infer/inference.h"
 
 namespace esgen {
 
@@ -53,12 +54,14 @@ void Graph::AttachSubgraph(Node &owner, std::string slot, const std::shared_ptr<
   CheckOwn(owner);
   AddSubgraph(subgraph);
   owner.mutable_extras().subgraphs.push_back({std::move(slot), subgraph->name});
+  NoteChange(owner);
 }
 
 void Graph::DetachLastSubgraph(Node &owner) {
   std::vector<SubgraphRef> &refs = owner.mutable_extras().subgraphs;
   Root().EraseSubgraph(refs.back().graph);
   refs.pop_back();
+  NoteChange(owner);
 }
 
 void Graph::RemoveSubgraph(std::string_view graph_name) {
@@ -94,7 +97,10 @@ std::shared_ptr<Graph> Graph::Release(std::string_view graph_name) {
 
 // The subgraph may serve another node from here on.
 void Graph::EraseSubgraph(std::string_view graph_name) {
-  if (const std::shared_ptr<Graph> subgraph = Release(graph_name)) subgraph->is_subgraph_ = false;
+  const std::shared_ptr<Graph> subgraph = Release(graph_name);
+  if (!subgraph) return;
+  subgraph->is_subgraph_ = false;
+  infer::ForgetOwner(*subgraph);
 }
 
 std::shared_ptr<Graph> Graph::FindSubgraph(std::string_view graph_name) const {

@@ -23,6 +23,9 @@ auto Position(Items &items, std::string_view name) {
 DescPtr Unowned(const TensorDesc &desc) { return {DescPtr(), &desc}; }
 
 void FillDeclared(TensorDesc &desc) {
+  for (Source *source : {&desc.dtype_from, &desc.shape_from, &desc.format_from}) {
+    if (*source == Source::kInference) *source = Source::kFile;
+  }
   if (!desc.placement) desc.placement = ge::kPlacementHost;
   if (!desc.shape_range) desc.shape_range.emplace();
 }

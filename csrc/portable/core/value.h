@@ -82,12 +82,16 @@ class Attrs {
   std::shared_ptr<std::vector<Attr>> items_;
 };
 
+// Who gave a part of a descriptor. A file does not record that, and cannot tell a float32 scalar from nothing.
+enum class Source : uint8_t { kFile, kUser, kInference };
+
 struct TensorDesc {
   DataType dtype = ge::DT_FLOAT;
   Format format = ge::FORMAT_ND;
   Dims shape;
   Format origin_format = ge::FORMAT_ND;
   bool origin_format_is_set = false;
+  Source dtype_from = Source::kFile, shape_from = Source::kFile, format_from = Source::kFile;
   std::optional<Dims> origin_shape;
   std::optional<int64_t> placement;
   std::optional<std::vector<Dims>> shape_range;  // A [low, high] pair per dimension.

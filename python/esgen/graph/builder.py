@@ -11,6 +11,7 @@ from esgen.graph.attributes import type_number
 from esgen.graph.enums import AttrValueType, DataType, Format, InputType
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Graph, Node
+from esgen.graph.inferred import Inferred
 from esgen.graph.tensor import TensorLike, as_constant
 from esgen.graph.tensor_desc import TensorDesc
 
@@ -18,7 +19,7 @@ _MAX_INPUTS = 2**22
 
 
 @final
-class TensorHolder(_core.Holder):
+class TensorHolder(_core.Holder, Inferred):
     """One output of a node in a graph that is being built. It keeps its builder alive.
 
     `+ - * /` add Add, Sub, Mul and Div nodes; the other operand may be a number, a list or an array.
@@ -80,6 +81,9 @@ class TensorHolder(_core.Holder):
         """`self / other`."""
         return self / other
 
+    def _place(self) -> tuple[_core.Node, int]:
+        return _core.node_of(self), self.output
+
     def _desc(self) -> TensorDesc:
         self._owner._check_open()
         return self.node.get_output_desc(self.output)
@@ -89,15 +93,19 @@ class TensorHolder(_core.Holder):
         return self
 
     def __repr__(self) -> str:
-        return f"<TensorHolder {self.name}:{self.output}>"
+        return f"<TensorHolder {self.name}:{self.output} {self.type_text}>"
 
 
 class GraphBuilder(_core.Builder):
-    """Makes the inputs and constants of one graph. Operator functions add the rest; `build_and_reset` ends it."""
+    """Makes the inputs and constants of one graph. Operator functions add the rest; `build_and_reset` ends it.
 
-    def __init__(self, name: str | None = None) -> None:
+    With `check=False`, it infers what it can but refuses nothing for types or shapes.
+    """
+
+    def __init__(self, name: str | None = None, *, check: bool = True) -> None:
         super().__init__("graph" if name in (None, "") else name)
         self._root = self._graph()
+        self._root.checks = bool(check)
 
     @classmethod
     def _editing(cls, graph: _core.Graph, root: _core.Graph) -> GraphBuilder:
@@ -118,13 +126,15 @@ class GraphBuilder(_core.Builder):
         *,
         name: str | None = None,
         type_str: InputType = InputType.DATA,
-        data_type: DataType = DataType.DT_FLOAT,
+        data_type: DataType | None = None,
         format: Format = Format.FORMAT_ND,
         shape: Sequence[int] | None = None,
     ) -> TensorHolder:
-        """Input number `index` of the graph, a scalar called `input_<index>` unless told otherwise."""
-        dims = () if shape is None else shape
-        return self._add_input(index, "" if name is None else name, InputType(type_str).value, data_type, format, dims)
+        """Input number `index` of the graph, called `input_<index>` unless told otherwise.
+
+        Without `shape`, that is unknown. Without `data_type`, it is float32 if it has a shape, and otherwise unknown.
+        """
+        return self._add_input(index, "" if name is None else name, InputType(type_str).value, data_type, format, shape)
 
     def create_inputs(self, num: int, start_index: int = 0) -> list[TensorHolder]:
         """Inputs `start_index` and on, as `create_input` makes them by default."""

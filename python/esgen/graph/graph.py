@@ -10,6 +10,7 @@ from esgen import _core, services
 from esgen.graph.attributes import HasAttrs, type_number
 from esgen.graph.enums import AttrValueType, DumpFormat, PortKind
 from esgen.graph.errors import GraphError
+from esgen.graph.inferred import Inferred
 from esgen.graph.tensor_desc import TensorDesc
 
 if TYPE_CHECKING:
@@ -29,11 +30,18 @@ class Port(NamedTuple):
     kind: PortKind
 
 
-class Endpoint(NamedTuple):
-    """One output of a node."""
-
+class _NodeAndOutput(NamedTuple):
     node: Node
     output: int
+
+
+class Endpoint(_NodeAndOutput, Inferred):
+    """One output of a node."""
+
+    __slots__ = ()
+
+    def _place(self) -> tuple[_core.Node, int]:
+        return self.node._native, self.output
 
     @property
     def tensor(self) -> TensorHolder:
@@ -301,6 +309,25 @@ class Graph(HasAttrs):
     def sorted_nodes(self, *, control_edges: bool = True) -> list[Node]:
         """`nodes`, each after those that it reads or waits for. An edge that closes a cycle in a file is ignored."""
         return self._wrap_nodes(self._native.sorted_nodes(bool(control_edges)))
+
+    def infer(self, input_shapes: Mapping[str, Sequence[int]] | Sequence[Sequence[int] | None] | None = None) -> Graph:
+        """Writes the inferred types, shapes and formats into the descriptors of all nodes, and returns this graph.
+
+        `input_shapes`, by name or in index order, are declared first. A wrong node raises, and nothing changes.
+        """
+        shapes = self._by_input({} if input_shapes is None else input_shapes)
+        _core.write_descs(self._native, [node._native for node in shapes], list(shapes.values()))
+        return self
+
+    def _by_input(self, values: Mapping[str, _T] | Sequence[_T | None]) -> dict[Node, _T]:
+        inputs = {node.name: node for node in self.inputs}
+        if not isinstance(values, Mapping):
+            if len(values) != len(inputs):
+                raise GraphError(f"{self!r} has the inputs {list(inputs)}, but the list has {len(values)}")
+            return {node: value for node, value in zip(inputs.values(), values, strict=True) if value is not None}
+        for name in values.keys() - inputs.keys():
+            raise GraphError(f"{self!r} has the inputs {list(inputs)}, but no {name!r}")
+        return {inputs[name]: value for name, value in values.items()}
 
     def copy(self, name: str | None = None) -> Graph:
         """An independent graph, with copies of the subgraphs. Constants share their bytes, which never change."""

@@ -42,7 +42,11 @@ class TensorDesc(HasAttrs):
         data_type: DataType = DataType.DT_FLOAT,
     ) -> None:
         self._native = _core.Desc()
-        self.set_shape(() if shape is None else shape).set_format(format).set_data_type(data_type)
+        self.set_format(format)
+        if shape is not None:
+            self.set_shape(shape)
+        if shape is not None or data_type is not DataType.DT_FLOAT:  # Otherwise it stays unknown.
+            self.set_data_type(data_type)
 
     @classmethod
     def _wrap(cls, native: _core.Desc) -> TensorDesc:

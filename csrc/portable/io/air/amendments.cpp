@@ -98,10 +98,12 @@ void Unwire(Graph &graph, const Wiring &wiring) {
   if (is_spare && graph.Uses(first, 0).empty() && graph.Uses(first, kControl).empty()) graph.Remove(first);
 }
 
-bool ReadsChannelsLast(const Graph &top) {
+bool ReadsChannelsLast(const Graph &top, const infer::SlotDescs &laid_out) {
   for (const Node *node : top.AllNodes()) {
-    for (const Input &input : node->inputs) {
-      if (Deref(input.desc).format == ge::FORMAT_NHWC) return true;
+    const auto saved = laid_out.find(node);
+    for (size_t slot = 0; slot < node->inputs.size(); ++slot) {
+      const DescPtr &desc = saved != laid_out.end() ? saved->second[slot] : node->inputs[slot].desc;
+      if (Deref(desc).format == ge::FORMAT_NHWC) return true;
     }
   }
   return false;
@@ -129,7 +131,7 @@ std::unordered_map<const Graph *, Wiring> PlanWiring(const std::vector<const Gra
   return plan;
 }
 
-std::unordered_set<const Node *> InputsToMark(const Graph &top) {
+std::unordered_set<const Node *> InputsToMark(const Graph &top, const infer::SlotDescs &laid_out) {
   std::unordered_set<const Node *> inputs;
   std::optional<bool> channels_last;
   for (const Node *node : NodesOfType(top, "Data")) {
@@ -140,7 +142,7 @@ std::unordered_set<const Node *> InputsToMark(const Graph &top) {
     if (!can_mark || desc.format == ge::FORMAT_NCHW) continue;
     if (desc.format == ge::FORMAT_ND) {  // Only harmed if it is an image, which a node takes as NHWC.
       if (desc.shape.size() != 4) continue;
-      if (!channels_last) channels_last = ReadsChannelsLast(top);
+      if (!channels_last) channels_last = ReadsChannelsLast(top, laid_out);
       if (!*channels_last) continue;
     }
     inputs.insert(node);

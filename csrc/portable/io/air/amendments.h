@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/graph.h"
+#include "infer/inference.h"
 
 namespace esgen::air {
 
@@ -26,7 +27,7 @@ std::unordered_map<const Graph *, Wiring> PlanWiring(const std::vector<const Gra
 bool KeepsItsName(const Node &node);
 
 // atc relabels each input that lacks kKeepFormatAttr as NCHW. These are the inputs that it would spoil.
-std::unordered_set<const Node *> InputsToMark(const Graph &top);
+std::unordered_set<const Node *> InputsToMark(const Graph &top, const infer::SlotDescs &laid_out = {});
 
 // Undoes exactly what saving would do again.
 void RemoveAmendments(Graph &root);

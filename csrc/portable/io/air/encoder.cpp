@@ -17,7 +17,8 @@ Encoder::Encoder(const Graph &top, Form form) : form_(form) {
   const std::vector<const Graph *> graphs = GraphTree(top);
   if (form == kSaved) {
     wirings_ = PlanWiring(graphs);
-    marked_inputs_ = InputsToMark(top);
+    laid_out_ = infer::DescsToSave(top);
+    marked_inputs_ = InputsToMark(top, laid_out_);
   }
   for (const Graph *graph : graphs) {
     CheckText(graph->name);
@@ -119,6 +120,8 @@ void Encoder::WriteNode(const Part &part, const Node &node) {
   WriteAttrs(node, AttrsOf(part, node));
   WriteOtherFields(node);
 
+  const auto found = laid_out_.empty() ? laid_out_.end() : laid_out_.find(&node);
+  const DescPtr *next = found != laid_out_.end() ? found->second.data() : nullptr;
   if (part.wiring != nullptr && part.wiring->ties_outputs && node.type() == "NetOutput") {
     for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
       TensorDesc desc = Deref(node.inputs[slot].desc);
@@ -126,9 +129,9 @@ void Encoder::WriteNode(const Part &part, const Node &node) {
       out_.Message(op_def::kInputDesc, [&] { WriteDesc(out_, desc, kDescDepth); });
     }
   } else {
-    for (const Input &input : node.inputs) WriteSharedDesc(op_def::kInputDesc, input.desc);
+    for (const Input &input : node.inputs) WriteSharedDesc(op_def::kInputDesc, next ? *next++ : input.desc);
   }
-  for (const Output &output : node.outputs) WriteSharedDesc(op_def::kOutputDesc, output.desc);
+  for (const Output &output : node.outputs) WriteSharedDesc(op_def::kOutputDesc, next ? *next++ : output.desc);
   for (const SubgraphRef &ref : extras.subgraphs) out_.Bytes(op_def::kSubgraphName, ref.graph);
 }
 

@@ -51,6 +51,7 @@ class Encoder {
 
   const Form form_;
   std::unordered_map<const Graph *, Wiring> wirings_;
+  infer::SlotDescs laid_out_;
   std::unordered_set<const Node *> marked_inputs_;
   std::vector<Part> parts_;
   uint64_t size_ = 0;

@@ -19,6 +19,7 @@ void BindGraph(py::module_ &module);
 void BindBuilder(py::module_ &module);
 void BindPasses(py::module_ &module);
 void BindEdits(py::module_ &module);
+void BindInference(py::module_ &module);
 void BindOperators(py::module_ &module);
 
 // Arguments arrive as plain objects and are read with these, because pybind11's own errors name no parameter.

@@ -22,6 +22,16 @@ std::vector<Output *> ReadOutputs(const char *name, py::handle object, Scratch &
   return outputs;
 }
 
+// None leaves a part unknown, though a file then says float32 or scalar.
+DescPtr ReadDeclaration(py::handle data_type, py::handle format, py::handle shape) {
+  TensorDesc desc;
+  if (!data_type.is_none()) desc.dtype = ReadDataType(data_type), desc.dtype_from = Source::kUser;
+  desc.SetFormat(ReadFormat(format));
+  desc.SetShape(shape.is_none() ? Dims() : ReadDims(shape));
+  if (!shape.is_none()) desc.shape_from = Source::kUser;
+  return esgen::Declare(std::move(desc));
+}
+
 template <typename Add>
 py::object AddSource(py::handle self, const char *op, Add add) {
   Builder &builder = Self(self);
@@ -50,7 +60,7 @@ void BindBuilder(py::module_ &module) {
               py::handle format, py::handle shape) {
              const int64_t number = ReadInt("index", index);
              const std::string text = ReadString("name", name);
-             const DescPtr desc = esgen::Declare(ReadDataType(data_type), ReadFormat(format), ReadDims(shape));
+             const DescPtr desc = ReadDeclaration(data_type, format, shape);
              return AddSource(self, type.c_str(),
                               [&](Builder &builder) -> Output & { return builder.AddInput(number, text, type, desc); });
            })

@@ -102,6 +102,7 @@ void BindGraph(py::module_ &module) {
   py::class_<Graph, GraphPtr>(module, "Graph", py::dynamic_attr())
       .def(py::init([](py::handle name) { return std::make_shared<Graph>(ReadString("name", name)); }))
       .def_readonly("attrs", &Graph::attrs)
+      .def_readwrite("checks", &Graph::checks)
       .def("name", [](const Graph &self) { return Str(self.name); })
       .def("nodes", [](const Graph &self) { return ShareAll(self.Nodes()); })
       .def("sorted_nodes",

@@ -59,5 +59,6 @@ PYBIND11_MODULE(_core, module) {
   BindBuilder(module);
   BindPasses(module);
   BindEdits(module);
+  BindInference(module);
   BindOperators(module);
 }

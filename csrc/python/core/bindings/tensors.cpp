@@ -37,7 +37,10 @@ void BindTensors(py::module_ &module) {
           })
       .def_property(
           "data_type", [](const Desc &self) { return int{self.dtype}; },
-          [](Desc &self, py::handle value) { self.dtype = ReadDataType(value); })
+          [](Desc &self, py::handle value) {
+            self.dtype = ReadDataType(value);
+            self.dtype_from = Source::kUser;
+          })
       .def_property(
           "format", [](const Desc &self) { return int{self.format}; },
           [](Desc &self, py::handle value) { self.format = ReadFormat(value); })
@@ -49,7 +52,10 @@ void BindTensors(py::module_ &module) {
           })
       .def_property(
           "shape", [](const Desc &self) { return Ints(self.shape); },
-          [](Desc &self, py::handle value) { self.shape = ReadShape(value); })
+          [](Desc &self, py::handle value) {
+            self.shape = ReadShape(value);
+            self.shape_from = Source::kUser;
+          })
       .def_property(
           "origin_shape", [](const Desc &self) { return Ints(self.origin_shape.value_or(Dims())); },
           [](Desc &self, py::handle value) { self.origin_shape = ReadShape(value); })

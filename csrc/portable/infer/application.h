@@ -1,0 +1,65 @@
+// One node's rule, applied to what is known of its inputs.
+#pragma once
+
+#include <functional>
+
+#include "core/node.h"
+#include "infer/program.h"
+
+namespace esgen::infer {
+
+// What all nodes of one schema share.
+struct Plan {
+  explicit Plan(const Schema &schema);
+
+  const EsgenOp *op = nullptr;    // Null if the schema's ports are not those of a known operator.
+  const Program *rule = nullptr;  // Null if it has none.
+  bool is_newer = false;          // The schema records ports or attributes that `op` lacks.
+  std::vector<int> members;       // For each parameter of the rule that has a name: see FindMember.
+};
+
+class Application final : public Context {
+ public:
+  using Runner = std::function<Item(Application &, size_t subgraph, Item inputs)>;
+
+  Application(const Node &node, const Plan &plan);
+
+  // Call this for each connected slot, and then Apply.
+  void SetInput(size_t slot, const Facts &facts);
+  // Fills in the members below.
+  void Apply();
+
+  // `cause`, with the operands.
+  std::string Describe(std::string_view cause) const;
+  // The warnings for types that the prototype does not list.
+  void CheckListedTypes();
+
+  Runner runner;                // Without one, a subgraph's outputs are unknown.
+  const Facts **const inputs;   // By slot; null where nothing is connected.
+  const Facts **const outputs;  // By slot. Like `layouts`, they live as long as this object.
+  Format *layouts = nullptr;    // By input slot, if the rule bound any; kUnknownFormat for the others.
+  std::string error;            // Empty unless the node is certainly wrong.
+  std::vector<std::string> warnings;
+
+ private:
+  std::string NameOf(uint16_t origin) const override;
+  Item OutputCount() const override { return Int(static_cast<int64_t>(node_.outputs.size())); }
+  Format LayoutOfRank(size_t rank) const override;
+  void BindLayout(size_t slot, Format format) override;
+  void Warn(std::string message) override { warnings.push_back(std::move(message)); }
+  Item Run(int64_t subgraph, Item arguments) override { return runner ? runner(*this, subgraph, arguments) : kUnknown; }
+
+  bool FitsPrototype() const;
+  Item *Arguments();
+  Item PortArgument(size_t port, size_t &slot);
+  Item MemberArgument(int member);
+  Item ItemOf(const Value &value);
+  void Collect(Item result, size_t &slot);
+  void ApplyPrototype();
+  Facts &NewFacts(const Facts &facts) { return *new (scratch.Allocate<Facts>(1)) Facts(facts); }
+
+  const Node &node_;
+  const Plan &plan_;
+};
+
+}  // namespace esgen::infer

@@ -1,0 +1,50 @@
+// What a rule can ask of, and tell to, whoever evaluates it; and what all its operations need to know about items.
+#pragma once
+
+#include <string>
+
+#include "infer/facts.h"
+#include "infer/item.h"
+
+namespace esgen::infer {
+
+// The base class serves an expression that belongs to no node.
+class Context {
+ public:
+  // "'x'", for an item's origin.
+  virtual std::string NameOf(uint16_t /*origin*/) const { return {}; }
+  virtual Item OutputCount() const { return kUnknown; }
+  // The layout of the first input of this rank that has one.
+  virtual Format LayoutOfRank(size_t /*rank*/) const { return ge::FORMAT_ND; }
+  virtual void BindLayout(size_t /*slot*/, Format) {}
+  virtual void Warn(std::string /*message*/) {}
+  // The list of the subgraph's outputs. It refuses what a node inside refuses.
+  virtual Item Run(int64_t /*subgraph*/, Item /*inputs*/) { return kUnknown; }
+
+  Scratch scratch;
+  int uncertainty = 0;       // Above 0 while following a branch that may not be taken.
+  int nesting = 0;           // How many subgraphs are being run.
+  bool sees_blocks = false;  // Whether the rule was written for shapes in blocked formats too.
+
+ protected:
+  ~Context() = default;
+};
+
+// A tensor's shape, or the letters of a text. A list or an unknown stays as it is.
+Item ListOfOther(Context &context, Item item);
+inline Item AsList(Context &context, Item item) { return item.kind == Kind::kList ? item : ListOfOther(context, item); }
+
+// These two give a boolean, or unknown.
+Item TruthOfOther(Item item);
+inline Item Truth(Item item) { return item.kind == Kind::kBool ? item : TruthOfOther(item); }
+Item Equal(Context &context, Item a, Item b);
+
+// What holds for both.
+Item Either(Context &context, Item a, Item b);
+
+// As a message shows it.
+std::string Show(const Context &context, Item item);
+// The parameter that it came from or, failing that, the item itself.
+std::string Name(const Context &context, Item item);
+
+}  // namespace esgen::infer

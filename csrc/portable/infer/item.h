@@ -1,0 +1,130 @@
+// The values that a rule computes with. They own nothing, and fit in two registers.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/enums.h"
+#include "esgen_error.h"
+
+namespace esgen::infer {
+
+struct Facts;
+
+// The call is certainly wrong.
+struct Refusal : Error {
+  using Error::Error;
+};
+
+// The rule met a value that it was not written for. That says nothing about the call.
+struct Fault : Error {
+  using Error::Error;
+};
+
+[[noreturn]] __attribute__((cold)) void Refuse(std::initializer_list<Piece> cause);
+[[noreturn]] __attribute__((cold)) void Misfit(const char *expected);
+
+enum class Kind : uint8_t { kUnknown, kNone, kBool, kInt, kReal, kText, kType, kList, kTensor, kGraph };
+
+struct Item {
+  Kind kind;
+  uint16_t origin;  // The parameter that it came from, for messages; 0 for none.
+  uint32_t size;    // Of a list or a text; of a tensor, 1 + its input slot, or 0.
+  union {
+    int64_t number;  // An unknown item may carry one as a label, which stays with it as long as it is only moved.
+    double real;
+    const char *letters;
+    const Item *items;
+    const Facts *facts;
+  };
+
+  bool known() const { return kind != Kind::kUnknown; }
+  bool none() const { return kind == Kind::kNone; }
+  bool integral() const { return kind == Kind::kInt || kind == Kind::kBool; }
+  bool Is(int64_t value) const { return kind == Kind::kInt && number == value; }
+
+  int64_t AsInt() const { return integral() ? number : (Misfit("an integer"), 0); }
+  double AsReal() const { return kind == Kind::kReal ? real : static_cast<double>(AsInt()); }
+  std::string_view AsText() const { return {kind == Kind::kText ? letters : (Misfit("text"), ""), size}; }
+
+  Item From(uint16_t parameter) const {
+    Item item = *this;
+    if (item.origin == 0) item.origin = parameter;
+    return item;
+  }
+
+  // These need a list.
+  Item operator[](size_t index) const { return items[index].From(origin); }
+  const Item *begin() const { return items; }
+  const Item *end() const { return items + size; }
+};
+
+constexpr Item kUnknown{Kind::kUnknown, 0, 0, {0}};
+constexpr Item kNone{Kind::kNone, 0, 0, {0}};
+
+inline Item Labelled(int64_t label) { return {Kind::kUnknown, 0, 0, {label}}; }
+inline Item Int(int64_t number) { return {Kind::kInt, 0, 0, {number}}; }
+inline Item Bool(bool truth) { return {Kind::kBool, 0, 0, {truth}}; }
+inline Item Type(DataType type) { return type == ge::DT_UNDEFINED ? kUnknown : Item{Kind::kType, 0, 0, {type}}; }
+
+inline Item Real(double real) {
+  Item item{Kind::kReal, 0, 0, {0}};
+  item.real = real;
+  return item;
+}
+inline Item Text(std::string_view text) {
+  Item item{Kind::kText, 0, static_cast<uint32_t>(text.size()), {0}};
+  item.letters = text.data();
+  return item;
+}
+inline Item List(const Item *items, size_t size) {
+  Item item{Kind::kList, 0, static_cast<uint32_t>(size), {0}};
+  item.items = items;
+  return item;
+}
+inline Item TensorItem(const Facts &facts) {
+  Item item{Kind::kTensor, 0, 0, {0}};
+  item.facts = &facts;
+  return item;
+}
+
+// Memory for one evaluation. Most need no more than it holds itself.
+class Scratch {
+ public:
+  Scratch() {}  // Leaves the room uninitialised.
+  Scratch(const Scratch &) = delete;
+  Scratch &operator=(const Scratch &) = delete;
+
+  // Uninitialised room for `count` objects that need no destructor.
+  template <typename T>
+  T *Allocate(size_t count) {
+    const size_t words = (count * sizeof(T) + 7) / 8;
+    if (words > static_cast<size_t>(end_ - free_)) AddBlock(words);
+    free_ += words;
+    return reinterpret_cast<T *>(free_ - words);
+  }
+
+  // The list of `make(0)` to `make(size - 1)`.
+  template <typename Make>
+  Item NewList(size_t size, Make make) {
+    Item *items = Allocate<Item>(size);
+    for (size_t i = 0; i < size; ++i) items[i] = make(i);
+    return List(items, size);
+  }
+
+  Item NewText(std::string_view text);
+
+ private:
+  void AddBlock(size_t words);
+
+  uint64_t first_[640];
+  uint64_t *free_ = first_;
+  uint64_t *end_ = std::end(first_);
+  std::vector<std::unique_ptr<uint64_t[]>> blocks_;
+  size_t allocated_ = 0;
+};
+
+}  // namespace esgen::infer

@@ -1,0 +1,50 @@
+// A rule, read from the text that gen_esb/schema/rules/program.py writes.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "infer/functions.h"
+
+namespace esgen::infer {
+
+// The operations that decide for themselves which operands to evaluate. All others are kFunction.
+// clang-format off
+enum class Form : uint8_t {
+  kConstant, kVariable, kFunction, kList, kStar, kEach, kAnd, kOr, kChoose, kMessage, kCall,
+  kBlock, kSet, kIf, kFor, kAssert, kDoubt, kReturn,
+  kEntry, kInput, kInputs, kAttribute, kDef
+};
+// clang-format on
+
+struct Term {
+  Form form = Form::kConstant;
+  uint32_t variable = 0;
+  Item constant = kUnknown;
+  const Function *function = nullptr;
+  std::vector<Term> operands;
+};
+
+// A kDef has its number of variables, its body, and then for each function that it calls the position in `functions`.
+struct Program {
+  Term entry;
+  std::vector<Term> functions;  // The rule comes first.
+  bool binds_layouts = false;
+  std::deque<std::string> texts;
+  std::deque<std::vector<Item>> lists;
+
+  // Throws if the text is no program.
+  explicit Program(std::string_view text);
+  Program(const Program &) = delete;
+  Program &operator=(const Program &) = delete;
+
+  // Each text is read once, and kept.
+  static const Program &Shared(std::string_view text);
+};
+
+// The rule's result for one argument per operand of its entry. Throws a Refusal or a Fault.
+Item Evaluate(const Program &program, const Item *arguments, Context &context);
+
+}  // namespace esgen::infer

@@ -1,0 +1,81 @@
+#include "infer/store.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace esgen::infer {
+namespace {
+
+class Hasher {
+ public:
+  void Add(uint64_t word) { state_ = (state_ + word) * 0x9e3779b97f4a7c15; }
+  void Add(const void *address) { Add(reinterpret_cast<uintptr_t>(address)); }
+
+  template <typename Table>
+  auto &EntryOf(Table &table) const {
+    return table[(state_ >> 40) % table.size()];
+  }
+
+ private:
+  uint64_t state_ = 0;
+};
+
+bool AreAlike(const Node &a, const Node &b) {
+  if (a.schema != b.schema || a.attrs.begin() != b.attrs.begin()) return false;
+  const auto same_input = [](const Input &x, const Input &y) { return x.desc == y.desc && FactsAt(x) == FactsAt(y); };
+  const auto same_output = [](const Output &x, const Output &y) { return x.desc == y.desc; };
+  return std::equal(a.inputs.begin(), a.inputs.end(), b.inputs.begin(), b.inputs.end(), same_input) &&
+         std::equal(a.outputs.begin(), a.outputs.end(), b.outputs.begin(), b.outputs.end(), same_output);
+}
+
+}  // namespace
+
+Store &Store::Create(Graph &graph) { return *(graph.inference = std::make_shared<Store>()); }
+
+Item Store::KeepList(Item list) {
+  if (!list.known()) return kUnknown;
+  Item *items = arena_.Allocate<Item>(list.size);
+  for (size_t i = 0; i < list.size; ++i) {
+    items[i] = list.items[i];
+    items[i].origin = 0;
+    if (items[i].kind == Kind::kBool) items[i].kind = Kind::kInt;
+  }
+  return List(items, list.size);
+}
+
+const Facts &Store::Keep(const Facts &facts) {
+  Hasher hasher;
+  hasher.Add(uint64_t(facts.dtype) << 8 | facts.format);
+  for (const Item size : facts.sizes) hasher.Add(static_cast<uint64_t>(size.number) + 1);
+  for (const Item element : facts.elements) hasher.Add(static_cast<uint64_t>(element.number));
+  const Facts *&entry = hasher.EntryOf(recent_facts_);
+  if (entry != nullptr && (entry == &facts || *entry == facts)) return *entry;
+  Facts *kept = new (arena_.Allocate<Facts>(1)) Facts(facts);
+  kept->sizes = KeepList(facts.sizes);
+  kept->elements = KeepList(facts.elements);
+  return *(entry = kept);
+}
+
+const Outcome &Store::Keep(const Application &application, const Node &node) {
+  const Facts **outputs = arena_.Allocate<const Facts *>(node.outputs.size());
+  for (size_t slot = 0; slot < node.outputs.size(); ++slot) outputs[slot] = &Keep(*application.outputs[slot]);
+  Format *layouts = nullptr;
+  if (application.layouts != nullptr) {
+    layouts = reinterpret_cast<Format *>(arena_.Allocate<uint64_t>((node.inputs.size() + 1) / 2));
+    std::uninitialized_copy_n(application.layouts, node.inputs.size(), layouts);
+  }
+  return *new (arena_.Allocate<Outcome>(1)) Outcome{outputs, layouts, !application.error.empty()};
+}
+
+const Outcome *Store::Recall(const Node &node) {
+  Hasher hasher;
+  hasher.Add(node.schema);
+  hasher.Add(node.attrs.begin());
+  for (const Input &input : node.inputs) hasher.Add(FactsAt(input));
+  const uint32_t position = std::exchange(hasher.EntryOf(recent_nodes_), node.position);
+  const Node *recent = position < node.graph->NextPosition() ? node.graph->NodeAt(position) : nullptr;
+  if (recent == nullptr || recent->outcome == nullptr || recent->outcome->outputs == nullptr) return nullptr;
+  return AreAlike(*recent, node) ? recent->outcome : nullptr;
+}
+
+}  // namespace esgen::infer

@@ -1,0 +1,67 @@
+// What inference keeps for one graph.
+#pragma once
+
+#include <array>
+#include <unordered_map>
+
+#include "core/graph.h"
+#include "infer/application.h"
+
+namespace esgen::infer {
+
+// What inference found for a node. Nodes that are alike in all that matters share one.
+struct Outcome {
+  const Facts *const *outputs;  // Null while the node is being inferred, and on a cycle.
+  const Format *layouts;        // As in Application.
+  bool is_wrong;
+
+  const Facts &Output(size_t slot) const { return outputs != nullptr ? *outputs[slot] : kNothingKnown; }
+};
+
+class Store {
+ public:
+  static Store &Of(Graph &graph) { return graph.inference ? *graph.inference : Create(graph); }
+
+  const Plan &PlanOf(const Schema &schema) { return plans_.try_emplace(&schema, schema).first->second; }
+
+  // A copy that lives as long as the store. Equal facts mostly get the same one, so addresses can be compared.
+  const Facts &Keep(const Facts &facts);
+  const Outcome &Keep(const Application &application, const Node &node);
+
+  // The outcome of a recent node with the same schema, attributes, descriptors and inputs, or null.
+  // The node's producers must have theirs.
+  const Outcome *Recall(const Node &node);
+
+  // Of a subgraph:
+  Node *owner = nullptr;  // Valid while `parent` lives.
+  std::weak_ptr<Graph> parent;
+  std::vector<const Facts *> bound;  // What the owner passes; empty if it does not run this graph.
+  bool bound_is_current = false;     // False once the owner's inputs may have changed.
+  bool running = false;              // While the owner is being inferred.
+  bool owner_was_sought = false;
+
+ private:
+  static Store &Create(Graph &graph);
+  Item KeepList(Item list);
+
+  Arena arena_;
+  std::unordered_map<const Schema *, Plan> plans_;
+  std::array<const Facts *, 128> recent_facts_{};
+  std::array<uint32_t, 256> recent_nodes_{};  // Positions.
+};
+
+// Null if the slot is not connected. The producer must have its outcome.
+inline const Facts *FactsAt(const Input &input) {
+  return input.source != nullptr ? &input.source->node->outcome->Output(input.source->index) : nullptr;
+}
+
+// Gives the node, and all that it is computed from, an outcome.
+const Outcome &Infer(Node &node);
+
+// Starts afresh in the graph's whole tree. That frees what earlier answers took, and finds operators registered since.
+void ForgetAll(Graph &graph);
+
+// Applies the rule of a node whose producers have their outcomes. Subgraphs are run.
+void Apply(Application &application, Node &node);
+
+}  // namespace esgen::infer

@@ -1,0 +1,46 @@
+"""The rules of operators, for tools that need more of them than a tensor's `shape`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from esgen import _core
+from esgen.graph.enums import Format, decode_format
+from esgen.graph.graph import Graph, Node
+from esgen.graph.inferred import Facts
+from esgen.graph.tensor import Tensor
+
+
+class Applied(NamedTuple):
+    """What a node's rule says for given operands."""
+
+    input_formats: list[Format | None]  # As the operator reads them, and as a saved file states them.
+    outputs: list[Facts]
+
+
+class Finding(NamedTuple):
+    """An error or a warning of a rule, or a type that a prototype does not list."""
+
+    node: Node
+    is_error: bool
+    message: str
+
+
+def apply_rule(node: Node, operands: Sequence[Tensor | Facts | None]) -> Applied:
+    """Infers the node for other operands, one for each input slot, without changing it or running its subgraphs.
+
+    A `Tensor` also gives its elements. Open sizes may be numbered -3, -4 and so on, to find them again in the results.
+    Raises GraphError if the rule refuses the operands.
+    """
+    natives = [operand._native if isinstance(operand, Tensor) else operand for operand in operands]
+    formats, outputs = _core.infer_with(node._native, natives)
+    decoded = [None if format is None else decode_format(format) for format in formats]
+    return Applied(decoded, [Facts._decode(*output) for output in outputs])
+
+
+def findings(subject: Graph | Node) -> list[Finding]:
+    """For one node, or for all the nodes of a graph and its subgraphs."""
+    native = subject._native
+    found = _core.node_problems(native) if isinstance(native, _core.Node) else _core.graph_problems(native)
+    return [Finding(Node(node, subject._root), is_error, message) for node, is_error, message in found]
