@@ -113,6 +113,9 @@ function(_esgen_generate directory)
   if(arg_OPP_PATH)
     set(arg_PROTOS "ASCEND_OPP_PATH=${arg_OPP_PATH}" "ASCEND_CUSTOM_OPP_PATH=$ENV{ASCEND_CUSTOM_OPP_PATH}")
   endif()
+  if(CANN_HOME AND NOT CMAKE_CROSSCOMPILING)
+    list(APPEND arg_PROTOS "ASCEND_HOME_PATH=${CANN_HOME}") # Its libraries load those of vendors.
+  endif()
   string(JOIN "\n" request ${arg_PROTOS} "--module_name=${arg_MODULE}" "--shards=${shard_count}" ${arg_ARGUMENTS})
 
   if(NOT arg_BUILD_TIME)

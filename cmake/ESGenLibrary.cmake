@@ -59,12 +59,12 @@ endfunction()
 # esgen_add_library(<name> [STATIC | SHARED]
 #                   [PROTOS <file or folder>... | OPP_PATH <folder>] [OPS <type>...] [EXCLUDE_OPS <type>...]
 #                   [IGNORE_PROTOS <glob>...] [INCLUDE_DIRS <folder>...] [DEFINES <name>[=<value>]...]
-#                   [HISTORY <folder> [RELEASE_VERSION <version>]] [STRICT]
+#                   [UNDEFINES <name>...] [HISTORY <folder> [RELEASE_VERSION <version>]] [STRICT]
 #                   [PYTHON [PYTHON_PACKAGE <name>] [PYTHON_DESTINATION <folder>]])
 function(esgen_add_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED;STRICT;PYTHON"
     "OPP_PATH;HISTORY;RELEASE_VERSION;PYTHON_PACKAGE;PYTHON_DESTINATION"
-    "PROTOS;IGNORE_PROTOS;INCLUDE_DIRS;DEFINES;OPS;EXCLUDE_OPS")
+    "PROTOS;IGNORE_PROTOS;INCLUDE_DIRS;DEFINES;UNDEFINES;OPS;EXCLUDE_OPS")
   set(error "esgen_add_library(${name}):")
   # An empty variable must not fall back to the default. The other lists may well be empty.
   foreach(keyword PROTOS OPP_PATH OPS HISTORY RELEASE_VERSION PYTHON_PACKAGE PYTHON_DESTINATION)
@@ -114,7 +114,8 @@ function(esgen_add_library name)
   list(TRANSFORM arg_IGNORE_PROTOS PREPEND --ignore_protos=)
   list(TRANSFORM arg_INCLUDE_DIRS PREPEND --include_dir=)
   list(TRANSFORM arg_DEFINES PREPEND --define=)
-  list(APPEND flags ${arg_IGNORE_PROTOS} ${arg_INCLUDE_DIRS} ${arg_DEFINES})
+  list(TRANSFORM arg_UNDEFINES PREPEND --undefine=)
+  list(APPEND flags ${arg_IGNORE_PROTOS} ${arg_INCLUDE_DIRS} ${arg_DEFINES} ${arg_UNDEFINES})
   if(arg_STRICT)
     list(APPEND flags --strict)
   endif()

@@ -1,13 +1,4 @@
-# Finds the prototypes that add_es_library()'s OPP_PROTO_TARGET stands for, without building or loading it.
-
-function(_esgen_refuse_compiled_prototypes target problem)
-  message(FATAL_ERROR "OPP_PROTO_TARGET ${target}: ${problem}. ESGen reads prototypes from source and loads no "
-    "library. If a compiled one is all you have, put it in <dir>/op_proto/custom and run CANN's own tool once:\n"
-    "  ASCEND_OPP_PATH=<dir> $ASCEND_HOME_PATH/bin/gen_esb --es_mode=extract_history --release_version=1 "
-    "--output_dir=<dir>\n"
-    "Then name <dir>/registry/1, which holds operators.json, in the INTERFACE_LIBRARY_OUTPUT_DIRECTORY property of an "
-    "INTERFACE target.")
-endfunction()
+# Finds the prototypes that add_es_library()'s OPP_PROTO_TARGET stands for, from source wherever there is some.
 
 function(_esgen_prototypes_of_folder result target)
   get_target_property(folder ${target} INTERFACE_LIBRARY_OUTPUT_DIRECTORY)
@@ -27,7 +18,7 @@ function(_esgen_prototypes_of_folder result target)
     endif()
     return()
   endforeach()
-  _esgen_refuse_compiled_prototypes(${target} "${folder} has no inc/, ../op_graph/inc/ or operators.json")
+  set(${result} PROTOS "${folder}" PARENT_SCOPE) # All that it can hold is compiled libraries.
 endfunction()
 
 # `target` and the object libraries that are linked into it.
@@ -128,7 +119,7 @@ function(_esgen_prototypes_of_target result target directory)
   if(type STREQUAL "INTERFACE_LIBRARY")
     _esgen_prototypes_of_folder(arguments ${target})
   elseif(imported)
-    _esgen_refuse_compiled_prototypes(${target} "it is imported, so it has no sources")
+    set(arguments PROTOS "$<TARGET_FILE:${target}>")
   else()
     _esgen_prototypes_of_sources(arguments ${target} "${directory}")
   endif()

@@ -76,7 +76,7 @@ def test_a_source_that_the_build_makes(tmp_path, generator):
 def test_a_folder_of_an_operator_package(tmp_path):
     files = {"split/op_graph/inc/a.h": prototype("Split"), "plain/op_proto/inc/a.h": prototype("Plain")}
     files |= {"opp/built-in/op_proto/inc/a.h": prototype("BuiltIn"), "opp/vendors/config.ini": "load_priority=v\n"}
-    files |= {"opp/vendors/v/op_proto/inc/a.h": prototype("Vendor"), "binary/libprotos.so": ""}
+    files |= {"opp/vendors/v/op_proto/inc/a.h": prototype("Vendor")}
     files |= {"json/operators.json": json.dumps({"operators": [{"op_type": "Extracted"}]})}
     project = new_project(tmp_path, FOLDER.format("${FOLDER}") + CALL.format(""), files)
     for folder, expected in {
@@ -87,14 +87,12 @@ def test_a_folder_of_an_operator_package(tmp_path):
     }.items():
         project.configure(FOLDER=folder)
         assert generated(project) == expected
-    assert "--es_mode=extract_history" in project.configure(FOLDER="binary", fails=True)
 
 
 def test_mistakes_are_named(tmp_path):
     project = new_project(tmp_path, "", {"inc/a.h": prototype("A")})
     for body, message in {
         CALL.format(""): "protos is not a target",
-        "add_library(protos SHARED IMPORTED)\n" + CALL.format(""): "it is imported, so it has no sources",
         "add_library(protos INTERFACE)\n" + CALL.format(""): "INTERFACE_LIBRARY_OUTPUT_DIRECTORY must name",
         CALL.format("OUTPUT elsewhere"): "unknown arguments: OUTPUT elsewhere",
         "add_es_library(OPP_PROTO_TARGET protos)": "are required",

@@ -105,7 +105,7 @@ def test_an_unreadable_source(tmp_path, name):
 def test_installed_sources_follow_the_engine(tmp_path, monkeypatch, config, folders):
     expected = [tmp_path / folder for folder in folders.split()]
     for folder in [*expected, tmp_path / "opp/vendors/unlisted/op_proto/inc", tmp_path / "opp/op_proto/custom"]:
-        folder.mkdir(parents=True, exist_ok=True)
+        write_tree(folder, {"ops.h": ""})
     if config:
         write_tree(tmp_path, {"opp/vendors/config.ini": config})
     monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", f"{tmp_path}/gone::{tmp_path}/mine:")

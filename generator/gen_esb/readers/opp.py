@@ -20,16 +20,18 @@ def vendor_packages(opp: Path | None) -> list[Path]:
 
 
 def installed_sources(opp: Path | None = None) -> list[Path]:
-    """The header folders of the vendors' packages and of `opp` or the installed one, highest priority first."""
+    """The prototype folders of the vendors' packages and of `opp` or the installed one, highest priority first."""
     opp = opp or installed_opp()
     has_built_in = opp is not None and (opp / "built-in").is_dir()
-    folders = [folder for package in vendor_packages(opp if has_built_in else None) for folder in _proto_folders(package)]
+    folders = [
+        folder for package in vendor_packages(opp if has_built_in else None) for folder in _proto_folders(package)
+    ]
     if opp and not (has_built_in and _vendors(opp)):
         folders.append(opp / "op_proto" / "custom")
     if opp:
         folders += _proto_folders(opp / "built-in") if has_built_in else [opp / "op_proto" / "built-in"]
-    # A folder without `inc` may still hold headers beside its libraries.
-    headers = [folder / "inc" if (folder / "inc").is_dir() else folder for folder in folders if folder.is_dir()]
+    # A folder with nothing in `inc` may still hold headers elsewhere, or else libraries.
+    headers = [folder / "inc" if any(folder.glob("inc/*")) else folder for folder in folders if folder.is_dir()]
     return list(dict.fromkeys(headers))
 
 

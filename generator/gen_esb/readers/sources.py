@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -59,6 +60,10 @@ class SourceReader:
         if path.suffix.lower() == ".json":
             yield from self._read_json(path)
             return
+        if re.search(r"\.so(\.\d+)*$", path.name):
+            self._consulted.add(str(path))
+            yield from _read_libraries([str(path)], named=True)
+            return
         self._search.search_under("", ())
         unit = self._preprocessor.run(self._preprocessor.source(str(path)))
         reader = UnitReader(unit, self._warn)
@@ -88,13 +93,19 @@ class SourceReader:
         listing = list_folder(str(folder), self._ignore)
         self._consulted.update(listing.folders, listing.code)
         self._search.search_under(str(folder), listing.code)
+        found: list[Definition | InputError] = []
         for path in listing.code:
             try:
                 if not self._sifts or self._sieve.may_define(path):
-                    yield from self._read_found_file(path)
+                    found += self._read_found_file(path)
             except InputError as error:
                 self.faults.append(error)
-        yield from self._read_found_json(listing.json)
+        found += self._read_found_json(listing.json)
+        yield from found
+        places = {each.location.path for each in found if isinstance(each, Definition)}
+        if libraries := [path for path in listing.libraries if _lacks_text(path, places)]:
+            self._consulted.update(libraries)
+            yield from _read_libraries(libraries, named=False)
 
     def _read_found_file(self, path: str) -> Iterator[Definition | InputError]:
         reader = UnitReader(self._preprocessor.run(self._preprocessor.source(path)), self._warn)
@@ -125,3 +136,21 @@ class SourceReader:
         if not releases:
             raise InputError("the registry holds no release", Location(str(index)))
         return releases[-1].folder / "operators.json"
+
+
+def _lacks_text(library: str, places: Collection[str]) -> bool:
+    """Whether a library has to be loaded: nothing was found as text, in the whole folder or in its own package."""
+    package = re.match(r"(?:.*/)?op_(?:proto|graph)/", library)
+    return not places or (package is not None and not any(place.startswith(package[0]) for place in places))
+
+
+def _read_libraries(paths: list[str], *, named: bool) -> Iterator[Definition | InputError]:
+    from gen_esb.readers import compiled  # Seldom needed, and slow to import.
+
+    for library in map(Path, paths) if named else compiled.prototype_libraries(paths):
+        try:
+            yield from compiled.read_library(library)
+        except compiled.CannotLoadError as error:
+            if named:
+                raise
+            yield error
