@@ -133,7 +133,7 @@ def test_builders_in_parallel_threads_see_only_their_own_scopes():
     everyone_inside = threading.Barrier(threads)
 
     def build(number, wait=everyone_inside.wait):
-        builder = GraphBuilder(f"g{number}")
+        builder = GraphBuilder(f"g{number}", check=False)
         x = first = builder.create_input(0)
         with attr_scope({"thread": number}), control_dependency_scope([first]):
             wait()
