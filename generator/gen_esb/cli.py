@@ -17,6 +17,7 @@ from gen_esb.history.archive import archive, check_version
 from gen_esb.history.planner import plan_module, report_removed
 from gen_esb.history.window import read_history
 from gen_esb.manifest import Manifest
+from gen_esb.output import check_named
 from gen_esb.readers import Catalog, read_operators
 from gen_esb.readers.opp import installed_sources
 from gen_esb.readers.registry_index import parse_date
@@ -58,7 +59,10 @@ def generate_code(flags: Namespace) -> tuple[Manifest, str]:
         with_ge_plugin=not flags.no_ge_plugin,
         with_python_package=flags.python_package,
     )
-    changes = write_module(flags.output_dir, module.name, files, warn_on_stderr)
+    if flags.cmake_manifest:
+        check_named(flags.cmake_manifest, [*catalog.files, *history_files])
+    declaring = {Path(operator.location.path) for operator in operators if operator.location}
+    changes = write_module(flags.output_dir, module.name, files, warn_on_stderr, declaring)
     manifest = Manifest(module.stems, [*catalog.files, *history_files], flags.output_dir, files)
     if flags.cmake_manifest:
         manifest.write(flags.cmake_manifest)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gen_esb.diagnostics import InputError, Location
-from gen_esb.writer import write_if_changed
+from gen_esb.output import write_if_changed
 
 _SPECIAL = re.compile(r'[\\"$;]')
 
@@ -35,7 +35,7 @@ class Manifest:
         text += "".join(_set(variable, [f"{root}/{name}" for name in names]) for variable, names in outputs.items())
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_if_changed(path, text)
+            write_if_changed(path, text.encode(errors="surrogateescape"))
         except OSError as error:
             raise InputError(f"cannot write: {error.strerror}", Location(str(path))) from None
 

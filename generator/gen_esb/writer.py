@@ -1,4 +1,4 @@
-"""Brings an output folder up to date, touching only what changed and removing only what it once wrote.
+"""Brings an output folder up to date, touching only what changed, and only what a generator wrote.
 
 `.gen_esb/<module>.files` lists each module's files. Changed files are staged in full before any is moved into
 place, and are listed before they are moved: a full disk changes nothing, and a killed run leaves whole files that
@@ -8,17 +8,20 @@ the next run knows about.
 from __future__ import annotations
 
 import os
+import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from gen_esb.diagnostics import InputError, Location, Warn
-from gen_esb.locking import exclusive
-from gen_esb.output import write_atomically
+from gen_esb.output import NOTICE, check_derived, has_notice
+from gen_esb.output.locking import exclusive
 
 _STATE = ".gen_esb"
+# Files that may have no notice, so that only the record tells who wrote them.
+_UNMARKED = re.compile(r"esgen_.*|es_log\.h|_docs\.json|_ops\.pyi|py\.typed")
 
 
 class Changes(NamedTuple):
@@ -26,7 +29,10 @@ class Changes(NamedTuple):
     removed: int
 
 
-def write_module(folder: Path, module: str, files: Mapping[str, str], warn: Warn) -> Changes:
+def write_module(
+    folder: Path, module: str, files: Mapping[str, str], warn: Warn, inputs: Collection[Path] = ()
+) -> Changes:
+    """`files` has the text of each by its path in the folder. `inputs` are the files that declare the operators."""
     state = folder / _STATE
     try:
         state.mkdir(parents=True, exist_ok=True)
@@ -34,20 +40,16 @@ def write_module(folder: Path, module: str, files: Mapping[str, str], warn: Warn
             staging = state / "staging"
             shutil.rmtree(staging, ignore_errors=True)
             try:
-                return _update(folder, state / f"{module}.files", staging, files, warn)
+                return _update(folder, state / f"{module}.files", staging, files, warn, inputs)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
     except OSError as error:
         raise InputError(f"cannot write the output folder: {error.strerror}", Location(str(folder))) from None
 
 
-def write_if_changed(path: Path, text: str) -> None:
-    data = text.encode(errors="surrogateescape")
-    if not _holds(str(path), data):
-        write_atomically(path, data)
-
-
-def _update(folder: Path, record: Path, staging: Path, files: Mapping[str, str], warn: Warn) -> Changes:
+def _update(
+    folder: Path, record: Path, staging: Path, files: Mapping[str, str], warn: Warn, inputs: Collection[Path]
+) -> Changes:
     # Thousands of files pass through here, so paths are plain strings.
     root, staged = f"{folder}/", f"{staging}/"
     previous = _read_record(record)
@@ -59,13 +61,28 @@ def _update(folder: Path, record: Path, staging: Path, files: Mapping[str, str],
     files = dict({identity(name): (name, text) for name, text in files.items()}.values())
     present = set(os.listdir(folder))  # noqa: PTH208
 
+    real_folder = folder.resolve()
+    inputs_inside = (
+        [path for path in inputs if path.resolve().is_relative_to(real_folder)] if present - {_STATE} else []
+    )
+
+    def is_generated(path: Path) -> bool:
+        name = str(path.relative_to(folder))
+        return has_notice(path) or (_UNMARKED.fullmatch(path.name) is not None and (name in previous or name in shared))
+
     staging.mkdir()
     changed: list[str] = []
+    listed = set(files)
     for name, text in files.items():
         data = text.encode()
-        if name.partition("/")[0] not in present or not _holds(root + name, data):
-            _create(f"{staged}{len(changed)}", data)
-            changed.append(name)
+        if name.partition("/")[0] in present:
+            if _holds(root + name, data):
+                if name not in previous and NOTICE not in text and not is_generated(folder / name):
+                    listed.remove(name)  # It happens to be equal, as an empty py.typed would be.
+                continue
+            check_derived(folder / name, is_generated, inputs_inside)
+        _create(f"{staged}{len(changed)}", data)
+        changed.append(name)
     if overwritten := [name for name in changed if name in shared and name.partition("/")[0] in present]:
         warn(
             f"module {shared[overwritten[0]]} wrote {overwritten[0]} differently; generate it again",
@@ -74,12 +91,13 @@ def _update(folder: Path, record: Path, staging: Path, files: Mapping[str, str],
     for subfolder in {name.rpartition("/")[0] for name in changed}:
         (folder / subfolder).mkdir(parents=True, exist_ok=True)
 
-    _write_record(record, staging, previous | files.keys())
+    _write_record(record, staging, previous | listed)
     for index, name in enumerate(changed):
         os.replace(f"{staged}{index}", root + name)  # noqa: PTH105
     needed = {identity(name) for name in (*files, *shared)}
-    removed = _remove(folder, [name for name in previous if identity(name) not in needed])
-    _write_record(record, staging, files)
+    stale = [name for name in previous if identity(name) not in needed]
+    removed = _remove(folder, stale, lambda path: is_generated(path) and not any(map(path.samefile, inputs_inside)))
+    _write_record(record, staging, listed)
     return Changes(len(changed), removed)
 
 
@@ -91,7 +109,7 @@ def _holds(path: str, data: bytes) -> bool:
     try:
         return os.read(descriptor, len(data) + 1) == data
     except IsADirectoryError:
-        raise InputError("a folder is in the way of this file", Location(path)) from None
+        return False
     finally:
         os.close(descriptor)
 
@@ -105,10 +123,10 @@ def _create(path: str, data: bytes) -> None:
         os.close(descriptor)
 
 
-def _remove(folder: Path, names: Iterable[str]) -> int:
+def _remove(folder: Path, names: Iterable[str], may_remove: Callable[[Path], bool]) -> int:
     removed = 0
     for name in names:
-        if (folder / name).is_file():
+        if (folder / name).is_file() and may_remove(folder / name):
             (folder / name).unlink()
             removed += 1
             with suppress(OSError):  # A folder that still holds something stays.

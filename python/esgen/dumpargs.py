@@ -20,7 +20,6 @@ from esgen.tools.specs.field import Field
 from esgen.tools.specs.rules import format_shape
 from esgen.tools.specs.yaml_text import Inline, dump_yaml
 from gen_esb.diagnostics import InputError, Location, Warn, warn_on_stderr
-from gen_esb.output import write_atomically
 from gen_esb.schema.dtypes import DATA_TYPES
 from gen_esb.schema.model import AttrType, AttrValue, Operator, Port, PortKind, shortest_float32, to_float32
 
@@ -225,8 +224,7 @@ def _spec_tensor(record: Record, tensor: DumpedTensor) -> Inline:
     return spec
 
 
-def write_spec(entries: Iterable[Mapping[str, object]], path: str | PathLike[str]) -> None:
-    """Writes JSON to a `.json` file, and YAML to any other."""
+def format_spec(entries: Iterable[Mapping[str, object]], suffix: str) -> str:
+    """JSON for a file that ends in `.json`, and YAML for any other."""
     spec = {"version": SPEC_VERSION, "ops": list(entries)}
-    text = json.dumps(spec) + "\n" if Path(path).suffix.lower() == ".json" else dump_yaml(spec)
-    write_atomically(Path(path), text.encode())
+    return json.dumps(spec) + "\n" if suffix.lower() == ".json" else dump_yaml(spec)

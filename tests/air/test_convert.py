@@ -86,9 +86,9 @@ def test_onnx():
     ("arguments", "cause"),
     [
         ("missing.air", "missing.air: No such file"),
-        ("net.py", "net.py: damaged, or not an .air file"),
+        ("net.py", "net.py: not an .air file, a ge_proto dump or an .om, but text"),
         ("net.air --to python", "net.py exists; name it with --output"),
-        ("net.air --to proto -o net.air", "it is the model"),
+        ("net.air --to proto -o net.air", "is an input"),
         ("net.air -o out", "--output needs --to"),
         ("net.air --to cpp --package a", "--package goes with --to python"),
         ("net.air --to python -o out --package a;b", "no name of a Python package"),
@@ -123,3 +123,19 @@ def test_no_program_imports_what_esgen_ops_lacks(capfd):
     assert not Path("mine.py").exists()
     assert main(["convert", "net.air", "--to", "python", "--protos", str(ROOT / "ops")]) == 0
     assert "from esgen.ops import Conv2D, Relu" in Path("net.py").read_text()
+
+
+@pytest.mark.parametrize("target", ["python", "cpp"])
+def test_constants_that_no_program_reads_are_reclaimed(target):
+    def convert(value):
+        builder = GraphBuilder()
+        builder.build_and_reset([builder.create_const([value] * 100)]).save_to_air("net.air")
+        assert main(["convert", "net.air", "--to", target, "-o", "link"]) == 0
+
+    Path("link").symlink_to("out/net")
+    convert(1)
+    Path("out/net").rename("out/first")
+    Path("out/net_constants/mine-0123456789ab.bin").write_bytes(b"\x09")
+    convert(2)
+    convert(3)
+    assert sorted(path.read_bytes()[0] for path in Path("out/net_constants").iterdir()) == [1, 3, 9]

@@ -17,7 +17,6 @@ from support.torch_npu import ge_ir
     [
         (b"", "it is empty"),
         (b"\x0a\x01a", "it holds no graph"),
-        (b'graph {\n  name: "text"\n}\n', "not an .air file"),
         (b"\x3a\xff\xff\xff\xff\x07", "a field is cut short"),
         (b"\x3a" + b"\xff" * 11, "a number is too long"),
         (b"\x00", "no valid number"),

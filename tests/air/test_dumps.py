@@ -120,3 +120,27 @@ def test_the_environment_chooses_the_folder(tmp_path, monkeypatch):
         monkeypatch.setenv(variable, str(tmp_path / variable))
         path = convolution().dump_to_file(DumpFormat.kReadable, "net")
         assert (path.parent, path.read_text()) == (tmp_path / variable / below, str(convolution()))
+
+
+def test_a_dump_replaces_only_a_dump(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    loop().save_to_air("net.air")
+    mine = tmp_path / "ge_readable_00000000_graph_0_net.txt"
+    mine.write_text("my notes")
+    for _ in range(2):
+        run(sys.executable, "-m", "esgen", "convert", "net.air")
+    assert mine.read_text() == "my notes"
+    assert sorted(path.name[:-4] for path in tmp_path.glob("ge_*.txt")) == [
+        "ge_proto_00000000_graph_0_net",
+        "ge_readable_00000000_graph_0_net",
+        "ge_readable_00000001_graph_0_net",
+    ]
+
+
+@pytest.mark.parametrize("format", DumpFormat)
+def test_a_large_dump_comes_in_small_blocks(format):
+    builder, sizes = GraphBuilder(), []
+    x = builder.create_input(0)
+    graph = builder.build_and_reset([ops.AddN([ops.Relu(x) for _ in range(100)], N=100) for _ in range(100)])
+    graph.write_dump(format, lambda block: sizes.append(len(block)))
+    assert max(sizes) < 400_000 < sum(sizes)

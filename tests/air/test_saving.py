@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from esgen import Graph, GraphError
+from gen_esb.output import replacing, write_atomically
 from support.air_samples import convolution, names_in
 
 SAVE_UNDER_A_SIZE_LIMIT = """
@@ -33,7 +34,17 @@ def test_failing_half_way_leaves_the_old_file(tmp_path, on_limit, status):
     assert path.read_bytes() == convolution().to_bytes()
     if status == 1:
         assert f"cannot write {path}: File too large" in done.stderr
-        assert names_in(tmp_path) == ["model.air"]
+    assert len(names_in(tmp_path)) == (1 if status == 1 else 2)
+    convolution().save_to_air(tmp_path / "next.air")
+    assert names_in(tmp_path) == ["model.air", "next.air"]
+
+
+def test_the_temporary_file_of_a_running_writer_is_left_alone(tmp_path):
+    with replacing(tmp_path / "slow") as file:
+        convolution().save_to_air(tmp_path / "model.air")
+        write_atomically(tmp_path / "quick", b"")
+        file.write(b"whole")
+    assert (tmp_path / "slow").read_bytes() == b"whole"
 
 
 def test_missing_folders_are_created(tmp_path):

@@ -1,5 +1,6 @@
 """Above 2 GiB, constants go to files beside the .air file."""
 
+import fcntl
 import os
 import sys
 
@@ -44,6 +45,49 @@ def test_a_later_save_leaves_the_weights_of_an_earlier_one(tmp_path):
     (tmp_path / "model.air").rename(tmp_path / "first.air")
     large_graph(2).save_to_air(tmp_path / "model.air")
     assert (last_constant(tmp_path / "first.air")[0], last_constant(tmp_path / "model.air")[0]) == (1, 2)
+
+
+def weights_in(folder):
+    return sorted(path.read_bytes()[0] for path in (folder / "air_weight").iterdir())
+
+
+def test_weights_that_no_model_names_are_reclaimed(tmp_path):
+    large_graph(1).save_to_air(tmp_path / "model.air")
+    (tmp_path / "model.air").rename(tmp_path / "backup")
+    (tmp_path / "air_weight/0123456789abcdef").write_bytes(b"\x09 is the user's")
+    (tmp_path / "notes.txt").write_text("no model")
+    for fill in 2, 3:
+        large_graph(fill).save_to_air(tmp_path / "model.air")
+    assert weights_in(tmp_path) == [1, 3, 9]
+    (tmp_path / "backup").unlink()
+    convolution().save_to_air(tmp_path / "model.air")
+    assert weights_in(tmp_path) == [9]
+
+
+def test_nothing_is_reclaimed_while_another_save_or_load_is_under_way(tmp_path):
+    large_graph(1).save_to_air(tmp_path / "model.air")
+    folder = os.open(tmp_path / "air_weight", os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_SH)
+    large_graph(2).save_to_air(tmp_path / "model.air")
+    os.close(folder)
+    assert weights_in(tmp_path) == [1, 2]
+
+
+def test_weights_lie_beside_the_file_that_a_link_leads_to(tmp_path):
+    (tmp_path / "latest.air").symlink_to("v1/model.air")
+    for fill in 1, 2:  # At first the link leads nowhere.
+        large_graph(fill).save_to_air(tmp_path / "latest.air")
+        assert last_constant(tmp_path / "latest.air")[0] == last_constant(tmp_path / "v1/model.air")[0] == fill
+    assert (names_in(tmp_path), weights_in(tmp_path / "v1")) == (["latest.air", "v1"], [2])
+
+
+def test_weights_beside_a_link_are_still_found_and_kept(tmp_path):
+    large_graph(1).save_to_air(tmp_path / "latest.air")
+    (tmp_path / "v1").mkdir()
+    (tmp_path / "latest.air").rename(tmp_path / "v1/model.air")
+    (tmp_path / "latest.air").symlink_to("v1/model.air")
+    large_graph(2).save_to_air(tmp_path / "other.air")
+    assert last_constant(tmp_path / "latest.air")[0] == 1
 
 
 def test_a_file_of_the_same_name_but_other_bytes_is_neither_used_nor_changed(tmp_path):

@@ -121,6 +121,7 @@ def test_an_interrupted_run_damages_nothing(registry, tmp_path, run, is_first):
             assert contents(trial).items() >= before.items()
             succeed(*extraction(trial, "2.0"))
         assert contents(trial).items() >= contents(whole).items()
+        assert not list(trial.rglob("*.tmp"))
         if status == 0:
             break
     assert step > 8

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import onnx
 import pytest
@@ -13,7 +15,7 @@ def two_layers():
     return graph_of(lambda x: ops.MatMul(ops.MatMul(x, W1), W2), X, shapes=False)[0]
 
 
-@pytest.mark.parametrize(("embedded", "files"), [(export.EMBEDDED_BYTES, ["m.onnx"]), (0, ["m.onnx", "m.onnx.data"])])
+@pytest.mark.parametrize(("embedded", "files"), [(export.EMBEDDED_BYTES, ["m.onnx"]), (0, ["m.onnx", "onnx_weight"])])
 def test_saved_model_runs_with_any_batch_size(tmp_path, monkeypatch, embedded, files):
     monkeypatch.setattr(export, "EMBEDDED_BYTES", embedded)
     save_onnx(two_layers(), tmp_path / "m.onnx", input_shapes={"input_0": [-1, 30]})
@@ -21,6 +23,21 @@ def test_saved_model_runs_with_any_batch_size(tmp_path, monkeypatch, embedded, f
     onnx.checker.check_model(tmp_path / "m.onnx", full_check=True)
     for x in (X, X[:1]):
         assert_close(run_onnx(tmp_path / "m.onnx", [x]), [x @ W1 @ W2])
+
+
+def test_each_model_keeps_its_own_weights_and_no_others_stay(tmp_path, monkeypatch):
+    def save(weights, name):
+        save_onnx(graph_of(lambda x: ops.MatMul(x, weights), X)[0], tmp_path / name)
+
+    monkeypatch.setattr(export, "EMBEDDED_BYTES", 0)
+    (tmp_path / "latest.onnx").symlink_to("v1/m.onnx")
+    save(W1, "latest.onnx")
+    (tmp_path / "v1/m.onnx").rename(tmp_path / "v1/first")
+    for factor in 2, 3:
+        save(factor * W1, "v1/m.onnx")
+    assert_close(run_onnx(tmp_path / "v1/first", [X]), [X @ W1])
+    assert_close(run_onnx(tmp_path / "v1/m.onnx", [X]), [X @ (3 * W1)])
+    assert len(list((tmp_path / "v1/onnx_weight").iterdir())) == 2
 
 
 def test_equal_graphs_give_equal_bytes():
@@ -56,4 +73,4 @@ def test_a_constant_above_2_gib(tmp_path):
     assert_close(Session(device="cpu").run(graph, feeds), [table[-1:]])
     save_onnx(graph, tmp_path / "big.onnx")
     assert_close(run_onnx(tmp_path / "big.onnx", feeds), [table[-1:]])
-    (tmp_path / "big.onnx.data").unlink()
+    shutil.rmtree(tmp_path / "onnx_weight")

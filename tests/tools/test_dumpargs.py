@@ -129,3 +129,22 @@ def test_records_become_graphs(dump, tmp_path):
     assert (axis.data_type, axis.numpy().tolist()) == (DataType.DT_INT64, -1)
     assert settings.outputs[0].node.attrs["t"] is DataType.DT_BF16
     assert [(end.node.type, end.output) for end in cut.outputs] == [("Cut", 0), ("Cut", 1)]
+
+
+def test_a_spec_that_exists_is_replaced_only_on_request(dump, tmp_path, capsys):
+    command, spec = ["dumpargs", str(dump(JOIN)), "--protos", str(PROTOS), "--spec"], tmp_path / "spec.yaml"
+    assert main([*command, str(spec)]) == main([*command, str(spec)]) == 0
+    written = spec.read_text()
+    spec.write_text("# by hand")
+    assert (main([*command, str(spec)]), spec.read_text()) == (1, "# by hand")
+    assert "--force replaces it" in capsys.readouterr().err
+    assert (main([*command, str(spec), "--force"]), spec.read_text()) == (0, written)
+    assert main([*command, str(tmp_path / "dump/17_debug/op_0.json"), "--force"]) == 1
+
+
+def test_graphs_replace_only_graphs_of_their_own(dump, tmp_path):
+    command = ["dumpargs", str(dump(JOIN)), "--protos", str(PROTOS), "--graphs", str(tmp_path / "graphs")]
+    assert main(command) == main(command) == 0
+    (path,) = (tmp_path / "graphs").iterdir()
+    Graph("mine").save_to_air(path)
+    assert (main(command), Graph.load(path).name) == (1, "mine")

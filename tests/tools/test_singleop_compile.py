@@ -99,9 +99,18 @@ def test_a_failure_hidden_by_the_last_status_is_listed_with_its_own_message(tool
 
 
 def test_an_old_model_is_no_success():
+    Path("out/.esgen").mkdir(parents=True)
+    for name in "silent.om", ".esgen/silent":
+        Path("out", name).write_text("old")
+    assert "wrote no model" in singleop.compile_cases(cases("silent"), "out", "310P")[0].message
+
+
+@pytest.mark.parametrize("name", ["a.om", "a.atc.log"])
+def test_a_file_of_the_users_fails_its_case_and_stays(name):
     Path("out").mkdir()
-    Path("out/silent.om").write_text("old")
-    assert statuses(cases("silent")) == [FAILED]
+    Path("out", name).write_text("mine")
+    assert statuses(cases("a", "b")) == [FAILED, COMPILED]
+    assert Path("out", name).read_text() == "mine"
 
 
 def test_a_crash_keeps_no_partial_model_and_spares_the_other_cases():

@@ -4,6 +4,7 @@
 #include "core/edit.h"
 #include "io/air/air.h"
 #include "io/dump/dump.h"
+#include "io/load.h"
 
 namespace ge {
 namespace {
@@ -118,18 +119,19 @@ graphStatus Graph::SaveToFile(const char_t *path) const {
 }
 
 graphStatus Graph::LoadFromFile(const char_t *path) {
-  return StatusOf([&] { graph_ = esgen::LoadAir(std::string(esgen::Required(path, "the path"))); });
+  return StatusOf([&] { graph_ = esgen::LoadGraph(std::string(esgen::Required(path, "the path"))); });
 }
 
 graphStatus Graph::LoadFromMem(const uint8_t *data, size_t size) {
   return StatusOf(
-      [&] { graph_ = esgen::DecodeAir({reinterpret_cast<const char *>(data), data != nullptr ? size : 0}); });
+      [&] { graph_ = esgen::DecodeGraph({reinterpret_cast<const char *>(data), data != nullptr ? size : 0}); });
 }
 
 graphStatus Graph::Dump(DumpFormat format, std::ostream &stream) const {
   return StatusOf([&] {
-    if (!(stream << esgen::Dump(Access::Of(*this), CheckedDumpFormat(format))))
-      esgen::Fail({"cannot write the dump to the stream"});
+    esgen::Dump(Access::Of(*this), CheckedDumpFormat(format), [&](std::string_view text) {
+      if (!(stream << text)) esgen::Fail({"cannot write the dump to the stream"});
+    });
   });
 }
 

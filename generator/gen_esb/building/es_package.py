@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from gen_esb.output import write_atomically
+from gen_esb.output import check_derived, has_notice, write_atomically
 
 
 def pack(package: str, *paths: str) -> None:
@@ -47,11 +47,14 @@ def publish(target: str, *paths: str) -> None:
     generated, output, shared, static, *wheels = map(Path, paths)
     headers = sorted(generated.glob("*.h"))
     folder = output / "include" / target
+    for header in headers:
+        check_derived(
+            folder / header.name, lambda path: has_notice(path) or path.name.startswith(("esgen_", "es_log.h"))
+        )
     copy_changed(headers, folder)
     current = {header.name for header in headers}
     for header in folder.glob("es_*.h"):
-        # Both generators name themselves in the opening comment; any other header is the user's.
-        if header.name not in current and b"gen_esb" in header.read_bytes()[:2048]:
+        if header.name not in current and has_notice(header):
             header.unlink()
     copy_changed([shared, static], output / "lib64")
     for wheel in wheels:

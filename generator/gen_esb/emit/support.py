@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gen_esb.output import NOTICE
 from gen_esb.resources import share_dir
 
 _PATTERNS = ("common/*.h", "cann/*.cpp")
@@ -9,4 +10,5 @@ _PATTERNS = ("common/*.h", "cann/*.cpp")
 
 def emit() -> dict[str, str]:
     csrc = share_dir() / "csrc"
-    return {path.name: path.read_text(encoding="utf-8") for pattern in _PATTERNS for path in sorted(csrc.glob(pattern))}
+    paths = [path for pattern in _PATTERNS for path in sorted(csrc.glob(pattern))]
+    return {path.name: f"/* {NOTICE} */\n{path.read_text(encoding='utf-8')}" for path in paths}

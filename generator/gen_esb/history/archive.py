@@ -7,7 +7,6 @@ the unfinished folder, so that the run after a killed one can tell that folder f
 from __future__ import annotations
 
 import json
-import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
@@ -15,8 +14,9 @@ from pathlib import Path
 
 from gen_esb.diagnostics import InputError, Location
 from gen_esb.files import read_text
-from gen_esb.locking import exclusive
 from gen_esb.output import write_atomically
+from gen_esb.output.atomic import reclaim_temporaries
+from gen_esb.output.locking import exclusive
 from gen_esb.readers.operators_json import format_operators
 from gen_esb.readers.registry_index import Index, is_folder_name, read_index
 from gen_esb.schema.model import Operator
@@ -47,6 +47,7 @@ def archive(registry: Path, operators: Iterable[Operator], version: str, day: da
 
 def _add(registry: Path, version: str, day: date, files: dict[str, str]) -> None:
     index = _current_index(registry)
+    reclaim_temporaries(registry)
     for release in index.releases:
         if release.version.casefold() == version.casefold():
             raise InputError(f"release {release.version} is already archived", Location(str(registry / "index.json")))
@@ -85,8 +86,12 @@ def _unfinished(registry: Path) -> str:
 def _clear_unfinished(registry: Path, index: Index) -> None:
     version = _unfinished(registry)
     if is_folder_name(version) and all(release.version != version for release in index.releases):
-        with suppress(FileNotFoundError, NotADirectoryError):
-            shutil.rmtree(registry / "registry" / version)
+        folder = registry / "registry" / version
+        reclaim_temporaries(folder)
+        with suppress(OSError):  # Whatever else it holds is the user's.
+            for name in "metadata.json", "operators.json":
+                (folder / name).unlink(missing_ok=True)
+            folder.rmdir()
     (registry / _MARKER).unlink(missing_ok=True)
 
 

@@ -14,7 +14,7 @@ from esgen.graph.enums import DumpFormat
 from esgen.graph.graph import Graph
 from gen_esb.console import collector_paused
 from gen_esb.diagnostics import InputError, warn_on_stderr
-from gen_esb.output import write_atomically
+from gen_esb.output import check_named, replacing
 from gen_esb.readers import read_operators
 from gen_esb.schema.model import Operator
 from gen_esb.signatures.python import signature
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
             for dump_format in _DUMPS.values():
                 print(graph.dump_to_file(dump_format, Path(args.model).stem))
         elif args.to in _DUMPS and not args.output:
-            sys.stdout.buffer.write(graph.dump_to_stream(_DUMPS[args.to]).encode())
+            graph.write_dump(_DUMPS[args.to], sys.stdout.buffer.write)
         else:
             print(_write(graph, args))
     return 0
@@ -61,12 +61,12 @@ def _write(graph: Graph, args: argparse.Namespace) -> Path:
     path = Path(args.output or Path(args.model).stem + _SUFFIXES[args.to])
     if path.is_dir() or (args.output or "").endswith("/"):
         raise InputError(f"{args.output or path} is a folder; --output names a file")
-    if path.exists() and (not args.output or path.samefile(args.model)):
-        cause = "it is the model" if args.output else "name it with --output to replace it"
-        raise InputError(f"{path} exists; {cause}")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    check_named(path, [args.model])
+    if path.exists() and not args.output:
+        raise InputError(f"{path} exists; name it with --output to replace it")
     if args.to in _DUMPS:
-        write_atomically(path, graph.dump_to_stream(_DUMPS[args.to]).encode())
+        with replacing(path) as file:
+            graph.write_dump(_DUMPS[args.to], file.write)
     elif args.to == "onnx":
         from esgen.onnx import save_onnx
 
@@ -81,7 +81,11 @@ def _write_source(graph: Graph, path: Path, args: argparse.Namespace) -> None:
     from esgen.tools import source
 
     types = {node.type for node in graph.get_all_nodes()}
-    named: dict[str, Operator] = dict(_protos.read_catalog(args, only=types).operators) if args.protos else {}
+    named: dict[str, Operator] = {}
+    if args.protos:
+        catalog = _protos.read_catalog(args, only=types)
+        check_named(path, catalog.files)
+        named.update(catalog.operators)
     operators = {**read_operators(_protos.default_sources(), only=types - named.keys()).operators, **named}
     on_loss = warn_on_stderr if args.lossy else None
     try:

@@ -7,10 +7,11 @@ import sys
 from pathlib import Path
 
 from esgen.commands import _protos
-from esgen.dumpargs import format_table, read_dump, to_case, to_spec_entry, write_spec
+from esgen.dumpargs import Record, format_spec, format_table, read_dump, to_case, to_spec_entry
 from esgen.singleop import Case
 from esgen.singleop.atc_json import check_for_atc
-from gen_esb.diagnostics import InputError, Location, describe, nearest_hint
+from gen_esb.diagnostics import InputError, Location, Warn, describe, nearest_hint
+from gen_esb.output import check_derived, check_edited, check_named, write_atomically
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("folder", type=Path, metavar="DIR", help="the path given to aclopStartDumpArgs")
     add("--op", action="append", metavar="TYPE", help="only this operator (may be repeated)")
     add("--spec", type=Path, metavar="FILE", help="write a spec for `esgen singleop` (.yaml or .json)")
+    add("--force", action="store_true", help="replace a spec that exists")
     add("--graphs", type=Path, metavar="DIR", help="write each record as an .air graph of one node")
     _protos.add_arguments(parser)
 
@@ -37,30 +39,49 @@ def run(args: argparse.Namespace) -> int:
     sys.stdout.write(format_table(records))
 
     if args.spec or args.graphs:
-        operators = _protos.read_catalog(args).operators
-        entries, graphs = {}, set()
-        for record in records:
-            try:
-                case = to_case(record, operators)
-                if args.graphs:
-                    graphs.add(_write_graph(case, args.graphs))
-                if args.spec:
-                    entries[check_for_atc(case).name] = to_spec_entry(record, operators)
-            except InputError as error:
-                skip(f"skipped: {error.cause}", error.location)
-        if entries:
-            write_spec(entries.values(), args.spec)
-            print(f"{args.spec}: {len(entries)} of {len(records)} records")
-        if graphs:
-            print(f"{args.graphs}: {len(graphs)} of {len(records)} records")
+        _convert(records, args, skip)
     sys.stderr.writelines(f"{line}\n" for line in skipped)
     return 1 if skipped else 0
 
 
-def _write_graph(case: Case, folder: Path) -> Path:
+def _convert(records: list[Record], args: argparse.Namespace, skip: Warn) -> None:
+    catalog = _protos.read_catalog(args)
+    entries, graphs = {}, {}
+    for record in records:
+        try:
+            case = to_case(record, catalog.operators)
+            if args.graphs:
+                graphs[args.graphs / f"{case.name}.air"] = _graph_file(case)
+            if args.spec:
+                entries[check_for_atc(case).name] = to_spec_entry(record, catalog.operators)
+        except InputError as error:
+            skip(f"skipped: {error.cause}", error.location)
+
+    for path in graphs:
+        check_derived(path, _holds_graph_of_its_name)
+    if entries:
+        spec = format_spec(entries.values(), args.spec.suffix).encode()
+        check_named(args.spec, [*catalog.files, *(record.source.path for record in records)])
+        if not args.force:
+            check_edited(args.spec, spec, "--force")
+        write_atomically(args.spec, spec)
+        print(f"{args.spec}: {len(entries)} of {len(records)} records")
+    for path, data in graphs.items():
+        write_atomically(path, data)
+    if graphs:
+        print(f"{args.graphs}: {len(graphs)} of {len(records)} records")
+
+
+def _graph_file(case: Case) -> bytes:
     from esgen.singleop.graph import to_graph  # The table and the spec do without the extension.
 
-    graph, path = to_graph(case), folder / f"{case.name}.air"
-    folder.mkdir(parents=True, exist_ok=True)
-    graph.save_to_air(path)
-    return path
+    return to_graph(case).to_bytes()
+
+
+def _holds_graph_of_its_name(path: Path) -> bool:
+    from esgen.graph.graph import Graph
+
+    try:
+        return Graph.load(path).name == path.stem
+    except ValueError:
+        return False

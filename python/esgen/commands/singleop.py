@@ -15,7 +15,8 @@ from esgen.singleop.atc_json import cases_of_json
 from esgen.singleop.runner import DEFAULT_TIMEOUT, default_jobs
 from esgen.singleop.spec import cases_of_spec
 from esgen.tools.specs.document import load
-from gen_esb.diagnostics import InputError, describe, warn_on_stderr
+from gen_esb.diagnostics import describe, warn_on_stderr
+from gen_esb.output import check_named
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -61,7 +62,10 @@ def _soc(args: argparse.Namespace) -> Soc | None:
 
 def _cases(args: argparse.Namespace, soc: Soc | None) -> list[Case]:
     document = load(args.file)
-    operators = _protos.read_catalog(args).operators
+    catalog = _protos.read_catalog(args)
+    operators = catalog.operators
+    if getattr(args, "output", None):
+        check_named(args.output, [args.file, *catalog.files])
     if document.is_list and args.file.suffix.lower() == ".json":
         return cases_of_json(document, operators, warn_on_stderr)
     return cases_of_spec(document, operators, soc)
@@ -76,8 +80,6 @@ def _write(args: argparse.Namespace) -> int:
     if args.output is None:
         sys.stdout.write(to_json(cases))
         return 0
-    if args.output.exists() and args.output.samefile(args.file):
-        raise InputError(f"--output would overwrite {args.file}")
     write_json(cases, args.output)
     print(f"{args.output}: {_count(cases)}")
     return 0

@@ -9,9 +9,8 @@ from pathlib import Path
 from esgen.commands import _protos
 from esgen.pytorch import Binding, converter_source, find_drift, merge_entries, meta_source, read_bindings
 from esgen.pytorch.python_source import NOTICE
-from gen_esb.diagnostics import InputError, Location
 from gen_esb.files import read_text
-from gen_esb.output import write_atomically
+from gen_esb.output import check_derived, check_named, write_if_changed
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,24 +23,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    bindings = read_bindings(args.spec, _protos.read_catalog(args).operators)
+    catalog = _protos.read_catalog(args)
+    bindings = read_bindings(args.spec, catalog.operators)
     yaml = args.yaml or args.output / "op_plugin_functions.yaml"
     stem = re.sub(r"\W", "_", args.spec.stem)
     meta, converters = args.output / f"{stem}_meta.py", args.output / f"{stem}_converters.py"
-    return (_check if args.check else _write)(bindings, yaml, meta, converters)
+    if args.check:
+        return _check(bindings, yaml, meta, converters)
+    inputs = [args.spec, *catalog.files]
+    check_named(yaml, inputs)  # It is merged, and loses nothing.
+    for path in meta, converters:
+        check_derived(path, lambda path: read_text(path, lenient=True).startswith(NOTICE), [yaml, *inputs])
+    return _write(bindings, yaml, meta, converters)
 
 
 def _write(bindings: list[Binding], yaml: Path, meta: Path, converters: Path) -> int:
     texts = {yaml: merge_entries(bindings, yaml), meta: meta_source(bindings), converters: converter_source(bindings)}
-    for path in meta, converters:
-        if path.exists() and not read_text(path).startswith(NOTICE):
-            raise InputError("esgen torch did not write this file, and will not replace it", Location(str(path)))
     for path, text in texts.items():
-        unchanged = path.exists() and path.read_bytes() == text.encode()
-        if not unchanged:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, text.encode(), durable=path == yaml)
-        print(f"{path}: {'up to date' if unchanged else 'written'}")
+        print(f"{path}: {'written' if write_if_changed(path, text.encode(), durable=path == yaml) else 'up to date'}")
     return 0
 
 

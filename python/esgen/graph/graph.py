@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from esgen import _core, services
@@ -244,12 +244,12 @@ class Graph(HasAttrs):
 
     @classmethod
     def load(cls, file_path: str | os.PathLike[str]) -> Graph:
-        """Reads an .air file."""
+        """Reads an .air file, a ge_proto dump, or the graph inside an .om."""
         return cls._wrap(_core.Graph.load(os.fsencode(file_path)))
 
     @classmethod
     def from_bytes(cls, data: bytes | bytearray | memoryview) -> Graph:
-        """Reads the content of an .air file."""
+        """Reads the content of a file that `load` would read."""
         return cls._wrap(_core.Graph.decode(data if isinstance(data, bytes) else memoryview(data).tobytes()))
 
     def load_from_air(self, file_path: str | os.PathLike[str]) -> None:
@@ -266,7 +266,13 @@ class Graph(HasAttrs):
 
     def dump_to_stream(self, format: DumpFormat = DumpFormat.kReadable) -> str:
         """The graph as text."""
-        return self._native.dump(DumpFormat(format).value)
+        blocks: list[bytes] = []
+        self.write_dump(format, blocks.append)
+        return b"".join(blocks).decode()
+
+    def write_dump(self, format: DumpFormat, write: Callable[[bytes], object]) -> None:
+        """Hands the dump to `write` in blocks, which takes little memory. The graph must not change meanwhile."""
+        self._native.dump(DumpFormat(format).value, write)
 
     def dump_to_file(self, format: DumpFormat = DumpFormat.kReadable, suffix: str = "") -> Path:
         """Writes the dump under the name that GE would give it, and returns that path."""

@@ -13,11 +13,11 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from esgen.devices.session import checked_options
 from esgen.npu.extension import cann, require_extension
+from gen_esb.output import scratch_folder
 
 if TYPE_CHECKING:
     from esgen.graph.graph import Graph
@@ -42,9 +42,7 @@ def compile_graph(
 
     model = _model_path(output)
     target = model.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".esgen-", dir=target.parent) as scratch:
-        folder = Path(scratch)
+    with scratch_folder(target.parent) as folder:
         graph.save_to_air(folder / _AIR)
         (folder / _REQUEST).write_bytes(pickle.dumps((target.stem, options)))
         (folder / _RESULTS).mkdir()

@@ -17,12 +17,13 @@ from esgen.onnx.model import Model
 from esgen.onnx.plan import check_input, plan_graph
 from esgen.onnx.values import NodeError, TensorType, Value
 from esgen.onnx.variables import Declaration
-from gen_esb.output import write_atomically
+from gen_esb.output import Companions
 
 _Shapes = Mapping[str, Sequence[int | None]]
 
 EMBEDDED_BYTES = 1 << 30  # Protobuf cannot save more than 2 GiB.
 _PAGE = 4096  # Runtimes map weights that start on a page.
+_IR_VERSION_TAG = b"\x08"  # What a model starts with.
 
 
 def to_onnx(graph: Graph, *, input_shapes: _Shapes | None = None) -> onnx.ModelProto:
@@ -35,15 +36,18 @@ def to_onnx(graph: Graph, *, input_shapes: _Shapes | None = None) -> onnx.ModelP
 
 
 def save_onnx(graph: Graph, path: str | os.PathLike[str], *, input_shapes: _Shapes | None = None) -> None:
-    """Saves the model that `to_onnx` gives. If its weights exceed 1 GiB, they go to `<path>.data`."""
-    path = Path(path)
+    """Saves the model that `to_onnx` gives. If its weights exceed 1 GiB, they go to `onnx_weight/` beside it."""
     model = _model(graph, input_shapes or {})
-    if sum(array.nbytes for array in model.weights.values()) <= EMBEDDED_BYTES:
-        write_atomically(path, _with_weights(model).SerializeToString())
-        return
+    companions = Companions(Path(path), "onnx_weight", may_name_any=lambda start: start.startswith(_IR_VERSION_TAG))
+    embedded = sum(array.nbytes for array in model.weights.values()) <= EMBEDDED_BYTES
+    companions.write((_with_weights(model) if embedded else _with_weights_in(companions, model)).SerializeToString())
 
-    data_path = path.with_name(f"{path.name}.data")
+
+def _with_weights_in(companions: Companions, model: Model) -> onnx.ModelProto:
     chunks: list[bytes | memoryview] = []
+    for array in model.weights.values():
+        chunks += [array.reshape(-1).view(np.uint8).data, bytes(-array.nbytes % _PAGE)]
+    location = f"{companions.folder.name}/{companions.add('weights', chunks)}"
     offset = 0
     for value, array in model.weights.items():
         tensor = model.proto.graph.initializer.add(
@@ -52,13 +56,10 @@ def save_onnx(graph: Graph, path: str | os.PathLike[str], *, input_shapes: _Shap
             data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
             data_location=onnx.TensorProto.EXTERNAL,
         )
-        for key, text in {"location": data_path.name, "offset": offset, "length": array.nbytes}.items():
+        for key, text in {"location": location, "offset": offset, "length": array.nbytes}.items():
             tensor.external_data.add(key=key, value=str(text))
-        padding = -array.nbytes % _PAGE
-        chunks += [array.reshape(-1).view(np.uint8).data, bytes(padding)]
-        offset += array.nbytes + padding
-    write_atomically(data_path, chunks)
-    write_atomically(path, model.proto.SerializeToString())
+        offset += array.nbytes + -array.nbytes % _PAGE
+    return model.proto
 
 
 def _model(graph: Graph, input_shapes: _Shapes) -> Model:

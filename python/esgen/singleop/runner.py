@@ -24,7 +24,7 @@ from esgen.singleop.atc_json import to_json
 from esgen.singleop.case import Case, without_repeats
 from esgen.singleop.toolkit import Soc, Toolkit
 from gen_esb.diagnostics import InputError
-from gen_esb.output import write_atomically
+from gen_esb.output import check_derived, write_atomically, write_if_changed
 
 DEFAULT_TIMEOUT = 600.0
 MAX_BATCH = 16  # atc is slow to start, so each process takes several cases.
@@ -45,7 +45,7 @@ class Status(Enum):
 class Result:
     case: Case
     status: Status
-    path: Path  # The model, or all that atc printed when it failed.
+    path: Path  # The model, or all that atc printed when it failed, or the file that is in the way.
     message: str = ""
 
 
@@ -83,6 +83,7 @@ def compile_cases(
     store = _Store(Path(output), json.dumps([command[1:], toolkit.fingerprint()]))
 
     results = {case.name: result for case in cases if not force and (result := store.find(case))}
+    results |= {case.name: result for case in cases if case.name not in results and (result := store.refusal(case))}
     pending = [case for case in cases if case.name not in results]
     hidden = None if progress is None else not progress
     bar = tqdm(desc=soc.name, total=len(cases), initial=len(results), unit="op", disable=hidden, leave=False)
@@ -231,11 +232,14 @@ class _AtcRun:
 
 
 class _Store:
-    """The output folder. Beside the models, a stamp for each tells what it was compiled from."""
+    """The output folder. Beside the models, a stamp for each tells what it was compiled from, and a
+    receipt for each model or log that it is ours to replace.
+    """
 
     def __init__(self, folder: Path, settings: str) -> None:
         self._folder = folder
         self._stamps = folder / ".esgen"
+        self._receipts = self._stamps / "+receipts"  # No case has that name.
         self._settings = hashlib.sha256(settings.encode()).digest()
         self._stamps.mkdir(parents=True, exist_ok=True)
 
@@ -245,16 +249,32 @@ class _Store:
             return Result(case, Status.UP_TO_DATE, model)
         return None
 
+    def refusal(self, case: Case) -> Result | None:
+        for path in self._folder / f"{case.name}.om", self._log(case):
+            try:
+                check_derived(path, self._is_ours)
+            except InputError as error:
+                return Result(case, Status.FAILED, path, f"{path} {error.cause}")
+        return None
+
     def add(self, case: Case, model: bytes) -> Result:
         path = self._folder / f"{case.name}.om"
-        write_atomically(path, model)
+        self._write(path, model)
         write_atomically(self._stamps / case.name, self._stamp(case, model))
-        self._log(case).unlink(missing_ok=True)
+        for stale in self._log(case), self._receipts / self._log(case).name:
+            stale.unlink(missing_ok=True)
         return Result(case, Status.COMPILED, path)
 
     def add_failure(self, case: Case, log: bytes, message: str) -> Result:
-        write_atomically(self._log(case), log)
+        self._write(self._log(case), log)
         return Result(case, Status.FAILED, self._log(case), message)
+
+    def _write(self, path: Path, data: bytes) -> None:
+        write_if_changed(self._receipts / path.name, b"")  # First, so that a run may be killed in between.
+        write_atomically(path, data)
+
+    def _is_ours(self, path: Path) -> bool:
+        return (self._receipts / path.name).exists() or (path.suffix == ".om" and (self._stamps / path.stem).exists())
 
     def _log(self, case: Case) -> Path:
         return self._folder / f"{case.name}.atc.log"

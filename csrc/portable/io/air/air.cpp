@@ -1,7 +1,6 @@
 #include "io/air/air.h"
 
 #include "esgen_error.h"
-#include "io/air/decoder.h"
 #include "io/air/encoder.h"
 #include "io/air/messages.h"
 #include "io/air/names.h"
@@ -14,44 +13,33 @@ void CheckFits(const Graph &graph, const air::Encoder &encoder, const char *rema
   Fail({"graph ", air::Quoted(graph.name), " takes ", encoder.size(), " bytes, over the limit of 2 GiB", remark});
 }
 
-void CheckReadable(uint64_t size) {
-  if (size > INT32_MAX) wire::Damaged("it is larger than 2 GiB");
+void WriteFile(const Graph &graph, air::Encoder &encoder, const std::string &path) {
+  io::AtomicFile file(path, encoder.size());
+  air::WeightWriter weights(path, /*sync=*/file.replaces_file());
+  if (encoder.size() > air::kMaxFileSize) encoder.MoveWeights(weights);
+  CheckFits(graph, encoder, ", even without its constants");
+  encoder.Write([&](std::string_view bytes) { file.Write(bytes); });
+  file.Commit();
 }
 
 }  // namespace
 
 void SaveAir(const Graph &graph, const std::string &path) {
   air::Encoder encoder(graph, air::Encoder::kSaved);
-  air::AtomicFile file(path);
-  air::WeightWriter weights(path, /*sync=*/file.replaces_file());
-  if (encoder.size() > air::kMaxFileSize) encoder.MoveWeights(weights);
-  CheckFits(graph, encoder, ", even without its constants");
-  encoder.Write([&](std::string_view bytes) { file.Write(bytes); });
-  file.Close();
-  weights.Commit();
-  file.Commit();
-}
-
-std::shared_ptr<Graph> LoadAir(const std::string &path) {
-  air::InputFile file(path);
-  air::WeightReader weights(path);
+  const bool may_strand_weights = encoder.size() > air::kMaxFileSize || !io::Resolved(path).empty();
   try {
-    CheckReadable(file.size());
-    return air::ReadModel(air::View(file.ReadAll()), &weights);
-  } catch (const Error &error) {
-    Fail({path, ": ", error.what()});
+    WriteFile(graph, encoder, path);
+  } catch (...) {
+    if (may_strand_weights) air::ReclaimWeights(path);
+    throw;
   }
+  if (may_strand_weights) air::ReclaimWeights(path);
 }
 
 std::string EncodeAir(const Graph &graph) {
   air::Encoder encoder(graph, air::Encoder::kSaved);
   CheckFits(graph, encoder, ": save it to a file, which can keep constants beside it");
   return encoder.ToString();
-}
-
-std::shared_ptr<Graph> DecodeAir(std::string_view bytes) {
-  CheckReadable(bytes.size());
-  return air::ReadModel(bytes, nullptr);
 }
 
 }  // namespace esgen

@@ -1,9 +1,8 @@
-// GE's .air files. Bad content throws esgen::Error, and a failing file system std::system_error.
+// Writing GE's .air files. A graph that they cannot hold throws esgen::Error, and a failing file system
+// std::system_error.
 #pragma once
 
-#include <memory>
 #include <string>
-#include <string_view>
 
 #include "core/graph.h"
 
@@ -11,10 +10,8 @@ namespace esgen {
 
 // Replaces `path` only once the new file is whole. Above 2 GiB, constants go to files beside it.
 void SaveAir(const Graph &graph, const std::string &path);
-std::shared_ptr<Graph> LoadAir(const std::string &path);
 
 // The same in memory, where there are no external weights.
 std::string EncodeAir(const Graph &graph);
-std::shared_ptr<Graph> DecodeAir(std::string_view bytes);
 
 }  // namespace esgen

@@ -27,7 +27,7 @@ Output &FindOutput(const NodesByName &nodes, std::string_view reference, bool ig
 // Equal descriptors and prototypes are decoded once and shared, which is most of the speed of loading.
 class GraphReader {
  public:
-  explicit GraphReader(WeightReader *weights) : weights_(weights) {}
+  GraphReader(WeightReader *weights, Writer writer) : weights_(weights), writer_(writer) {}
 
   std::shared_ptr<Graph> Read(std::string_view bytes) {
     std::string_view name;
@@ -82,8 +82,15 @@ class GraphReader {
     const NodesByName by_name(nodes);
     for (Node *node : nodes) Connect(*node, by_name);
     node_name_.reset();
-    for (const std::string_view input : inputs) graph.inputs.push_back(FindOutput(by_name, input, true).node);
-    for (const std::string_view output : outputs) graph.outputs.push_back(&FindOutput(by_name, output));
+    const auto is_stale = [&](std::string_view reference) {
+      return writer_ == Writer::kCompiler && by_name.Find(reference.substr(0, reference.rfind(':'))) == nullptr;
+    };
+    for (const std::string_view input : inputs) {
+      if (!is_stale(input)) graph.inputs.push_back(FindOutput(by_name, input, true).node);
+    }
+    for (const std::string_view output : outputs) {
+      if (!is_stale(output)) graph.outputs.push_back(&FindOutput(by_name, output));
+    }
   }
 
   void Split(std::string_view bytes) {
@@ -198,6 +205,7 @@ class GraphReader {
   }
 
   WeightReader *weights_;
+  Writer writer_;
   Op op_;
   std::optional<std::string_view> node_name_;  // for messages
   std::vector<std::string_view> edges_;        // of all nodes of the graph
@@ -207,9 +215,19 @@ class GraphReader {
   std::unordered_map<std::string_view, DescPtr> descs_;
 };
 
+void AddMissingSubgraphs(Graph &root) {
+  for (const Node *node : root.AllNodes()) {
+    for (const SubgraphRef &ref : node->extras().subgraphs) {
+      if (root.FindSubgraph(ref.graph)) continue;
+      CheckGraphCount(root.subgraphs().size() + 2);
+      root.AddSubgraph(std::make_shared<Graph>(ref.graph));
+    }
+  }
+}
+
 }  // namespace
 
-std::shared_ptr<Graph> ReadModel(std::string_view bytes, WeightReader *weights) {
+std::shared_ptr<Graph> ReadModel(std::string_view bytes, WeightReader *weights, Writer writer) {
   std::vector<std::string_view> graphs;
   std::vector<Entry> entries;
   std::string model_fields;
@@ -228,12 +246,12 @@ std::shared_ptr<Graph> ReadModel(std::string_view bytes, WeightReader *weights) 
   CheckMessage(kModelDef, model_fields, kModelDepth);
   if (graphs.empty()) wire::Damaged(bytes.empty() ? "it is empty" : "it holds no graph");
 
-  GraphReader reader(weights);
+  GraphReader reader(weights, writer);
   const std::shared_ptr<Graph> root = reader.Read(graphs.front());
   root->model_fields = std::move(model_fields);
   for (size_t i = 1; i < graphs.size(); ++i) root->AddSubgraph(reader.Read(graphs[i]));
+  if (writer == Writer::kCompiler) AddMissingSubgraphs(*root);
   GraphTree(*root);
-  RemoveAmendments(*root);
   return root;
 }
 

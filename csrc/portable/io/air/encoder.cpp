@@ -28,7 +28,7 @@ Encoder::Encoder(const Graph &top, Form form) : form_(form) {
     const auto wiring = wirings_.find(graph);
     parts_.push_back({graph, wiring != wirings_.end() ? &wiring->second : nullptr});
   }
-  Measure();
+  if (form == kSaved) Measure();
 }
 
 Encoder::~Encoder() = default;
@@ -66,6 +66,16 @@ void Encoder::Write(const wire::Sink &sink) {
   }
   WriteModelFields();
   out_.Flush(sink);
+}
+
+std::string Encoder::ModelFields() {
+  WriteModelFields();
+  return out_.Take();
+}
+
+void Encoder::WriteFieldsOfGraph(size_t number, const wire::Sink &sink) {
+  WriteGraph(parts_[number], [&] { sink(out_.Take()); });
+  sink(out_.Take());
 }
 
 std::string Encoder::ToString() {

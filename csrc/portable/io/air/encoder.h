@@ -28,6 +28,11 @@ class Encoder {
   void Write(const wire::Sink &sink);
   std::string ToString();
 
+  // A dump is not measured, and takes the file piece by piece. Each piece is made of whole fields.
+  std::string ModelFields();
+  size_t graph_count() const { return parts_.size(); }
+  void WriteFieldsOfGraph(size_t number, const wire::Sink &sink);
+
  private:
   struct Part {
     const Graph *graph;
@@ -65,7 +70,5 @@ class Encoder {
 
 // A dump's attribute for the place of each edge among its producer's. It would go stale in a loaded graph.
 constexpr std::string_view kUseOrderAttr = "_src_out_peer_index_for_ge_txt_load";
-// A constant's, when its bytes are in a file of their own.
-constexpr std::string_view kLocationAttr = "location", kLengthAttr = "length", kTensorAttr = "value";
 
 }  // namespace esgen::air

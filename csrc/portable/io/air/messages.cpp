@@ -43,7 +43,9 @@ const FieldDef kShapeGroup[] = {
     {3, "symbol_to_source", kMessage, kSymbolSource}, {4, "replacements", kMessage, kSymbolReplacement},
     {5, "symbol_check_infos", kMessage, kSymbolCheck}, {6, "symbol_assert_infos", kMessage, kSymbolCheck},
     {7, "shape_setting", kMessage, kShapeSetting}, {8, "unique_sym_id", kInt}, {}};
+const FieldDef kOpGroup[] = {{1, "name", kText}, {2, "type", kText}, {}};  // Only in CANN 8.
 const FieldDef kGroup[] = {
+    {2, "op_attr_group", kMessage, kOpGroup},
     {3, "tensor_attr_group", kMessage, kTensorGroup}, {4, "shape_env_attr_group", kMessage, kShapeGroup}, {}};
 const FieldDef kGroups[] = {{1, "other_group_def", kMessage, kOtherGroup}, {2, "attr_group_def", kMessage, kGroup}, {}};
 

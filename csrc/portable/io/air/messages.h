@@ -17,7 +17,10 @@ enum : uint32_t {
 };
 }
 namespace desc_def {
-enum : uint32_t { kName = 1, kDtype = 2, kShape = 3, kLayout = 4, kAttr = 5, kAttrGroups = 6, kDeviceType = 14 };
+enum : uint32_t {
+  kName = 1, kDtype = 2, kShape = 3, kLayout = 4, kAttr = 5, kAttrGroups = 6, kWeightSize = 11, kDeviceType = 14,
+  kDataOffset = 18
+};
 }
 namespace groups_def { enum : uint32_t { kOther = 1, kGroup = 2, kTensorGroup = 3, kOriginSymbolShape = 1 }; }
 namespace tensor_def { enum : uint32_t { kDesc = 1, kData = 2 }; }

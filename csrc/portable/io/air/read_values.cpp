@@ -112,14 +112,9 @@ std::optional<Value> ReadKnownValue(std::string_view message, int depth) {
 
 // Empty unless SymbolShapeGroups gives `groups` back from the result.
 std::vector<std::string> ReadSymbolShape(std::string_view groups) {
-  const auto inside = [](std::string_view message, uint32_t number) {
-    for (wire::Reader field(message); field.Next();) {
-      if (field.number == number) return field.Bytes();
-    }
-    return std::string_view();
-  };
+  const std::string_view group = wire::Find(groups, groups_def::kGroup).payload;
   std::vector<std::string> symbols;
-  for (wire::Reader field(inside(inside(groups, groups_def::kGroup), groups_def::kTensorGroup)); field.Next();) {
+  for (wire::Reader field(wire::Find(group, groups_def::kTensorGroup).payload); field.Next();) {
     if (field.number == groups_def::kOriginSymbolShape) symbols.emplace_back(field.Bytes());
   }
   if (SymbolShapeGroups(symbols) != groups) symbols.clear();

@@ -8,29 +8,7 @@ namespace esgen::wire {
 namespace {
 
 constexpr size_t kMaxVarintSize = 10;
-constexpr uint64_t kMaxFieldNumber = (1U << 29) - 1;
 constexpr size_t kMinBorrowedSize = 4096;
-
-uint64_t TakeVarint(std::string_view &bytes) {
-  uint64_t value = 0;
-  for (size_t i = 0; i < kMaxVarintSize; ++i) {
-    if (i == bytes.size()) Damaged("a number is cut short");
-    const auto byte = static_cast<uint8_t>(bytes[i]);
-    value |= uint64_t{byte & 0x7FU} << (7 * i);
-    if (byte < 0x80) {
-      bytes.remove_prefix(i + 1);
-      return value;
-    }
-  }
-  Damaged("a number is too long");
-}
-
-std::string_view TakeBytes(std::string_view &bytes, uint64_t size) {
-  if (size > bytes.size()) Damaged("a field is cut short");
-  const std::string_view taken(bytes.data(), size);
-  bytes.remove_prefix(size);
-  return taken;
-}
 
 uint64_t TakeFixed(std::string_view &bytes, size_t size) {
   const std::string_view taken = TakeBytes(bytes, size);
@@ -59,7 +37,7 @@ void PutVarint(uint64_t value, char *out) {
 
 }  // namespace
 
-void Damaged(const char *cause) { Fail({"damaged, or not an .air file: ", cause}); }
+void Damaged(const char *cause) { throw DamageError(Concatenate({"damaged, or not an .air file: ", cause})); }
 
 int64_t Field::Int() const {
   if (type != kVarint) Damaged("a field that should be an integer is not");
@@ -69,11 +47,6 @@ int64_t Field::Int() const {
 float Field::Float() const {
   if (type != kFixed32) Damaged("a field that should be a float is not");
   return FloatFromBits(bits);
-}
-
-std::string_view Field::Bytes() const {
-  if (type != kBytes) Damaged("a field that should be text or a message is a number");
-  return payload;
 }
 
 void Field::AppendInts(std::vector<int64_t> &values) const {
@@ -86,31 +59,32 @@ void Field::AppendFloats(std::vector<float> &values) const {
   for (std::string_view rest = payload; !rest.empty();) values.push_back(FloatFromBits(TakeFixed(rest, 4)));
 }
 
-bool Reader::Next() {
-  if (rest_.empty()) return false;
-  const char *start = rest_.data();
-  const uint64_t tag = TakeVarint(rest_);
-  if (tag >> 3 == 0 || tag >> 3 > kMaxFieldNumber) Damaged("a field has no valid number");
-  number = static_cast<uint32_t>(tag >> 3);
-  type = static_cast<Type>(tag & 7);
-  switch (type) {
-    case kVarint:
-      bits = TakeVarint(rest_);
-      break;
-    case kFixed64:
-      bits = TakeFixed(rest_, 8);
-      break;
-    case kFixed32:
-      bits = TakeFixed(rest_, 4);
-      break;
-    case kBytes:
-      payload = TakeBytes(rest_, TakeVarint(rest_));
-      break;
-    default:
-      Damaged("a field has no valid type");
+uint64_t TakeLongVarint(std::string_view &bytes) {
+  uint64_t value = 0;
+  for (size_t i = 0; i < kMaxVarintSize; ++i) {
+    if (i == bytes.size()) Damaged("a number is cut short");
+    const auto byte = static_cast<uint8_t>(bytes[i]);
+    value |= uint64_t{byte & 0x7FU} << (7 * i);
+    if (byte < 0x80) {
+      bytes.remove_prefix(i + 1);
+      return value;
+    }
   }
-  whole = std::string_view(start, static_cast<size_t>(rest_.data() - start));
-  return true;
+  Damaged("a number is too long");
+}
+
+void Reader::TakeFixedValue() {
+  if (type != kFixed32 && type != kFixed64) Damaged("a field has no valid type");
+  bits = TakeFixed(rest_, type == kFixed32 ? 4 : 8);
+}
+
+Field Find(std::string_view message, uint32_t number) {
+  for (Reader field(message); field.Next();) {
+    if (field.number != number) continue;
+    return {number, field.type, field.type == kBytes ? 0 : field.bits, field.type == kBytes ? field.payload : "",
+            field.whole};
+  }
+  return {};
 }
 
 void Writer::Varint(uint64_t value) {
@@ -134,6 +108,12 @@ void Writer::Int(uint32_t number, int64_t value) {
 void Writer::Float(uint32_t number, float value) {
   Tag(number, kFixed32);
   Fixed32(value);
+}
+
+void Writer::Fixed(uint32_t number, Type type, uint64_t bits) {
+  Tag(number, type);
+  for (int shift = 0; shift < (type == kFixed32 ? 32 : 64); shift += 8)
+    bytes_.push_back(static_cast<char>(bits >> shift));
 }
 
 void Writer::Header(uint32_t number, uint64_t size) {

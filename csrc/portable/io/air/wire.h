@@ -7,11 +7,34 @@
 #include <string_view>
 #include <vector>
 
+#include "esgen_error.h"
+
 namespace esgen::wire {
 
 enum Type : uint8_t { kVarint = 0, kFixed64 = 1, kBytes = 2, kFixed32 = 5 };
 
+constexpr int32_t kMaxFieldNumber = (1 << 29) - 1;
+
+class DamageError : public Error {
+ public:
+  using Error::Error;
+};
 [[noreturn]] void Damaged(const char *cause);
+
+uint64_t TakeLongVarint(std::string_view &bytes);
+inline uint64_t TakeVarint(std::string_view &bytes) {
+  if (bytes.empty() || static_cast<uint8_t>(bytes[0]) >= 0x80) return TakeLongVarint(bytes);
+  const auto value = static_cast<uint8_t>(bytes[0]);
+  bytes.remove_prefix(1);
+  return value;
+}
+
+inline std::string_view TakeBytes(std::string_view &bytes, uint64_t size) {
+  if (size > bytes.size()) Damaged("a field is cut short");
+  const std::string_view taken(bytes.data(), size);
+  bytes.remove_prefix(size);
+  return taken;
+}
 
 // The accessors throw Error when the field has another wire type.
 struct Field {
@@ -23,7 +46,10 @@ struct Field {
 
   int64_t Int() const;
   float Float() const;
-  std::string_view Bytes() const;
+  std::string_view Bytes() const {
+    if (type != kBytes) Damaged("a field that should be text or a message is a number");
+    return payload;
+  }
   // Repeated numbers come packed or one to a field.
   void AppendInts(std::vector<int64_t> &values) const;
   void AppendFloats(std::vector<float> &values) const;
@@ -34,11 +60,32 @@ class Reader : public Field {
  public:
   explicit Reader(std::string_view message) : Field{}, rest_(message) {}
   // Throws Error on bytes that are no field.
-  bool Next();
+  bool Next() {
+    if (rest_.empty()) return false;
+    const char *start = rest_.data();
+    const uint64_t tag = TakeVarint(rest_);
+    if (tag >> 3 == 0 || tag >> 3 > kMaxFieldNumber) Damaged("a field has no valid number");
+    number = static_cast<uint32_t>(tag >> 3);
+    type = static_cast<Type>(tag & 7);
+    if (type == kBytes) {
+      payload = TakeBytes(rest_, TakeVarint(rest_));
+    } else if (type == kVarint) {
+      bits = TakeVarint(rest_);
+    } else {
+      TakeFixedValue();
+    }
+    whole = std::string_view(start, static_cast<size_t>(rest_.data() - start));
+    return true;
+  }
 
  private:
+  void TakeFixedValue();
+
   std::string_view rest_;
 };
+
+// The first field of that number. All zero if there is none.
+Field Find(std::string_view message, uint32_t number);
 
 using Sink = std::function<void(std::string_view)>;
 
@@ -47,6 +94,7 @@ class Writer {
  public:
   void Int(uint32_t number, int64_t value);
   void Float(uint32_t number, float value);
+  void Fixed(uint32_t number, Type type, uint64_t bits);
   void Bytes(uint32_t number, std::string_view value);
   // Like Bytes, but a large value is not copied, so it must outlive the writer's contents.
   void BorrowedBytes(uint32_t number, std::string_view value);

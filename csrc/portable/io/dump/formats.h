@@ -1,16 +1,15 @@
 // The two dumps that are not simply the file as text.
 #pragma once
 
-#include <string>
-
 #include "core/graph.h"
+#include "io/dump/text.h"
 
 namespace esgen::dump {
 
 // The nodes and edges as an ONNX model in text form, for viewers. Each subgraph is one more node of the top graph.
-std::string OnnxText(const Graph &top);
+void PrintOnnx(const Graph &top, Buffer &buffer);
 
 // One line for each node.
-std::string Readable(const Graph &top);
+void PrintReadable(const Graph &top, Buffer &buffer);
 
 }  // namespace esgen::dump

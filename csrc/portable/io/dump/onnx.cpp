@@ -80,8 +80,8 @@ void PrintInterface(TextWriter &out, const Graph &graph, bool with_inputs) {
 
 }  // namespace
 
-std::string OnnxText(const Graph &top) {
-  TextWriter out;
+void PrintOnnx(const Graph &top, Buffer &buffer) {
+  TextWriter out(buffer);
   out.Word("ir_version", "6");
   if (!top.name.empty()) out.String("producer_name", top.name);
   out.Open("graph");
@@ -103,7 +103,6 @@ std::string OnnxText(const Graph &top) {
   }
   PrintInterface(out, top, false);
   out.Close();
-  return out.Take();
 }
 
 }  // namespace esgen::dump

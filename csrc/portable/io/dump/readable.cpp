@@ -109,7 +109,7 @@ std::string Reference(std::string_view name) { return "%" + air::Printable(name)
 
 class GraphPrinter {
  public:
-  GraphPrinter(const Graph &graph, std::string &text) : text_(text), nodes_(graph.Nodes()) {
+  GraphPrinter(const Graph &graph, Buffer &buffer) : buffer_(buffer), text_(buffer.text), nodes_(graph.Nodes()) {
     int64_t count = 0;
     for (const Node *node : nodes_) {
       if (node->outputs.size() < 2) continue;
@@ -133,6 +133,7 @@ class GraphPrinter {
         continue;
       }
       PrintNode(*node);
+      buffer_.FlushIfFull();
       for (const SubgraphRef &ref : node->extras().subgraphs) subgraphs.push_back(ref.graph);
     }
     if (!results.empty()) text_ += "\n  " + results + "\n";
@@ -212,6 +213,7 @@ class GraphPrinter {
     return results.Within("return (", ")");
   }
 
+  Buffer &buffer_;
   std::string &text_;
   const std::vector<Node *> nodes_;
   std::unordered_map<const Output *, Element> elements_;
@@ -219,18 +221,16 @@ class GraphPrinter {
 
 }  // namespace
 
-std::string Readable(const Graph &top) {
+void PrintReadable(const Graph &top, Buffer &buffer) {
   air::GraphTree(top);  // so that every subgraph is found, and only once
-  std::string text;
   for (std::vector<const Graph *> pending{&top}; !pending.empty();) {
-    if (!text.empty()) text += '\n';
-    const std::vector<std::string_view> subgraphs = GraphPrinter(*pending.back(), text).Print();
+    if (pending.back() != &top) buffer.text += '\n';
+    const std::vector<std::string_view> subgraphs = GraphPrinter(*pending.back(), buffer).Print();
     pending.pop_back();
     for (auto name = subgraphs.rbegin(); name != subgraphs.rend(); ++name) {
       pending.push_back(top.FindSubgraph(*name).get());
     }
   }
-  return text;
 }
 
 }  // namespace esgen::dump

@@ -24,19 +24,6 @@ std::string ShortFloat(float value) {
                     static_cast<double>(value));
 }
 
-std::string IntText(FieldKind kind, int64_t value) {
-  constexpr const char *kListTypes[] = {"NONE",        "STRING", "INT",   "FLOAT",       "BOOL",     "BYTES",
-                                        "TENSOR_DESC", "TENSOR", "GRAPH", "NAMED_ATTRS", "DATA_TYPE"};
-  if (kind == FieldKind::kBool) return value != 0 ? "true" : "false";
-  if (kind == FieldKind::kListType && static_cast<uint64_t>(value) < std::size(kListTypes)) {
-    return std::string("VT_LIST_") + kListTypes[value];
-  }
-  if (kind == FieldKind::kDataType) {
-    if (const std::string_view name = NameOf(air::FromProtoDataType(value)); !name.empty()) return std::string(name);
-  }
-  return std::to_string(value);
-}
-
 void PrintUnknown(TextWriter &out, const wire::Field &field) {
   const std::string name = std::to_string(field.number);
   if (field.type == wire::kBytes) return out.String(name, field.payload);
@@ -60,11 +47,24 @@ void PrintKnown(TextWriter &out, const air::FieldDef &known, const wire::Field &
   } else {
     std::vector<int64_t> values;
     field.AppendInts(values);
-    for (const int64_t value : values) out.Word(known.name, IntText(known.kind, value));
+    for (const int64_t value : values) {
+      const std::string_view name = NameOfValue(known.kind, value);
+      out.Word(known.name, name.empty() ? std::to_string(value) : std::string(name));
+    }
   }
 }
 
 }  // namespace
+
+std::string_view NameOfValue(FieldKind kind, int64_t value) {
+  constexpr std::string_view kListTypes[] = {"VT_LIST_NONE",        "VT_LIST_STRING",   "VT_LIST_INT",
+                                             "VT_LIST_FLOAT",       "VT_LIST_BOOL",     "VT_LIST_BYTES",
+                                             "VT_LIST_TENSOR_DESC", "VT_LIST_TENSOR",   "VT_LIST_GRAPH",
+                                             "VT_LIST_NAMED_ATTRS", "VT_LIST_DATA_TYPE"};
+  if (kind == FieldKind::kBool) return value != 0 ? "true" : "false";
+  if (kind == FieldKind::kListType && static_cast<uint64_t>(value) < std::size(kListTypes)) return kListTypes[value];
+  return kind == FieldKind::kDataType && value >= 0 && value < INT32_MAX ? NameOf(air::FromProtoDataType(value)) : "";
+}
 
 std::string FormatReal(const char *format, int precision, double value) {
   char text[352];  // the largest double has 309 digits
@@ -107,6 +107,7 @@ void TextWriter::Open(std::string_view field) {
 void TextWriter::Close() {
   --depth_;
   Start("}\n");
+  buffer_.FlushIfFull();
 }
 
 void TextWriter::Fields(const air::FieldDef *message, std::string_view bytes) {

@@ -1,6 +1,7 @@
 #include "bindings.h"
 #include "io/air/air.h"
 #include "io/dump/dump.h"
+#include "io/load.h"
 #include "natives.h"
 
 namespace esgen::python {
@@ -145,15 +146,19 @@ void BindGraph(py::module_ &module) {
                   [](const py::bytes &path) {
                     const std::string file = ReadPath(path);
                     const py::gil_scoped_release unlocked;
-                    return LoadAir(file);
+                    return LoadGraph(file);
                   })
       .def_static("decode",
                   [](const py::bytes &bytes) {
                     const std::string_view view = bytes;
                     const py::gil_scoped_release unlocked;
-                    return DecodeAir(view);
+                    return DecodeGraph(view);
                   })
-      .def("dump", [](const Graph &self, int format) { return Str(Dump(self, static_cast<DumpFormat>(format))); })
+      .def("dump",
+           [](const Graph &self, int format, py::handle write) {
+             Dump(self, static_cast<DumpFormat>(format),
+                  [&](std::string_view text) { write(py::bytes(text.data(), text.size())); });
+           })
       .def("dump_to_file", [](const Graph &self, int format, py::handle suffix) {
         return py::bytes(DumpToFile(self, static_cast<DumpFormat>(format), ReadString("suffix", suffix)));
       });

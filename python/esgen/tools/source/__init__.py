@@ -10,9 +10,8 @@ from esgen.graph.graph import Graph
 from esgen.tools.source import cpp, python
 from esgen.tools.source.planner import plan
 from esgen.tools.source.recorder import LossError, SourceError, UnknownOperatorError
-from esgen.tools.source.steps import Program
 from gen_esb.diagnostics import Warn
-from gen_esb.output import write_atomically
+from gen_esb.output import Companions
 from gen_esb.schema.model import Operator
 
 __all__ = ["LossError", "SourceError", "UnknownOperatorError", "save_cpp", "save_python"]
@@ -30,25 +29,18 @@ def save_python(
 
     What no call can express raises LossError. With `on_loss` it is reported there and left out instead.
     """
-    program, folder = plan(graph, operators, on_loss), _constants_folder(path)
-    _save(program, python.render(program, folder.name, packages or {}), Path(path), folder)
+    constants = _constants(path)
+    constants.write(python.render(plan(graph, operators, constants, on_loss), packages or {}).encode())
 
 
 def save_cpp(
     graph: Graph, path: str | os.PathLike[str], operators: Mapping[str, Operator], *, on_loss: Warn | None = None
 ) -> None:
-    program, folder = plan(graph, operators, on_loss), _constants_folder(path)
-    _save(program, cpp.render(program, folder.name), Path(path), folder)
+    """Like `save_python`, for a program that links `ESGen::ops`."""
+    constants = _constants(path)
+    constants.write(cpp.render(plan(graph, operators, constants, on_loss)).encode())
 
 
-def _constants_folder(path: str | os.PathLike[str]) -> Path:
-    return Path(path).with_name(f"{Path(path).stem}_constants")
-
-
-def _save(program: Program, text: str, path: Path, folder: Path) -> None:
-    # A file's name holds a hash of its bytes, so an earlier program keeps working until the new one replaces it.
-    if program.files:
-        folder.mkdir(exist_ok=True)
-    for name, data in program.files.items():
-        write_atomically(folder / name, [data])
-    write_atomically(path, text.encode())
+def _constants(path: str | os.PathLike[str]) -> Companions:
+    """Text may name them, and so may a program that was compiled from it."""
+    return Companions(Path(path), "{stem}_constants", lambda start: b"\0" not in start or start.startswith(b"\x7fELF"))

@@ -61,7 +61,7 @@ int main(int argc, char **argv) {{
 """
 
 
-def render(program: steps.Program, constants_folder: str) -> str:
+def render(program: steps.Program) -> str:
     operators = tuple(program.operators[name] for name in sorted(program.operators))
     stems = [*Module("", operators).stems.values(), "es_graph_builder"]
     parts = [
@@ -70,15 +70,15 @@ def render(program: steps.Program, constants_folder: str) -> str:
         "\n".join(f'#include "{stem}.h"' for stem in stems),
         "using namespace ge;\nusing namespace ge::es;",
     ]
-    if program.files:
-        parts.append(_READ.format(folder=c_string(constants_folder)))
+    if program.constants_folder:
+        parts.append(_READ.format(folder=c_string(program.constants_folder)))
     if any(port.dynamic for operator in operators for port in operator.subgraphs):
         parts.append(_LIST_OF_GRAPHS)
     parts += map(_function, program.functions)
     folder_argument, read_folder = " [CONSTANTS_FOLDER]", "\n  if (argc > 2) constants = argv[2];"
     parts.append(
         _MAIN.format(folder_argument=folder_argument, read_folder=read_folder)
-        if program.files
+        if program.constants_folder
         else _MAIN.format(folder_argument="", read_folder="")
     )
     return "\n\n".join(parts)

@@ -21,6 +21,7 @@ from esgen.tools.source.recorder import Recorder, Shared, UnknownOperatorError
 from esgen.tools.source.slots import in_call_order, slots_by_port
 from esgen.tools.source.steps import Argument, Holder, Implicit, Program, Value
 from gen_esb.diagnostics import Warn
+from gen_esb.output import Companions
 from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind
 from gen_esb.signatures.layout import Result, Role
 from gen_esb.signatures.python import signature
@@ -34,10 +35,10 @@ _signature = cache(signature)
 _Both = tuple[Argument, Any]
 
 
-def plan(graph: Graph, operators: Mapping[str, Operator], on_loss: Warn | None) -> Program:
-    shared = Shared(operators, on_loss)
+def plan(graph: Graph, operators: Mapping[str, Operator], constants: Companions, on_loss: Warn | None) -> Program:
+    shared = Shared(operators, constants, on_loss)
     _Planner(shared, graph, "build", 0).run()
-    shared.program.files = shared.files.by_name
+    shared.program.constants_folder = constants.folder.name if constants else None
     return shared.program
 
 

@@ -22,7 +22,7 @@ _VALUE_TYPES = {attr_type: value_type for value_type, attr_type in ATTR_TYPES.it
 _signature = cache(signature)
 
 
-def render(program: steps.Program, constants_folder: str, packages: Mapping[str, str]) -> str:
+def render(program: steps.Program, packages: Mapping[str, str]) -> str:
     functions = "\n\n\n".join(map(_function, program.functions))
     imports = {
         "esgen": ["Graph", "GraphBuilder", *(name for name in _CLASSES if re.search(rf"\b{name}[.(]", functions))]
@@ -34,10 +34,10 @@ def render(program: steps.Program, constants_folder: str, packages: Mapping[str,
         "",
         "import sys",
     ]
-    head += ["from pathlib import Path", ""] if program.files else [""]
+    head += ["from pathlib import Path", ""] if program.constants_folder else [""]
     head += [_import(package, names) for package, names in sorted(imports.items())]
-    if program.files:
-        head += ["", f"CONSTANTS = Path(__file__).with_name({constants_folder!r})"]
+    if program.constants_folder:
+        head += ["", f"CONSTANTS = Path(__file__).resolve().with_name({program.constants_folder!r})"]
     main = [
         'if __name__ == "__main__":',
         "    if len(sys.argv) != 2:",

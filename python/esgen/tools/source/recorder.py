@@ -15,6 +15,7 @@ from esgen.graph.tensor import Tensor
 from esgen.tools.source import values
 from esgen.tools.source.steps import Function, Holder, LeftOut, Program, Step, Value
 from gen_esb.diagnostics import Warn
+from gen_esb.output import Companions
 from gen_esb.schema.model import Operator
 
 
@@ -35,9 +36,9 @@ class Shared:
     """Among the graphs of one program."""
 
     operators: Mapping[str, Operator]
+    files: Companions  # The constants that are too large, or too unusual, to be spelt out.
     on_loss: Warn | None
     program: Program = field(default_factory=Program)
-    files: values.Files = field(default_factory=values.Files)
     functions: values.Identifiers = field(init=False)
 
     def __post_init__(self) -> None:

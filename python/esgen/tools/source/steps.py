@@ -159,4 +159,4 @@ class Function:
 class Program:
     functions: list[Function] = field(default_factory=list)  # Each before its caller; the last builds the whole.
     operators: dict[str, Operator] = field(default_factory=dict)
-    files: dict[str, memoryview] = field(default_factory=dict)
+    constants_folder: str | None = None  # None if it reads no file.

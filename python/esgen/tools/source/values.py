@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 import re
 import struct
@@ -15,6 +14,7 @@ from esgen.graph.literals import CODES
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
 from esgen.tools.source.steps import Descriptor, TensorValue, Value
+from gen_esb.output import Companions
 from gen_esb.schema.model import AttrType
 from gen_esb.signatures.names import C_RESERVED, PYTHON_RESERVED
 
@@ -68,21 +68,7 @@ class Identifiers:
         return name
 
 
-class Files:
-    """The constants that are too large, or too unusual, to be spelt out."""
-
-    def __init__(self) -> None:
-        self.by_name: dict[str, memoryview] = {}
-        self._names: dict[str, str] = {}
-
-    def add(self, data: memoryview, stem: str) -> str:
-        digest = hashlib.sha256(data).hexdigest()
-        name = self._names.setdefault(digest, f"{stem}-{digest[:12]}.bin")
-        self.by_name[name] = data
-        return name
-
-
-def attr_value(value: Any, value_type: AttrValueType, files: Files, stem: str) -> Value:
+def attr_value(value: Any, value_type: AttrValueType, files: Companions, stem: str) -> Value:
     if value_type not in ATTR_TYPES:
         raise InexpressibleError("is of a kind that only GE can make")
     attr_type = ATTR_TYPES[value_type]
@@ -95,7 +81,7 @@ def attr_value(value: Any, value_type: AttrValueType, files: Files, stem: str) -
     return Value(attr_type, _frozen(value))
 
 
-def tensor_value(tensor: Tensor, files: Files, stem: str) -> TensorValue:
+def tensor_value(tensor: Tensor, files: Companions, stem: str) -> TensorValue:
     data_type, shape, raw = _known(tensor.data_type), tuple(tensor.shape), tensor.raw
     if not raw and not shape:
         if (data_type, tensor.format) != (DataType.DT_FLOAT, Format.FORMAT_ND):
@@ -108,7 +94,7 @@ def tensor_value(tensor: Tensor, files: Files, stem: str) -> TensorValue:
     if needed != raw.nbytes:
         raise InexpressibleError(f"has {raw.nbytes} bytes, where its type and shape call for {needed}")
     elements = _elements(raw, data_type, math.prod(shape))
-    return TensorValue(data_type, tensor.format, shape, files.add(raw, stem) if elements is None else elements)
+    return TensorValue(data_type, tensor.format, shape, files.add(stem, [raw]) if elements is None else elements)
 
 
 def describes_more(tensor: Tensor) -> bool:

@@ -1,0 +1,87 @@
+#include "io/load.h"
+
+#include <algorithm>
+
+#include "esgen_error.h"
+#include "io/air/amendments.h"
+#include "io/air/decoder.h"
+#include "io/air/messages.h"
+#include "io/air/names.h"
+#include "io/air/values.h"
+#include "io/dump/parser.h"
+#include "io/formats.h"
+#include "io/om.h"
+
+namespace esgen {
+namespace {
+
+constexpr uint64_t kMaxDumpSize = uint64_t{8} << 30;  // Text takes up to four times the room.
+
+void CheckSize(io::FileFormat format, uint64_t size) {
+  if (format == io::FileFormat::kProtoDump && size > kMaxDumpSize) Fail({"the dump is over the limit of 8 GiB"});
+  const bool is_air = format != io::FileFormat::kProtoDump && format != io::FileFormat::kOm;
+  if (is_air && size > INT32_MAX) wire::Damaged("it is larger than 2 GiB");
+}
+
+// Late in compiling, GE empties a constant's tensor instead of leaving it out. Only its descriptor is still true.
+void DropEmptiedValues(const Graph &root) {
+  for (const Graph *graph : air::GraphTree(root)) {
+    for (Node *node : graph->Nodes()) {
+      const Tensor *value = node->IsConstant() ? node->attrs.Get<Tensor>(air::kTensorAttr) : nullptr;
+      if (value == nullptr || value->bytes.size > 0) continue;
+      const Dims &shape = Deref(value->desc).shape;
+      if (std::count(shape.begin(), shape.end(), 0) > 0) continue;
+      for (Output &output : node->outputs) {
+        if (Deref(output.desc).shape.empty()) output.desc = value->desc;
+      }
+      node->attrs.Erase(air::kTensorAttr);
+    }
+  }
+}
+
+std::shared_ptr<Graph> Decode(std::string_view bytes, air::WeightReader *weights) {
+  const io::FileFormat format = io::FormatOf(bytes);
+  std::shared_ptr<Graph> graph;
+  if (format == io::FileFormat::kOm || format == io::FileFormat::kProtoDump) {
+    graph = format == io::FileFormat::kOm
+                ? io::ReadOm(bytes)
+                : air::ReadModel(dump::ParseText(air::kModelDef, bytes), weights, air::Writer::kCompiler);
+    DropEmptiedValues(*graph);
+  } else {
+    graph = air::ReadModel(bytes, weights, air::Writer::kSave);
+    air::RemoveAmendments(*graph);
+  }
+  return graph;
+}
+
+// Runs `read`. If that fails on a file of some other format, the message names the format.
+template <typename Read>
+std::shared_ptr<Graph> Naming(std::string_view head, uint64_t size, Read read) {
+  try {
+    CheckSize(io::FormatOf(head), size);
+    return read();
+  } catch (const Error &) {
+    const std::string_view description = io::Describe(head);
+    if (description.empty()) throw;
+    Fail({"not an .air file, a ge_proto dump or an .om, but ", description});
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<Graph> LoadGraph(const std::string &path) {
+  air::WeightReader weights(path);  // First, so that a save cannot take away the weights of the file that is opened.
+  io::InputFile file(path);
+  try {
+    return Naming(file.Read(0, io::kHeadSize), file.size(),
+                  [&] { return Decode(air::View(file.ReadAll()), &weights); });
+  } catch (const Error &error) {
+    Fail({path, ": ", error.what()});
+  }
+}
+
+std::shared_ptr<Graph> DecodeGraph(std::string_view bytes) {
+  return Naming(bytes, bytes.size(), [&] { return Decode(bytes, nullptr); });
+}
+
+}  // namespace esgen

@@ -1,0 +1,26 @@
+"""Writing users' files. Every command follows one rule, as do the saves of `csrc/portable/io`.
+
+1. An input is never replaced or removed.
+2. The file that the user names as the output is replaced; if it is of a kind that people edit, only on request.
+3. Any other file is replaced or removed only if a generator wrote it.
+4. A file changes in one step, so a failed or killed run leaves the old one whole.
+5. Companions, such as weights, lie in a folder beside the real file, are named after their contents, and never change.
+6. A write reclaims what killed runs left beside it, and the companions that no file there names.
+"""
+
+from gen_esb.output.atomic import replacing, scratch_folder, write_atomically, write_if_changed
+from gen_esb.output.companions import Companions
+from gen_esb.output.ownership import NOTICE, check_derived, check_edited, check_named, has_notice
+
+__all__ = [
+    "NOTICE",
+    "Companions",
+    "check_derived",
+    "check_edited",
+    "check_named",
+    "has_notice",
+    "replacing",
+    "scratch_folder",
+    "write_atomically",
+    "write_if_changed",
+]
