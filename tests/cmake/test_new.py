@@ -1,5 +1,6 @@
 """`esgen new`, and the wheel of the project that it writes."""
 
+import json
 import platform
 import shutil
 import sys
@@ -36,6 +37,26 @@ def test_the_wheel_needs_no_index_has_the_projects_version_and_is_reproducible(t
     run(sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--target", tmp_path / "site", wheels[0])
     assert "libc.so" in run("readelf", "--dynamic", tmp_path / "site/my_ops/_ops.abi3.so")  # for auditwheel
     assert "1 passed" in run(sys.executable, "-m", "pytest", cwd=project, PYTHONPATH=tmp_path / "site")
+
+
+def test_a_project_from_msopgens_json_passes_its_own_test(tmp_path):
+    ports = {"input_desc": [{"name": "image", "type": "fp16"}], "output_desc": [{"name": "y", "param_type": "dynamic"}]}
+    (tmp_path / "blur.json").write_text(
+        json.dumps([{"op": "Blur", **ports, "attr": [{"name": "k", "type": "list_int"}]}])
+    )
+    project = tmp_path / "blurs"
+    assert main(["new", str(project), "--from", str(tmp_path / "blur.json")]) == 0
+    assert [path.name for path in (project / "protos").iterdir()] == ["blur.json"]
+    wheel = build_wheel(project, "Ninja")
+    run(sys.executable, "-m", "pip", "install", "--no-index", "--no-deps", "--target", tmp_path / "site", wheel)
+    assert "1 passed" in run(sys.executable, "-m", "pytest", cwd=project, PYTHONPATH=tmp_path / "site")
+
+
+def test_a_file_that_cannot_stand_alone_starts_no_project(tmp_path, capsys):
+    (tmp_path / "k.h").write_text("const int k = 1;")
+    (tmp_path / "a.h").write_text('#include "k.h"\nREG_OP(A).ATTR(k, Int, k).OP_END_FACTORY_REG(A)')
+    assert main(["new", str(tmp_path / "mine"), "--from", str(tmp_path / "a.h")]) == 1
+    assert ("from this file alone" in capsys.readouterr().err, (tmp_path / "mine").exists()) == (True, False)
 
 
 @pytest.mark.parametrize("name", ["3d", "my ops", "a.b", 'x"y', "ops_", "class", "json", "esgen", "算子"])

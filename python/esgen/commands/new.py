@@ -9,10 +9,18 @@ from esgen.tools.scaffold import create_project
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="NAME", help="the folder to write; it also names the package")
+    parser.add_argument(
+        "--from",
+        dest="prototypes",
+        type=Path,
+        metavar="FILE",
+        help="start from msopgen's JSON or a header, which is copied",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    package = create_project(args.folder)
-    print(f"Wrote the package {package}. Declare your operators in protos/, then:")
+    package = create_project(args.folder, args.prototypes)
+    next_step = "Its operators are in protos/. Next:" if args.prototypes else "Declare your operators in protos/, then:"
+    print(f"Wrote the package {package}. {next_step}")
     print(f"  cd {shlex.quote(str(args.folder))} && pip install '.[test]' && pytest")
     return 0
