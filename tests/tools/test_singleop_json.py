@@ -178,3 +178,9 @@ def test_the_command_lists_a_fault_for_each_entry(tmp_path, capsys):
     path.write_text(json.dumps(GOOD))
     assert main(command) == 0
     assert capsys.readouterr().out.endswith(f"{len(GOOD)} cases, no faults\n")
+
+
+def test_an_attribute_that_the_prototype_lacks_is_kept_with_a_warning(read, warnings):
+    (case,) = read(entry(attrs=[{"name": "left_over", "type": "bool", "value": False}]))
+    (warning,) = warnings
+    assert (case.private_attrs["left_over"].value, "Copy has no attribute 'left_over'" in warning) == (False, True)

@@ -227,7 +227,11 @@ class _JsonReader:
             name, type_name = keys["name"].text(), keys["type"].text()
             if name in values or name in private:
                 keys["name"].fail(f"the attribute '{name}' appears twice")
-            if is_private(operator, name):
+            declared = [attr.name for attr in operator.attrs]
+            if name and name not in declared:
+                if not is_private(operator, name):
+                    cause = f"{operator.name} has no attribute '{name}', which atc passes on unchecked"
+                    self.warn(keys["name"].explain(cause + suggest(name, declared)), keys["name"].location)
                 if type_name not in _ATTR_TYPES_BY_NAME:
                     keys["type"].fail(f"atc has no type '{type_name}'{suggest(type_name, _ATTR_TYPES_BY_NAME)}")
                 attr_type = _ATTR_TYPES_BY_NAME[type_name]
