@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+import unicodedata
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,6 +16,9 @@ from esgen.tools.specs.field import Field, OnLine, Unquoted
 from gen_esb.diagnostics import InputError, Location
 
 MAX_YAML_LENGTH = 4 << 20
+
+_FALSE_SPACE = r"[^\S \t\n]|[\u200b-\u200d\u2060\ufeff]"  # Looks like a space or like nothing, and is text to YAML.
+_MISPLACED_SPACE = re.compile(rf"(?:^-?|[:,]| )(?:{_FALSE_SPACE})|(?:{_FALSE_SPACE})$")
 
 
 class Inline(dict[str, object]):
@@ -35,13 +39,21 @@ def compose_yaml(text: str, path: Path) -> Node | None:
         mark: Any = error.problem_mark
         cause = f"not valid YAML: {', '.join(filter(None, [error.context, error.problem]))}"
         line = (text[mark.index - mark.column :].splitlines() or [""])[0][:200]
-        if "flow" in cause and re.search(r"\w\[", line):
+        before = text[: mark.index - mark.column].rstrip().rpartition("\n")[2]
+        if odd := re.search(rf"\t|{_FALSE_SPACE}", line + before):
+            cause += f"; {_use_a_space(odd[0])}"
+        elif "flow" in cause and re.search(r"\w\[", line):
             cause += "; inside [...] and {...}, put quotes around a rule such as x[0]"
         raise InputError(cause, Location(str(path), mark.line + 1, mark.column + 1), line) from None
     except yaml.YAMLError as error:
         raise InputError(f"not valid YAML: {str(error).splitlines()[0]}", Location(str(path))) from None
     except RecursionError:
         raise InputError("the YAML is nested too deeply", Location(str(path))) from None
+
+
+def _use_a_space(character: str) -> str:
+    name = "a tab" if character == "\t" else f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()
+    return f"{name} stands here, where YAML takes only plain spaces"
 
 
 class _Composer(Composer, yaml.resolver.Resolver):
@@ -60,6 +72,10 @@ def from_node(root: Node | None, path: Path) -> Field:
     def fail(cause: str, node: Node) -> NoReturn:
         raise InputError(cause, Location(str(path), node.start_mark.line + 1))
 
+    def check_spaces(node: Any) -> None:
+        if not node.style and not node.value.isascii() and (odd := _MISPLACED_SPACE.search(node.value)):
+            fail(_use_a_space(odd[0][-1]), node)
+
     def convert(node: Node) -> OnLine:
         if id(node) not in converted:
             converted[id(node)] = None
@@ -73,6 +89,7 @@ def from_node(root: Node | None, path: Path) -> Field:
             return mapping_of(node)
         if node.style:
             return node.value
+        check_spaces(node)
         return None if node.tag.endswith(":null") else Unquoted(node.value)
 
     def mapping_of(node: Node) -> dict[str, object]:
@@ -81,6 +98,7 @@ def from_node(root: Node | None, path: Path) -> Field:
         for key, value in node.value:
             if key.id != "scalar":
                 fail("a key must be plain text", key)
+            check_spaces(key)
             if key.tag.endswith(":merge"):
                 for source in value.value if value.id == "sequence" else [value]:
                     mapping = convert(source).value
