@@ -7,6 +7,7 @@ from gen_esb.emit.descriptor import describe
 from gen_esb.emit.module import Module
 from gen_esb.emit.rendering import render
 from gen_esb.signatures import c
+from gen_esb.signatures.c_macros import shelter
 from gen_esb.signatures.layout import Role
 
 
@@ -16,11 +17,14 @@ def emit(module: Module) -> dict[str, str]:
         stem = module.stems[op.name]
         function = c.signature(op, module.stems)
         prototype = str(function)
+        fields = [name for output in function.outputs for name in (output.name, output.count) if name]
+        macros = shelter([*[name for argument in function.arguments for name in argument.names], *fields])
         declarations[f"{stem}_c.h"] = render(
             "c/op.h.j2",
             guard=module.guard(f"_OP_{op.name}_H_"),
             name=function.name,
             prototype=prototype,
+            macros=macros,
             struct=function.struct,
             outputs=function.outputs,
         )
@@ -31,6 +35,7 @@ def emit(module: Module) -> dict[str, str]:
             stem=stem,
             descriptor=describe(op),
             prototype=prototype,
+            macros=macros,
             builder=builder,
             values=values,
             result_count=len(op.outputs) or 1,

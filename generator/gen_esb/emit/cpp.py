@@ -10,6 +10,7 @@ from gen_esb.emit.module import Module
 from gen_esb.emit.rendering import render
 from gen_esb.schema.model import Operator, PortKind
 from gen_esb.signatures import c, cpp
+from gen_esb.signatures.c_macros import shelter
 from gen_esb.signatures.layout import Result, Role
 from gen_esb.signatures.literals import block_comment
 
@@ -39,10 +40,18 @@ def emit(module: Module, overloads: Mapping[str, cpp.OverloadSet]) -> dict[str, 
             name=current.name,
             returns=current.returns,
             fields=_fields(current),
+            macros=shelter(_names(current)),
             doc=block_comment(doc) if doc else "",
             functions=[_function(op, current, parameters, result) for parameters in parameter_lists],
         )
     return headers.complete(files, module, ".h", "_OPS_CPP_H")
+
+
+def _names(current: cpp.Signature) -> list[str]:
+    names = [current.name, *[parameter.name for parameter in current.parameters]]
+    if current.result is not Result.TENSOR:
+        names += [name for output in c.outputs(current.fields) for name in (output.name, output.count) if name]
+    return names
 
 
 def _fields(current: cpp.Signature) -> list[str]:

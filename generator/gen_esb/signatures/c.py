@@ -85,7 +85,7 @@ class Signature:
 
 def signature(op: Operator, operators: Container[str] = ()) -> Signature:
     """`operators` has the names of the whole module, which the result struct must not take."""
-    plan = layout.lay_out(op, names.C_RESERVED, "owner_graph_builder")
+    plan = layout.lay_out(op, names.C_RESERVED, "owner_graph_builder", names.C_RESERVED_PREFIXES)
     arguments = []
     for slot in plan.slots:
         passing = _passing(slot)

@@ -1,39 +1,27 @@
-"""Object-like macros of the C library and the compiler, which would replace a parameter or field of their name.
+"""Keeps macros away from the names of a prototype.
 
-The list is fixed rather than asked of this machine, so that every machine generates the same code.
+Any name may be a macro of some system header, as `SIGINT` and `st_mtime` are, and no list of them can be complete.
+So generated code sets aside whatever macro has a name that it declares, and brings it back afterwards.
 """
 
-_ERROR_NUMBERS = """
-    E2BIG EACCES EADDRINUSE EADDRNOTAVAIL EADV EAFNOSUPPORT EAGAIN EALREADY EBADE EBADF EBADFD EBADMSG EBADR EBADRQC
-    EBADSLT EBFONT EBUSY ECANCELED ECHILD ECHRNG ECOMM ECONNABORTED ECONNREFUSED ECONNRESET EDEADLK EDEADLOCK
-    EDESTADDRREQ EDOM EDOTDOT EDQUOT EEXIST EFAULT EFBIG EHOSTDOWN EHOSTUNREACH EHWPOISON EIDRM EILSEQ EINPROGRESS EINTR
-    EINVAL EIO EISCONN EISDIR EISNAM EKEYEXPIRED EKEYREJECTED EKEYREVOKED EL2HLT EL2NSYNC EL3HLT EL3RST ELIBACC ELIBBAD
-    ELIBEXEC ELIBMAX ELIBSCN ELNRNG ELOOP EMEDIUMTYPE EMFILE EMLINK EMSGSIZE EMULTIHOP ENAMETOOLONG ENAVAIL ENETDOWN
-    ENETRESET ENETUNREACH ENFILE ENOANO ENOBUFS ENOCSI ENODATA ENODEV ENOENT ENOEXEC ENOKEY ENOLCK ENOLINK ENOMEDIUM
-    ENOMEM ENOMSG ENONET ENOPKG ENOPROTOOPT ENOSPC ENOSR ENOSTR ENOSYS ENOTBLK ENOTCONN ENOTDIR ENOTEMPTY ENOTNAM
-    ENOTRECOVERABLE ENOTSOCK ENOTSUP ENOTTY ENOTUNIQ ENXIO EOPNOTSUPP EOVERFLOW EOWNERDEAD EPERM EPFNOSUPPORT EPIPE
-    EPROTO EPROTONOSUPPORT EPROTOTYPE ERANGE EREMCHG EREMOTE EREMOTEIO ERESTART ERFKILL EROFS ESHUTDOWN ESOCKTNOSUPPORT
-    ESPIPE ESRCH ESRMNT ESTALE ESTRPIPE ETIME ETIMEDOUT ETOOMANYREFS ETXTBSY EUCLEAN EUNATCH EUSERS EWOULDBLOCK EXDEV
-    EXFULL
-"""
-_OTHERS = """
-    BIG_ENDIAN BUFSIZ BYTE_ORDER CHAR_BIT CLOCKS_PER_SEC CLOCK_MONOTONIC CLOCK_REALTIME CSIGNAL DECIMAL_DIG EOF
-    EXIT_FAILURE EXIT_SUCCESS FP_INFINITE FP_NAN FP_NORMAL FP_SUBNORMAL FP_ZERO HUGE_VAL HUGE_VALF HUGE_VALL INFINITY
-    LC_ALL LITTLE_ENDIAN L_ctermid L_cuserid L_tmpnam MAXFLOAT MAX_CANON MAX_INPUT M_1_PI M_2_PI M_2_SQRTPI M_E M_LN10
-    M_LN2 M_LOG10E M_LOG2E M_PI M_PI_2 M_PI_4 M_SQRT1_2 M_SQRT2 NAN NDEBUG NFDBITS NULL NZERO PIPE_BUF P_tmpdir SEEK_CUR
-    SEEK_END SEEK_SET SNAN TIME_UTC WEOF WORD_BIT errno i386 linux math_errhandling stderr stdin stdout unix
-"""
-_LIMITED = """
-    CHAR FILENAME FOPEN INT INTMAX INTPTR LINE LLONG LONG NAME PATH PTRDIFF RAND SCHAR SHRT SIZE SSIZE TMP UCHAR UINT
-    UINTMAX UINTPTR ULLONG ULONG USHRT WCHAR WINT INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64
-"""
-_FLOAT_TRAITS = "DIG EPSILON MANT_DIG MAX MAX_EXP MIN MIN_EXP RADIX TRUE_MIN"
+from __future__ import annotations
 
-MACROS = frozenset(
-    [
-        *_ERROR_NUMBERS.split(),
-        *_OTHERS.split(),
-        *(f"{kind}_{limit}" for kind in _LIMITED.split() for limit in ("MIN", "MAX", "WIDTH")),
-        *(f"{kind}_{trait}" for kind in ("FLT", "DBL", "LDBL") for trait in _FLOAT_TRAITS.split()),
-    ]
-)
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from gen_esb.signatures.names import C_RESERVED_PREFIXES
+
+
+class Shelter(NamedTuple):
+    """The lines before and after the code that uses the names."""
+
+    enter: str
+    leave: str
+
+
+def shelter(names: Iterable[str]) -> Shelter:
+    distinct = [name for name in dict.fromkeys(names) if not name.startswith(C_RESERVED_PREFIXES)]
+    return Shelter(
+        "".join([f'#pragma push_macro("{name}")\n#undef {name}\n' for name in distinct]),
+        "".join([f'#pragma pop_macro("{name}")\n' for name in distinct]),
+    )

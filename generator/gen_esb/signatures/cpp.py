@@ -82,7 +82,7 @@ class OverloadSet(NamedTuple):
 
 def signature(op: Operator, operators: Container[str] = ()) -> Signature:
     """`operators` has the names of the whole module, which the function and its result struct must not take."""
-    plan = layout.lay_out(op, names.C_RESERVED, "owner_builder")
+    plan = layout.lay_out(op, names.C_RESERVED, "owner_builder", names.C_RESERVED_PREFIXES)
     tensor = LIKE if layout.takes_numbers(op) else HOLDER
     first_default = layout.first_trailing_optional(op) if _inputs_can_have_defaults(op) else len(plan.slots)
     parameters = []

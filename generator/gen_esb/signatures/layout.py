@@ -44,9 +44,15 @@ class Layout:
     scope: Scope  # For further parameters, such as the lengths that C needs.
 
 
-def lay_out(op: Operator, reserved: frozenset[str], builder_name: str) -> Layout:
-    """Inputs, builder, output counts, subgraphs, required attributes, optional attributes."""
-    scope = Scope([item.name for group in (op.inputs, op.subgraphs, op.attrs) for item in group])
+def lay_out(op: Operator, reserved: frozenset[str], builder_name: str, prefixes: tuple[str, ...] = ()) -> Layout:
+    """Inputs, builder, output counts, subgraphs, required attributes, optional attributes.
+
+    A name is replaced if it is `reserved`, or starts with one of the `prefixes`.
+    """
+    spelled_out = [item.name for group in (op.inputs, op.subgraphs, op.attrs) for item in group]
+    scope = Scope(spelled_out)
+    if prefixed := [name for name in (*spelled_out, *[port.name for port in op.outputs]) if name.startswith(prefixes)]:
+        reserved = reserved.union(prefixed)
     inputs = {port.name: f"in_{port.name}" if port.name in reserved else port.name for port in op.inputs}
 
     def wish(name: str, if_like_input: str, if_reserved: str) -> str:

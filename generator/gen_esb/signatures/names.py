@@ -5,8 +5,6 @@ from __future__ import annotations
 import keyword
 from collections.abc import Container, Iterable
 
-from gen_esb.signatures.c_macros import MACROS
-
 _CPP_KEYWORDS = """
     alignas alignof and and_eq asm atomic_cancel atomic_commit atomic_noexcept auto bitand bitor bool break case catch
     char char8_t char16_t char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
@@ -18,14 +16,15 @@ _CPP_KEYWORDS = """
 """
 _C_KEYWORDS = """
     restrict typeof typeof_unqual _Alignas _Alignof _Atomic _Bool _Complex _Generic _Imaginary _Noreturn _Pragma
-    _Static_assert _Thread_local
+    _Static_assert _Thread_local defined errno stderr stdin stdout
 """
 _USED_BY_GENERATED_CODE = """
     C_DataType EsCGraph EsCGraphBuilder EsCTensor EsCTensorHolder EsGraphBuilder EsTensorHolder EsTensorLike
-    EsgenAddNode EsgenResult EsgenValue esgen_args esgen_in esgen_out int64_t uint8_t
+    EsgenAddNode EsgenResult EsgenValue esgen_args esgen_in esgen_out int64_t uint8_t INT64_MIN
 """
 
-C_RESERVED = MACROS.union(f"{_CPP_KEYWORDS} {_C_KEYWORDS} {_USED_BY_GENERATED_CODE}".split())
+C_RESERVED = frozenset(f"{_CPP_KEYWORDS} {_C_KEYWORDS} {_USED_BY_GENERATED_CODE}".split())
+C_RESERVED_PREFIXES = ("__", "ESGEN_")  # The macros of the compiler and of generated code, which cannot be set aside.
 PYTHON_RESERVED = frozenset([*keyword.kwlist, "__debug__"])
 
 

@@ -26,6 +26,7 @@ _PORT_SUFFIXES = {PortKind.REQUIRED: "", PortKind.OPTIONAL: "?", PortKind.DYNAMI
 _TAKEN = re.compile(
     r"_.*|esgen_.*|len|torch|torchair|meta_outputs|out[0-9]*|output_(size|dtype)_[0-9]+"
     r"|acl_stream|converted_params|executor|workspace_size"
+    r"|[A-Z][A-Z0-9_]{2,}|linux|unix"  # What may well be a macro.
 )
 
 

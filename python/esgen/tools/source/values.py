@@ -37,7 +37,7 @@ ATTR_TYPES = {
 }
 
 _USED_BY_PROGRAMS = """
-    build builder constants desc es ge graph main std sys
+    build builder constants desc es ge graph linux main std sys unix
     int8_t int16_t int32_t uint16_t uint32_t uint64_t
 """
 _RESERVED = C_RESERVED | PYTHON_RESERVED | set(_USED_BY_PROGRAMS.split())
