@@ -50,16 +50,41 @@ __attribute__((noinline)) inline std::string Concatenate(std::initializer_list<P
   throw Error(Concatenate(cause));
 }
 
-// Runs `action`; if it throws, prints why and returns false.
+// The cause of this thread's latest failure. While it has listeners it keeps the first instead, and none is printed.
+struct FailureLog {
+  int listeners = 0;
+  bool is_type_error = false;
+  std::string message;
+};
+
+__attribute__((visibility("hidden"))) inline FailureLog &OwnFailureLog() {
+  static thread_local FailureLog log;
+  return log;
+}
+
+// That of the portable runtime, which may be in another library.
+__attribute__((visibility("default"))) FailureLog &EsgenFailureLog();
+
+__attribute__((cold, noinline)) inline void Report(const std::exception &error, bool is_type_error) {
+  FailureLog &log = OwnFailureLog();
+  if (log.listeners == 0) std::fprintf(stderr, "esgen: error: %s\n", error.what());
+  if (log.listeners > 0 && !log.message.empty()) return;
+  log.is_type_error = is_type_error;
+  log.message = error.what();
+}
+
+// Runs `action`; if it throws, reports why and returns false.
 template <typename Action>
 bool Attempt(Action &&action) noexcept {
   try {
     action();
     return true;
+  } catch (const TypeError &error) {
+    Report(error, true);
   } catch (const std::exception &error) {
-    std::fprintf(stderr, "esgen: error: %s\n", error.what());
-    return false;
+    Report(error, false);
   }
+  return false;
 }
 
 }  // namespace esgen

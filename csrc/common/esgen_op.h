@@ -71,6 +71,15 @@ ESGEN_API void EsgenUnregisterOps(const EsgenOp *const *ops);
 /* The operators of this type in the linked libraries, from `index` 0 on, and then null. A user's library comes before
  * ESGen's own operators, and otherwise the libraries' names decide. */
 ESGEN_API const EsgenOp *EsgenFindOp(const char *type, int64_t index);
+
+/* For a copy of the runtime that is linked apart from the others, such as an extension's: from now on it uses theirs.
+ */
+typedef struct EsgenRegistry {
+  void (*register_ops)(const char *library, const EsgenOp *const *ops);
+  void (*unregister_ops)(const EsgenOp *const *ops);
+  const EsgenOp *(*find_op)(const char *type, int64_t index);
+} EsgenRegistry;
+ESGEN_API void EsgenJoinRegistry(const EsgenRegistry *other);
 #endif
 
 #ifdef __cplusplus

@@ -20,7 +20,7 @@ endfunction()
 set(csrc "${PROJECT_SOURCE_DIR}/csrc")
 _esgen_add_extension(_core)
 _esgen_add_folder(_core "${CMAKE_CURRENT_SOURCE_DIR}/core")
-target_link_libraries(_core PRIVATE esgen_runtime)
+target_link_libraries(_core PRIVATE ESGen::pybind11 esgen_runtime)
 target_include_directories(_core PRIVATE core ops "${csrc}/portable")
 
 # ESGen's own operators are part of _core, so that a loaded graph knows them whatever was imported.

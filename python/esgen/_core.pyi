@@ -13,6 +13,7 @@ from esgen.prototypes import Prototype
 _Ports: TypeAlias = list[tuple[str, int]]
 _Source: TypeAlias = tuple[Node, int]
 
+bridge: object
 builtin_table: object
 current_scope: ContextVar[tuple[Attrs, tuple[TensorHolder, ...]]]
 
@@ -285,6 +286,7 @@ class rewrite:  # A submodule, for esgen.passes. It takes and gives the public G
     def write_defaults(graph: object, /) -> None: ...
     @staticmethod
     def assign(graph: object, source: object, /) -> None: ...
+
 _Facts: TypeAlias = tuple[int | None, tuple[int, ...] | None, int | None]
 
 def facts(node: Node, output: int, /) -> _Facts: ...

@@ -77,29 +77,28 @@ def test_c_and_cpp_programs_save_the_native_graphs(host, sysroot, example, tmp_p
 @pytest.mark.slow
 def test_wheels_save_the_native_graphs(host, sysroot, example, tmp_path):
     dist, version = tmp_path / "dist", "{}{}".format(*find_python(sysroot).version)
-    for project in (copy_checkout(tmp_path / "checkout"), example):
+    mixed = shutil.copytree(ROOT / "examples/mixed", tmp_path / "mixed")
+    for project in (copy_checkout(tmp_path / "checkout"), example, mixed):
         host.run("esgen", "cross", "wheel", project, "--sysroot", sysroot, "-w", dist, **UNOPTIMISED)
-    users_wheel, own_wheel = sorted(dist.iterdir())
+    users_wheel, own_wheel, mixed_wheel = sorted(dist.iterdir())
     assert own_wheel.name.endswith(f"-cp{version}-cp{version}-linux_aarch64.whl")
     assert users_wheel.name.endswith("-linux_aarch64.whl")
     assert f"esgen/_core.cpython-{version}-aarch64-linux-gnu.so" in members(own_wheel)
 
     platforms = [f"--platform={name}_aarch64" for name in ("linux", "manylinux2014", "manylinux_2_28")]
     target = [f"--python-version={version}", *platforms, "--only-binary=:all:", "--no-compile"]
-    host.pip("install", *target, "--target", tmp_path / "arm-site", own_wheel, users_wheel)
-    extensions = [
-        path for package in ("esgen", "es_custom") for path in (tmp_path / "arm-site" / package).rglob("*.so")
-    ]
-    assert [machine(path) for path in extensions] == ["AArch64"] * 3
-    host.pip("install", "--no-deps", "--target", tmp_path / "x86-site", example)
+    host.pip("install", *target, "--target", tmp_path / "arm-site", own_wheel, users_wheel, mixed_wheel)
+    packages = [tmp_path / "arm-site" / package for package in ("esgen", "es_custom", "gated")]
+    assert [machine(path) for package in packages for path in package.rglob("*.so")] == ["AArch64"] * 4
+    host.pip("install", "--no-deps", "--target", tmp_path / "x86-site", example, mixed)
 
     def save_with(python, runner, site):
-        commands = [python, example / "main.py"], [python, "-B", "-c", SAVE_TRANSFORMER]
+        commands = [python, example / "main.py"], [python, mixed / "main.py"], [python, "-B", "-c", SAVE_TRANSFORMER]
         search_path = f"{tmp_path / site}:{ROOT / 'examples'}"
         return saved_graphs(tmp_path / f"{site} graphs", *commands, runner=runner, PYTHONPATH=search_path)
 
     native = save_with("python", host.run, "x86-site")
-    assert len(native) == 2
+    assert len(native) == 3
     assert save_with(sysroot / "usr/bin/python3", under_qemu(sysroot), "arm-site") == native
 
 

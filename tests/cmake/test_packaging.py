@@ -145,6 +145,29 @@ def test_users_wheels_work_in_one_graph(installed, tmp_path):
     assert '"alpha"' in venv.run("mypy", script, cwd=tmp_path, fails=True)
 
 
+def test_extensions_of_two_pybind11_versions_work_in_one_graph(installed, tmp_path):
+    wheel, _ = installed
+    venv = Venv.create(tmp_path / "venv")
+    venv.pip("install", wheel)
+    old = tmp_path / "old"
+    venv.run("esgen", "new", "--cpp", old)
+    settings = old / "pyproject.toml"
+    settings.write_text(settings.read_text().replace("pybind11>=2.13", "pybind11==2.13.0"))
+    venv.pip("install", f"{old}[test]", shutil.copytree(ROOT / "examples/mixed", tmp_path / "mixed"))
+    assert "2 passed" in venv.run("pytest", cwd=old)
+    assert (
+        venv.run("python", "mixed/main.py", cwd=tmp_path) == "1 fused: Data Const MatMul MatMul Gate Gate NetOutput\n"
+    )
+
+    code = (
+        "import esgen, gated.layers as new, old.layers as old;"
+        "x = esgen.GraphBuilder().create_input(0);"
+        "print(*(node.type for node in old.residual(new.gated_linear(old.residual(x), x, x)).node.graph.nodes))"
+    )
+    types = venv.run("python", "-c", code, cwd=venv.folder).split()
+    assert types == ["Data", "Relu", "ScaledAdd", "MatMul", "MatMul", "Sigmoid", "Mul", "Relu", "ScaledAdd"]
+
+
 def test_cmake_finds_the_environments_python_without_activation(installed, tmp_path):
     _, venv = installed
     project = Project(tmp_path / "project")

@@ -19,6 +19,8 @@ Holders::Held Find(const EsCTensorHolder *holder) {
 
 }  // namespace
 
+FailureLog &EsgenFailureLog() { return OwnFailureLog(); }
+
 void NoteFailure() { last_failure = ++failure_clock; }
 
 ApiBuilder::ApiBuilder(EsCGraphBuilder &owner, std::shared_ptr<Builder> builder)

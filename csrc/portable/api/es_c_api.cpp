@@ -160,7 +160,10 @@ ESGEN_ATTR_SETTERS(Bool, bool)
 #undef ESGEN_ATTR_SETTERS
 
 void EsgenClearFailure(EsCGraphBuilder *builder) {
-  esgen::Attempt([&] { Access::StateOf(builder).ClearFailure(); });
+  esgen::Attempt([&] {
+    Access::StateOf(builder).ClearFailure();
+    esgen::OwnFailureLog().message.clear();
+  });
 }
 
 uint32_t EsgenSaveGraph(const EsCGraph *graph, const char *path) {

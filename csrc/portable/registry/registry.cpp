@@ -42,6 +42,7 @@ struct Registry {
   }
 
   std::mutex mutex;
+  const EsgenRegistry *joined = nullptr;
   std::vector<OpList> lists;
   size_t indexed = 0;
   std::unordered_map<std::string_view, std::vector<Entry>> by_type;
@@ -59,12 +60,14 @@ Registry &TheRegistry() {
 void EsgenRegisterOps(const char *library, const EsgenOp *const *ops) {
   esgen::Registry &registry = esgen::TheRegistry();
   const std::lock_guard<std::mutex> lock(registry.mutex);
+  if (registry.joined != nullptr) return registry.joined->register_ops(library, ops);
   registry.lists.push_back({library, ops});
 }
 
 void EsgenUnregisterOps(const EsgenOp *const *ops) {
   esgen::Registry &registry = esgen::TheRegistry();
   const std::lock_guard<std::mutex> lock(registry.mutex);
+  if (registry.joined != nullptr) return registry.joined->unregister_ops(ops);
   auto &lists = registry.lists;
   lists.erase(std::remove_if(lists.begin(), lists.end(), [&](const auto &list) { return list.ops == ops; }),
               lists.end());
@@ -76,8 +79,17 @@ const EsgenOp *EsgenFindOp(const char *type, int64_t index) {
   if (type == nullptr) return nullptr;
   esgen::Registry &registry = esgen::TheRegistry();
   const std::lock_guard<std::mutex> lock(registry.mutex);
+  if (registry.joined != nullptr) return registry.joined->find_op(type, index);
   registry.IndexNewLists();
   const auto found = registry.by_type.find(type);
   const bool exists = found != registry.by_type.end() && static_cast<size_t>(index) < found->second.size();
   return exists ? found->second[index].op : nullptr;
+}
+
+void EsgenJoinRegistry(const EsgenRegistry *other) {
+  esgen::Registry &registry = esgen::TheRegistry();
+  const std::lock_guard<std::mutex> lock(registry.mutex);
+  if (registry.joined != nullptr || other->find_op == EsgenFindOp) return;
+  for (const esgen::OpList &list : registry.lists) other->register_ops(list.library.data(), list.ops);
+  registry.joined = other;
 }

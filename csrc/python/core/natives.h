@@ -17,6 +17,8 @@ const Attrs &AsAttrs(PyObject *object);
 // A subgraph's own subgraphs are held by the outermost graph, so that must live while Python can reach it.
 void KeepOwnerAlive(const std::shared_ptr<Graph> &subgraph, const std::shared_ptr<Graph> &owner);
 
+// The esgen.GraphBuilder of `builder`. If it has none and is finished, one that edits its graph.
+Ref ObjectOf(Builder &builder);
 // The esgen.GraphBuilder that adds to `graph`, and a TensorHolder of that for one of the graph's outputs.
 Ref EditorOf(Graph &graph);
 Ref HolderFor(Output &output);

@@ -16,10 +16,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="start from msopgen's JSON or a header, which is copied",
     )
+    parser.add_argument("--cpp", action="store_true", help="add a pybind11 module, for layers and rewrites in C++")
 
 
 def run(args: argparse.Namespace) -> int:
-    package = create_project(args.folder, args.prototypes)
+    package = create_project(args.folder, args.prototypes, cpp=args.cpp)
     next_step = "Its operators are in protos/. Next:" if args.prototypes else "Declare your operators in protos/, then:"
     print(f"Wrote the package {package}. {next_step}")
     print(f"  cd {shlex.quote(str(args.folder))} && pip install '.[test]' && pytest")

@@ -18,6 +18,7 @@ void BindNode(py::module_ &module);
 void BindGraph(py::module_ &module);
 void BindBuilder(py::module_ &module);
 void BindPasses(py::module_ &module);
+void BindBridge(py::module_ &module);
 void BindEdits(py::module_ &module);
 void BindInference(py::module_ &module);
 void BindOperators(py::module_ &module);
@@ -31,6 +32,10 @@ DataType ReadDataType(py::handle object);
 Format ReadFormat(py::handle object);
 Holder &ReadHolder(const char *name, py::handle object);
 Attr ReadAttr(py::handle name, int type, py::handle value);
+
+// As an esgen.Node and an esgen.Graph.
+py::object PublicNode(Node &node);
+py::object PublicGraph(Graph &graph);
 
 inline py::object Object(Ref ref) { return py::reinterpret_steal<py::object>(ref.release()); }
 inline py::object Str(std::string_view text) { return Object(Text(text)); }

@@ -58,6 +58,7 @@ PYBIND11_MODULE(_core, module) {
   BindGraph(module);
   BindBuilder(module);
   BindPasses(module);
+  BindBridge(module);
   BindEdits(module);
   BindInference(module);
   BindOperators(module);

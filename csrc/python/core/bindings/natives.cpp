@@ -12,7 +12,18 @@ py::object NativeOf(PyObject *wrapper) {
   return py::isinstance<T>(native) ? native : py::object();
 }
 
+py::object PublicClass(const char *name) { return py::module_::import("esgen").attr(name); }
+
 }  // namespace
+
+py::object PublicNode(Node &node) {
+  static const py::handle node_class = PublicClass("Node").release();
+  return node_class(Share(&node), node.graph->Root().shared_from_this());
+}
+
+py::object PublicGraph(Graph &graph) {
+  return PublicClass("Graph").attr("_wrap")(graph.shared_from_this(), graph.Root().shared_from_this());
+}
 
 Builder *AsBuilder(PyObject *object) {
   if (!py::isinstance<Builder>(object)) return nullptr;
@@ -35,22 +46,26 @@ const Attrs &AsAttrs(PyObject *object) { return py::handle(object).cast<const At
 
 void KeepOwnerAlive(const GraphPtr &subgraph, const GraphPtr &owner) { py::cast(subgraph).attr("_owner") = owner; }
 
-Ref EditorOf(Graph &graph) {
-  if (graph.builder != nullptr && !graph.builder->built()) {
-    const py::handle known = py::detail::get_object_handle(graph.builder, py::detail::get_type_info(typeid(Builder)));
-    if (known) return Ref::Share(known.ptr());
-  }
+Ref ObjectOf(Builder &builder) {
+  const py::handle known = py::detail::get_object_handle(&builder, py::detail::get_type_info(typeid(Builder)));
+  if (known) return Ref::Share(known.ptr());
+  Graph &graph = *builder.graph();
   if (classes.builder == nullptr) py::module_::import("esgen.graph.builder");
   py::object editor =
       py::handle(classes.builder).attr("_editing")(graph.shared_from_this(), graph.Root().shared_from_this());
   return Ref::Take(editor.release().ptr());
 }
 
+Ref EditorOf(Graph &graph) { return ObjectOf(*Builder::Editing(graph)); }
+
 Ref HolderFor(Output &output) {
   const Ref editor = EditorOf(*output.node->graph);
   return NewHolder(editor.get(), *AsBuilder(editor.get()), output);
 }
 
-Ref Wrap(const Tensor &tensor) { return Ref::Take(PyObject_CallOneArg(classes.wrap_tensor, py::cast(tensor).ptr())); }
+Ref Wrap(const Tensor &tensor) {
+  if (classes.wrap_tensor == nullptr) PublicClass("Tensor");  // Importing it sets the hook.
+  return Ref::Take(PyObject_CallOneArg(classes.wrap_tensor, py::cast(tensor).ptr()));
+}
 
 }  // namespace esgen::python

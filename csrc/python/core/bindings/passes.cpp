@@ -45,17 +45,6 @@ std::vector<Output *> SourcesOf(const std::vector<NodeSlot> &slots) {
   return sources;
 }
 
-py::object PublicClass(const char *name) { return py::module_::import("esgen.graph.graph").attr(name); }
-
-py::object PublicNode(Node &node) {
-  static const py::handle node_class = PublicClass("Node").release();
-  return node_class(Share(&node), node.graph->Root().shared_from_this());
-}
-
-py::object PublicGraph(Graph &graph) {
-  return PublicClass("Graph").attr("_wrap")(graph.shared_from_this(), graph.Root().shared_from_this());
-}
-
 // `meets` is None where the pass accepts every match.
 template <typename Subject, typename Wrap>
 rewrite::Hooks<Subject> HooksOf(py::handle meets, py::handle replacement, Wrap wrap) {

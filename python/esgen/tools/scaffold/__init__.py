@@ -17,19 +17,24 @@ from gen_esb.output import write_atomically
 from gen_esb.readers import read_operators
 from gen_esb.selection import why_no_function
 
+_CPP_TEMPLATES = ("src/layers.cpp.j2", "tests/test_layers.py.j2")
 _TAKEN_NAMES = {"esgen", "gen_esb", "ge", "numpy", "jinja2", "pytest", *sys.stdlib_module_names}
 
 
-def create_project(folder: Path, prototypes: Path | None = None) -> str:
+def create_project(folder: Path, prototypes: Path | None = None, *, cpp: bool = False) -> str:
     """Writes a project that is named after its folder, and returns the name of its Python package.
 
     A file of `prototypes`, such as msopgen's JSON, takes the place of the example operator.
+    With `cpp`, the package also has a pybind11 module.
     """
     package = _package_name(folder)
     major, minor = map(int, gen_esb.__version__.split(".")[:2])
     values = {
         "package": package,
         "library": "es_" + package.removeprefix("es_"),
+        "cpp": cpp,
+        "has_example": prototypes is None,
+        "release": gen_esb.__version__,
         "esgen_version": f"{major}.{minor}",
         "next_incompatible_version": f"{major + 1}" if major else f"0.{minor + 1}",
     }
@@ -37,6 +42,7 @@ def create_project(folder: Path, prototypes: Path | None = None) -> str:
     files = {
         folder / name.removesuffix(".j2"): environment.get_template(name).render(values).encode()
         for name in environment.list_templates(["j2"])
+        if cpp or name not in _CPP_TEMPLATES
     }
     if prototypes:
         files = {path: data for path, data in files.items() if path.parent != folder / "protos"}
