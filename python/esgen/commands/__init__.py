@@ -19,6 +19,7 @@ SUMMARIES = {
     "show": "print an operator's signatures, defaults and documentation",
     "diff": "compare two graphs, or two sets of prototypes",
     "passes": "apply fusion passes to an .air graph",
+    "check": "list what is wrong or doubtful in a graph, and where its nodes run",
     "convert": "turn an .air graph into a dump, source code or ONNX",
     "view": "open an .air graph in Netron",
     "run": "run a script written for CANN's `ge` package",

@@ -16,6 +16,7 @@ from esgen.graph.tensor_desc import TensorDesc
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from esgen.checking import Problem
     from esgen.graph.builder import GraphBuilder, TensorHolder
     from esgen.prototypes import Prototype
 
@@ -279,6 +280,19 @@ class Graph(HasAttrs):
         from pathlib import Path
 
         return Path(os.fsdecode(self._native.dump_to_file(DumpFormat(format).value, suffix)))
+
+    def check(
+        self,
+        soc: str | None = None,
+        *,
+        opp_path: str | os.PathLike[str] | None = None,
+        protos: Sequence[str | os.PathLike[str]] = (),
+    ) -> list[Problem]:
+        """Every error and warning, in the order of the nodes. `soc`, such as "910B3", adds what lacks a kernel there.
+
+        `opp_path` is CANN's opp folder, by default the installed one. `protos` names the sources of custom operators.
+        """
+        return services.check_graph(self, soc, opp_path=opp_path, protos=protos)
 
     def compile(
         self, output: str | os.PathLike[str], *, soc_version: str, options: Mapping[str, str] | None = None

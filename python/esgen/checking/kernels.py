@@ -1,0 +1,149 @@
+"""Reads the kernel tables that CANN has for one chip: which operators each unit runs, and for which data types."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from esgen.graph.enums import DataType
+from gen_esb.diagnostics import InputError, Location, nearest_hint
+from gen_esb.files import read_json, read_text
+from gen_esb.readers.opp import vendor_packages
+from gen_esb.schema.dtypes import data_type_named
+
+AI_CORE, AI_CPU = "AI Core", "AI CPU"
+
+# Below a package of operators, in the order in which GE tries the units.
+_TABLES = (
+    (AI_CORE, "op_impl/ai_core/tbe/config/{family}/*.json"),
+    ("DSA", "op_impl/dsa_core/config/{family}/*.json"),
+    (AI_CPU, "op_impl/cpu/config/cust_aicpu_kernel.json"),
+    (AI_CPU, "op_impl/aicpu/config/aicpu_*.json"),
+    (AI_CPU, "op_impl/aicpu/aicpu_kernel/config/aicpu_kernel.json"),
+    (AI_CPU, "op_impl/aicpu/tf_kernel/config/tf_kernel.json"),
+    ("DVPP", "op_impl/dvpp/dvpp_kernel/config/dvpp_ops_info_{family}.json"),
+)
+_PORT = re.compile(r"(?:dynamic_|optional_)?(input|output)(\d+)")
+_SHORT_NAME = re.compile(r"^Short_SoC_version\s*=\s*(\w+)", re.MULTILINE)
+# For an opp folder with no toolkit around it. Plain 910B is a chip of the first generation, unlike 910B1 to 910B4.
+_FAMILY = re.compile(r"ascend(?:310[bp](?=\d)|910b(?=\d)|910_9\d|950|910(?=[ab]$|pro|premium))")
+
+# Operator, then chip family (or "aicpu"), then port, then its type in each variant of the kernel.
+DeclaredKernels = Mapping[str, Mapping[str, Mapping[str, Sequence[str]]]]
+
+
+@dataclass(frozen=True, slots=True)
+class KernelPort:
+    """`types` is empty where the table gives none. A type that ESGen does not know is None."""
+
+    name: str
+    types: tuple[DataType | None, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Kernel:
+    """An entry of a table. On the AI Core, the nth types of all ports make one variant; elsewhere they mix freely."""
+
+    unit: str
+    inputs: tuple[KernelPort, ...]
+    outputs: tuple[KernelPort, ...]
+    picks_types_late: bool = False  # Its own code lists the types while the graph compiles.
+    may_decline: bool = False  # Its own code has the last word on each node.
+    takes_open_sizes: bool = True
+
+
+class KernelTables:
+    """The kernels of one chip, from an opp folder, its vendors' packages and Ascend C classes."""
+
+    def __init__(self, soc: str, opp: Path | None, declared: DeclaredKernels) -> None:
+        packages = vendor_packages(opp) + ([opp / "built-in"] if opp else [])
+        self.family = _family(soc, opp)
+        self._declared = declared
+        self._tables = [
+            (unit, path, _read_table(path))
+            for unit, pattern in _TABLES
+            for package in packages
+            for path in sorted(package.glob(pattern.format(family=self.family)))
+        ]
+        self.is_complete = opp is not None
+        if opp is None:
+            if not self._tables and not any(self.family in chips for chips in declared.values()):
+                raise InputError(f"no kernel tables for {soc}: source CANN's set_env.sh, or name its opp folder")
+        elif not any(unit == AI_CORE and path.is_relative_to(opp / "built-in") for unit, path, _ in self._tables):
+            families = sorted(path.name for path in opp.glob("built-in/op_impl/ai_core/tbe/config/*/"))
+            present = f"; it has those of {', '.join(families)}" if families else ""
+            raise InputError(f"no AI Core kernel table for {soc}{present}", Location(str(opp)))
+        self._found: dict[str, list[Kernel]] = {}
+
+    def kernels(self, op_type: str) -> list[Kernel]:
+        """In the order in which GE tries them."""
+        if op_type not in self._found:
+            listed = [_kernel(unit, table[op_type], path) for unit, path, table in self._tables if op_type in table]
+            self._found[op_type] = sorted(
+                [*self._from_classes(op_type), *listed], key=lambda kernel: kernel.unit != AI_CORE
+            )
+        return self._found[op_type]
+
+    def _from_classes(self, op_type: str) -> Iterator[Kernel]:
+        for chip, unit in ((self.family, AI_CORE), ("aicpu", AI_CPU)):
+            if (ports := self._declared.get(op_type, {}).get(chip)) is not None:
+                named = tuple(KernelPort(name, _types(types)) for name, types in ports.items())
+                yield Kernel(unit, named, named, picks_types_late=not named)
+
+
+def _family(soc: str, opp: Path | None) -> str:
+    """The name under which the tables of a chip are filed: "ascend910b" for "910B3" or "Ascend910B3"."""
+    name = soc.strip().lower()
+    name = f"ascend{name}" if name[:1].isdigit() else name
+    if not re.fullmatch(r"[\w-]+", name):
+        raise InputError(f"{soc!r} is not the name of a chip, such as 910B3")
+    toolkit = opp.resolve().parent if opp else None
+    files = (
+        [*toolkit.glob("data/platform_config/*.ini"), *toolkit.glob("*/data/platform_config/*.ini")] if toolkit else []
+    )
+    descriptions = {path.stem.lower(): path for path in files}
+    if name in descriptions and (short := _SHORT_NAME.search(read_text(descriptions[name], lenient=True))):
+        return short[1].lower()
+    if opp and descriptions and not (opp / "built-in/op_impl/ai_core/tbe/config" / name).is_dir():
+        hint = nearest_hint(name, (path.stem for path in files))
+        raise InputError(f"this CANN knows no chip {soc}{hint}", Location(str(files[0].parent)))
+    return family[0] if (family := _FAMILY.match(name)) else name
+
+
+def _read_table(path: Path) -> dict[str, object]:
+    table = read_json(path)
+    if not isinstance(table, dict):
+        raise InputError("a kernel table is an object with an entry for each operator", Location(str(path)))
+    return table
+
+
+def _kernel(unit: str, entry: object, path: Path) -> Kernel:
+    if not isinstance(entry, dict) or not all(isinstance(part, dict) for part in entry.values()):
+        raise InputError("an entry of a kernel table is an object of objects", Location(str(path)))
+
+    def ports(side: str) -> tuple[KernelPort, ...]:
+        numbered = {int(key[2]): entry[key[0]] for key in map(_PORT.fullmatch, entry) if key and key[1] == side}
+        return tuple(_port(numbered[number]) for number in sorted(numbered))
+
+    def flag(name: str) -> bool:
+        return str(entry.get(name, {}).get("flag")).lower() == "true"
+
+    return Kernel(
+        unit,
+        ports("input"),
+        ports("output"),
+        picks_types_late=flag("dynamicFormat"),
+        may_decline=flag("needCheckSupport"),
+        takes_open_sizes=unit != AI_CORE or flag("dynamicShapeSupport"),
+    )
+
+
+def _port(description: dict[str, object]) -> KernelPort:
+    types = str(description.get("dtype") or description.get("type") or "")
+    return KernelPort(str(description.get("name", "")), _types(types.split(",") if types else ()))
+
+
+def _types(spellings: Sequence[str]) -> tuple[DataType | None, ...]:
+    return tuple(DataType[name] if name else None for name in map(data_type_named, spellings))

@@ -1,0 +1,78 @@
+"""Runs every check on a graph."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from esgen.checking.engine import HANDLED_BY_GE
+from esgen.checking.kernels import DeclaredKernels, KernelTables
+from esgen.checking.placement import NodePlacement, Verdict, place_nodes
+from esgen.checking.problems import Problem, Severity, error, warning
+from esgen.checking.structure import structural_problems
+from esgen.graph.graph import Graph
+from esgen.graph.inference import findings
+from esgen.prototypes import declare_operator
+from gen_esb.diagnostics import InputError, Location
+from gen_esb.readers import Catalog, read_operators
+from gen_esb.readers.opp import installed_opp, installed_sources
+
+_DOUBTFUL = (Verdict.CAST, Verdict.AI_CPU, Verdict.NO_KERNEL)
+_Path = str | os.PathLike[str]
+
+
+class Report(NamedTuple):
+    """`family` names the kernel tables that were read. Without a chip it is None, and there are no placements."""
+
+    problems: list[Problem]
+    placements: list[NodePlacement]
+    family: str | None
+
+
+def check_graph(
+    graph: Graph, soc: str | None = None, *, opp_path: _Path | None = None, protos: Sequence[_Path] = ()
+) -> list[Problem]:
+    """What `Graph.check` does."""
+    try:
+        return report_on(graph, soc, opp_path=opp_path, protos=protos).problems
+    except InputError as failure:
+        raise ValueError(str(failure).replace("error: ", "", 1)) from None
+
+
+def report_on(
+    graph: Graph, soc: str | None = None, *, opp_path: _Path | None = None, protos: Sequence[_Path] | Catalog = ()
+) -> Report:
+    """`check_graph`, with the placement of each node too."""
+    opp = Path(opp_path) if opp_path else installed_opp()
+    if opp and not (opp / "built-in").is_dir() and (opp_path or soc):
+        raise InputError("not an opp folder of CANN, which holds `built-in`", Location(str(opp)))
+    declared = _declare_prototypes(graph, protos, opp)
+    tables = None if soc is None else KernelTables(soc, opp, declared)
+
+    problems = list(structural_problems(graph))
+    broken = {node for node, severity, _ in problems if severity is Severity.ERROR}  # Their rules say it less well.
+    for node, is_error, message in findings(graph):
+        if node not in broken:
+            problems.append((error if is_error else warning)(node, message))
+    placements = list(place_nodes(graph, tables)) if tables else []
+    problems += [warning(node, reason) for node, verdict, reason in placements if verdict in _DOUBTFUL]
+    if problems:
+        positions = {node: position for position, node in enumerate(graph.get_all_nodes())}
+        problems.sort(key=lambda problem: positions.get(problem.node, len(positions)))
+    return Report(problems, placements, tables.family if tables else None)
+
+
+def _declare_prototypes(graph: Graph, protos: Sequence[_Path] | Catalog, opp: Path | None) -> DeclaredKernels:
+    """Makes known the graph's operators that `protos` has, and then those that only CANN has."""
+    nodes = {node.type: node for node in graph.get_all_nodes()}
+    sources = [protos] if isinstance(protos, str | os.PathLike) else protos
+    catalog = sources if isinstance(sources, Catalog) else read_operators([*map(Path, sources)], only=nodes)
+    for name in nodes.keys() & catalog.operators.keys():
+        declare_operator(catalog.operators[name])
+    missing = {name for name, node in nodes.items() if name not in HANDLED_BY_GE and node.prototype is None}
+    if missing:
+        for operator in read_operators(installed_sources(opp), only=missing, warn=lambda *_: None).operators.values():
+            declare_operator(operator)
+    return {name: catalog.kernels(name) for name in nodes}

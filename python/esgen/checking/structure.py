@@ -1,0 +1,139 @@
+"""What the builder never lets happen, but an edited graph or another tool's file can hold."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from esgen.checking.engine import FED_FROM_OUTSIDE, HANDLED_BY_GE
+from esgen.checking.problems import Problem, error, warning
+from esgen.graph.enums import AttrValueType, PortKind
+from esgen.graph.graph import Graph, Node
+from esgen.prototypes import AttrSpec, Prototype
+
+# Huawei's own parsers store a data type or a flag as an integer, and some operators read either.
+_CONFUSED = (
+    {AttrValueType.VT_INT, AttrValueType.VT_DATA_TYPE},
+    {AttrValueType.VT_INT, AttrValueType.VT_BOOL},
+    {AttrValueType.VT_LIST_INT, AttrValueType.VT_LIST_DATA_TYPE},
+)
+
+
+class _Demands(NamedTuple):
+    inputs: list[str]
+    mandatory_inputs: frozenset[str]  # Required or dynamic: none of their slots may be empty.
+    required_inputs: list[str]
+    subgraphs: list[str]
+    attrs: list[AttrSpec]
+
+
+def structural_problems(graph: Graph) -> Iterator[Problem]:
+    """Of the graph and all its subgraphs."""
+    unknown: dict[str, list[Node]] = {}
+    for each in (graph, *graph.get_all_subgraphs()):
+        nodes = each.nodes
+        yield from _repeated_names(nodes)
+        yield from _cycles(each)
+        yield from _input_indexes(each, is_outermost=each is graph)
+        for node in nodes:
+            if prototype := node.prototype:
+                demands = _demands(prototype)
+                yield from _inputs(node, demands)
+                yield from _attrs(node, demands)
+                yield from _subgraphs(node, demands)
+            elif node.type not in HANDLED_BY_GE:
+                unknown.setdefault(node.type, []).append(node)
+    for op_type, (first, *others) in unknown.items():
+        nodes_are = f"this node and {len(others)} more are" if others else "this node is"
+        yield warning(first, f"no prototype of {op_type} is known, so {nodes_are} not checked")
+
+
+@cache
+def _demands(prototype: Prototype) -> _Demands:
+    inputs = prototype.inputs
+    return _Demands(
+        [port.name for port in inputs],
+        frozenset(port.name for port in inputs if port.kind is not PortKind.OPTIONAL),
+        [port.name for port in inputs if port.kind is PortKind.REQUIRED],
+        [port.name for port in prototype.subgraphs if port.kind is PortKind.REQUIRED],
+        prototype.attrs,
+    )
+
+
+def _repeated_names(nodes: list[Node]) -> Iterator[Problem]:
+    last = {node.name: node for node in nodes}
+    if len(last) < len(nodes):
+        for name, count in Counter(node.name for node in nodes).items():
+            if count > 1:
+                yield error(last[name], f"{count} nodes have this name, and GE gives the edges of all to the last")
+
+
+def _cycles(graph: Graph) -> Iterator[Problem]:
+    nodes = graph.sorted_nodes()
+    if any(node.type.endswith("NextIteration") for node in nodes):  # TensorFlow's loops are cycles that GE expects.
+        return
+    earlier: set[Node] = set()
+    for node in nodes:
+        for producer in [slot.source.node for slot in node.inputs if slot.source] + node.control_inputs:
+            if producer not in earlier:
+                yield error(node, f"its edge from {producer.name!r} closes a cycle")
+        earlier.add(node)
+
+
+def _input_indexes(graph: Graph, *, is_outermost: bool) -> Iterator[Problem]:
+    """A subgraph may leave out inputs that it does not use, and may read one twice."""
+    inputs = graph.inputs
+    indexes = [node.attrs.get("index") for node in inputs]
+    if is_outermost:
+        for position, (node, index) in enumerate(zip(inputs, indexes, strict=True)):
+            if index != position and len(inputs) > 1:
+                yield warning(node, f"the inputs have the indexes {indexes}, so GE numbers them again, in stored order")
+                return
+    else:
+        for node, index in zip(inputs, indexes, strict=True):
+            if index is None and not node.has_attr("_parent_node_index"):
+                yield error(node, f"this input of the subgraph {graph.name!r} has no attribute 'index'")
+
+
+def _inputs(node: Node, demands: _Demands) -> Iterator[Problem]:
+    if node.type in FED_FROM_OUTSIDE:
+        return
+    slots = node.inputs
+    recorded = [port.name for port in node.ir_inputs]
+    if recorded and recorded[: len(demands.inputs)] == demands.inputs[: len(recorded)]:
+        ports = {slot.port for slot in slots}
+        empty = [slot.name for slot in slots if slot.source is None and slot.port in demands.mandatory_inputs]
+        for name in empty + [name for name in demands.required_inputs if name not in ports]:
+            yield error(node, f"input {name!r} is not connected")
+        return
+    if recorded:
+        theirs, ours = ", ".join(recorded), ", ".join(demands.inputs)
+        yield warning(node, f"the node records the inputs ({theirs}), but the prototype has ({ours})")
+    elif (connected := sum(slot.source is not None for slot in slots)) < len(demands.required_inputs):
+        yield error(node, f"it needs the inputs ({', '.join(demands.required_inputs)}), but has only {connected}")
+
+
+def _attrs(node: Node, demands: _Demands) -> Iterator[Problem]:
+    stored = node.attr_types if demands.attrs else {}
+    for attr in demands.attrs:
+        found = stored.get(attr.name)
+        if found is None:
+            if attr.required:
+                yield error(node, f"the required attribute {attr.name!r} is missing")
+        elif found is not attr.type and node.get_attr(attr.name) != []:
+            report = warning if {found, attr.type} in _CONFUSED else error
+            yield report(node, f"attribute {attr.name!r} is stored as {_spelled(found)}, not {_spelled(attr.type)}")
+
+
+def _spelled(value_type: AttrValueType) -> str:
+    if value_type is AttrValueType.VT_NONE:
+        return "a type that no prototype has"
+    return value_type.name.removeprefix("VT_").title().replace("_", "").replace("DataType", "Type")
+
+
+def _subgraphs(node: Node, demands: _Demands) -> Iterator[Problem]:
+    if demands.subgraphs:
+        for name in demands.subgraphs[len(node.subgraphs) :]:
+            yield error(node, f"the subgraph {name!r} is missing")
