@@ -32,8 +32,10 @@ def exit_status(command: Callable[[], int]) -> int:
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """For work that makes many objects and keeps nearly all of them."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        gc.enable()
+        if was_enabled:
+            gc.enable()

@@ -35,7 +35,6 @@ BEFORE_RUNNING = [
     ("ArgMaxV2", [VECTOR, 0], {"dtype": DataType.DT_INT8}, "DT_INT32 or DT_INT64"),
     ("GatherV2", [VECTOR, ints([2**64 - 1], "u8"), 0], {"negative_index_support": True}, "must fit in int64"),
     ("Sqrt", [WHOLE], {}, "int32 is not covered"),
-    ("Erf", [ones(3, dtype="f8")], {}, "data type is not covered"),
     ("Exp", [VECTOR], {"base": -2.0}, "base must be positive"),
     ("Cast", [VECTOR], {"dst_type": DataType.DT_COMPLEX64}, "DT_COMPLEX64 is not covered"),
     ("Div", [WHOLE, ints(0, "i4")], {}, "division by zero"),
@@ -80,6 +79,7 @@ BEFORE_RUNNING = [
 ]
 
 WHILE_RUNNING = [
+    ("Erf", [ones(3, dtype="f8")], {}, "data type is not covered"),
     ("FloorMod", [WHOLE, WHOLE - 1], {}, "division by zero"),
     ("Pow", [WHOLE, -WHOLE], {}, "negative power"),
     ("GatherV2", [VECTOR, -WHOLE, 0], {}, "negative or out of range"),

@@ -233,3 +233,18 @@ def test_a_chain_longer_than_the_recursion_limit():
         return x
 
     assert_close(run(chain, np.zeros(2, "f4")), [np.float32([3000, 3000])])
+
+
+def test_repeated_calls_keep_their_own_constants_and_names():
+    def layers(x):
+        for step in range(1, 5):
+            weight = np.full((3, 3), step, "f4")
+            x = ops.GatherV2(ops.MatMul(ops.Reshape(x, [2, 3]), weight) * np.float32(step), [step % 2, 1], 0)
+        return x
+
+    expected = X
+    for step in range(1, 5):
+        expected = (expected @ np.full((3, 3), step, "f4") * step)[[step % 2, 1]]
+    assert_close(run(layers, X), [expected])
+    with pytest.raises(NodeError, match=r"'third'.*division by zero"):
+        run(lambda a, b: [a / a, a / a, (a / b).set_name("third"), a / a], np.array(1), np.array(0))

@@ -69,9 +69,10 @@ class CpuDevice:
 
 class _LoadedGraph:
     def __init__(self, graph: Graph) -> None:
+        graph = graph.copy()
         self.runner = Runner(plan := plan_graph(graph))
         self.view = lru_cache(_KEPT_VIEWS)(partial(_view, graph))
-        declared = [step.declared for step in plan.inputs]
+        declared = [step.form.declared for step in plan.inputs]
         if not plan.variables and all(kind.shape and None not in kind.shape for kind in declared):
             self.runner.prepare(declared)
 

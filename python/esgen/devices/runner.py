@@ -62,13 +62,13 @@ class Runner:
 
     def _bound(self, arguments: Sequence[Datum]) -> dict[Key, Datum]:
         return {
-            (step, 0): Datum(datum.content, first_set(*step.output_formats, datum.format), datum.constant)
+            (step, 0): Datum(datum.content, first_set(*step.form.output_formats, datum.format), datum.constant)
             for step, datum in zip(self.plan.inputs, arguments, strict=True)
         }
 
     def _runs_here(self, step: Step) -> bool:
-        assert step.meaning
-        return step.meaning.kind == "reference" or bool(self._watch and step.subgraphs)
+        assert step.form.meaning
+        return step.form.meaning.kind == "reference" or bool(self._watch and step.call.subgraphs)
 
     def _stage(self, start: int, data: Store) -> Stage:
         kept = self._stages.get(start, [])
@@ -90,24 +90,24 @@ class Runner:
         for step in steps:
             for source in step.results:
                 content = data[source].content if source in data else None
-                if isinstance(content, Declaration) and step.meaning and step.meaning.in_place:
+                if isinstance(content, Declaration) and step.form.meaning and step.form.meaning.in_place:
                     content = data[content.name].content
                 if isinstance(content, np.ndarray):
                     self._watch(source, content)
 
     def _run_step(self, step: Step, data: Store, variables: Store) -> dict[Key, Datum]:
-        assert step.meaning
-        operands = step.arranged(lambda source: read_only(_array(source, data, reader=step)))
+        assert step.form.meaning
+        operands = step.arranged([source and read_only(_array(source, data, reader=step)) for source in step.sources])
         slots = [
             Datum(_array(source, data), first_set(format, data[source].format), data[source].constant)
-            for format, source in zip(step.input_formats, step.sources, strict=False)
+            for format, source in zip(step.form.input_formats, step.sources, strict=False)
             if source
         ]
         try:
-            if step.meaning.kind == "reference":
-                returned = step.outputs_in(step.meaning.function(*operands, **step.attrs))
+            if step.form.meaning.kind == "reference":
+                returned = step.outputs_in(step.form.meaning.function(*operands, **step.call.attrs))
                 outputs = [None if output is None else _owned(output) for output in returned]
-            elif step.meaning.kind == "composite":
+            elif step.form.meaning.kind == "composite":
                 outputs = step.outputs_in(self._composite(step, operands, slots, variables))
             else:
                 outputs = step.outputs_in(self._control(step, slots, variables))
@@ -115,11 +115,11 @@ class Runner:
             raise
         except Exception as error:
             raise NodeError.among(step.origin, error, operands) from error
-        inherited = Format.FORMAT_ND if step.subgraphs else first_set(*(slot.format for slot in slots))
+        inherited = Format.FORMAT_ND if step.call.subgraphs else first_set(*(slot.format for slot in slots))
         rank = len(layout_of(inherited) or "")
         return {
             source: Datum(output, first_set(format, inherited) if getattr(output, "ndim", None) == rank else format)
-            for source, output, format in zip(step.results, outputs, step.output_formats, strict=True)
+            for source, output, format in zip(step.results, outputs, step.form.output_formats, strict=True)
         }
 
     def _composite(self, step: Step, operands: list[Any], slots: list[Datum], variables: Store) -> list[Any]:
@@ -139,7 +139,7 @@ class Runner:
                 self._subgraphs[subgraph] = Runner(subgraph, self._watch, self._depth)
             return self._subgraphs[subgraph].run(subgraph.pick(arguments, step), variables)
 
-        match step.type.removeprefix("Stateless"), step.subgraphs:
+        match step.form.type.removeprefix("Stateless"), step.call.subgraphs:
             case "PartitionedCall", [body]:
                 return call(body, slots)
             case "If", [then, otherwise]:

@@ -13,13 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esgen.graph.enums import Format
-from esgen.onnx.convert import Op, Result, not_covered
+from esgen.onnx.convert import Op, not_covered
 from esgen.onnx.emitter import SMALL, NeedsData
 from esgen.onnx.model import needed_by
 from esgen.onnx.plan import Plan, Source
+from esgen.onnx.repeats import Result
 from esgen.onnx.runtime import Executable
 from esgen.onnx.values import TensorType, Value
 from esgen.onnx.variables import Declaration, Variable
+from gen_esb.console import collector_paused
 
 Key = Source | str  # An output of a step, or the name of a variable.
 
@@ -41,6 +43,7 @@ class Stage:
     With `dry`, only the types of `data` are real.
     """
 
+    @collector_paused()
     def __init__(self, plan: Plan, start: int, limit: int, data: Mapping[Key, Datum], *, dry: bool = False) -> None:
         lowered = _Lowered(data)
         self.stop = start
@@ -60,18 +63,13 @@ class Stage:
         self._pinned = lowered.pinned
         fed = {key: value for key, value in lowered.fed.items() if value.array is None}
         self._fed = list(fed)
-        kept: dict[Key, Result] = {
-            source: lowered[source]
-            for step in plan.steps[start : self.stop]
-            for source in step.results
-            if plan.last_uses.get(source, -1) >= self.stop
-        }
-        kept |= {name: (value, Format.FORMAT_ND) for name, value in lowered.op.variables.written.items()}
+        kept: dict[Key, Result] = {source: lowered[source] for source in plan.needed_after(start, self.stop)}
+        kept |= {name: (value, Format.FORMAT_ND, None) for name, value in lowered.op.variables.written.items()}
 
         places = {value: place for place, value in enumerate(fed.values())}
         self._known: dict[Key, Datum] = {}
         self._computed: list[tuple[Key, int, Format, bool]] = []
-        for key, (result, format) in kept.items():
+        for key, (result, format, _) in kept.items():
             if result is None:
                 assert not isinstance(key, str)
                 raise not_covered(key)
@@ -111,8 +109,8 @@ class _Lowered(dict[Source, Result]):
         value: Value | Variable | None = self._take(source)
         if isinstance(content, Declaration):
             value = self.op.variables.declare(content)
-        self[source] = (value, format)
-        return value, format
+        result = self[source] = self.op.result(value, format)
+        return result
 
     def _variable(self, variable: Declaration, needed: bool) -> Value | None:
         return self._take(variable.name)

@@ -29,10 +29,10 @@ def composed(step: Step, operands: Sequence[Any], formats: Sequence[Format]) -> 
         shape = [-1 if size is None else size for size in value.shape]
         return builder.create_input(index, data_type=data_type_of(value.dtype), format=formats[index], shape=shape)
 
-    assert step.meaning
+    assert step.form.meaning
     holders = [list(map(holder, each)) if isinstance(each, list) else holder(each) for each in operands]
     # In a context of its own, so that no `attr_scope` around the run reaches these nodes.
-    returned = Context().run(step.meaning.function, *holders, **step.attrs)
+    returned = Context().run(step.form.meaning.function, *holders, **step.call.attrs)
     outputs = list(returned) if isinstance(returned, list | tuple) else [returned]
     if not all(isinstance(output, TensorHolder | None) for output in outputs):
         raise TypeError("its composite must return TensorHolders")
@@ -47,7 +47,7 @@ def composed(step: Step, operands: Sequence[Any], formats: Sequence[Format]) -> 
 def _attribute_to(plan: Plan, owner: Step) -> None:
     """The user's graph has none of these nodes, so their failures name the one that it has."""
     for step in plan.steps:
-        if step.type != "Variable":
+        if step.form.type != "Variable":
             step.origin = owner.origin
-        for subgraph in step.subgraphs:
+        for subgraph in step.call.subgraphs:
             _attribute_to(subgraph, owner)

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import compress
 from typing import Any
 
 from esgen.graph.enums import Format
+from esgen.onnx.binding import Unblocked
 from esgen.onnx.blocks import from_blocks, tile_width, to_blocks
 from esgen.onnx.composition import DEEPEST_COMPOSITE, composed
 from esgen.onnx.emitter import Emitter, NeedsData
-from esgen.onnx.plan import Plan, Source, Step, Unblocked
+from esgen.onnx.plan import Plan, Source, Step
+from esgen.onnx.repeats import UNCONNECTED, Repeats, Result
 from esgen.onnx.values import TILINGS, NodeError, Value, layout_of, located
 from esgen.onnx.variables import Declaration, Temporary, Variable, Variables
 
-Result = tuple[Value | Variable | None, Format]  # None: the meaning does not cover this output.
 Results = dict[Source, Result]
 
 _BLOCK_RANK = 4
@@ -37,12 +38,13 @@ class Op(Emitter):
         self.input_formats: list[Format] = []  # A format per input slot, ND if none is set or inherited.
         self.output_format = Format.FORMAT_ND
         self._composite_depth = 0
+        self._repeats = Repeats(self, self.variables, self._lower)
         self._unblocked: dict[Value, Unblocked] = {}
 
     @property
     def output_count(self) -> int:
         """How many outputs the node has."""
-        return len(self.step.output_formats)
+        return len(self.step.form.output_formats)
 
     def call(self, subgraph: Plan, arguments: Sequence[Value]) -> list[Value]:
         """Lowers a subgraph of this node in place. `arguments` stand for the node's last inputs."""
@@ -53,7 +55,7 @@ class Op(Emitter):
     def lower_plan(self, plan: Plan, arguments: Sequence[tuple[Value, Format]]) -> list[Value]:
         """The outputs of a whole plan."""
         results: Results = {
-            (step, 0): (value, first_set(*step.output_formats, format))
+            (step, 0): self.result(value, first_set(*step.form.output_formats, format))
             for step, (value, format) in zip(plan.inputs, arguments, strict=True)
         }
         for step in plan.steps:
@@ -61,19 +63,32 @@ class Op(Emitter):
         outputs = []
         for source in plan.outputs:
             with located(source[0].origin):
-                outputs.append(_value(source, results))
+                outputs.append(_value(source, results[source]))
         return outputs
 
     def lower_step(self, step: Step, results: Results) -> None:
         """Adds the step's results to those of the steps before it."""
         self.step, self.origin = step, step.origin
+        slots = [UNCONNECTED if source is None else results[source] for source in step.sources]
+        for index, result in enumerate(self._repeats.results_of(step.call, slots)):
+            results[step, index] = result
+
+    def result(self, content: Value | Variable | None, format: Format) -> Result:
+        """What a step gives, for the steps after it."""
+        return self._repeats.result(content, format)
+
+    def _lower(self, slots: list[Result]) -> list[Result]:
+        """Runs the meaning of the current step."""
+        step = self.step
         operands: list[Any] = []
         try:
-            seen = {source: self._operand(source, results[source]) for source in step.sources if source}
-            operands = _operands(step, seen)
+            slots = [
+                self._plain(source, slot) if source else slot for source, slot in zip(step.sources, slots, strict=True)
+            ]
+            operands = _operands(step, slots)
             if self.staged and any(None in value.shape for value in _values_in(operands)):
                 raise NeedsData("a size depends on data")
-            self._take_formats(step, seen)
+            self._take_formats(slots)
             outputs = [self._stored(*each) for each in enumerate(self._apply(step, operands))]
         except NodeError:
             raise
@@ -81,59 +96,63 @@ class Op(Emitter):
             if self.staged and isinstance(error, NeedsData):
                 raise
             raise NodeError.among(step.origin, error, operands) from error
-        for index, (output, format) in enumerate(zip(outputs, step.output_formats, strict=True)):
-            inherits = not isinstance(output, Value) or output.rank == len(layout_of(self.output_format) or "")
-            inherits |= self.output_format in TILINGS
-            results[step, index] = (output, first_set(format, self.output_format) if inherits else format)
+        return [
+            self.result(each, self._format_of(each, declared))
+            for each, declared in zip(outputs, step.form.output_formats, strict=True)
+        ]
+
+    def _format_of(self, output: Value | Variable | None, declared: Format) -> Format:
+        inherits = not isinstance(output, Value) or output.rank == len(layout_of(self.output_format) or "")
+        return first_set(declared, self.output_format) if inherits or self.output_format in TILINGS else declared
 
     def into_blocks(self, x: Value, plain: Format, blocked: Format, index: int = 0) -> Value:
         """`x` in blocks, as the node's output `index`."""
-        declared = self.step.output_shapes.get(index, x.shape)
+        declared = self.step.form.output_shapes.get(index, x.shape)
         blocks = to_blocks(self, x, plain, blocked, (declared != x.shape and declared[-1]) or tile_width(x))
         self._unblocked[blocks] = Unblocked(plain, tuple(size or 0 for size in x.shape))
         return blocks
 
     def held_by(self, blocks: Value, source: Source) -> Unblocked | None:
         """What an operand in a blocked format holds, if that is known."""
-        return self._unblocked.get(blocks) or source[0].unblocked.get(source[1])
+        return self._unblocked.get(blocks) or source[0].form.unblocked.get(source[1])
 
-    def _operand(self, source: Source, result: Result) -> Result:
+    def _plain(self, source: Source, result: Result) -> Result:
         """All operators but TransData work on what blocks hold."""
-        value, format = result
-        if format not in TILINGS or value is None or self.step.type == "TransData":
+        value, format, _ = result
+        if format not in TILINGS or value is None or self.step.form.type == "TransData":
             return result
         blocks = value.read() if isinstance(value, Variable) else value
         if blocks.rank < _BLOCK_RANK:  # It cannot hold tiles, so its format is only a label.
-            return value, Format.FORMAT_ND
-        if isinstance(value, Variable) and self.step.meaning and self.step.meaning.in_place:
+            return value, Format.FORMAT_ND, None
+        if isinstance(value, Variable) and self.step.form.meaning and self.step.form.meaning.in_place:
             raise ValueError(f"updating a variable in {layout_of(format)} is not covered")
         if (plain := self.held_by(blocks, source)) is None:
             raise ValueError(f"{source[0].origin.name!r} is in {layout_of(format)}, but has no origin shape and format")
-        return from_blocks(self, blocks, format, *plain), plain.format
+        return from_blocks(self, blocks, format, *plain), plain.format, None
 
     def _stored(self, index: int, output: Value | Variable | None) -> Value | Variable | None:
-        plain = self.step.unblocked.get(index)
+        plain = self.step.form.unblocked.get(index)
         if plain is None or not isinstance(output, Value) or output.shape != plain.shape:
             return output
-        return self.into_blocks(output, plain.format, self.step.output_formats[index], index)
+        return self.into_blocks(output, plain.format, self.step.form.output_formats[index], index)
 
-    def _take_formats(self, step: Step, results: Results) -> None:
-        assert step.meaning
+    def _take_formats(self, slots: list[Result]) -> None:
+        form = self.step.form
+        assert form.meaning
         self.input_formats = [
-            first_set(format, results[source][1]) if source else format
-            for format, source in zip(step.input_formats, step.sources, strict=False)
+            first_set(format, slot[1]) for format, slot in zip(form.input_formats, slots, strict=True)
         ]
-        self.output_format = first_set(*self.input_formats) if step.meaning.keeps_format else Format.FORMAT_ND
+        self.output_format = first_set(*self.input_formats) if form.meaning.keeps_format else Format.FORMAT_ND
 
     def _apply(self, step: Step, operands: list[Any]) -> list[Value | Variable | None]:
-        meaning = step.meaning
+        meaning = step.form.meaning
         assert meaning
         if meaning.kind == "reference":
             raise NeedsData("its meaning is given in NumPy, which an ONNX model cannot hold")
         if meaning.kind == "composite":
             returned = self._expand(step, operands)
         else:
-            returned = meaning.function(self, *operands, **step.attrs)
+            returned = meaning.function(self, *operands, **step.call.attrs)
         outputs = step.outputs_in(returned)
         if not all(isinstance(output, Value | Variable | None) for output in outputs):
             raise TypeError("its lowering must return Values")
@@ -155,28 +174,36 @@ class Op(Emitter):
     def _nested(self) -> Iterator[None]:
         """Comes back to this node after others were lowered for it."""
         step, formats = self.step, self.input_formats
-        yield
-        self.step, self.origin, self.input_formats, self.output_format = step, step.origin, formats, Format.FORMAT_ND
+        try:
+            yield
+        finally:
+            self.step, self.origin = step, step.origin
+            self.input_formats, self.output_format = formats, Format.FORMAT_ND
 
 
-def _operands(step: Step, results: Results) -> list[Any]:
-    def updated(source: Source) -> Variable | Temporary:
-        target = results[source][0]
-        return target if isinstance(target, Variable) else Temporary(_value(source, results))
+def _operands(step: Step, slots: list[Result]) -> list[Any]:
+    assert step.form.meaning
+    numbers = list(range(len(slots)))
+    places = {at for position in step.form.meaning.in_place for at in _listed(step.arranged(numbers)[position])}
 
-    assert step.meaning
-    operands = step.arranged(lambda source: _value(source, results), skip=step.meaning.in_place)
-    for position in step.meaning.in_place:
-        operand = step.operands[position]
-        operands[position] = list(map(updated, operand)) if isinstance(operand, list) else operand and updated(operand)
-    return operands
+    def operand(at: int, source: Source, slot: Result) -> Value | Variable | Temporary:
+        if at not in places:
+            return _value(source, slot)
+        return slot[0] if isinstance(slot[0], Variable) else Temporary(_value(source, slot))
+
+    each = enumerate(zip(step.sources, slots, strict=True))
+    return step.arranged([source and operand(at, source, slot) for at, (source, slot) in each])
 
 
-def _value(source: Source, results: Mapping[Source, Result]) -> Value:
-    result = results[source][0]
-    if result is None:
+def _listed(argument: Any) -> list[Any]:
+    return argument if isinstance(argument, list) else [argument]
+
+
+def _value(source: Source, result: Result) -> Value:
+    content = result[0]
+    if content is None:
         raise not_covered(source)
-    return result.read() if isinstance(result, Variable) else result
+    return content.read() if isinstance(content, Variable) else content
 
 
 def not_covered(source: Source) -> NodeError:

@@ -13,10 +13,22 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from onnx import helper
 
-from esgen.onnx.inference import Inference
+from esgen.onnx.inference import infer
 from esgen.onnx.model import needed_by
 from esgen.onnx.runtime import Executable
-from esgen.onnx.values import BFLOAT16, FLOATS, HALVES, INT4, Body, Dims, Operation, Origin, TensorType, Value
+from esgen.onnx.values import (
+    BFLOAT16,
+    FLOATS,
+    HALVES,
+    INT4,
+    WITH_BODIES,
+    Body,
+    Dims,
+    Operation,
+    Origin,
+    TensorType,
+    Value,
+)
 
 Operand = Value | float | Sequence[int] | None
 
@@ -55,7 +67,6 @@ class Emitter:
         self.origin = Origin("", "", "")
         self._numbers = count()
         self._bodies: list[Body] = []
-        self._infer = Inference()
         self._literals: dict[tuple[np.dtype[Any], str], Value] = {}
 
     def emit(self, op_type: str, *inputs: Operand, shape: Dims | None = None, **attrs: Any) -> Value:
@@ -65,7 +76,7 @@ class Emitter:
         leaves an optional input out. `shape` states the result's shape where ONNX cannot infer it.
         """
         values = self._operands(inputs)
-        [(dtype, inferred)] = self._infer(op_type, values, attrs, 1)
+        [(dtype, inferred)] = infer(op_type, values, attrs, 1)
         result = TensorType(_kept(dtype, op_type, values), _ranked(op_type, inferred if shape is None else shape))
         if op_type in _INTEGER_FOLDS and (arrays := _small_integer_arrays(values)):
             return self.constant(_INTEGER_FOLDS[op_type](*arrays), dtype)
@@ -76,21 +87,34 @@ class Emitter:
         values = self._operands(inputs)
         types = [
             TensorType(_kept(dtype, op_type, values), _ranked(op_type, dims))
-            for dtype, dims in self._infer(op_type, values, attrs, results)
+            for dtype, dims in infer(op_type, values, attrs, results)
         ]
         return self.emit_typed(op_type, values, attrs, types)
 
     def emit_typed(
         self, op_type: str, inputs: Sequence[Value | None], attrs: dict[str, Any], types: Sequence[TensorType]
     ) -> list[Value]:
-        body = self._bodies[-1] if self._bodies else None
-        operation = Operation(next(self._numbers), self.origin, body, op_type, list(inputs), attrs)
-        static = all(value is None or value.static for value in inputs) and op_type not in ("If", "Loop")
-        operation.outputs = [
-            Value(self, f"{operation.name}:{index}", dtype, shape, operation, static=static)
-            for index, (dtype, shape) in enumerate(types)
-        ]
-        return operation.outputs
+        """Adds an ONNX operator whose results have these types."""
+        static = all(value is None or value.static for value in inputs) and op_type not in WITH_BODIES
+        return self.add(op_type, list(inputs), attrs, types, static)
+
+    def add(
+        self,
+        op_type: str,
+        inputs: list[Value | None],
+        attrs: dict[str, Any],
+        types: Sequence[TensorType],
+        static: bool,
+        failure: str | None = None,
+    ) -> list[Value]:
+        """Under all the ways to emit."""
+        number, body = next(self._numbers), self._bodies[-1] if self._bodies else None
+        name = f"{self.origin[0]}#{number}"
+        outputs: list[Value] = []
+        operation = Operation(number, name, self.origin, body, op_type, inputs, attrs, outputs, failure)
+        for dtype, shape in types:
+            outputs.append(Value(self, f"{name}:{len(outputs)}", dtype, shape, operation, None, static))
+        return outputs
 
     def placeholder(self, type: TensorType) -> Value:
         """An input of the model or of a subgraph."""

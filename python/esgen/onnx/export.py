@@ -8,15 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import helper
 
 from esgen.graph.enums import Format
 from esgen.graph.graph import Graph
 from esgen.onnx.convert import Op
-from esgen.onnx.model import Model
+from esgen.onnx.model import Model, add_initializer
 from esgen.onnx.plan import check_input, plan_graph
 from esgen.onnx.values import NodeError, TensorType, Value
 from esgen.onnx.variables import Declaration
+from gen_esb.console import collector_paused
 from gen_esb.output import Companions
 
 _Shapes = Mapping[str, Sequence[int | None]]
@@ -62,6 +63,7 @@ def _with_weights_in(companions: Companions, model: Model) -> onnx.ModelProto:
     return model.proto
 
 
+@collector_paused()
 def _model(graph: Graph, input_shapes: _Shapes) -> Model:
     plan = plan_graph(graph)
     names = [step.origin.name for step in plan.inputs]
@@ -69,8 +71,8 @@ def _model(graph: Graph, input_shapes: _Shapes) -> Model:
         raise ValueError(f"graph {graph.name!r} has no input {min(unknown)!r}; its inputs are {names}")
     types = []
     for name, step in zip(names, plan.inputs, strict=True):
-        shape = input_shapes.get(name, step.declared.shape)
-        types.append(TensorType(step.declared.dtype, tuple(None if n is None or n < 0 else int(n) for n in shape)))
+        shape = input_shapes.get(name, step.form.declared.shape)
+        types.append(TensorType(step.form.declared.dtype, tuple(None if n is None or n < 0 else int(n) for n in shape)))
     variables: dict[str, Value] = {}
 
     def initial(variable: Declaration, needed: bool) -> Value | None:
@@ -105,5 +107,5 @@ def _model(graph: Graph, input_shapes: _Shapes) -> Model:
 
 def _with_weights(model: Model) -> onnx.ModelProto:
     for value, array in model.weights.items():
-        model.proto.graph.initializer.add().CopyFrom(numpy_helper.from_array(array, value.name))
+        add_initializer(model.proto.graph, value.name, array)
     return model.proto

@@ -16,21 +16,27 @@ from esgen.onnx.values import Dims, Value
 Inferred = list[tuple[np.dtype[Any], Dims | None]]  # None: the rules cannot tell the rank.
 
 _LONGEST_SHAPE = 128  # Two paddings for each of NumPy's 64 axes.
+_KEPT_ANSWERS = 1 << 14
+_answers: dict[object, Inferred] = {}
 _ERROR_TAGS = re.compile(r"\[\w+Error\] |\(op_type:.*?\): ")
 
 
-class Inference:
-    """Remembers its answers, since large graphs ask the same few questions many times."""
+def infer(op_type: str, inputs: Sequence[Value | None], attrs: dict[str, Any], count: int) -> Inferred:
+    """Remembers its answers, since graphs ask the same few questions many times."""
+    operands = [None if value is None else (value.dtype, value.shape, _shape_data(value)) for value in inputs]
+    question = (op_type, count, _text_of(attrs), *operands)
+    answer = _answers.get(question)
+    if answer is None:
+        if len(_answers) >= _KEPT_ANSWERS:
+            _answers.clear()
+        answer = _answers[question] = _infer(op_type, inputs, attrs, count)
+    return answer
 
-    def __init__(self) -> None:
-        self._answers: dict[object, Inferred] = {}
 
-    def __call__(self, op_type: str, inputs: Sequence[Value | None], attrs: dict[str, Any], count: int) -> Inferred:
-        operands = [None if value is None else (value.dtype, value.shape, _shape_data(value)) for value in inputs]
-        question = (op_type, count, repr(attrs), *operands)
-        if question not in self._answers:
-            self._answers[question] = _infer(op_type, inputs, attrs, count)
-        return self._answers[question]
+def _text_of(attrs: dict[str, Any]) -> object:
+    """NumPy abbreviates large arrays, so those questions are never taken for one another."""
+    text = repr(attrs)
+    return object() if "..." in text else text
 
 
 def _shape_data(value: Value) -> bytes | None:

@@ -18,13 +18,13 @@ from esgen.onnx.pools import PooledSessions
 from esgen.onnx.values import BFLOAT16, NodeError, Value, stored_dtype
 
 _FATAL_ONLY = 4
-_WORTH_THREADS = 1 << 18  # Elements read and written in a run.
+_WORTH_THREADS = 1 << 15  # Elements in one tensor.
 _POOLED = PooledSessions(most=3)
 _OPERATION_IN_MESSAGE = re.compile(r"#(\d+)[')]")
 
 
 class Executable:
-    """Computes `outputs`, which are distinct results of operations, from `inputs`."""
+    """Computes `outputs`, which are distinct results of operations, from `inputs`. The first run loads it."""
 
     def __init__(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> None:
         self._input_names = [value.name for value in inputs]
@@ -35,17 +35,18 @@ class Executable:
             (each.name, stored_dtype(each.dtype), each.shape) for each in outputs
         ]
         model = Model("esgen", inputs, outputs)
-        self._operations = {operation.number: (operation.origin, operation.failure) for operation in model.operations}
-        self._may_not_end = any(operation.op_type == "Loop" for operation in model.operations)
+        self._operations = {each.number: (each.origin, each.failure) for each in model.operations}
+        self._may_not_end = "Loop" in {operation.op_type for operation in model.operations}
         # Fed as inputs, weights are never copied and do not count toward protobuf's 2 GiB.
         model.proto.graph.input.extend(map(value_info, model.weights))
         self._weights = {value.name: _shared(array) for value, array in model.weights.items()}
 
         self._bytes = model.proto.SerializeToString()
-        self._threaded = sum(math.prod(size or 1 for size in each.shape) for each in model.tensors()) > _WORTH_THREADS
+        shapes = {
+            value.shape for each in model.operations for value in (*each.inputs, *each.outputs) if value is not None
+        }
+        self._threaded = any(math.prod(size or 1 for size in shape) >= _WORTH_THREADS for shape in shapes)
         self._single: Any = None
-        if outputs:
-            self._session()
 
     def _session(self) -> Any:
         if self._threaded:

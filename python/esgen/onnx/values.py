@@ -49,6 +49,7 @@ _PLAIN_FORMATS = frozenset(
 )
 
 
+WITH_BODIES = ("If", "Loop")
 _MOST_SHOWN = 16
 
 
@@ -101,6 +102,9 @@ class TensorType(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.dtype.name}{show_dims(self.shape)}"
+
+
+UNDECLARED = TensorType(np.dtype(np.float32), ())  # What the builder gives an input or variable by default.
 
 
 def show_dims(dims: Sequence[int | None]) -> str:
@@ -237,14 +241,11 @@ class Body:
 @dataclass(eq=False, slots=True)
 class Operation:
     number: int  # Rises in the order of emission, which is topological.
+    name: str
     origin: Origin
     body: Body | None
     op_type: str
     inputs: list[Value | None]
     attrs: dict[str, Any]
-    outputs: list[Value] = field(default_factory=list)
-    failure: str | None = None  # What it means when this operation fails while running.
-
-    @property
-    def name(self) -> str:
-        return f"{self.origin.name}#{self.number}"
+    outputs: list[Value]
+    failure: str | None  # What it means when this operation fails while running.

@@ -102,7 +102,7 @@ def convolution(
     same_dtype(x, filter)
     layout = _layout(op, data_format, x=0, filter=1)
     image, weights = layout.enter(x), _weights(op, filter, 1, layout)
-    if op.step.type == "DepthwiseConv2D":
+    if op.step.form.type == "DepthwiseConv2D":
         weights, groups = _per_channel_filters(op, weights), fixed(image.shape[1], "the number of channels")
     filters, depth, *window = fixed_sizes(weights)
     if groups < 1 or filters % groups or image.shape[1] not in (None, depth * groups):
@@ -177,7 +177,7 @@ def input_gradient(
     geometry = _Geometry.of(layout, strides, dilations, pads, padding, "NOTSET")
     _, channels, *sizes = _in_standard_order(op, input_size, "input_size", layout.letters, layout)
     weights = _weights(op, filter, 1, layout)
-    if op.step.type.startswith("Depthwise"):
+    if op.step.form.type.startswith("Depthwise"):
         weights, groups = _per_channel_filters(op, weights), channels
     y = _spread(op, layout.enter(out_backprop), weights, sizes, geometry, groups, [0] * len(sizes))
     return layout.leave(y, out_backprop)
@@ -199,7 +199,7 @@ def filter_gradient(
 ) -> Value:
     """A convolution in which the batch takes the place of the channels, and strides and dilations trade places."""
     layout = Layout.of_input(op, data_format)
-    letters = _filter_layout(op.step.output_formats[0], layout)
+    letters = _filter_layout(op.step.form.output_formats[0], layout)
     geometry = _Geometry.of(layout, strides, dilations, pads, padding, "NOTSET")
     _, depth, *window = _in_standard_order(op, filter_size, "filter_size", letters, layout)
     image, gradient = layout.enter(x), layout.enter(out_backprop)

@@ -15,7 +15,14 @@ from esgen.onnx.values import TensorType, Value
 @lowering("ConcatD", "ConcatV2D")
 def concat_d(op: Op, x: list[Value], *, concat_dim: int, N: int) -> Value:
     _expect_joinable(x, N)
-    return op.emit("Concat", *x, axis=axis_of(concat_dim, x[0].rank))
+    axis = axis_of(concat_dim, x[0].rank)
+    # ONNX is asked about one operand of each type, since thousands would take it long.
+    dims = op.emit("Concat", *{TensorType.of(each): each for each in x}.values(), axis=axis).shape
+    lengths = [each.shape[axis] for each in x]
+    length = None if None in lengths else sum(size or 0 for size in lengths)
+    return op.emit_typed(
+        "Concat", x, {"axis": axis}, [TensorType(x[0].dtype, (*dims[:axis], length, *dims[axis + 1 :]))]
+    )[0]
 
 
 @lowering("ConcatV2")
@@ -48,7 +55,7 @@ def _only(entries: Sequence[int]) -> int:
 def pack(op: Op, x: list[Value], *, axis: int, N: int) -> Value:
     _expect_joinable(x, N)
     axis = axis_of(axis, x[0].rank + 1)
-    return op.emit("Concat", *(op.emit("Unsqueeze", each, [axis]) for each in x), axis=axis)
+    return concat_d(op, [op.emit("Unsqueeze", each, [axis]) for each in x], concat_dim=axis, N=N)
 
 
 def _expect_joinable(x: list[Value], declared: int) -> None:

@@ -10,9 +10,10 @@ from esgen.onnx.variables import Declaration, Variable
 
 @lowering("Const", "Constant")
 def const(op: Op, *, value: Tensor) -> Value:
-    covered_dtype(value.data_type)
-    check_format(value.format)
-    op.output_format = value.format
+    desc = value.get_tensor_desc()
+    covered_dtype(desc.data_type)
+    op.output_format = desc.format
+    check_format(op.output_format)
     return op.constant(value.numpy())
 
 
@@ -33,7 +34,7 @@ def no_op(op: Op) -> list[Value]:
 
 @lowering("Variable")
 def variable(op: Op, *, index: int = 0) -> Variable:
-    return op.variables.declare(Declaration(op.origin.name, op.step.declared))
+    return op.variables.declare(Declaration(op.origin.name, op.step.form.declared))
 
 
 @lowering("Assign", in_place=True)

@@ -55,7 +55,7 @@ def ref_data(op: Op, x: Value, *, index: int = 0) -> Variable:
 def trans_data(op: Op, src: Value, *, src_format: str, dst_format: str) -> Value:
     source, target = _format(src_format), _format(dst_format)
     op.output_format = target
-    shape = op.step.output_shapes.get(0)
+    shape = op.step.form.output_shapes.get(0)
     if source == target:
         return src
     if source in TILINGS and target in TILINGS:
