@@ -104,7 +104,7 @@ class Repeats:
     def _record(self, slots: list[Result], expected: list[int | None]) -> _Recording | None:
         if not expected:
             return None
-        stand_ins = [(self._stand_in(content), format, number) for content, format, number in slots]
+        stand_ins: list[Result] = [(self._stand_in(content), format, number) for content, format, number in slots]
         try:
             results = self._lower(stand_ins)
         except (NodeError, NeedsData):
@@ -114,8 +114,8 @@ class Repeats:
         recording = _Recording(stand_ins, results)
         return None if any(each.op_type in WITH_BODIES for each in recording.operations) else recording
 
-    def _stand_in(self, content: Any) -> Value | None:
-        if content is None or (content.array is not None and content.dtype not in FLOATS):
+    def _stand_in(self, content: Value | Variable | None) -> Value | Variable | None:
+        if not isinstance(content, Value) or (content.array is not None and content.dtype not in FLOATS):
             return content
         return self._emitter.placeholder(TensorType.of(content))
 

@@ -120,7 +120,7 @@ def _subgraph(op: Op, body: Body) -> Iterator[dict[str, Value]]:
         yield written
 
 
-def _subgraphs(op: Op, count: int) -> list[Plan]:
+def _subgraphs(op: Op, count: int) -> Sequence[Plan]:
     if len(op.step.call.subgraphs) != count:
         raise ValueError(f"it must have {count} subgraphs, not {len(op.step.call.subgraphs)}")
     return op.step.call.subgraphs
