@@ -82,7 +82,7 @@ RESULTS = [
 
 MISTAKES = [
     (case("Add", "f32[2, 3]", "f32[4]"), "cannot be broadcast"),
-    (case("Add", "f32[2]", "i32[2]"), "x1 and x2 must have one type"),
+    (case("Maximum", "f32[2]", "bool[2]"), "x1 and x2 must have one type"),
     (case("MatMul", "f16[2, 3]", "bool[3, 7]"), "must have one type"),
     (case("MatMul", "f16[2, 3]", "f16[5, 7]"), "the 3 columns of x1 by the 5 rows of x2"),
     (case("MatMul", "f16[2, 3]", "f16[3, 7]", "f16[3]"), "bias must have 7 elements"),
@@ -96,7 +96,7 @@ MISTAKES = [
     (case("Squeeze", "f32[2, 3]", axis=[1]), "size 3, not 1"),
     (case("Transpose", "f32[2, 3]", "i32[2]=1,1"), "names an axis twice"),
     (case("BroadcastTo", "f32[2, 3]", "i32[2]=2,1"), "does not broadcast"),
-    (case("ConcatV2", ["f32[2, 3]", "f32[2, 4]"], "i32[]=0"), "must be equal"),
+    (case("ConcatV2", ["f32[2, 3]", "f32[2, 4]"], "i32[]=0"), "only axis 0 may differ"),
     (case("SplitD", "f32[5]", 2, split_dim=0, num_split=2), "does not divide into 2"),
     (case("Slice", "f32[5]", "i32[1]=3", "i32[1]=3"), "do not fit"),
     (case("Conv2D", "f16[1, 3, 8, 8]@NCHW", "f16[4, 5, 3, 3]", **SAME), "5 channels"),
@@ -110,7 +110,9 @@ MISTAKES = [
 ]  # fmt: skip
 
 DOUBTS = [
-    (case("Sub", "f16[2]", "f32[2]"), "differ in type"),
+    (case("Sub", "f16[2]", "f32[2]"), "no kernel takes the types of x1 and x2"),
+    (case("Add", "f32[2]", "i64[2]"), "no kernel takes"),
+    (case("BatchMatMul", "i32[2, 3]", "f16[3, 4]"), "no kernel takes"),
     (case("Mul", "i32[2]", "f32[2]"), "no kernel takes"),
     (case("Conv2D", "f16[1, 3, 8, 8]", "f16[4, 3, 5, 5]", **SAME), "has no format and does not fit as NHWC"),
     (case("BiasAdd", "f32[1, 3, 8, 8]@NCHW", "f32[3]"), "format NCHW, but data_format is NHWC"),
