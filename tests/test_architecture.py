@@ -3,10 +3,15 @@
 import inspect
 
 import pytest
+from importlinter.cli import lint_imports
 
 import esgen
 from gen_esb.emit import enums
 from support import ROOT
+
+
+def test_the_import_contracts_hold():
+    assert lint_imports(config_filename=str(ROOT / "pyproject.toml"), no_cache=True) == 0
 
 
 def test_the_copies_of_the_enumerations_are_current():

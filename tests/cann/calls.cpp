@@ -42,11 +42,25 @@ TEST(ARefusedCallLeavesTheGraphAsItWas) {
   CHECK_REFUSED("second graph named 'a'", If(x, {x}, 1, Branch("a"), Branch("a")));
   CHECK_REFUSED("second graph named 'g'", If(x, {x}, 1, Branch("a"), Branch("g")));
   CHECK_REFUSED("must be a built graph", If(x, {x}, 1, Branch("a"), std::make_unique<Graph>("empty")));
+  EsgenClearFailure(b.GetCGraphBuilder());
   CHECK(NameOf(Bias(x)) == "Bias_1");
   CHECK_REFUSED("Add: input 'x2' names an output that is not in the graph", Add(x, EsTensorHolder(missing)));
   CHECK(NamesOf(b) == "input_0 Sink_0 Bias_1");
   CHECK(b.BuildAndReset({x}) != nullptr);
   CHECK_REFUSED("Bias: input 'x' belongs to a graph that is already built", Bias(x));
+}
+
+TEST(AFailedCallIsNotAnAbsentInput) {
+  {
+    EsGraphBuilder b("g");
+    const auto x = b.CreateInput(0);
+    CHECK_REFUSED("a call that failed earlier", Bias(x, Add(x, nullptr)));
+    EsgenClearFailure(b.GetCGraphBuilder());
+    CHECK(!Failed(Bias(x)));
+    CHECK_REFUSED("a call that failed earlier", Bias(x, Maybe()));
+  }
+  EsGraphBuilder next("next");
+  CHECK(!Failed(Bias(next.CreateInput(0))));
 }
 
 TEST(SubgraphsAndTensorsPassToTheBuilder) {

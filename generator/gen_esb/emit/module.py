@@ -8,11 +8,12 @@ from functools import cached_property
 
 from gen_esb.schema.model import Operator
 
-# Headers of CANN's that sit on the same include path as ours.
+# Headers of the backends, which sit on the same include path.
 _CANN_STEMS = (
     "es_c_graph_builder",
     "es_c_tensor_holder",
     "es_graph_builder",
+    "es_graph_editor",
     "es_tensor_holder",
     "es_tensor_like",
 )

@@ -120,6 +120,12 @@ class GraphBuilder(_core.Builder):
         """The graph's name."""
         return self._graph().name()
 
+    @property
+    def graph(self) -> Graph:
+        """The graph as it stands so far. Raises GraphError once it is built."""
+        self._check_open()
+        return Graph._wrap(self._graph(), self._root)
+
     def create_input(
         self,
         index: int,
@@ -209,15 +215,15 @@ class GraphBuilder(_core.Builder):
 
     def set_graph_attr_int64(self, attr_name: str, value: int) -> None:
         """Sets an integer attribute of the graph."""
-        self._open_graph().set_attr(attr_name, value, AttrValueType.VT_INT)
+        self.graph.set_attr(attr_name, value, AttrValueType.VT_INT)
 
     def set_graph_attr_string(self, attr_name: str, value: str) -> None:
         """Sets a string attribute of the graph."""
-        self._open_graph().set_attr(attr_name, value, AttrValueType.VT_STRING)
+        self.graph.set_attr(attr_name, value, AttrValueType.VT_STRING)
 
     def set_graph_attr_bool(self, attr_name: str, value: bool) -> None:
         """Sets a boolean attribute of the graph."""
-        self._open_graph().set_attr(attr_name, value, AttrValueType.VT_BOOL)
+        self.graph.set_attr(attr_name, value, AttrValueType.VT_BOOL)
 
     def set_node_attr_int64(self, tensor: TensorHolder, attr_name: str, value: int) -> None:
         """Sets an integer attribute of the tensor's node."""
@@ -255,13 +261,9 @@ class GraphBuilder(_core.Builder):
         """Sets `outputs` as outputs 0, 1 and so on, and returns the graph. The builder takes no more calls."""
         return Graph._wrap(self._build(() if outputs is None else outputs), self._root)
 
-    def _open_graph(self) -> Graph:
-        self._check_open()
-        return Graph._wrap(self._graph())
-
     def _own_node(self, tensor: TensorHolder) -> Node:
         node = Node(_core.node_of(tensor), self._root)
-        if node.graph != self._open_graph():
+        if node.graph != self.graph:
             raise GraphError(f"parameter 'tensor' belongs to another builder than {self!r}")
         return node
 

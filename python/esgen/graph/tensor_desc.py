@@ -10,6 +10,11 @@ from esgen import _core
 from esgen.graph.attributes import HasAttrs
 from esgen.graph.enums import DataType, Format, Placement, decode_data_type, decode_format
 
+_fields = operator.attrgetter(
+    *("data_type", "format", "origin_format", "name", "placement"),
+    *("shape", "origin_shape", "origin_symbol_shape", "shape_range"),
+)
+
 
 class Shape(list[int]):
     """Sizes, where -1 is an unknown size and [-2] an unknown rank."""
@@ -177,18 +182,17 @@ class TensorDesc(HasAttrs):
         return self
 
     def __eq__(self, other: object) -> bool:
-        return self._compared() == other._compared() if isinstance(other, TensorDesc) else NotImplemented
+        if not isinstance(other, TensorDesc):
+            return NotImplemented
+        types = self.attr_types
+        same_fields = _fields(self._native) == _fields(other._native)
+        return same_fields and types == other.attr_types and (not types or self.attrs == other.attrs)
 
     def __copy__(self) -> TensorDesc:
         return TensorDesc._wrap(_core.Desc(self._native))
 
     def __deepcopy__(self, memo: object) -> TensorDesc:
         return self.__copy__()
-
-    def _compared(self) -> tuple[object, ...]:
-        origin = self.origin_format, self.origin_shape, self.origin_symbol_shape
-        details = self.name, self.placement, self.shape_range
-        return self.data_type, self.format, self.shape, origin, details, self.attrs, self.attr_types
 
     def __repr__(self) -> str:
         data_type, format = (getattr(value, "name", value) for value in (self.data_type, self.format))

@@ -8,18 +8,14 @@ from operator import attrgetter
 
 from esgen.graph.attributes import HasAttrs
 from esgen.graph.enums import DataType, Placement
-from esgen.graph.graph import Endpoint, Node
+from esgen.graph.graph import Endpoint, InputSlot, Node, OutputSlot
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
 from esgen.tools.source import steps, values
 from esgen.tools.source.recorder import Recorder
 from esgen.tools.source.steps import Descriptor, Holder, NodeRef, Slot
 
-# Most slots are as the call left them. The undecoded fields show that several times sooner than `values.descriptor`.
-_fields = attrgetter(
-    *("data_type", "format", "origin_format", "has_origin_format", "name", "placement"),
-    *("shape", "origin_shape", "has_origin_shape", "origin_symbol_shape", "shape_range"),
-)
+_origins = attrgetter("has_origin_format", "has_origin_shape")
 
 
 def match_node(
@@ -76,17 +72,19 @@ def match_slots(
 ) -> None:
     twin = recorder.twins[node]
     desc_of = Node.get_input_desc if is_input else Node.get_output_desc
-    twin_slots = twin._native.slots(is_input)
+    twin_slots: Sequence[InputSlot | OutputSlot] = ()
     for twin_number, number in enumerate(numbers):
         if number is None:
             continue
         wanted, current = desc_of(node, number), desc_of(twin, twin_number)
         if is_input and wanted.data_type is current.data_type is DataType.DT_UNDEFINED:
             continue  # An absent optional input.
-        if wanted.name == twin_slots[twin_number][0]:
+        if wanted.name and not twin_slots:
+            twin_slots = twin.inputs if is_input else twin.outputs
+        if twin_slots and wanted.name == twin_slots[twin_number].name:
             wanted.set_name("")  # The slot has that name anyway.
-        if _fields(wanted._native) == _fields(current._native) and not (wanted.attr_types or current.attr_types):
-            continue
+        if wanted == current and _origins(wanted) == _origins(current) and not wanted.attr_types:
+            continue  # As the call left it.
         slot = Slot(ref, is_input, twin_number)
         has_holder = isinstance(ref, Holder) and not is_input
         holder = recorder.tensors[Endpoint(node, number)][0] if has_holder else None

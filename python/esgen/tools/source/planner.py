@@ -158,7 +158,7 @@ class _Planner(Recorder):
             match_node(self, node, holder, input_order, output_order, settled)
             return
         # An empty list of outputs gives no way to the node until the graph is built.
-        twin = self.twins[node] = self._builder._open_graph().nodes[-1]
+        twin = self.twins[node] = self._builder.graph.nodes[-1]
         if twin.name != node.name:
             self.lose("the name of a node without outputs")
         self.once_built.append((node, partial(match_node, self, node, twin.name, input_order, (), settled)))

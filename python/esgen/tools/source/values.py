@@ -15,26 +15,14 @@ from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
 from esgen.tools.source.steps import Descriptor, TensorValue, Value
 from gen_esb.output import Companions
+from gen_esb.schema.enums import VALUE_TYPES
 from gen_esb.schema.model import AttrType
 from gen_esb.signatures.names import C_RESERVED, PYTHON_RESERVED
 
 MAX_INLINE_ELEMENTS = 16
 EMPTY_TENSOR = Value(AttrType.TENSOR, TensorValue(DataType.DT_FLOAT, Format.FORMAT_ND, (), None))
 
-ATTR_TYPES = {
-    AttrValueType.VT_INT: AttrType.INT,
-    AttrValueType.VT_FLOAT: AttrType.FLOAT,
-    AttrValueType.VT_BOOL: AttrType.BOOL,
-    AttrValueType.VT_STRING: AttrType.STRING,
-    AttrValueType.VT_DATA_TYPE: AttrType.TYPE,
-    AttrValueType.VT_TENSOR: AttrType.TENSOR,
-    AttrValueType.VT_LIST_INT: AttrType.LIST_INT,
-    AttrValueType.VT_LIST_FLOAT: AttrType.LIST_FLOAT,
-    AttrValueType.VT_LIST_BOOL: AttrType.LIST_BOOL,
-    AttrValueType.VT_LIST_DATA_TYPE: AttrType.LIST_TYPE,
-    AttrValueType.VT_LIST_STRING: AttrType.LIST_STRING,
-    AttrValueType.VT_LIST_LIST_INT: AttrType.LIST_LIST_INT,
-}
+ATTR_TYPES = {AttrValueType(value_type.number): attr_type for attr_type, value_type in VALUE_TYPES.items()}
 
 _USED_BY_PROGRAMS = """
     build builder constants desc es ge graph linux main std sys unix
