@@ -13,9 +13,6 @@ from gen_esb.console import collector_paused, exit_status
 from gen_esb.diagnostics import InputError, warn_on_stderr
 from gen_esb.emit.module import Module
 from gen_esb.generate import generate
-from gen_esb.history.archive import archive, check_version
-from gen_esb.history.planner import plan_module, report_removed
-from gen_esb.history.window import read_history
 from gen_esb.manifest import Manifest
 from gen_esb.output import check_named
 from gen_esb.readers import Catalog, read_operators
@@ -71,6 +68,9 @@ def generate_code(flags: Namespace) -> tuple[Manifest, str]:
 
 
 def _plan_overloads(flags: Namespace, module: Module, catalog: Catalog) -> tuple[dict[str, OverloadSet], list[Path]]:
+    from gen_esb.history.planner import plan_module, report_removed  # Imports are a tenth of a run.
+    from gen_esb.history.window import read_history
+
     day = parse_date(flags.release_date) if flags.release_date else None
     history = read_history(Path(flags.history_registry), flags.release_version, day, module.stems)
     if not flags.ops:
@@ -80,6 +80,8 @@ def _plan_overloads(flags: Namespace, module: Module, catalog: Catalog) -> tuple
 
 def extract_history(flags: Namespace) -> str:
     """Gives a report."""
+    from gen_esb.history.archive import archive, check_version
+
     check_version(flags.release_version)
     day = parse_date(flags.release_date) if flags.release_date else date.today()
     operators = read_catalog(flags, excluded=()).operators.values()

@@ -2,7 +2,7 @@
 
 `.gen_esb/<module>.files` lists each module's files. Changed files are staged in full before any is moved into
 place, and are listed before they are moved: a full disk changes nothing, and a killed run leaves whole files that
-the next run knows about.
+the next run knows about. A folder that does not exist yet is staged as a whole, which saves a move for each file.
 """
 
 from __future__ import annotations
@@ -14,12 +14,15 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 from gen_esb.diagnostics import InputError, Location, Warn
 from gen_esb.output import NOTICE, check_derived, has_notice
 from gen_esb.output.locking import exclusive
+from gen_esb.two_cores import both
 
 _STATE = ".gen_esb"
+_MANY_FILES = 2000
 # Files that may have no notice, so that only the record tells who wrote them.
 _UNMARKED = re.compile(r"esgen_.*|es_log\.h|_docs\.json|_ops\.pyi|py\.typed")
 
@@ -35,6 +38,8 @@ def write_module(
     """`files` has the text of each by its path in the folder. `inputs` are the files that declare the operators."""
     state = folder / _STATE
     try:
+        if _create_folder(folder, module, files):
+            return Changes(len(files), 0)
         state.mkdir(parents=True, exist_ok=True)
         with exclusive(state):
             staging = state / "staging"
@@ -45,6 +50,35 @@ def write_module(
                 shutil.rmtree(staging, ignore_errors=True)
     except OSError as error:
         raise InputError(f"cannot write the output folder: {error.strerror}", Location(str(folder))) from None
+
+
+def _create_folder(folder: Path, module: str, files: Mapping[str, str]) -> bool:
+    """False if the folder exists, or if another run makes it first."""
+    staging = folder.parent / f"{_STATE}-{crc32(os.fsencode(folder.name)):08x}"  # The next run finds what is left.
+    if folder.name == ".." or (os.path.lexists(folder) and not os.path.lexists(staging)):
+        return False
+    staged, items = f"{staging}/new/", list(files.items())
+
+    def create(share: list[tuple[str, str]]) -> None:
+        for name, text in share:
+            _create(staged + name, text.encode())
+
+    staging.mkdir(parents=True, exist_ok=True)
+    with suppress(FileNotFoundError), exclusive(staging):  # It is gone once another run is done.
+        try:
+            if os.path.lexists(folder):
+                return False
+            shutil.rmtree(staged, ignore_errors=True)
+            for subfolder in {_STATE, *(name.rpartition("/")[0] for name in files)}:
+                Path(staged, subfolder).mkdir(parents=True, exist_ok=True)
+            both(lambda: create(items[::2]), lambda: create(items[1::2]), worthwhile=len(items) >= _MANY_FILES)
+            _create(f"{staged}{_STATE}/{module}.files", _record_of(files))
+            with suppress(OSError):
+                Path(staged).rename(folder)
+                return True
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+    return False
 
 
 def _update(
@@ -115,7 +149,7 @@ def _holds(path: str, data: bytes) -> bool:
 
 
 def _create(path: str, data: bytes) -> None:
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
     try:
         while data:
             data = data[os.write(descriptor, data) :]
@@ -144,8 +178,12 @@ def _read_record(record: Path) -> set[str]:
     return {line for line in lines if line and line[0] != "/" and ".." not in line and "\0" not in line}
 
 
+def _record_of(names: Iterable[str]) -> bytes:
+    return "".join([f"{name}\n" for name in sorted(names)]).encode()
+
+
 def _write_record(record: Path, staging: Path, names: Iterable[str]) -> None:
-    data = "".join([f"{name}\n" for name in sorted(names)]).encode()
+    data = _record_of(names)
     if not _holds(str(record), data):
         (staging / record.name).write_bytes(data)
         (staging / record.name).replace(record)

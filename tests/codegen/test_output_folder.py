@@ -130,6 +130,20 @@ def test_the_run_after_a_killed_one_puts_everything_right(tmp_path):
     assert (status, step > 20) == (0, True)
 
 
+def test_a_new_folder_appears_whole_or_not_at_all(tmp_path):
+    succeed(*request(tmp_path, unary("Foo"), output="whole"))
+    arguments, out = request(tmp_path, unary("Foo")), tmp_path / "out"
+    for step in count():
+        shutil.rmtree(out, ignore_errors=True)
+        status = faults.run_killed_at(step, arguments)
+        assert not out.exists() or contents(out) == contents(tmp_path / "whole")
+        succeed(*arguments)
+        assert (contents(out), list(tmp_path.glob(".*"))) == (contents(tmp_path / "whole"), [])
+        if status != faults.KILLED:
+            break
+    assert (status, step > 10) == (0, True)
+
+
 @pytest.mark.parametrize(("name", "text"), [("python/__init__.py", ""), ("es_Foo.cpp", "// mine"), ("es_log.h", "//")])
 def test_a_file_of_the_users_stops_the_run_before_any_change(tmp_path, name, text):
     (tmp_path / "out/python").mkdir(parents=True)

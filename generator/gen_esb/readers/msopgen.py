@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from gen_esb.diagnostics import InputError, Location, Warn
-from gen_esb.readers.cpp.builtins import CONSTANTS, built_in_name
+from gen_esb.readers.cpp.builtins import CONSTANTS, BuiltInNames
 from gen_esb.readers.cpp.expressions import evaluate, tokenize
-from gen_esb.readers.cpp.values import EmptyTensor, EvaluationError, Value, to_attr_value
+from gen_esb.readers.cpp.values import EvaluationError, Value, to_attr_value, to_default
 from gen_esb.readers.definition import Definition, Form, UnsupportedError, check_members, is_name, not_a_name
 from gen_esb.schema.dtypes import TYPE_FAMILIES, data_type_named
 from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind
@@ -149,21 +149,12 @@ def _default(given: object, attr_type: AttrType) -> AttrValue | None:
         return tuple([item for item in items if item is not None])
     text = "{}" if given in (None, "") else given if isinstance(given, str) else json.dumps(given)
     tokens = [{"[": "{", "]": "}"}.get(token, token) for token in tokenize(text.encode().decode())]
-    value = evaluate(tokens, _Names())
-    if attr_type is AttrType.TENSOR and (value == () or isinstance(value, EmptyTensor)):
-        return None
-    return to_attr_value(value, attr_type)
+    return to_default(evaluate(tokens, _Names()), attr_type)
 
 
-class _Names:
+class _Names(BuiltInNames):
     """C++'s and GE's constants, with Python's and JSON's spellings, and data types as ports have them."""
 
     def value(self, name: str, depth: int) -> Value:
-        spellings = built_in_name(name), name.lower(), name.upper(), data_type_named(name)
-        for spelling in spellings:
-            if spelling in CONSTANTS:
-                return CONSTANTS[spelling]
-        raise EvaluationError(f"{name[:80]} is not a constant")
-
-    def type(self, name: str, depth: int) -> None:
-        return None
+        spellings = name.lower(), name.upper(), data_type_named(name) or name
+        return super().value(next((each for each in spellings if each in CONSTANTS), name), depth)

@@ -33,10 +33,10 @@ ZEROS: dict[AttrType, AttrValue] = {
 _SETTERS = {attr_type.value: attr_type for attr_type in ZEROS}
 
 
-def read_op_defs(constructors: Constructors, start: int, end: int, warn: Warn) -> Iterator[Definition]:
-    """The classes that are registered in a span of the unit."""
-    unit = constructors.constants.unit
-    registrations = {match[2]: match for match in _OP_ADD.finditer(unit.code, start, end)}
+def read_op_defs(constants: Constants, spans: list[tuple[int, int]], warn: Warn) -> Iterator[Definition]:
+    """The classes that are registered in some spans of the unit."""
+    unit, constructors = constants.unit, Constructors(constants)
+    registrations = {match[2]: match for span in spans for match in _OP_ADD.finditer(unit.code, *span)}
     for name, registration in registrations.items():
         location = unit.location(registration.start())
         form = Form.AICPU_OP_DEF if "_aicpu_def." in location.path.rpartition("/")[2].lower() else Form.OP_DEF
@@ -47,9 +47,9 @@ def read_op_defs(constructors: Constructors, start: int, end: int, warn: Warn) -
             if not is_name(name):
                 raise unit.error(not_a_name(name), registration.start(2))
             constructor = constructors.find(name, location)
-            operator = _Class(constructor, constructors.constants).read(name, warn)
+            operator = _Class(constructor, constants).read(name, warn)
             on_ai_cpu = form is Form.AICPU_OP_DEF
-            kernels = partial(read_kernels, constructor, constructors.constants, registration.start(), on_ai_cpu)
+            kernels = partial(read_kernels, constructor, constants, registration.start(), on_ai_cpu)
             yield Definition(name, operator.location or location, operator, form, read_kernels=kernels)
         except InputError as error:
             yield Definition(name, location, error, form)

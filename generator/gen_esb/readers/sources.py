@@ -9,12 +9,10 @@ from pathlib import Path
 
 from gen_esb.diagnostics import InputError, Location, Warn
 from gen_esb.files import read_bytes, read_json
-from gen_esb.readers import msopgen
 from gen_esb.readers.cpp.headers import SOURCE_SUFFIXES, HeaderSearch
 from gen_esb.readers.cpp.preprocessor import Preprocessor
 from gen_esb.readers.definition import Definition
 from gen_esb.readers.folders import Sieve, list_folder
-from gen_esb.readers.operators_json import read_operators_json
 from gen_esb.readers.registry_index import read_index
 from gen_esb.readers.units import UnitReader
 
@@ -80,10 +78,12 @@ class SourceReader:
             yield InputError(cause, missing.location)
 
     def _read_json(self, path: Path) -> Iterator[Definition | InputError]:
+        from gen_esb.readers import msopgen, operators_json  # Here and below, so that headers do not pay for them.
+
         self._consulted.add(str(path))
         document, location = read_json(path), Location(str(path))
         if isinstance(document, dict) and "operators" in document:
-            return read_operators_json(document, location, self._warn)
+            return operators_json.read_operators_json(document, location, self._warn)
         return msopgen.read(document, location, self._warn)
 
     def _read_folder(self, folder: Path) -> Iterator[Definition | InputError]:
@@ -116,6 +116,8 @@ class SourceReader:
     def _read_found_json(self, paths: Iterable[str]) -> Iterator[Definition | InputError]:
         """Folders hold JSON of all kinds, so only what is plainly msopgen's counts."""
         for path in paths:
+            from gen_esb.readers import msopgen
+
             self._consulted.add(path)
             with suppress(InputError):
                 if not msopgen.looks_like(read_bytes(path)):
@@ -145,7 +147,7 @@ def _lacks_text(library: str, places: Collection[str]) -> bool:
 
 
 def _read_libraries(paths: list[str], *, named: bool) -> Iterator[Definition | InputError]:
-    from gen_esb.readers import compiled  # Seldom needed, and slow to import.
+    from gen_esb.readers import compiled
 
     for library in map(Path, paths) if named else compiled.prototype_libraries(paths):
         try:

@@ -8,10 +8,8 @@ from itertools import groupby
 
 from gen_esb.diagnostics import InputError, Location, Warn
 from gen_esb.readers.cpp.constants import Constants
-from gen_esb.readers.cpp.unit import Unit
+from gen_esb.readers.cpp.unit import Segment, Unit
 from gen_esb.readers.definition import Definition
-from gen_esb.readers.op_def import read_op_defs
-from gen_esb.readers.op_def_statements import Constructors
 from gen_esb.readers.reg_op import read_reg_ops
 
 _NAMED_OPERATOR = re.compile(r"\b(?:REG_OP|OP_ADD)\s*\(\s*(\w+)\s*[,)]")
@@ -32,17 +30,22 @@ class UnitReader:
     def __init__(self, unit: Unit, warn: Warn) -> None:
         self._unit = unit
         self._warn = warn
-        self._constructors = Constructors(Constants(unit))
+        self._constants = Constants(unit)
 
     def read(self, *, own: bool) -> Iterator[Definition | InputError]:
         """Those of the file itself, or those of the headers that it includes. An error on its own tells of a loss."""
         unit = self._unit
-        for is_own, group in groupby(unit.segments(), lambda each: each[2].owner is unit.main):
-            if is_own == own:
-                spans = list(group)
-                start, end = spans[0][0], spans[-1][1]
-                yield from read_reg_ops(self._constructors.constants, start, end, self._warn)
-                yield from read_op_defs(self._constructors, start, end, self._warn)
+        groups = [list(group) for is_own, group in groupby(unit.segments(), self._is_own) if is_own == own]
+        spans = [(group[0][0], group[-1][1]) for group in groups]
+        for start, end in spans:
+            yield from read_reg_ops(self._constants, start, end, self._warn)
+        if "OP_ADD" in unit.code:
+            from gen_esb.readers.op_def import read_op_defs  # Headers do not pay for the import.
+
+            yield from read_op_defs(self._constants, spans, self._warn)
+
+    def _is_own(self, span: tuple[int, int, Segment]) -> bool:
+        return span[2].owner is self._unit.main
 
     def unexpanded_macros(self) -> Iterator[InputError]:
         """The first macro of the file that stands where an operator could, and could not be expanded."""
@@ -50,7 +53,7 @@ class UnitReader:
         yield from [InputError(f"operators may be lost: {each.cause}", each.location) for each in unit.failures[:1]]
         if not unit.missing or not any(map(could_define_operators, _MACRO_CALL.findall(unit.code))):
             return
-        for offset, name in self._constructors.constants.scopes.bare_calls:
+        for offset, name in self._constants.scopes.bare_calls:
             if could_define_operators(name) and unit.segment_at(offset).owner is unit.main:
                 yield unit.error(f"the macro {name} may define operators, but {unit.missing[0]}", offset)
                 return

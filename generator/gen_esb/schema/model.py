@@ -12,6 +12,8 @@ from gen_esb.diagnostics import Location
 
 
 class PortKind(Enum):
+    __hash__ = object.__hash__  # Enum's own is written in Python, and tables by kind and type are everywhere.
+
     REQUIRED = "required"
     OPTIONAL = "optional"
     DYNAMIC = "dynamic"
@@ -19,6 +21,8 @@ class PortKind(Enum):
 
 class AttrType(Enum):
     """The attribute types that all three languages can carry; the values are REG_OP's spellings."""
+
+    __hash__ = object.__hash__
 
     INT = "Int"
     FLOAT = "Float"

@@ -50,29 +50,31 @@ def lay_out(op: Operator, reserved: frozenset[str], builder_name: str, prefixes:
     A name is replaced if it is `reserved`, or starts with one of the `prefixes`.
     """
     spelled_out = [item.name for group in (op.inputs, op.subgraphs, op.attrs) for item in group]
-    scope = Scope(spelled_out)
-    if prefixed := [name for name in (*spelled_out, *[port.name for port in op.outputs]) if name.startswith(prefixes)]:
-        reserved = reserved.union(prefixed)
-    inputs = {port.name: f"in_{port.name}" if port.name in reserved else port.name for port in op.inputs}
+    output_names = [port.name for port in op.outputs]
+    scope, output_scope = Scope(spelled_out), Scope(output_names)
+    every_name = spelled_out + output_names
+    if prefixes and any(prefix in " ".join(every_name) for prefix in prefixes):
+        reserved = reserved.union([name for name in every_name if name.startswith(prefixes)])
+    # Nearly every prototype's names can stay as they are.
+    is_plain = reserved.isdisjoint(every_name) and len(set(every_name)) == len(every_name)
+    inputs = {} if is_plain else {port.name: "in_" * (port.name in reserved) + port.name for port in op.inputs}
 
-    def wish(name: str, if_like_input: str, if_reserved: str) -> str:
-        if name in inputs:
-            return if_like_input + inputs[name]
-        return if_reserved + name if name in reserved else name
+    def claim(among: Scope, name: str, if_like_input: str, if_reserved: str) -> str:
+        if is_plain:
+            return name
+        wish = if_like_input + inputs[name] if name in inputs else if_reserved * (name in reserved) + name
+        return among.claim(wish, name)
 
-    output_scope = Scope([port.name for port in op.outputs])
-    fields = [Field(output_scope.claim(wish(port.name, "ref_", "out_"), port.name), port) for port in op.outputs]
-
-    slots = [Slot(scope.claim(inputs[port.name], port.name), Role.INPUT, port, i) for i, port in enumerate(op.inputs)]
+    fields = [Field(claim(output_scope, port.name, "ref_", "out_"), port) for port in op.outputs]
+    slots = [Slot(claim(scope, port.name, "", ""), Role.INPUT, port, i) for i, port in enumerate(op.inputs)]
     for name, port in fields:
         if port.kind is PortKind.DYNAMIC:
             slots.append(Slot(scope.claim(f"{name}_num"), Role.OUTPUT_COUNT, port, len(slots)))
     for graph in op.subgraphs:
-        name = scope.claim(wish(graph.name, "subgraph_", "subgraph_"), graph.name)
-        slots.append(Slot(name, Role.SUBGRAPH, graph, len(slots)))
+        slots.append(Slot(claim(scope, graph.name, "subgraph_", "subgraph_"), Role.SUBGRAPH, graph, len(slots)))
     optional = []
     for index, attr in enumerate(op.attrs, len(slots)):
-        slot = Slot(scope.claim(wish(attr.name, "attr_", "attr_"), attr.name), Role.ATTR, attr, index)
+        slot = Slot(claim(scope, attr.name, "attr_", "attr_"), Role.ATTR, attr, index)
         if attr.required:
             slots.append(slot)
         else:

@@ -14,6 +14,7 @@ from gen_esb.readers.cpp.values import (
     INT64,
     UINT32,
     UINT64,
+    EvaluationError,
     Number,
     NumberType,
     Value,
@@ -104,3 +105,15 @@ def built_in_name(name: str) -> str:
     """The name without its scope, if that is GE's or the standard library's."""
     *scopes, bare = name.split("::")
     return bare if _BUILT_IN_SCOPES.issuperset(scopes) else name
+
+
+class BuiltInNames:
+    """The names of an expression that stands in no program."""
+
+    def value(self, name: str, depth: int) -> Value:
+        if built_in_name(name) not in CONSTANTS:
+            raise EvaluationError(f"{name[:80]} is not a constant")
+        return CONSTANTS[built_in_name(name)]
+
+    def type(self, name: str, depth: int) -> None:
+        return None

@@ -7,24 +7,24 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from gen_esb.diagnostics import InputError
-from gen_esb.readers.cpp.builtins import CONSTANTS, built_in_name
+from gen_esb.readers.cpp.builtins import CONSTANTS, BuiltInNames, built_in_name
 from gen_esb.readers.cpp.expressions import Type, as_declared, evaluate, parse_type, tokenize
 from gen_esb.readers.cpp.scopes import Alias, Entity, Scope, Scopes, Variable
 from gen_esb.readers.cpp.unit import Unit
 from gen_esb.readers.cpp.values import (
     INT32,
-    EmptyTensor,
     EvaluationError,
     Number,
     UnsupportedValueError,
     Value,
     apply_binary,
     as_number,
-    to_attr_value,
+    to_default,
 )
 from gen_esb.readers.definition import UnsupportedError
 from gen_esb.schema.model import AttrType, AttrValue
 
+_LITERALS = re.compile(r'(?:[-\s{},."\0]|\d\w*\b|true\b|false\b)*')
 _QUALIFIERS = ("static", "inline", "extern", "const", "constexpr", "volatile", "*", "&")
 
 
@@ -32,9 +32,7 @@ class Constants:
     def __init__(self, unit: Unit) -> None:
         self.unit = unit
         self._values: dict[Variable, tuple[Value, int]] = {}  # With what each cost.
-        self._defaults: dict[tuple[str, AttrType], AttrValue | None] = {}  # Those that mean the same everywhere.
         self._may_be_declared = lru_cache(maxsize=None)(self._looks_declared)
-        self._lookups = 0
 
     @cached_property
     def scopes(self) -> Scopes:
@@ -45,21 +43,15 @@ class Constants:
         return evaluate(tokenize(self.unit.unmasked(start, end)), _Place(self, start), depth)
 
     def default(self, start: int, end: int, name: str, attr_type: AttrType) -> AttrValue | None:
-        key, lookups = (self.unit.text[start:end], attr_type), self._lookups
-        if key in self._defaults:
-            return self._defaults[key]
         try:
-            value = self.value(start, end)
-            is_empty_tensor = attr_type is AttrType.TENSOR and (isinstance(value, EmptyTensor) or value == ())
-            default = None if is_empty_tensor else to_attr_value(value, attr_type)
+            if end - start <= 200 and _LITERALS.fullmatch(self.unit.code, start, end):
+                return _literal_default(self.unit.unmasked(start, end), attr_type.value)
+            return to_default(self.value(start, end), attr_type)
         except EvaluationError as error:
             self.unit.require_certain(start, end)
             kind = UnsupportedError if isinstance(error, UnsupportedValueError) else InputError
             offset = end - len(self.unit.code[start:end].lstrip())
             raise self.unit.error(f"cannot evaluate the default of {name}: {error}", offset, kind) from None
-        if lookups == self._lookups:
-            self._defaults[key] = default
-        return default
 
     def named_value(self, name: str, offset: int, depth: int) -> Value:
         built_in = CONSTANTS.get(built_in_name(name))
@@ -88,7 +80,6 @@ class Constants:
         return None
 
     def _find(self, name: str, offset: int) -> list[Entity]:
-        self._lookups += 1
         # REG_OP's text is compiled inside the namespace `op`, which its macro opens.
         inner = self.scopes.at(offset).is_namespace and "op" in self.scopes.at(offset).names
         return (inner and self.scopes.find(f"op::{name}", offset)) or self.scopes.find(name, offset)
@@ -140,6 +131,11 @@ class _Place:
 
     def type(self, name: str, depth: int) -> Type | None:
         return self.constants.named_type(name, self.offset, depth)
+
+
+@lru_cache(maxsize=4096)  # The same few make up most defaults.
+def _literal_default(text: str, attr_type: str) -> AttrValue | None:
+    return to_default(evaluate(tokenize(text), BuiltInNames()), AttrType(attr_type))
 
 
 def _type_tokens(spelling: str) -> list[str]:

@@ -26,16 +26,20 @@ _NOT_CODE = re.compile(
 )
 _DIRECTIVE = re.compile(r"\n[^\S\n]*#[^\S\n]*(\w*)([^\n]*)")
 _ONLY_WORDS = "".join([chr(code) if WORD.match(chr(code)) else " " for code in range(128)])
-_NOT_PARENTHESES = "[^()]*"
-_BALANCED = re.compile(
-    rf"{_NOT_PARENTHESES}(?:\(" * MAX_NESTING + _NOT_PARENTHESES + rf"\){_NOT_PARENTHESES})*" * MAX_NESTING
-)
+_PARENTHESIS = re.compile(r"[()]")
+_SHALLOW = re.compile(r"[^()]*(?:\([^()]*(?:\([^()]*\)[^()]*)*\)[^()]*)*\)")
 
 
 def closing_parenthesis(code: str, start: int, end: int) -> int | None:
     """Where the parenthesis that opens just before `start` closes, if it does. Braces need not balance."""
-    match = _BALANCED.match(code, start, end)
-    return match.end() if match and code.startswith(")", match.end(), end) else None
+    if match := _SHALLOW.match(code, start, end):
+        return match.end() - 1
+    depth = 0
+    for parenthesis in _PARENTHESIS.finditer(code, start, end):
+        depth += 1 if parenthesis[0] == "(" else -1
+        if not 0 <= depth <= MAX_NESTING:
+            return parenthesis.start() if depth < 0 else None
+    return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +55,11 @@ class Source:
 
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
+        self._name = str(path)
         self.folder = str(path.parent)
         self._words: dict[int, frozenset[str]] = {}
         self._saved_text = text
+        self._last_place = 0, 1
         pieces = _SPLICE.split(text)
         self._splices = list(accumulate(map(len, pieces[:-1])))
         self.text = "".join(pieces)
@@ -92,15 +98,14 @@ class Source:
     def _lines(self) -> list[str]:
         return self._saved_text.split("\n")
 
-    @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *accumulate([len(line) + 1 for line in self.text.split("\n")])]
-
     def location(self, offset: int) -> Location:
-        line = bisect_right(self._line_starts, offset)
+        # Places are mostly asked for in order, so lines are counted from the last one.
+        known, line = self._last_place
+        line += self.text.count("\n", known, offset) - self.text.count("\n", offset, known)
+        self._last_place = offset, line
         splices = bisect_right(self._splices, offset)
-        line_start = max(self._line_starts[line - 1], self._splices[splices - 1] if splices else 0)
-        return Location(str(self.path), line + splices, offset - line_start + 1)
+        line_start = max(self.text.rfind("\n", 0, offset) + 1, self._splices[splices - 1] if splices else 0)
+        return Location(self._name, line + splices, offset - line_start + 1)
 
     def error(self, cause: str, offset: int, kind: type[InputError] = InputError) -> InputError:
         location = self.location(offset)

@@ -224,6 +224,12 @@ def to_attr_value(value: Value, attr_type: AttrType) -> AttrValue:
     raise EvaluationError(f"expected {attr_type.value}, found {_kind_of(value)}")
 
 
+def to_default(value: Value, attr_type: AttrType) -> AttrValue | None:
+    """As `to_attr_value`, with None for the empty tensor."""
+    is_empty_tensor = attr_type is AttrType.TENSOR and (isinstance(value, EmptyTensor) or value == ())
+    return None if is_empty_tensor else to_attr_value(value, attr_type)
+
+
 def _kind_of(value: Value) -> str:
     if isinstance(value, Number):
         return f"the number {value.value}"

@@ -16,6 +16,7 @@ from gen_esb.resources import share_dir
 from gen_esb.schema.model import Operator
 from gen_esb.schema.rules import program, syntax
 from gen_esb.schema.rules.terms import FUNCTIONS, MAX_DEPTH, Function, RuleError, Term
+from gen_esb.two_cores import both
 
 _DEFINITION = re.compile(r"^(?:(?P<rule>@rule\b(?:\((?P<operators>[^)]*)\))?.*\n)?def (?P<def>\w+)|(\w+) =)", re.M)
 _WORD = re.compile(r"#.*|(\w+)")
@@ -176,9 +177,9 @@ class Rules:
             return None if misfit(rule, operator) else rule
         return None
 
-    def attach(self, operator: Operator) -> Operator:
-        rule = self.rule_of(operator)
-        return replace(operator, rule=_encoded(rule)) if rule else operator
+    def encoded(self, operators: Iterable[Operator]) -> dict[str, str]:
+        """The value of `Operator.rule`, for each that has one."""
+        return {operator.name: _encoded(rule) for operator in operators if (rule := self.rule_of(operator))}
 
     def check_names(self, known: Collection[str]) -> None:
         """Refuses a rule for an operator that is not `known`, unless a file beside it mentions that name."""
@@ -197,7 +198,12 @@ def with_rules(operators: Mapping[str, Operator], known: Collection[str]) -> tup
     """The operators with their rules, and the `.rules` files beside them."""
     rules = Rules(_folders(operators.values()))
     rules.check_names(known)
-    return {name: rules.attach(operator) for name, operator in operators.items()}, rules.paths
+    listed, half = list(operators.values()), len(operators) // 2
+    first, second = both(
+        lambda: rules.encoded(listed[:half]), lambda: rules.encoded(listed[half:]), worthwhile=half >= 400
+    )
+    attached = {name: replace(operators[name], rule=rule) for name, rule in (first | second).items()}
+    return {**operators, **attached}, rules.paths
 
 
 def rule_of(operator: Operator) -> Function | None:
