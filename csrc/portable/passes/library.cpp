@@ -5,6 +5,7 @@
 #include "ge/fusion/pass/decompose_pass.h"
 #include "ge/fusion/pass/pattern_fusion_pass.h"
 #include "io/air/air.h"
+#include "io/load.h"
 #include "passes/access.h"
 #include "platform/platform_info.h"
 #include "rewrite/journal.h"
@@ -79,7 +80,7 @@ ge::CustomPassContext ContextFor(const Registration &pass, const char *const *op
   context.SetPassName(pass.name.c_str());
   for (; *options != nullptr; options += 2) PassAccess::SetOption(context, options[0], options[1]);
   ge::AscendString soc;
-  context.GetOptionValue("ge.socVersion", soc);
+  context.GetOptionValue(ge::configure_option::SOC_VERSION, soc);
   fe::OptionalInfo target;
   target.soc_version = soc.GetString();
   fe::PlatformInfoManager::Instance().SetOptionalCompilationInfo(target);
@@ -130,11 +131,14 @@ void SendFailureOf(const EsgenPassRequest &request, Action action) {
 }
 
 void Serve(const EsgenPassRequest &request) {
-  const std::shared_ptr<Graph> graph = LoadAir(request.path);
+  const std::shared_ptr<Graph> graph = LoadGraph(request.path);
   const BorrowedOps borrowed(*graph, request);
   rewrite::Journal journal;
   journal.limit = request.limit;
-  SendFailureOf(request, [&] { Apply(Registrations().at(request.index), *graph, request.options); });
+  SendFailureOf(request, [&] {
+    Apply(Registrations().at(request.index), *graph, request.options);
+    journal.CheckNewNodes();
+  });
   SaveAir(*graph, request.path);
   Send(request, {"saved", "", {}, {}, ""});
   for (const rewrite::Entry &entry : journal.entries) Send(request, entry);

@@ -1,5 +1,7 @@
 #include "rewrite/journal.h"
 
+#include "infer/inference.h"
+
 namespace esgen::rewrite {
 namespace {
 
@@ -21,6 +23,16 @@ Journal::~Journal() { current_journal = outer_; }
 
 Journal *Journal::Current() { return current_journal; }
 
+void Journal::CheckNewNodes() {
+  for (const std::shared_ptr<Node> &node : new_nodes_) {
+    if (node->removed) continue;
+    for (infer::Problem &problem : infer::ProblemsOf(*node)) {
+      if (problem.is_error)
+        entries.push_back({kind::kError, node->graph->name, {node->name}, {}, std::move(problem.message)});
+    }
+  }
+}
+
 int64_t NextNameNumber() { return (current_journal ? current_journal->name_count_ : name_count_outside_journals)++; }
 
 bool IsAtLimit() { return current_journal != nullptr && current_journal->replacements >= current_journal->limit; }
@@ -28,6 +40,7 @@ bool IsAtLimit() { return current_journal != nullptr && current_journal->replace
 void RecordReplacement(const Graph &graph, const std::vector<Node *> &nodes, const std::vector<Node *> &new_nodes) {
   if (current_journal == nullptr) return;
   ++current_journal->replacements;
+  for (Node *node : new_nodes) current_journal->new_nodes_.emplace_back(node->graph->shared_from_this(), node);
   current_journal->entries.push_back({kind::kReplaced, graph.name, NamesOf(nodes), NamesOf(new_nodes), ""});
 }
 

@@ -10,10 +10,11 @@
 
 namespace esgen::rewrite {
 
-// The kinds of entry. All but the first two are reasons for leaving a candidate alone; Python shows them as they are.
+// The kinds of entry. All but the first three are reasons for leaving a candidate alone; Python shows them as they are.
 namespace kind {
 constexpr char kReplaced[] = "replaced";
 constexpr char kWarning[] = "warning";
+constexpr char kError[] = "error";
 constexpr char kType[] = "type";
 constexpr char kAttribute[] = "attribute";
 constexpr char kConstant[] = "constant";
@@ -44,13 +45,18 @@ class Journal {
   // Null if this thread has none.
   static Journal *Current();
 
+  // Adds an error for each certain fault of the new nodes that are still there.
+  void CheckNewNodes();
+
   std::vector<Entry> entries;
   size_t replacements = 0;
   size_t limit = SIZE_MAX;  // Pattern and decompose passes stop at this many replacements.
 
  private:
   friend int64_t NextNameNumber();
+  friend void RecordReplacement(const Graph &, const std::vector<Node *> &, const std::vector<Node *> &);
 
+  std::vector<std::shared_ptr<Node>> new_nodes_;  // Each keeps its graph alive.
   Journal *outer_;
   int64_t name_count_ = 0;
 };

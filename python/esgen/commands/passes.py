@@ -19,6 +19,7 @@ from esgen.ge import modules as ge_modules
 from esgen.graph.graph import Graph
 from esgen.testing import ResultCheck
 from gen_esb.diagnostics import InputError, Location, describe, warn_on_stderr
+from gen_esb.output import check_named
 from gen_esb.selection import select
 
 _REFUSED = 3  # 1 is bad input and 2 a bad command line.
@@ -48,6 +49,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.output:
+        check_named(args.output, [Path(args.graph), *args.sources])
     operators = select(_protos.read_catalog(args), strict=False, warn=warn_on_stderr)[0] if args.protos else ()
     ge_modules.install("cpu", operators)
     warnings.simplefilter("ignore", passes.PassWarning)  # The report has them.

@@ -38,10 +38,11 @@ _MODULES = {
     "ge.passes": "DecomposePass FuseCheckResult FusionBasePass MatchResult NodeIo PassContext PassStage Pattern "
     "PatternFusionPass PatternMatcherConfig PatternMatcherConfigBuilder SubgraphBoundary SubgraphInput SubgraphOutput "
     "SubgraphRewriter can_fuse clear_registered_passes create_pattern create_replacement "
-    "get_registered_pass_by_descriptor_key get_registered_pass_dicts get_registered_passes pattern "
+    "get_registered_pass_by_descriptor_key get_registered_pass_dicts get_registered_passes infer_shape pattern "
     "register_decompose_pass register_fusion_pass report_fuse",
     "ge.passes.base": "DecomposePass FusionBasePass MatchResult PassContext PassStage PatternFusionPass "
-    "PatternMatcherConfig PatternMatcherConfigBuilder SubgraphBoundary SubgraphInput SubgraphOutput SubgraphRewriter",
+    "PatternMatcherConfig PatternMatcherConfigBuilder SubgraphBoundary SubgraphInput SubgraphOutput SubgraphRewriter "
+    "infer_shape",
     "ge.passes.fuse_inspector": "FuseCheckResult can_fuse report_fuse",
     "ge.passes.pattern": "NodeIo Pattern PatternInputs create_pattern pattern",
     "ge.passes.registry": "PassDescriptor clear_registered_passes get_registered_pass_by_descriptor_key "

@@ -31,6 +31,7 @@ from esgen.passes.rewriter import (
     SubgraphOutput,
     SubgraphRewriter,
     can_fuse,
+    infer_shape,
     report_fuse,
 )
 from esgen.passes.runner import PassLike, run
@@ -68,6 +69,7 @@ __all__ = [
     "get_registered_pass_by_descriptor_key",
     "get_registered_pass_dicts",
     "get_registered_passes",
+    "infer_shape",
     "load_library",
     "pattern",
     "register_decompose_pass",

@@ -67,7 +67,7 @@ class PassReport:
             elif kind == "warning":
                 self.warnings.append(text)
             elif kind == "error":
-                self.errors.append(text)
+                self.errors.append(f"{nodes[0]}: {text}")
             else:
                 self.skipped.append(Skip(self.name, graph, nodes, kind, text))
         self.warnings = list(dict.fromkeys(self.warnings))
@@ -123,7 +123,7 @@ class PassError(GraphError):
 
 
 class PassWarning(UserWarning):
-    """GE would do otherwise on this graph, or would pass over a mistake in silence."""
+    """A new node is wrong, GE would do otherwise on this graph, or it would pass over a mistake in silence."""
 
 
 def _first(lines: list[str], count: int) -> list[str]:

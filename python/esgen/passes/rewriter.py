@@ -10,6 +10,7 @@ from esgen._core import rewrite
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Endpoint, Graph, Node
 from esgen.passes.context import FAILED, SUCCESS, PassContext
+from esgen.passes.patterns import MatchResult
 
 _End = TypeVar("_End")
 
@@ -94,6 +95,18 @@ def can_fuse(nodes: Iterable[Node]) -> FuseCheckResult:
 def report_fuse(nodes_before: Iterable[Node], nodes_after: Iterable[Node], context: PassContext) -> None:
     """Records a replacement that was made edge by edge. Call it before the old nodes are removed."""
     rewrite.report_fusion(list(nodes_before), list(nodes_after), context.get_pass_name())
+
+
+def infer_shape(replacement: Graph, source: MatchResult | Node | SubgraphBoundary) -> None:
+    """Gives the replacement's inputs the shapes, types and formats of those of `source`, and infers the rest."""
+    if isinstance(source, MatchResult):
+        rewrite.infer_for_match(replacement, source.native)
+    elif isinstance(source, Node):
+        rewrite.infer_for_node(replacement, source)
+    elif isinstance(source, SubgraphBoundary):
+        rewrite.infer_for_slots(replacement, _in_order(source._inputs, "input"))
+    else:
+        raise TypeError(f"source must be a MatchResult, a Node or a SubgraphBoundary, not {type(source).__name__}")
 
 
 def _source(node: Node, slot: int) -> Endpoint | None:

@@ -46,7 +46,7 @@ def run(graph: Graph, *passes: PassLike, options: Mapping[str, str] | None = Non
         if remaining <= 0:
             break
         if step.stage is not PassStage.BEFORE_INFER_SHAPE and not inferred:
-            rewrite.write_defaults(graph)
+            _infer(graph, report)
             inferred = True
         outcome = PassReport(step.name, step.stage)
         report.passes.append(outcome)
@@ -59,9 +59,16 @@ def run(graph: Graph, *passes: PassLike, options: Mapping[str, str] | None = Non
         finally:
             outcome.add(entries)
         remaining -= len(outcome.replaced)
-        for text in outcome.warnings[:_WARNINGS_RAISED]:
+        for text in (outcome.errors + outcome.warnings)[:_WARNINGS_RAISED]:
             warnings.warn(f"{step.name}: {text}", PassWarning, stacklevel=2)
     return report
+
+
+def _infer(graph: Graph, report: Report) -> None:
+    try:
+        rewrite.infer_as_compiler(graph)
+    except GraphError as error:
+        raise PassError(f"inference failed, as GE's would before the later passes: {error}", report) from error
 
 
 def _schedule(passes: Iterable[PassLike]) -> list[_Step]:

@@ -10,6 +10,8 @@
 namespace ge {
 inline namespace portable {
 
+class Operator;
+
 // A handle to a graph; copies share it. A change, save or load that fails prints its cause to stderr.
 class ESGEN_API Graph {
  public:
@@ -29,6 +31,7 @@ class ESGEN_API Graph {
   std::vector<GNode> GetDirectNode() const;
   std::vector<GNode> GetAllNodes() const;
   GNodePtr FindNodeByName(const AscendString &name) const;
+  GNode AddNodeByOp(const Operator &op);  // In ESGen::passes.
   // With `contain_subgraph`, the node may also be one of a subgraph.
   graphStatus RemoveNode(GNode &node, bool contain_subgraph = false);
   // Pairs of a node and one of its outputs. A built graph gets a new NetOutput node.

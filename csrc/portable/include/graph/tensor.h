@@ -56,10 +56,14 @@ class ESGEN_API TensorDesc {
   void SetPlacement(Placement placement);
   graphStatus GetName(AscendString &name) const;
   void SetName(const char_t *name);
+  // A note on this object alone, which a graph does not keep.
+  int64_t GetRealDimCnt() const { return real_dim_count_; }
+  void SetRealDimCnt(int64_t count) { real_dim_count_ = count; }
 
  private:
   friend esgen::Access;
   std::shared_ptr<const esgen::TensorDesc> desc_;
+  int64_t real_dim_count_ = 0;
 };
 
 // Copies share one tensor, as in GE. A graph keeps the value that the tensor had when it was stored.

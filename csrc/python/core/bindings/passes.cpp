@@ -7,6 +7,7 @@
 #include "rewrite/driver.h"
 #include "rewrite/journal.h"
 #include "rewrite/replace.h"
+#include "rewrite/shapes.h"
 #include "rewrite/tree.h"
 
 namespace esgen::python {
@@ -73,6 +74,7 @@ void KeepJournal(const py::function &action, size_t limit, py::list entries) {
   };
   try {
     action();
+    journal.CheckNewNodes();
   } catch (const py::error_already_set &) {
     hand_over();
     throw;
@@ -115,12 +117,27 @@ void BindDrivers(py::module_ &module) {
   });
 }
 
+void BindShapes(py::module_ &module) {
+  module.def("infer_as_compiler", [](py::handle graph) { rewrite::InferAsCompiler(PassGraph(graph)); });
+  module.def("infer_for_match", [](py::handle replacement, const Match &match) {
+    rewrite::InferFromTensors(PassGraph(replacement, "a replacement"), match.ToRegion().inputs);
+  });
+  module.def("infer_for_node", [](py::handle replacement, py::handle node) {
+    Graph &graph = PassGraph(replacement, "a replacement");
+    rewrite::InferFromTensors(graph, rewrite::EncloseNode(PassNode(node), graph).inputs);
+  });
+  module.def("infer_for_slots", [](py::handle replacement, const std::vector<NodeSlot> &slots) {
+    rewrite::InferFromTensors(PassGraph(replacement, "a replacement"), SourcesOf(slots));
+  });
+}
+
 }  // namespace
 
 void BindPasses(py::module_ &parent) {
   py::module_ module = parent.def_submodule("rewrite");
   BindMatch(module);
   BindDrivers(module);
+  BindShapes(module);
   module.def("replace", [](const std::vector<NodeSlot> &inputs, const std::vector<NodeSlot> &outputs,
                            py::handle replacement, const std::optional<std::string> &pass_name) {
     ReplaceChecked(rewrite::Enclose(SourcesOf(inputs), OutputsAt(outputs)), PassGraph(replacement, "a replacement"),
@@ -131,9 +148,6 @@ void BindPasses(py::module_ &parent) {
     rewrite::ReportFusion(PassNodes(old_nodes), PassNodes(new_nodes), pass_name);
   });
   module.def("warn", [](py::handle graph, const std::string &text) { rewrite::Warn(PassGraph(graph), {text}); });
-  module.def("write_defaults", [](py::handle graph) {
-    for (Node *node : PassGraph(graph).AllNodes()) rewrite::WriteDefaults(*node);
-  });
   module.def("assign", [](py::handle graph, py::handle from) { Assign(PassGraph(graph), PassGraph(from)); });
   module.attr("FIND_OP") = reinterpret_cast<uintptr_t>(&EsgenFindOp);
 }

@@ -1,12 +1,25 @@
 #ifndef ESGEN_REGISTER_REGISTER_CUSTOM_PASS_H_
 #define ESGEN_REGISTER_REGISTER_CUSTOM_PASS_H_
 
+// Passes count on CANN's headers to bring these.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <cstring>
 #include <functional>
+#include <iostream>
+#include <limits>
+#include <list>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
+#include "ge/ge_api_types.h"
 #include "graph/graph.h"
 
 namespace esgen {

@@ -1,0 +1,22 @@
+#ifndef ESGEN_GE_FUSION_INFER_SHAPE_UTIL_H_
+#define ESGEN_GE_FUSION_INFER_SHAPE_UTIL_H_
+
+#include "ge/fusion/match_result.h"
+
+namespace ge {
+inline namespace portable {
+namespace fusion {
+
+// Gives a replacement's inputs the shapes, types and formats of what it is to replace, and infers the rest.
+class ESGEN_API InferShapeUtil {
+ public:
+  static Status InferShape(const Graph &replacement, const SubgraphBoundary &boundary);
+  static Status InferShape(const Graph &replacement, const MatchResult &match);
+  static Status InferShape(const Graph &replacement, const GNode &node);
+};
+
+}  // namespace fusion
+}  // namespace portable
+}  // namespace ge
+
+#endif
