@@ -13,10 +13,12 @@ from pathlib import Path
 
 import pytest
 
+import gen_esb
 from support import ROOT
 
 CSRC = ROOT / "csrc"
 INCLUDES = [f"-I{CSRC / 'common'}", f"-I{CSRC / 'portable/include'}"]
+PASS_HEADERS = CSRC / "portable/passes/include"
 WARNINGS = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g1"]
 
@@ -67,10 +69,10 @@ def _one_unit_per_folder(root, scratch):
 
 @functools.cache
 def runtime_library(sanitize=False):
-    """The runtime as a shared library, built once for each state of its sources."""
+    """The runtime and ESGen::passes as a shared library, built once for each state of its sources."""
     files = sorted(path for folder in ("common", "portable") for path in (CSRC / folder).rglob("*") if path.is_file())
-    files = [path for path in files if not path.is_relative_to(CSRC / "portable/passes")]
-    flags = ["-fPIC", "-fvisibility=hidden", *(SANITIZERS if sanitize else [])]
+    version = f'-DESGEN_PASSES_VERSION="{gen_esb.__version__}"'
+    flags = ["-fPIC", "-fvisibility=hidden", version, *(SANITIZERS if sanitize else [])]
     digest = hashlib.sha256(b"".join([*map(str.encode, flags), *map(Path.read_bytes, files)])).hexdigest()
     folder = Path(tempfile.gettempdir(), f"esgen-tests-{os.getuid()}", digest[:16])
     folder.mkdir(parents=True, exist_ok=True)
@@ -80,7 +82,7 @@ def runtime_library(sanitize=False):
         if not library.exists():
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
                 sources = _one_unit_per_folder(CSRC / "portable", Path(scratch))
-                objects = compile_objects(sources, scratch, includes=[CSRC / "portable"], flags=flags)
+                objects = compile_objects(sources, scratch, includes=[CSRC / "portable", PASS_HEADERS], flags=flags)
                 run("g++", "-shared", *flags, *objects, "-o", Path(scratch, library.name))
                 Path(scratch, library.name).rename(library)
     return library
