@@ -135,7 +135,7 @@ def test_nesting_has_a_limit():
     ("build", "message"),
     [
         (lambda x: if_(x, [x], lambda x: x, ops.IsNan), r"'If_0'.*float32\[2, 3\] where another gives bool\[2, 3\]"),
-        (lambda x: if_(x, [x], lambda x: x, ops.LogicalNot), r"'LogicalNot_0' \(LogicalNot\) of graph 'else'"),
+        (lambda x: if_(x, [x], lambda x: x, lambda x: ops.MatMul(x, x)), r"'MatMul_0' \(MatMul\) of graph 'else'"),
         (lambda x: while_([x], ops.IsNan, ops.Neg), r"'While_0'.*always holds"),
         (lambda x: while_([x], ops.Size, ops.IsNan), r"'While_0'.*changes value 0 from float32\[2, 3\] to bool"),
         (lambda x: ops.Assign(x, x), r"'Assign_0'.*must be a variable"),
@@ -145,7 +145,7 @@ def test_nesting_has_a_limit():
 )
 def test_errors_name_the_node(build, message):
     with pytest.raises(NodeError, match=message):
-        run(build, X)
+        Session(device="cpu").run(*graph_of(build, X, check=False))
 
 
 def test_a_failure_inside_a_loop_names_the_inner_node():

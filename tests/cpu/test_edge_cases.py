@@ -5,6 +5,7 @@ import pytest
 
 from esgen import ops
 from esgen.graph.arrays import data_type_of
+from esgen.onnx import NodeError
 from support.cpu import BF16, Draw, Fixed, assert_close, check, ints, run
 
 MOST, LEAST = 2**63 - 1, -(2**63)
@@ -103,6 +104,7 @@ def assign_twice(x):
     ("build", "good", "bad"),
     [
         (assign_twice, 3, 5),
+        (lambda x: ops.AddN([x, x.get_owner_builder().create_const(np.ones(3, "f4"))], N=2), 3, 1),
         (lambda x: ops.LayerNormV4(x, [7]).y, 7, 3),
         (lambda x: ops.Select(np.ones(3, bool), x, np.ones(3, "f4")), 3, 1),
         (lambda x: ops.BiasAdd(np.ones((2, 3), "f4"), x), 3, 1),
@@ -114,7 +116,7 @@ def test_a_size_that_depends_on_data_is_checked_like_any_other(build, good, bad)
         return run(lambda n: build(ops.Fill(n, np.float32(1))), size)
 
     assert_close(with_size(np.array([good])), with_size(ints([good])))
-    with pytest.raises(Exception, match=f"float32\\[{bad}\\]"):
+    with pytest.raises(NodeError, match=f"float32\\[{bad}\\]"):
         with_size(np.array([bad]))
 
 

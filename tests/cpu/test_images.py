@@ -143,7 +143,6 @@ CASES = [
         ("AdaptiveAvgPool2d", [X], {"output_size": size}, F.adaptive_avg_pool2d(t(X), size))
         for size in ([1, 1], [4, 11])
     ),
-    ("AdaptiveAvgPool2d", [NHWC], {"output_size": [4, 3]}, F.adaptive_avg_pool2d(t(X), [4, 3]).permute(0, 2, 3, 1)),
     (outputs("AdaptiveMaxPool2d", 0), [X], {"output_size": [4, 3]}, F.adaptive_max_pool2d(t(X), [4, 3])),
     ("ResizeNearestNeighborV2", [NHWC, [9, 5]], {}, resized("nearest").permute(0, 2, 3, 1)),
     ("ResizeNearestNeighborV2", [NCHW, [9, 5]], {"half_pixel_centers": True}, resized("nearest-exact")),

@@ -63,7 +63,7 @@ def test_outputs_are_separate_arrays():
         (lambda s: s.run(1, [X.T, 1]), NodeError, r"'x'.*float32\[3, 2\] does not fit"),
         (lambda s: s.run(1, [X, np.array("a")]), NodeError, "'y'.*not covered"),
         (lambda s: s.run(1, [Tensor(X, format=Format.FORMAT_C1HWNCoC0), 1]), NodeError, "'x'.*C1HWNCoC0"),
-        (lambda s: s.run(1, [X, [1, 2]]), NodeError, r"'Sub_1'.*float32\[2, 3\], float32\[2\]"),
+        (lambda s: s.run(1, [X, [1, 2]]), NodeError, r"'Sub_1'.*x1: float32\[2, 3\], x2: float32\[2\]"),
         (lambda s: s.run(1, [np.ma.masked_less(X, 0), 1]), (TypeError, ValueError), "input 'x'.*mask"),
         (lambda s: s.run(1, [X, None]), TypeError, "input 'y'"),
         (lambda s: s.run(1, [X]), ValueError, r"\['x', 'y'\], but the list has 1"),

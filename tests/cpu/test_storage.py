@@ -53,7 +53,7 @@ def test_operators_see_what_blocks_hold():
     x, weight = Draw("x").tensor([3, 20]), Draw("weight").tensor([20, 5])
     check(lambda x, w: ops.MatMul(x, trans(w, "ND", "FRACTAL_NZ")), [x, weight], x @ weight, slack=1e-5)
 
-    graph, feeds = graph_of(ops.MatMul, x, Fixed(tiles(weight)))
+    graph, feeds = graph_of(ops.MatMul, x, Fixed(tiles(weight)), check=False)
     for node, plain in zip(graph.nodes[1:3], [weight, x @ weight], strict=True):
         desc = TensorDesc(tiles(plain).shape, Format.FORMAT_FRACTAL_NZ, DataType.DT_FLOAT)
         node.update_output_desc(0, desc.set_origin_format(Format.FORMAT_ND).set_origin_shape(plain.shape))

@@ -77,9 +77,9 @@ def exact(array):
     return array.astype("f8") if array.dtype in FLOATS else array
 
 
-def graph_of(build, *arguments, shapes=True):
+def graph_of(build, *arguments, shapes=True, check=True):
     """The graph of `build(*arguments)`, and its inputs: each array among the arguments, or in a list, becomes one."""
-    builder, feeds = GraphBuilder("test"), []
+    builder, feeds = GraphBuilder("test", check=check), []
 
     def operand(argument):
         if isinstance(argument, Fixed):
@@ -92,7 +92,7 @@ def graph_of(build, *arguments, shapes=True):
         feeds.append(array)
         return builder.create_input(
             len(feeds) - 1,
-            data_type=data_type_of(array.dtype),
+            data_type=data_type_of(array.dtype) if shapes else None,
             format=Format[f"FORMAT_{layout}"],
             shape=list(array.shape) if shapes else None,
         )

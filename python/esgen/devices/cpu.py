@@ -73,8 +73,10 @@ class _LoadedGraph:
         self.runner = Runner(plan := plan_graph(graph))
         self.view = lru_cache(_KEPT_VIEWS)(partial(_view, graph))
         declared = [step.form.declared for step in plan.inputs]
-        if not plan.variables and all(kind.shape and None not in kind.shape for kind in declared):
-            self.runner.prepare(declared)
+        if not plan.variables and all(
+            dtype is not None and shape is not None and None not in shape for dtype, shape in declared
+        ):
+            self.runner.prepare([each.filled() for each in declared])
 
 
 def _view(graph: Graph, outputs: tuple[str, ...] | None, stop_at: str | None) -> Runner:

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from esgen.devices.stages import Datum, Key, Stage, read_only
-from esgen.graph.enums import Format
+from esgen.devices.stages import NOTHING, Datum, Key, Stage, read_only
 from esgen.onnx.composition import DEEPEST_COMPOSITE, composed
-from esgen.onnx.convert import first_set, not_covered
+from esgen.onnx.convert import not_covered
 from esgen.onnx.plan import Plan, Source, Step
-from esgen.onnx.values import COVERED, NodeError, TensorType, layout_of, located
+from esgen.onnx.rules import Ruling, first_set
+from esgen.onnx.values import BLOCK_RANK, COVERED, TILINGS, NodeError, TensorType, located
 from esgen.onnx.variables import Declaration, unassigned
 
 Watch = Callable[[Source, NDArray[Any]], None]
@@ -96,31 +96,35 @@ class Runner:
                     self._watch(source, content)
 
     def _run_step(self, step: Step, data: Store, variables: Store) -> dict[Key, Datum]:
-        assert step.form.meaning
-        operands = step.arranged([source and read_only(_array(source, data, reader=step)) for source in step.sources])
+        arrays = [source and read_only(_array(source, data, reader=step)) for source in step.sources]
+        given = [NOTHING if source is None else data[source] for source in step.sources]
+        ruling = Ruling(step, [(array, datum.format) for array, datum in zip(arrays, given, strict=True)])
+        each = zip(arrays, ruling.input_formats, given, strict=True)
         slots = [
-            Datum(_array(source, data), first_set(format, data[source].format), data[source].constant)
-            for format, source in zip(step.form.input_formats, step.sources, strict=False)
-            if source
+            Datum(array, first_set(format, datum.format), datum.constant)
+            for array, format, datum in each
+            if array is not None
         ]
+        operands = step.arranged(arrays)
         try:
-            if step.form.meaning.kind == "reference":
-                returned = step.outputs_in(step.form.meaning.function(*operands, **step.call.attrs))
-                outputs = [None if output is None else _owned(output) for output in returned]
-            elif step.form.meaning.kind == "composite":
-                outputs = step.outputs_in(self._composite(step, operands, slots, variables))
-            else:
-                outputs = step.outputs_in(self._control(step, slots, variables))
+            outputs = step.outputs_in(self._apply(step, operands, slots, variables))
+            return {(step, at): Datum(output, ruling.format_of(at, output)) for at, output in enumerate(outputs)}
         except NodeError:
             raise
         except Exception as error:
             raise NodeError.among(step.origin, error, operands) from error
-        inherited = Format.FORMAT_ND if step.call.subgraphs else first_set(*(slot.format for slot in slots))
-        rank = len(layout_of(inherited) or "")
-        return {
-            source: Datum(output, first_set(format, inherited) if getattr(output, "ndim", None) == rank else format)
-            for source, output, format in zip(step.results, outputs, step.form.output_formats, strict=True)
-        }
+
+    def _apply(self, step: Step, operands: list[Any], slots: list[Datum], variables: Store) -> list[Any]:
+        meaning = step.form.meaning
+        assert meaning
+        if meaning.kind == "composite":
+            return self._composite(step, operands, slots, variables)
+        if meaning.kind == "lowering":
+            return self._control(step, slots, variables)
+        if any(slot.format in TILINGS and np.asarray(slot.content).ndim >= BLOCK_RANK for slot in slots):
+            raise ValueError("its meaning is given in NumPy, for which blocked formats are not covered")
+        returned = step.outputs_in(meaning.function(*operands, **step.call.attrs))
+        return [None if output is None else _owned(output) for output in returned]
 
     def _composite(self, step: Step, operands: list[Any], slots: list[Datum], variables: Store) -> list[Any]:
         if self._depth == DEEPEST_COMPOSITE:

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from esgen.graph.enums import Format, PortKind, decode_format
-from esgen.graph.graph import Node
+from esgen.graph.graph import Endpoint, Node
 from esgen.meanings import Meaning, PerNode
-from esgen.onnx.values import TILINGS, UNDECLARED, TensorType, check_format, covered_dtype
+from esgen.onnx.values import TILINGS, Declared, check_format, covered_dtype
 
 _UNSET = inspect.Parameter.empty
 
@@ -35,7 +35,7 @@ class Form:
     # By output, and only where blocks are involved: the declared shapes, and what the blocks hold.
     output_shapes: dict[int, tuple[int, ...]] = field(default_factory=dict)
     unblocked: dict[int, Unblocked] = field(default_factory=dict)
-    declared: TensorType = UNDECLARED  # Of an input or a variable. No shape was declared if it is a scalar's.
+    declared: Declared = field(default_factory=Declared)  # Of an input or a variable.
     taken: dict[str, Any] = field(default_factory=dict)  # The attributes that the meaning takes, with their defaults,
     ignored: dict[str, Any] = field(default_factory=dict)  # and the prototype's others.
 
@@ -113,8 +113,9 @@ def _read_outputs(node: Node, form: Form, *, declared: bool) -> None:
     if declared:
         if len(descs) != 1:
             raise ValueError(f"it must have one output, not {len(descs)}")
-        dims = [] if -2 in descs[0].shape else descs[0].shape  # -2 leaves even the rank open.
-        form.declared = TensorType(covered_dtype(descs[0].data_type), tuple(None if dim < 0 else dim for dim in dims))
+        data_type, shape, _ = Endpoint(node, 0).facts
+        dims = None if shape is None else tuple(None if size < 0 else size for size in shape)
+        form.declared = Declared(None if data_type is None else covered_dtype(data_type), dims)
 
 
 def _plain_format(number: int | None) -> Format:

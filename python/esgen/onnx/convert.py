@@ -14,12 +14,11 @@ from esgen.onnx.composition import DEEPEST_COMPOSITE, composed
 from esgen.onnx.emitter import Emitter, NeedsData
 from esgen.onnx.plan import Plan, Source, Step
 from esgen.onnx.repeats import UNCONNECTED, Repeats, Result
-from esgen.onnx.values import TILINGS, NodeError, Value, layout_of, located
+from esgen.onnx.rules import Ruling, first_set, is_followed
+from esgen.onnx.values import BLOCK_RANK, INTEGERS, TILINGS, NodeError, Value, layout_of, located
 from esgen.onnx.variables import Declaration, Temporary, Variable, Variables
 
 Results = dict[Source, Result]
-
-_BLOCK_RANK = 4
 
 
 class Op(Emitter):
@@ -35,8 +34,7 @@ class Op(Emitter):
         super().__init__(staged=staged)
         self.variables = Variables(initial)
         self.loop_findings: dict[Step, tuple[dict[str, None], set[tuple[int, int]]]] = {}
-        self.input_formats: list[Format] = []  # A format per input slot, ND if none is set or inherited.
-        self.output_format = Format.FORMAT_ND
+        self.input_formats: list[Format] = []  # How the operator reads each input slot; ND if nothing says.
         self._composite_depth = 0
         self._repeats = Repeats(self, self.variables, self._lower)
         self._unblocked: dict[Value, Unblocked] = {}
@@ -88,22 +86,27 @@ class Op(Emitter):
             operands = _operands(step, slots)
             if self.staged and any(None in value.shape for value in _values_in(operands)):
                 raise NeedsData("a size depends on data")
-            self._take_formats(slots)
-            outputs = [self._stored(*each) for each in enumerate(self._apply(step, operands))]
+            ruling = self._rule_on(slots)
+            self.input_formats = ruling.input_formats
+            outputs = self._apply(step, operands)
+            return [self.result(self._stored(*each), ruling.format_of(*each)) for each in enumerate(outputs)]
         except NodeError:
             raise
         except Exception as error:  # A file may hold attributes of any type, and lowerings are users' code too.
             if self.staged and isinstance(error, NeedsData):
                 raise
             raise NodeError.among(step.origin, error, operands) from error
-        return [
-            self.result(each, self._format_of(each, declared))
-            for each, declared in zip(outputs, step.form.output_formats, strict=True)
-        ]
 
-    def _format_of(self, output: Value | Variable | None, declared: Format) -> Format:
-        inherits = not isinstance(output, Value) or output.rank == len(layout_of(self.output_format) or "")
-        return first_set(declared, self.output_format) if inherits or self.output_format in TILINGS else declared
+    def _rule_on(self, slots: list[Result]) -> Ruling:
+        tensors = [
+            (content.peek() if isinstance(content, Variable) else content, format) for content, format, _ in slots
+        ]
+        values = [tensor for tensor, _ in tensors if tensor is not None]
+        if not all(value.static for value in values):  # Shape arithmetic is worked out where it ends, in one go.
+            for value in values:
+                if value.static and value.dtype in INTEGERS and is_followed(value):
+                    self.known(value, "an operand")
+        return Ruling(self.step, tensors)
 
     def into_blocks(self, x: Value, plain: Format, blocked: Format, index: int = 0) -> Value:
         """`x` in blocks, as the node's output `index`."""
@@ -122,7 +125,7 @@ class Op(Emitter):
         if format not in TILINGS or value is None or self.step.form.type == "TransData":
             return result
         blocks = value.read() if isinstance(value, Variable) else value
-        if blocks.rank < _BLOCK_RANK:  # It cannot hold tiles, so its format is only a label.
+        if blocks.rank < BLOCK_RANK:  # It cannot hold tiles, so its format is only a label.
             return value, Format.FORMAT_ND, None
         if isinstance(value, Variable) and self.step.form.meaning and self.step.form.meaning.in_place:
             raise ValueError(f"updating a variable in {layout_of(format)} is not covered")
@@ -135,14 +138,6 @@ class Op(Emitter):
         if plain is None or not isinstance(output, Value) or output.shape != plain.shape:
             return output
         return self.into_blocks(output, plain.format, self.step.form.output_formats[index], index)
-
-    def _take_formats(self, slots: list[Result]) -> None:
-        form = self.step.form
-        assert form.meaning
-        self.input_formats = [
-            first_set(format, slot[1]) for format, slot in zip(form.input_formats, slots, strict=True)
-        ]
-        self.output_format = first_set(*self.input_formats) if form.meaning.keeps_format else Format.FORMAT_ND
 
     def _apply(self, step: Step, operands: list[Any]) -> list[Value | Variable | None]:
         meaning = step.form.meaning
@@ -177,8 +172,7 @@ class Op(Emitter):
         try:
             yield
         finally:
-            self.step, self.origin = step, step.origin
-            self.input_formats, self.output_format = formats, Format.FORMAT_ND
+            self.step, self.origin, self.input_formats = step, step.origin, formats
 
 
 def _operands(step: Step, slots: list[Result]) -> list[Any]:
@@ -218,10 +212,3 @@ def _values_in(operands: Sequence[Any]) -> Iterator[Value]:
             yield operand
         elif isinstance(operand, Temporary):
             yield operand.read()
-
-
-def first_set(*formats: Format) -> Format:
-    for format in formats:
-        if format != Format.FORMAT_ND:
-            return format
-    return Format.FORMAT_ND

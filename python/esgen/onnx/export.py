@@ -71,13 +71,14 @@ def _model(graph: Graph, input_shapes: _Shapes) -> Model:
         raise ValueError(f"graph {graph.name!r} has no input {min(unknown)!r}; its inputs are {names}")
     types = []
     for name, step in zip(names, plan.inputs, strict=True):
-        shape = input_shapes.get(name, step.form.declared.shape)
-        types.append(TensorType(step.form.declared.dtype, tuple(None if n is None or n < 0 else int(n) for n in shape)))
+        declared = step.form.declared.filled()
+        shape = input_shapes.get(name, declared.shape)
+        types.append(TensorType(declared.dtype, tuple(None if n is None or n < 0 else int(n) for n in shape)))
     variables: dict[str, Value] = {}
 
     def initial(variable: Declaration, needed: bool) -> Value | None:
         if needed and variable.name not in variables:
-            variables[variable.name] = op.placeholder(variable.type)
+            variables[variable.name] = op.placeholder(variable.type.filled())
         return variables.get(variable.name)
 
     op = Op(initial)
@@ -87,7 +88,11 @@ def _model(graph: Graph, input_shapes: _Shapes) -> Model:
             check_input(step, kind, Format.FORMAT_ND)
         results = op.lower_plan(plan, [(value, Format.FORMAT_ND) for value in arguments])
     except NodeError as error:
-        scalars = [name for name, kind in zip(names, types, strict=True) if not kind.shape]
+        scalars = [
+            name
+            for name, step in zip(names, plan.inputs, strict=True)
+            if step.form.declared.shape is None and name not in input_shapes
+        ]
         hint = f"; the inputs {scalars} have no shape, so they count as scalars" if scalars else ""
         raise NodeError(error.origin, error.cause + hint) from error.__cause__
 

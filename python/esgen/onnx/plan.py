@@ -13,7 +13,7 @@ from esgen.graph.graph import Endpoint, Graph, Node
 from esgen.graph.outline import outline_of
 from esgen.meanings import PerNode, find_meaning
 from esgen.onnx.binding import Form, form_of, form_of_input
-from esgen.onnx.values import COVERED, UNDECLARED, NodeError, Origin, TensorType, layout_of, located, may_equal
+from esgen.onnx.values import NodeError, Origin, TensorType, layout_of, located
 from gen_esb.console import collector_paused
 
 MAX_NESTING = 64
@@ -97,17 +97,9 @@ class Plan:
         return [offered[index] for index in self.input_indexes]
 
 
-def check_declared(declared: TensorType, given: TensorType) -> None:
-    if given.dtype not in COVERED:
-        raise ValueError(f"the data type {given.dtype} is not covered")
-    wrong_shape = declared.shape and not may_equal(declared.shape, given.shape)
-    if declared != UNDECLARED and (wrong_shape or declared.dtype != given.dtype):
-        raise ValueError(f"{given} does not fit the declared {declared if declared.shape else declared.dtype}")
-
-
 def check_input(step: Step, given: TensorType, format: Format) -> None:
     with located(step.origin):
-        check_declared(step.form.declared, given)
+        step.form.declared.check(given)
         [declared] = step.form.output_formats
         if format != declared and Format.FORMAT_ND not in (format, declared):
             raise ValueError(f"it is declared as {layout_of(declared)}, but is given as {layout_of(format)}")

@@ -44,6 +44,7 @@ TILINGS = {
     Format.FORMAT_FRACTAL_Z: "CHW N n c",
     Format.FORMAT_FRACTAL_Z_3D: "DCHW N n c",
 }
+BLOCK_RANK = 4  # The fewest axes that hold tiles.
 _PLAIN_FORMATS = frozenset(
     Format[f"FORMAT_{name}"] for name in ("ND", "NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWCN", "NCL")
 )
@@ -104,7 +105,23 @@ class TensorType(NamedTuple):
         return f"{self.dtype.name}{show_dims(self.shape)}"
 
 
-UNDECLARED = TensorType(np.dtype(np.float32), ())  # What the builder gives an input or variable by default.
+class Declared(NamedTuple):
+    """What an input or a variable says of its tensors. None leaves it open."""
+
+    dtype: np.dtype[Any] | None = None
+    shape: Dims | None = None
+
+    def check(self, given: TensorType) -> None:
+        if given.dtype not in COVERED:
+            raise ValueError(f"the data type {given.dtype} is not covered")
+        dtype = given.dtype if self.dtype is None else self.dtype
+        if dtype != given.dtype or not (self.shape is None or may_equal(self.shape, given.shape)):
+            shown = dtype if self.shape is None else TensorType(dtype, self.shape)
+            raise ValueError(f"{given} does not fit the declared {shown}")
+
+    def filled(self) -> TensorType:
+        """As a file has it, which cannot say "unknown"."""
+        return TensorType(np.dtype(np.float32) if self.dtype is None else self.dtype, self.shape or ())
 
 
 def show_dims(dims: Sequence[int | None]) -> str:

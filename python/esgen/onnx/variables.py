@@ -8,13 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from esgen.onnx.plan import check_declared
-from esgen.onnx.values import TensorType, Value, may_equal
+from esgen.onnx.values import Declared, TensorType, Value, may_equal
 
 
 class Declaration(NamedTuple):
     name: str
-    type: TensorType
+    type: Declared
 
 
 class Variables:
@@ -55,17 +54,21 @@ class Variable:
         value = self._current(needed=True)
         if value is None:
             raise unassigned(self.declaration)
-        check_declared(self.declaration.type, TensorType.of(value))
+        self.declaration.type.check(TensorType.of(value))
         return value
 
     def write(self, value: Value) -> Variable:
         """Replaces the value with one of the same type and shape."""
-        check_declared(self.declaration.type, TensorType.of(value))
-        earlier = self._current(needed=False)
+        self.declaration.type.check(TensorType.of(value))
+        earlier = self.peek()
         if earlier is not None and (earlier.dtype != value.dtype or not may_equal(earlier.shape, value.shape)):
             raise ValueError(f"the {self} holds {earlier}, and cannot take {value}")
         self._all.written[self.declaration.name] = value
         return self
+
+    def peek(self) -> Value | None:
+        """The current value, if there is one already."""
+        return self._current(needed=False)
 
     def _current(self, *, needed: bool) -> Value | None:
         written = self._all.written.get(self.declaration.name)

@@ -11,11 +11,9 @@ from esgen.onnx.lowerings.arithmetic import maximum, minimum
 from esgen.onnx.lowerings.functions import expm1, log1p
 from esgen.onnx.lowerings.operands import (
     axis_of,
-    computed,
     elementwise,
     fixed,
     per_channel,
-    same_dtype,
     same_in_onnx,
     scalar,
     size_of,
@@ -23,33 +21,32 @@ from esgen.onnx.lowerings.operands import (
 )
 from esgen.onnx.lowerings.reduction import first_extreme
 from esgen.onnx.table import lowering
-from esgen.onnx.values import FLOATS, NUMBERS, Value, layout_of
+from esgen.onnx.values import FLOATS, Value, layout_of
 
 GELU_SCALE, GELU_CUBIC = math.sqrt(8 / math.pi), 0.044715
 
-same_in_onnx("Tanh", dtypes=FLOATS)
-same_in_onnx("Softplus", dtypes=FLOATS)
+same_in_onnx("Tanh")
+same_in_onnx("Softplus")
 
 
-@elementwise("Relu", dtypes=NUMBERS)
+@elementwise("Relu")
 def relu(op: Op, x: Value) -> Value:
     return op.emit("Relu", x) if x.dtype in FLOATS else maximum(op, x, 0)
 
 
-@elementwise("Relu6", dtypes=NUMBERS)
+@elementwise("Relu6")
 def relu6(op: Op, x: Value) -> Value:
     return minimum(op, relu(op, x), 6)
 
 
-@elementwise("LeakyRelu", dtypes=FLOATS)
+@elementwise("LeakyRelu")
 def leaky_relu(op: Op, x: Value, *, negative_slope: float) -> Value:
     return _where_positive(op, x, x * negative_slope)
 
 
 @lowering("PRelu")
 def prelu(op: Op, x: Value, weight: Value) -> Value:
-    same_dtype(x, weight)
-    wide = computed(x, FLOATS)
+    wide = x.widened()
     if size_of(weight.shape) == 1:
         slope = scalar(op, weight, "weight").widened()
     elif x.rank < 2 or not (layout_of(op.input_formats[0]) or "NC").startswith("NC"):
@@ -61,7 +58,7 @@ def prelu(op: Op, x: Value, weight: Value) -> Value:
     return _where_positive(op, wide, wide * slope).cast(x.dtype)
 
 
-@elementwise("Elu", dtypes=FLOATS)
+@elementwise("Elu")
 def elu(op: Op, x: Value, *, alpha: float, scale: float, input_scale: float) -> Value:
     return _where_positive(op, x, expm1(op, x * input_scale) * alpha) * scale
 
@@ -80,28 +77,28 @@ def _where_positive(op: Op, x: Value, otherwise: Value) -> Value:
     return op.emit("Where", x > 0, x, otherwise)  # Cheaper than op.where, whose care for -0.0 has no use here.
 
 
-@elementwise("Sigmoid", dtypes=FLOATS)
+@elementwise("Sigmoid")
 def sigmoid(op: Op, x: Value) -> Value:
     # ONNX Runtime's Sigmoid is 17% off at -15, and 0 from -18 down.
     return 1 / (1 + op.emit("Exp", -x))
 
 
-@elementwise("HardSigmoid", dtypes=FLOATS)
+@elementwise("HardSigmoid")
 def hard_sigmoid(op: Op, x: Value, *, alpha: float, beta: float) -> Value:
     return op.emit("Clip", x * alpha + beta, 0, 1)
 
 
-@elementwise("HardSwish", dtypes=FLOATS)
+@elementwise("HardSwish")
 def hard_swish(op: Op, x: Value) -> Value:
     return x * (relu6(op, x + 3) / 6)
 
 
-@elementwise("Swish", dtypes=FLOATS)
+@elementwise("Swish")
 def swish(op: Op, x: Value, *, scale: float) -> Value:
     return x * sigmoid(op, x * scale)
 
 
-@elementwise("Gelu", dtypes=FLOATS)
+@elementwise("Gelu")
 def gelu(op: Op, x: Value) -> Value:
     # CANN's kernel is the tanh form, and (1 + tanh(u)) / 2 is sigmoid(2u).
     return x * sigmoid(op, GELU_SCALE * x * (1 + GELU_CUBIC * x * x))
@@ -172,7 +169,7 @@ def hard_max(op: Op, x: Value, *, axis: int) -> Value:
 @lowering("SoftmaxV2")
 def softmax(op: Op, x: Value, *, axes: Sequence[int], half_to_float: bool) -> Value:
     dtype = np.float32 if half_to_float and x.dtype == np.float16 else x.dtype
-    wide, over = computed(x, FLOATS), softmax_axes(axes, x)
+    wide, over = x.widened(), softmax_axes(axes, x)
     if len(over) == 1:
         return op.emit("Softmax", wide, axis=over[0]).cast(dtype)
     powers = op.emit("Exp", wide - op.emit("ReduceMax", wide, over))
@@ -181,7 +178,7 @@ def softmax(op: Op, x: Value, *, axes: Sequence[int], half_to_float: bool) -> Va
 
 @lowering("LogSoftmaxV2")
 def log_softmax(op: Op, logits: Value, *, axes: Sequence[int]) -> Value:
-    wide, over = computed(logits, FLOATS), softmax_axes(axes, logits)
+    wide, over = logits.widened(), softmax_axes(axes, logits)
     shifted = wide - op.emit("ReduceMax", wide, over)
     return (shifted - op.emit("Log", sum_over(op, op.emit("Exp", shifted), over))).cast(logits.dtype)
 

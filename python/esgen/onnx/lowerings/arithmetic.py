@@ -10,39 +10,39 @@ import numpy as np
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.casts import to_integers
 from esgen.onnx.lowerings.operands import (
-    computed,
     elementwise,
     expect_count,
+    expect_shape,
     half_with_single,
+    one_type,
     promoted,
-    same_dtype,
     same_in_onnx,
     scalar,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import BOOLS, FLOATS, NUMBERS, Value
+from esgen.onnx.values import BOOLS, FLOATS, Value
 
 for _name in ("Add", "Mul"):
     same_in_onnx(_name, common=half_with_single)
 for _name in ("Sub", "Abs"):
-    same_in_onnx(_name, dtypes=NUMBERS)
+    same_in_onnx(_name)
 for _name in ("Reciprocal", "Floor", "Ceil"):
-    same_in_onnx(_name, dtypes=FLOATS)
+    same_in_onnx(_name)
 same_in_onnx("Inv", "Reciprocal")
 
 
 # ONNX Runtime 1.23, the last for Python 3.10, misjudges some int64 values in Max, Min, Clip and Sign.
-@elementwise("Maximum", dtypes=NUMBERS)
+@elementwise("Maximum")
 def maximum(op: Op, x1: Value, x2: Value | float) -> Value:
     return op.emit("Max", x1, x2) if x1.dtype in FLOATS else op.where(x1 < x2, x2, x1)
 
 
-@elementwise("Minimum", dtypes=NUMBERS)
+@elementwise("Minimum")
 def minimum(op: Op, x1: Value, x2: Value | float) -> Value:
     return op.emit("Min", x1, x2) if x1.dtype in FLOATS else op.where(x1 > x2, x2, x1)
 
 
-@elementwise("Sign", dtypes=NUMBERS)
+@elementwise("Sign")
 def sign(op: Op, x: Value) -> Value:
     return (x > 0).cast(x.dtype) - (x < 0).cast(x.dtype)  # Which is 0 for NaN, as in CANN.
 
@@ -50,16 +50,17 @@ def sign(op: Op, x: Value) -> Value:
 @lowering("AddN", "AccumulateNV2")
 def add_n(op: Op, x: list[Value], *, N: int) -> Value:
     expect_count(x, N)
-    same_dtype(*x)
-    return reduce(add, (computed(term, NUMBERS) for term in x)).cast(x[0].dtype)
+    for term in x:
+        expect_shape(term, "each of x", x[0].shape)
+    return reduce(add, (term.widened() for term in x)).cast(x[0].dtype)
 
 
-@elementwise("Adds", dtypes=NUMBERS)
+@elementwise("Adds")
 def adds(op: Op, x: Value, *, value: float) -> Value:
     return _with_number(op, x, value, add)
 
 
-@elementwise("Muls", dtypes=NUMBERS)
+@elementwise("Muls")
 def muls(op: Op, x: Value, *, value: float) -> Value:
     return _with_number(op, x, value, mul)
 
@@ -70,22 +71,22 @@ def _with_number(op: Op, x: Value, number: float, combine: Callable[[Value, floa
     return to_integers(op, combine(x.cast(np.float32), number), x.dtype)
 
 
-@elementwise("Neg", dtypes=NUMBERS)
+@elementwise("Neg")
 def neg(op: Op, x: Value) -> Value:
     return -x
 
 
-@elementwise("Square", dtypes=NUMBERS)
+@elementwise("Square")
 def square(op: Op, x: Value) -> Value:
     return x * x
 
 
-@elementwise("SquaredDifference", dtypes=NUMBERS)
+@elementwise("SquaredDifference")
 def squared_difference(op: Op, x1: Value, x2: Value) -> Value:
     return square(op, x1 - x2)
 
 
-@elementwise("ClipByValue", dtypes=NUMBERS)
+@elementwise("ClipByValue")
 def clip_by_value(op: Op, x: Value, low: Value, high: Value) -> Value:
     return maximum(op, minimum(op, x, high), low)
 
@@ -144,7 +145,7 @@ def div_no_nan(op: Op, x1: Value, x2: Value) -> Value:
 
 @lowering("RealDiv")
 def real_div_of_any(op: Op, x1: Value, x2: Value) -> Value:
-    same_dtype(x1, x2)
+    one_type(x1.dtype, x2.dtype)
     dtype = np.float32 if x1.dtype in BOOLS else x1.dtype
     return real_div(op, x1.cast(dtype).widened(), x2.cast(dtype).widened()).cast(dtype)
 
@@ -159,7 +160,7 @@ def real_div(op: Op, x1: Value, x2: Value) -> Value:
     return op.where(negates, -x1, x1 / op.where(negates, 1, x2))
 
 
-@elementwise("TruncateDiv", dtypes=NUMBERS)
+@elementwise("TruncateDiv")
 def truncate_div(op: Op, x1: Value, x2: Value) -> Value:
     return trunc(op, real_div(op, x1, x2))
 
@@ -169,7 +170,7 @@ def trunc(op: Op, x: Value) -> Value:
     return op.where(x < 0, op.emit("Ceil", x), op.emit("Floor", x)) if x.dtype in FLOATS else x
 
 
-@elementwise("FloorDiv", dtypes=NUMBERS)
+@elementwise("FloorDiv")
 def floor_div(op: Op, x1: Value, x2: Value) -> Value:
     quotient = real_div(op, x1, x2)
     if x1.dtype in FLOATS:
@@ -177,18 +178,18 @@ def floor_div(op: Op, x1: Value, x2: Value) -> Value:
     return quotient - _signs_differ(x1 - quotient * x2, x2).cast(x1.dtype)
 
 
-@elementwise("Div", dtypes=NUMBERS)
+@elementwise("Div")
 def div(op: Op, x1: Value, x2: Value) -> Value:
     return x1 / x2 if x1.dtype in FLOATS else floor_div(op, x1, x2)
 
 
-@elementwise("Mod", "TruncateMod", dtypes=NUMBERS)
+@elementwise("Mod", "TruncateMod")
 def mod(op: Op, x1: Value, x2: Value) -> Value:
     # ONNX Runtime takes integers through double here, and loses their low bits.
     return op.emit("Mod", x1, x2, fmod=1) if x1.dtype in FLOATS else x1 - real_div(op, x1, x2) * x2
 
 
-@elementwise("FloorMod", dtypes=NUMBERS)
+@elementwise("FloorMod")
 def floor_mod(op: Op, x1: Value, x2: Value) -> Value:
     remainder = mod(op, x1, x2)
     return op.where(_signs_differ(remainder, x2), remainder + x2, remainder)
@@ -198,7 +199,7 @@ def _signs_differ(remainder: Value, divisor: Value) -> Value:
     return ~remainder.equals(0) & ((remainder < 0) ^ (divisor < 0))
 
 
-@elementwise("Pow", dtypes=NUMBERS, common=promoted)
+@elementwise("Pow", common=promoted)
 def pow_(op: Op, x1: Value, x2: Value) -> Value:
     if x1.dtype in FLOATS:
         return op.emit("Pow", x1, x2)
@@ -212,7 +213,7 @@ def pow_(op: Op, x1: Value, x2: Value) -> Value:
     return power
 
 
-@elementwise("Round", "Rint", dtypes=NUMBERS)
+@elementwise("Round", "Rint")
 def round_(op: Op, x: Value, *, decimals: int = 0) -> Value:
     if decimals == 0:
         return op.emit("Round", x) if x.dtype in FLOATS else x

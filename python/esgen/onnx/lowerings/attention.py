@@ -101,7 +101,7 @@ def _layouts(name: str) -> tuple[str, str]:
     return inputs, result or inputs
 
 
-@lowering("PromptFlashAttention", keeps_format=False)
+@lowering("PromptFlashAttention")
 def prompt_attention(
     op: Op,
     query: Value,
@@ -142,7 +142,7 @@ def _prompt_masking(mask: Value | None, mode: int, before: int, after: int) -> M
     return Masking(mask, mode, before, after)
 
 
-@lowering("IncreFlashAttention", keeps_format=False)
+@lowering("IncreFlashAttention")
 def incremental_attention(
     op: Op,
     query: Value,
@@ -177,7 +177,7 @@ def incremental_attention(
     return in_layout(op, _result(op, result, query, quant_scale2, quant_offset2), input_layout)
 
 
-@lowering("FusedInferAttentionScore", keeps_format=False)
+@lowering("FusedInferAttentionScore")
 def fused_attention(
     op: Op,
     query: Value,
@@ -258,7 +258,7 @@ def fused_attention(
     return [result, written(op, lse, "TND", queries) if packed else lse]
 
 
-@lowering("FlashAttentionScore", keeps_format=False)
+@lowering("FlashAttentionScore")
 def training_attention(
     op: Op,
     query: Value,
@@ -303,7 +303,7 @@ def _repeated(op: Op, statistic: Value) -> Value:
     return spread(op, statistic, *sizes_of(op, statistic)[:-1], _STATISTIC_COPIES)
 
 
-@lowering("RingAttentionUpdate", keeps_format=False)
+@lowering("RingAttentionUpdate")
 def ring_update(op: Op, out1: Value, max1: Value, sum1: Value, out2: Value, max2: Value, sum2: Value) -> list[Value]:
     heads, largest = fixed(max1.shape[1], "the number of heads"), op.emit("Max", max1, max2)
     weights = [sum1 * op.emit("Exp", max1 - largest), sum2 * op.emit("Exp", max2 - largest)]

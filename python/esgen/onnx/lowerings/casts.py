@@ -49,8 +49,6 @@ def bitcast(x: NDArray[Any], *, type: int) -> Any:
     old, new = (4 if each == INT4 else 8 * each.itemsize for each in (x.dtype, dtype))
     if old == new:
         return x.view(dtype)
-    if old < new and x.shape[-1:] != (new // old,):
-        raise ValueError(f"the last axis must have {new // old} elements")
     shape = (*x.shape, old // new) if old > new else x.shape[:-1]
     if x.dtype == INT4:  # The first of two elements lies in the low half of their byte.
         halves = x.astype(np.uint8).ravel()

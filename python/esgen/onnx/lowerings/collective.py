@@ -28,7 +28,7 @@ def broadcast(op: Op, x: list[Value], *, root_rank: int, **attrs: object) -> lis
     return x
 
 
-@lowering("HcomAllToAllV", keeps_format=False)
+@lowering("HcomAllToAllV")
 def all_to_all(op: Op, send_data: Value, *stretches: Value, group: str) -> Value:
     numbers = [known_ints(op, each, "each count and displacement") for each in stretches]
     _alone(rank_size=max(map(len, numbers)))

@@ -1,4 +1,4 @@
-"""Convolutions of images and volumes. They follow the formats of their operands, and `data_format` where x has none."""
+"""Convolutions of images and volumes. Their rules settle the layouts."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ import numpy as np
 from esgen.graph.enums import Format
 from esgen.onnx.axes import permuted, reshaped
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import fixed, fixed_sizes, known_ints, per_channel, same_dtype, transposed
-from esgen.onnx.lowerings.windows import Ints, Layout, Pads, expect_window_fits, onnx_pads, padded, same_pads, spans
+from esgen.onnx.lowerings.operands import fixed, fixed_sizes, known_ints, one_type, per_channel, transposed
+from esgen.onnx.lowerings.windows import Ints, Layout, Pads, onnx_pads, padded, same_pads, spans
 from esgen.onnx.table import lowering
 from esgen.onnx.values import Dims, Value, layout_of
 
@@ -27,16 +27,12 @@ class _Geometry:
     def of(cls, layout: Layout, strides: Ints, dilations: Ints, pads: Ints, padding: str, auto_pad: str) -> _Geometry:
         if padding not in ("", "EXPLICIT", "SAME", "VALID") or auto_pad != "NOTSET":
             raise ValueError(f"padding={padding!r} with auto_pad={auto_pad!r} is not covered")
-        return cls(layout, layout.spatial(strides, "strides"), layout.spatial(dilations, "dilations"), pads, padding)
+        return cls(layout, layout.spatial(strides), layout.spatial(dilations), pads, padding)
 
     def margins(self, sizes: Dims, window: Ints) -> Pads:
-        reaches = spans(window, self.dilations)
         if self.padding == "SAME":
-            return list(map(same_pads, sizes, reaches, self.strides))
-        margins = [(0, 0)] * len(window) if self.padding == "VALID" else self.layout.pads(self.pads)
-        for size, reach, margin in zip(sizes, reaches, margins, strict=True):
-            expect_window_fits(size, reach, margin)
-        return margins
+            return list(map(same_pads, sizes, spans(window, self.dilations), self.strides))
+        return [(0, 0)] * len(window) if self.padding == "VALID" else self.layout.pads(self.pads)
 
     def expect_result(self, result: Value, sizes: Ints, window: Ints, extra: Ints) -> None:
         """`result` is what convolving an image of these sizes gives."""
@@ -49,29 +45,8 @@ class _Geometry:
             raise ValueError(f"convolving an image of {list(sizes)} gives {wanted}, not {fixed_sizes(result, 2)}")
 
 
-def _filter_layout(format: Format, image: Layout) -> str:
-    letters = layout_of(format) or (image.letters if image.letters == image.standard else "")
-    if sorted(letters) != sorted(image.letters):
-        raise ValueError(
-            f"x is read as {image.letters}, so filter needs a format, such as FORMAT_{image.standard[2:]}CN"
-        )
-    return letters
-
-
 def _weights(op: Op, filter: Value, slot: int, image: Layout) -> Value:
-    letters = _filter_layout(op.input_formats[slot], image)
-    if filter.rank != len(letters):
-        raise ValueError(f"filter cannot be read as {letters}")
-    return transposed(op, filter.widened(), letters, image.standard)
-
-
-def _layout(op: Op, data_format: str, *, x: int, filter: int) -> Layout:
-    if (op.input_formats[x], op.input_formats[filter]) == (
-        Format.FORMAT_ND,
-        Format.FORMAT_NCHW,
-    ) and data_format != "NCHW":
-        raise ValueError("filter is NCHW, but x has no format and data_format is not NCHW; give x a format")
-    return Layout.of_input(op, data_format, x)
+    return transposed(op, filter.widened(), Layout.of_input(op, slot=slot).letters, image.standard)
 
 
 def _with_bias(op: Op, y: Value, bias: Value | None) -> Value:
@@ -99,16 +74,12 @@ def convolution(
     padding: str = "",
     auto_pad: str = "NOTSET",
 ) -> Value:
-    same_dtype(x, filter)
-    layout = _layout(op, data_format, x=0, filter=1)
+    layout = Layout.of_input(op)
+    one_type(x.dtype, filter.dtype)
     image, weights = layout.enter(x), _weights(op, filter, 1, layout)
     if op.step.form.type == "DepthwiseConv2D":
         weights, groups = _per_channel_filters(op, weights), fixed(image.shape[1], "the number of channels")
-    filters, depth, *window = fixed_sizes(weights)
-    if groups < 1 or filters % groups or image.shape[1] not in (None, depth * groups):
-        raise ValueError(
-            f"{filters} filters of {depth} channels in {groups} groups do not fit x, read as {layout.letters}"
-        )
+    window = fixed_sizes(weights, 2)
     geometry = _Geometry.of(layout, strides, dilations, pads, padding, auto_pad)
     margins = onnx_pads(geometry.margins(image.shape[2:], window))
     y = op.emit(
@@ -151,7 +122,7 @@ def transposed_convolution(
     padding: str = "",
     auto_pad: str = "NOTSET",
 ) -> Value:
-    layout = _layout(op, data_format, x=1, filter=2)
+    layout = Layout.of_input(op, slot=1)
     geometry = _Geometry.of(layout, strides, dilations, pads, padding, auto_pad)
     sizes = _in_standard_order(op, input_size, "input_size", layout.letters, layout)[2:]
     extra = [output_padding[layout.letters.index(axis)] for axis in layout.standard[2:]]
@@ -173,7 +144,7 @@ def input_gradient(
     data_format: str,
     padding: str = "",
 ) -> Value:
-    layout = _layout(op, data_format, x=2, filter=1)
+    layout = Layout.of_input(op, slot=2)
     geometry = _Geometry.of(layout, strides, dilations, pads, padding, "NOTSET")
     _, channels, *sizes = _in_standard_order(op, input_size, "input_size", layout.letters, layout)
     weights = _weights(op, filter, 1, layout)
@@ -199,7 +170,9 @@ def filter_gradient(
 ) -> Value:
     """A convolution in which the batch takes the place of the channels, and strides and dilations trade places."""
     layout = Layout.of_input(op, data_format)
-    letters = _filter_layout(op.step.form.output_formats[0], layout)
+    letters = layout_of(op.step.form.output_formats[0]) or layout.letters
+    if letters != layout.standard and op.step.form.output_formats[0] == Format.FORMAT_ND:
+        raise ValueError(f"x is read as {layout.letters}, so the result needs a format, such as FORMAT_HWCN")
     geometry = _Geometry.of(layout, strides, dilations, pads, padding, "NOTSET")
     _, depth, *window = _in_standard_order(op, filter_size, "filter_size", letters, layout)
     image, gradient = layout.enter(x), layout.enter(out_backprop)
@@ -218,7 +191,6 @@ def filter_gradient(
         pads=onnx_pads(geometry.margins(tuple(sizes), window)),
     )
     y = op.emit("Slice", permuted(op, y, 1, 0, *rest), [0] * len(window), window, rest)
-    op.output_format = Format[f"FORMAT_{letters}"]
     return transposed(op, y, layout.standard, letters).cast(x.dtype)
 
 
@@ -284,7 +256,7 @@ def deformable_convolution(
     data_format: str,
     deformable_groups: int,
 ) -> Value:
-    layout = _layout(op, data_format, x=0, filter=1)
+    layout = Layout.of_input(op)
     geometry = _Geometry.of(layout, strides, dilations, pads, "", "NOTSET")
     weights = _weights(op, filter, 1, layout)
     window = fixed_sizes(weights, 2)

@@ -123,7 +123,7 @@ def anchor_response_flags(
     return flags.repeat(num_base_anchors)
 
 
-@lowering("NonMaxSuppressionV6", keeps_format=False)
+@lowering("NonMaxSuppressionV6")
 def suppress_by_class(
     op: Op,
     boxes: Value,
@@ -142,7 +142,7 @@ def suppress_by_class(
     )
 
 
-@lowering("NonMaxSuppressionV4", keeps_format=False)
+@lowering("NonMaxSuppressionV4")
 def suppress(
     op: Op,
     boxes: Value,

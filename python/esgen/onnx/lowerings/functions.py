@@ -12,29 +12,29 @@ from numpy.typing import NDArray
 from esgen.meanings import reference
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import elementwise, same_in_onnx
-from esgen.onnx.values import FLOATS, Value
+from esgen.onnx.values import Value
 
 for _name in ("Sqrt", "Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh"):
-    same_in_onnx(_name, dtypes=FLOATS)
+    same_in_onnx(_name)
 
 
-@elementwise("Rsqrt", dtypes=FLOATS)
+@elementwise("Rsqrt")
 def rsqrt(op: Op, x: Value) -> Value:
     return 1 / op.emit("Sqrt", x)
 
 
-@elementwise("Erf", dtypes=FLOATS)
+@elementwise("Erf")
 def erf(op: Op, x: Value) -> Value:
     return op.where(op.emit("IsNaN", x), x, op.emit("Erf", x))  # ONNX Runtime 1.23 gives 1 for NaN.
 
 
-@elementwise("Exp", dtypes=FLOATS)
+@elementwise("Exp")
 def exp(op: Op, x: Value, *, base: float, scale: float, shift: float) -> Value:
     exponent = _affine(x, scale, shift)
     return op.emit("Exp", exponent) if base == -1 else op.emit("Pow", _positive(base), exponent)
 
 
-@elementwise("Log", dtypes=FLOATS)
+@elementwise("Log")
 def log(op: Op, x: Value, *, base: float, scale: float, shift: float) -> Value:
     natural = op.emit("Log", _affine(x, scale, shift))
     return natural if base == -1 else natural / math.log(_positive(base))

@@ -85,7 +85,7 @@ def log_softmax_grad(op: Op, grad: Value, x: Value, *, axis: Sequence[int]) -> V
     return grad - op.emit("Exp", x) * sum_over(op, grad, softmax_axes(axis, x))
 
 
-@lowering("BiasAddGrad", keeps_format=False)
+@lowering("BiasAddGrad")
 def bias_add_grad(op: Op, x: Value, *, data_format: str) -> Value:
     channel = channel_axis(op, x, data_format)
     return reduced(op, x, [axis for axis in range(x.rank) if axis != channel], False, summed)

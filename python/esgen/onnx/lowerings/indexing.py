@@ -14,19 +14,18 @@ from esgen.onnx.lowerings.operands import (
     indices_of,
     known_int,
     known_ints,
-    same_dtype,
     scalar,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import FLOATS, Value, may_equal
+from esgen.onnx.values import FLOATS, Value
 
 
-@lowering("GatherV2", keeps_format=False)
+@lowering("GatherV2")
 def gather_v2(op: Op, x: Value, indices: Value, axis: Value, *, batch_dims: int, negative_index_support: bool) -> Value:
     along = axis_of(known_int(op, axis, "axis"), x.rank)
     batch = batch_dims + indices.rank if batch_dims < 0 else batch_dims
-    if not 0 <= batch <= min(along, indices.rank) or not may_equal(x.shape[:batch], indices.shape[:batch]):
-        raise ValueError(f"batch_dims={batch_dims} must count axes before axis {along} that x and indices share")
+    if batch > along:
+        raise ValueError(f"batch_dims={batch_dims} is covered only for axes before axis {along}")
     indices = in_range(op, indices, x, along, negative_index_support)
     if not batch:
         return op.emit("Gather", x, indices, axis=along)
@@ -39,7 +38,7 @@ def gather_v2(op: Op, x: Value, indices: Value, axis: Value, *, batch_dims: int,
     return op.emit("Transpose", y, perm=[*order, *range(len(order), y.rank)])
 
 
-@lowering("Gather", keeps_format=False)
+@lowering("Gather")
 def gather(
     op: Op, x: Value, indices: Value, *, validate_indices: bool, batch_dims: int, negative_index_support: bool
 ) -> Value:
@@ -47,7 +46,7 @@ def gather(
     return gather_v2(op, x, indices, axis, batch_dims=batch_dims, negative_index_support=negative_index_support)
 
 
-@lowering("IndexByTensor", keeps_format=False)
+@lowering("IndexByTensor")
 def index_by_tensor(op: Op, x: Value, indices: list[Value], *, indices_mask: Sequence[int]) -> Value:
     """As in NumPy, the indexed axes give way to those of the indices, which go first if others lay between them."""
     axes = [axis for axis, indexed in enumerate(indices_mask or [1] * len(indices)) if indexed]
@@ -61,11 +60,9 @@ def index_by_tensor(op: Op, x: Value, indices: list[Value], *, indices_mask: Seq
     )
 
 
-@lowering("GatherNd", keeps_format=False)
+@lowering("GatherNd")
 def gather_nd(op: Op, x: Value, indices: Value, *, negative_index_support: bool) -> Value:
-    if not indices.rank or not 1 <= fixed(indices.shape[-1], "the last size of indices") <= x.rank:
-        raise ValueError("the last axis of indices must hold coordinates in x")
-    leading = range(indices.shape[-1] or 0)
+    leading = range(fixed(indices.shape[-1], "the last size of indices"))
     dims = (*indices.shape[:-1], *x.shape[len(leading) :])
     return op.emit("GatherND", x, in_range(op, indices, x, leading, negative_index_support), shape=dims)
 
@@ -84,22 +81,19 @@ def element_axis(x: Value, index: Value, axis: int) -> int:
     return axis
 
 
-@lowering("OneHot", keeps_format=False)
+@lowering("OneHot")
 def one_hot(op: Op, x: Value, depth: Value, on_value: Value, off_value: Value, *, axis: int) -> Value:
-    same_dtype(on_value, off_value)
-    if axis < -1:
-        raise ValueError(f"axis must be -1 or more, not {axis}")
     axis, size = axis_of(axis, x.rank + 1), known_int(op, depth, "depth")
     hot = op.emit("Unsqueeze", indices_of(x, "x"), [axis]).equals(counting(op, size, trailing=x.rank - axis))
     return op.where(hot, scalar(op, on_value, "on_value"), scalar(op, off_value, "off_value"))
 
 
-@lowering("OneHotD", keeps_format=False)
+@lowering("OneHotD")
 def one_hot_d(op: Op, x: Value, on_value: Value, off_value: Value, *, depth: int, axis: int) -> Value:
     return one_hot(op, x, op.constant(depth), on_value, off_value, axis=axis)
 
 
-@lowering("MatrixDiagV2", keeps_format=False)
+@lowering("MatrixDiagV2")
 def matrix_diag(op: Op, diagonal: Value, k: Value, num_rows: Value, num_cols: Value, padding_value: Value) -> Value:
     """Several diagonals come from the highest down, each at the start of its row."""
     offsets, length = known_ints(op, k, "k"), fixed_sizes(diagonal)[-1]
@@ -121,8 +115,6 @@ def matrix_diag(op: Op, diagonal: Value, k: Value, num_rows: Value, num_cols: Va
 def _triangle(op_type: str, upper: int) -> None:
     @lowering(op_type)
     def lower(op: Op, x: Value, *, diagonal: int) -> Value:
-        if x.rank < 2:
-            raise ValueError("x must have at least two axes")
         wide = x.widened() if x.dtype in FLOATS else x.cast(np.int64)
         return op.emit("Trilu", wide, op.constant(diagonal, np.int64), upper=upper).cast(x.dtype)
 

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import axis_of, expect_count, fixed, known_int, known_ints, same_dtype
+from esgen.onnx.lowerings.operands import axis_of, expect_count, fixed, known_int, known_ints
 from esgen.onnx.table import lowering
 from esgen.onnx.values import TensorType, Value
 
 
 @lowering("ConcatD", "ConcatV2D")
 def concat_d(op: Op, x: list[Value], *, concat_dim: int, N: int) -> Value:
-    _expect_joinable(x, N)
+    expect_count(x, len(x) if N == 1 else N)  # 1 is the default, so N was not given.
+    x = [each for each in x if each.shape != (0,)] or x[:1]  # PyTorch's graphs join an empty vector to anything.
     axis = axis_of(concat_dim, x[0].rank)
     # ONNX is asked about one operand of each type, since thousands would take it long.
     dims = op.emit("Concat", *{TensorType.of(each): each for each in x}.values(), axis=axis).shape
@@ -51,30 +52,22 @@ def _only(entries: Sequence[int]) -> int:
     return entries[0]
 
 
-@lowering("Pack", keeps_format=False)
+@lowering("Pack")
 def pack(op: Op, x: list[Value], *, axis: int, N: int) -> Value:
-    _expect_joinable(x, N)
     axis = axis_of(axis, x[0].rank + 1)
     return concat_d(op, [op.emit("Unsqueeze", each, [axis]) for each in x], concat_dim=axis, N=N)
 
 
-def _expect_joinable(x: list[Value], declared: int) -> None:
-    expect_count(x, len(x) if declared == 1 else declared)  # 1 is the default, so N was not given.
-    same_dtype(*x)
-
-
-@lowering("Unpack", keeps_format=False)
+@lowering("Unpack")
 def unpack(op: Op, x: Value, *, num: int, axis: int) -> list[Value]:
     axis = axis_of(axis, x.rank)
-    return [op.emit("Squeeze", part, [axis]) for part in _split(op, x, axis, [1] * _parts(op, num))]
+    return [op.emit("Squeeze", part, [axis]) for part in _split(op, x, axis, [1] * num)]
 
 
 @lowering("SplitD")
 def split_d(op: Op, x: Value, *, split_dim: int, num_split: int) -> list[Value]:
     axis = axis_of(split_dim, x.rank)
     size = fixed(x.shape[axis], "the size of the axis to split")
-    if size % _parts(op, num_split):
-        raise ValueError(f"{size} does not divide into {num_split} equal parts")
     return _split(op, x, axis, [size // num_split] * num_split)
 
 
@@ -87,21 +80,11 @@ def split(op: Op, split_dim: Value, x: Value, *, num_split: int) -> list[Value]:
 def split_v(op: Op, x: Value, size_splits: Value, split_dim: Value, *, num_split: int) -> list[Value]:
     axis = axis_of(known_int(op, split_dim, "split_dim"), x.rank)
     sizes = known_ints(op, size_splits, "size_splits")
-    if len(sizes) != _parts(op, num_split):
-        raise ValueError(f"size_splits must have num_split={num_split} entries")
     if -1 in sizes:
         sizes[sizes.index(-1)] = fixed(x.shape[axis], "the size of the axis to split") - sum(sizes) - 1
     return _split(op, x, axis, sizes)
 
 
-def _parts(op: Op, count: int) -> int:
-    if count < 1 or count != op.output_count:
-        raise ValueError(f"it has {op.output_count} outputs for {count} parts")
-    return count
-
-
 def _split(op: Op, x: Value, axis: int, sizes: list[int]) -> list[Value]:
-    if min(sizes) < 0 or x.shape[axis] not in (None, sum(sizes)):
-        raise ValueError(f"parts of the sizes {sizes} do not make up axis {axis}")
     types = [TensorType(x.dtype, (*x.shape[:axis], size, *x.shape[axis + 1 :])) for size in sizes]
     return op.emit_typed("Split", [x, op.constant(sizes, np.int64)], {"axis": axis}, types)

@@ -6,42 +6,35 @@ import numpy as np
 
 from esgen.onnx.axes import reshaped, swapped
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import channel_axis, computed, fixed_sizes, per_channel, same_dtype, scalar
+from esgen.onnx.lowerings.operands import channel_axis, fixed_sizes, one_type, per_channel, scalar
 from esgen.onnx.table import lowering
-from esgen.onnx.values import FLOATS, NUMBERS, TensorType, Value
-
-_MATRIX_DTYPES = FLOATS | {np.dtype(name) for name in ("int8", "int32", "int64")}
+from esgen.onnx.values import FLOATS, TensorType, Value
 
 
 @lowering("MatMul", "MatMulV2")
 def matmul(op: Op, x1: Value, x2: Value, bias: Value | None, *, transpose_x1: bool, transpose_x2: bool) -> Value:
-    if x1.rank != 2 or x2.rank != 2:
-        raise ValueError("x1 and x2 must be matrices; BatchMatMul takes more axes")
     return batch_matmul(op, x1, x2, bias, adj_x1=transpose_x1, adj_x2=transpose_x2)
 
 
 @lowering("BatchMatMul", "BatchMatMulV2")
 def batch_matmul(op: Op, x1: Value, x2: Value, bias: Value | None, *, adj_x1: bool, adj_x2: bool) -> Value:
-    same_dtype(x1, x2)
-    if min(x1.rank, x2.rank) < 2:
-        raise ValueError("x1 and x2 must have at least two axes")
-    columns, rows = x1.shape[-2 if adj_x1 else -1], x2.shape[-1 if adj_x2 else -2]
-    if columns != rows and None not in (columns, rows):
-        raise ValueError(f"cannot multiply {columns} columns by {rows} rows")
-    left, right = computed(x1, _MATRIX_DTYPES), x2.widened()
+    if x1.dtype in FLOATS:
+        one_type(x1.dtype, x2.dtype)
+    adj_x1, adj_x2 = adj_x1 and x1.rank > 1, adj_x2 and x2.rank > 1
+    left, right = x1.widened(), x2.widened()
     if x1.rank == x2.rank == 2 and x1.dtype in FLOATS:
         product = op.emit("Gemm", left, right, transA=int(adj_x1), transB=int(adj_x2))
     else:
         product = op.emit("MatMul", swapped(op, left) if adj_x1 else left, swapped(op, right) if adj_x2 else right)
     if bias is not None:
         product += per_channel(op, bias, "bias", product, product.rank - 1)
-    return product if x1.dtype == np.int8 else product.cast(x1.dtype)
+    return product if x1.dtype not in FLOATS else product.cast(x1.dtype)
 
 
 @lowering("BiasAdd")
 def bias_add(op: Op, x: Value, bias: Value, *, data_format: str) -> Value:
     channel = channel_axis(op, x, data_format)
-    wide = computed(x, NUMBERS)
+    wide = x.widened()
     return (wide + per_channel(op, bias, "bias", wide, channel)).cast(x.dtype)
 
 
@@ -55,7 +48,7 @@ def gemm(
     return (alpha * product.cast(wide.dtype) + beta * wide).cast(c.dtype)
 
 
-@lowering("FullyConnection", keeps_format=False)
+@lowering("FullyConnection")
 def fully_connection(
     op: Op, x: Value, w: Value, b: Value | None, *, num_output: int, transpose: bool, axis: int
 ) -> Value:
@@ -65,7 +58,7 @@ def fully_connection(
     return y if axis == 1 else reshaped(op, y, *fixed_sizes(x)[:axis], num_output)
 
 
-@lowering("Einsum", keeps_format=False)
+@lowering("Einsum")
 def einsum(op: Op, x: list[Value], *, equation: str, N: int) -> Value:
     terms = [each.widened() for each in x]
     # ONNX's own inference tells only the rank, and ends the process on some equations that NumPy refuses.

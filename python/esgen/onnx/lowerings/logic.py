@@ -7,53 +7,53 @@ import numpy as np
 
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.arithmetic import maximum, minimum
-from esgen.onnx.lowerings.operands import elementwise, expect_shape, filler_for, promoted, same_dtype, same_in_onnx
+from esgen.onnx.lowerings.operands import elementwise, expect_shape, filler_for, promoted, same_in_onnx
 from esgen.onnx.table import lowering
-from esgen.onnx.values import BOOLS, COVERED, FLOATS, Value
+from esgen.onnx.values import Value
 
 for _name in ("Equal", "Greater"):
-    same_in_onnx(_name, dtypes=COVERED)
+    same_in_onnx(_name)
 same_in_onnx("Less", common=promoted)
 for _name in ("BitwiseAnd", "BitwiseOr", "BitwiseXor"):
     same_in_onnx(_name)
 same_in_onnx("Invert", "BitwiseNot")
 same_in_onnx("IsInf")
-same_in_onnx("IsNan", "IsNaN", dtypes=FLOATS)
+same_in_onnx("IsNan", "IsNaN")
 
 
-@elementwise("LessEqual", dtypes=COVERED)
+@elementwise("LessEqual")
 def less_equal(op: Op, x1: Value, x2: Value) -> Value:
     return (x1 < x2) | x1.equals(x2)
 
 
-@elementwise("GreaterEqual", dtypes=COVERED)
+@elementwise("GreaterEqual")
 def greater_equal(op: Op, x1: Value, x2: Value) -> Value:
     return less_equal(op, x2, x1)
 
 
-@elementwise("NotEqual", dtypes=COVERED)
+@elementwise("NotEqual")
 def not_equal(op: Op, x1: Value, x2: Value) -> Value:
     return ~x1.equals(x2)
 
 
-@elementwise("IsFinite", dtypes=FLOATS)
+@elementwise("IsFinite")
 def is_finite(op: Op, x: Value) -> Value:
     return op.emit("Abs", x) < math.inf
 
 
 @lowering("LogicalAnd")
 def logical_and(op: Op, x1: Value, x2: Value) -> Value:
-    return _boolean(x1, "x1") & _boolean(x2, "x2")
+    return x1.cast(bool) & x2.cast(bool)
 
 
 @lowering("LogicalOr")
 def logical_or(op: Op, x1: Value, x2: Value) -> Value:
-    return _boolean(x1, "x1") | _boolean(x2, "x2")
+    return x1.cast(bool) | x2.cast(bool)
 
 
 @lowering("LogicalNot")
 def logical_not(op: Op, x: Value) -> Value:
-    return ~_boolean(x, "x")
+    return ~x.cast(bool)
 
 
 def _shifted(op: Op, bits: Value, count: Value, dtype: np.dtype[Any], direction: str) -> Value:
@@ -76,13 +76,11 @@ def right_shift(op: Op, x: Value, y: Value) -> Value:
 
 @lowering("SelectV2")
 def select_v2(op: Op, condition: Value, then: Value, otherwise: Value) -> Value:
-    same_dtype(then, otherwise)
-    return op.where(_boolean(condition, "condition"), then, otherwise)
+    return op.where(condition.cast(bool), then, otherwise)
 
 
 @lowering("Select")
 def select(op: Op, condition: Value, x1: Value, x2: Value) -> Value:
-    expect_shape(x2, "x2", x1.shape)
     expect_shape(condition, "condition", x1.shape[: condition.rank])
     if 0 < condition.rank < x1.rank:
         condition = op.emit("Unsqueeze", condition, range(condition.rank, x1.rank))
@@ -91,10 +89,4 @@ def select(op: Op, condition: Value, x1: Value, x2: Value) -> Value:
 
 @lowering("MaskedFill")
 def masked_fill(op: Op, x: Value, mask: Value, value: Value) -> Value:
-    return op.where(_boolean(mask, "mask"), filler_for(x, value, "value"), x)
-
-
-def _boolean(value: Value, what: str) -> Value:
-    if value.dtype not in BOOLS:
-        raise ValueError(f"{what} must be of type bool")
-    return value
+    return op.where(mask.cast(bool), filler_for(x, value, "value"), x)

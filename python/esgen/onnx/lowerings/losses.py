@@ -37,7 +37,7 @@ def mse_loss_grad(op: Op, predict: Value, label: Value, dout: Value, *, reductio
     return (slope / _count(op, wide) if reduction == "mean" else slope).cast(predict.dtype)
 
 
-@lowering("NLLLoss", keeps_format=False)
+@lowering("NLLLoss")
 def nll_loss(
     op: Op, x: Value, target: Value, weight: Value | None, *, reduction: str, ignore_index: int | None
 ) -> list[Value]:
@@ -55,7 +55,7 @@ def nll_loss(
     return [loss.cast(x.dtype), total_weight.cast(x.dtype)]
 
 
-@lowering("SoftmaxCrossEntropyLoss", keeps_format=False)
+@lowering("SoftmaxCrossEntropyLoss")
 def cross_entropy(op: Op, scores: Value, labels: Value, weights: Value | None, *, reduction: str) -> list[Value]:
     """CANN's kernel ignores no label, although `ignore_index` is 0 by default."""
     logs = log_softmax(op, scores.widened(), axes=[1])
@@ -63,7 +63,7 @@ def cross_entropy(op: Op, scores: Value, labels: Value, weights: Value | None, *
     return [loss.cast(scores.dtype), logs.cast(scores.dtype)]
 
 
-@lowering("SoftmaxCrossEntropyWithLogits", keeps_format=False)
+@lowering("SoftmaxCrossEntropyWithLogits")
 def cross_entropy_with_logits(op: Op, features: Value, labels: Value) -> list[Value]:
     axis, wanted = 1 if features.rank == 4 else -1, labels.widened()
     logs = log_softmax(op, features.widened() + zeros_like(op, wanted), axes=[axis])  # Either may be broadcast.

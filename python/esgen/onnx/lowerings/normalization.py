@@ -12,18 +12,16 @@ from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import (
     axis_of,
     channel_axis,
-    computed,
     count_over,
     expect_shape,
     fixed_sizes,
     known_ints,
     mean_over,
     per_channel,
-    same_dtype,
 )
 from esgen.onnx.lowerings.windows import Layout
 from esgen.onnx.table import lowering
-from esgen.onnx.values import FLOATS, Value, layout_of, may_equal
+from esgen.onnx.values import Value, layout_of, may_equal
 
 
 @lowering("BatchNorm")
@@ -42,12 +40,11 @@ def batch_norm(
     """What the last reserve spaces hold differs between chips, so they are not covered."""
     channel = channel_axis(op, x, data_format)
     if not is_training:
-        if mean is None or variance is None:
-            raise ValueError("without is_training, mean and variance must be connected")
+        assert mean is not None and variance is not None
         y = _normalize_channels(op, x, channel, scale, offset, mean, variance, epsilon)
         return [y, mean, variance, mean, variance, None]
 
-    wide, axes = computed(x, FLOATS), [axis for axis in range(x.rank) if axis != channel]
+    wide, axes = x.widened(), [axis for axis in range(x.rank) if axis != channel]
     mean, variance = (op.emit("Squeeze", moment, axes) for moment in _moments(op, wide, axes))
     count = count_over(op, x, axes).cast(wide.dtype)
     unbiased = variance * (count / op.emit("Max", count - 1, 1))
@@ -63,7 +60,7 @@ def batch_norm(
 
 @lowering("BNInfer")
 def bn_infer(op: Op, x: Value, scale: Value, offset: Value, mean: Value, variance: Value, *, epsilon: float) -> Value:
-    channel = Layout.of_input(op, None).letters.index("C")
+    channel = Layout.of_input(op).letters.index("C")
     return _normalize_channels(op, x, channel, scale, offset, mean, variance, epsilon)
 
 
@@ -110,7 +107,7 @@ def _scaled(op: Op, x: Value, gamma: Value, beta: Value, channel: int) -> Value:
 def _normalize_channels(
     op: Op, x: Value, channel: int, scale: Value, offset: Value, mean: Value, variance: Value, epsilon: float
 ) -> Value:
-    wide = computed(x, FLOATS)
+    wide = x.widened()
     scale, offset, mean, variance = (
         per_channel(op, vector, what, wide, channel)
         for what, vector in {"scale": scale, "offset": offset, "mean": mean, "variance": variance}.items()
@@ -122,7 +119,7 @@ def _normalize_channels(
 def layer_norm(
     op: Op, x: Value, gamma: Value, beta: Value, *, begin_norm_axis: int, begin_params_axis: int, epsilon: float
 ) -> list[Value]:
-    wide = computed(x, FLOATS)
+    wide = x.widened()
     mean, variance = _moments(op, wide, range(axis_of(begin_norm_axis, x.rank), x.rank))
     start = axis_of(begin_params_axis, x.rank)
     y = (wide - mean) * _rstd(op, variance, epsilon) * _parameter(gamma, "gamma", wide, start)
@@ -139,7 +136,7 @@ def layer_norm_v4(
     start = x.rank - len(sizes)
     if not sizes or not may_equal(sizes, x.shape[max(start, 0) :]):
         raise ValueError(f"normalized_shape {sizes} must be the end of the shape of x")
-    wide = computed(x, FLOATS)
+    wide = x.widened()
     mean, variance = _moments(op, wide, range(start, x.rank))
     rstd = _rstd(op, variance, epsilon)
     y = (wide - mean) * rstd
@@ -152,20 +149,16 @@ def layer_norm_v4(
 
 @lowering("RmsNorm")
 def rms_norm(op: Op, x: Value, gamma: Value, *, epsilon: float) -> list[Value]:
-    return _rms_norm(op, computed(x, FLOATS), gamma, epsilon, like=x)
+    return _rms_norm(op, x.widened(), gamma, epsilon, like=x)
 
 
 @lowering("AddRmsNorm")
 def add_rms_norm(op: Op, x1: Value, x2: Value, gamma: Value, *, epsilon: float) -> list[Value]:
-    same_dtype(x1, x2)
-    expect_shape(x2, "x2", x1.shape)
-    total = computed(x1, FLOATS) + x2.widened()
+    total = x1.widened() + x2.widened()
     return [*_rms_norm(op, total, gamma, epsilon, like=x1), total.cast(x1.dtype)]
 
 
 def _rms_norm(op: Op, wide: Value, gamma: Value, epsilon: float, like: Value) -> list[Value]:
-    if not 1 <= gamma.rank <= wide.rank:
-        raise ValueError("the shape of gamma must be the end of the shape of x")
     start = wide.rank - gamma.rank
     rstd = _rstd(op, mean_over(op, wide * wide, range(start, wide.rank)), epsilon)
     return [(wide * rstd * _parameter(gamma, "gamma", wide, start)).cast(like.dtype), rstd]
@@ -183,6 +176,4 @@ def _rstd(op: Op, variance: Value, epsilon: float) -> Value:
 
 def _parameter(value: Value, what: str, wide: Value, start: int) -> Value:
     expect_shape(value, what, wide.shape[start:])
-    value = value.widened()
-    same_dtype(wide, value)
-    return value
+    return value.widened()

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce, wraps
 from typing import Any, TypeVar
 
 import numpy as np
 
-from esgen.graph.enums import Format
 from esgen.onnx.convert import Op
 from esgen.onnx.table import lowering
 from esgen.onnx.values import (
     BOOLS,
-    COVERED,
     FLOATS,
     HALVES,
     INTEGERS,
     Dims,
     Value,
-    covered_dtype,
     layout_of,
     may_equal,
     show_dims,
@@ -33,6 +30,7 @@ _SHORT_SUM = 1024
 
 
 def one_type(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
+    """Rules let floats mix, since GE may cast one of them. Which one is not documented, so the result is not known."""
     if len(set(dtypes)) > 1:
         raise ValueError("the operands must have one data type; use Cast, or a NumPy scalar for a number")
     return dtypes[0]
@@ -49,9 +47,7 @@ def promoted(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
     return reduce(promote, dtypes)
 
 
-def elementwise(
-    *op_types: str, dtypes: Set[np.dtype[Any]] = COVERED, common: _Common = one_type
-) -> Callable[[_Function], _Function]:
+def elementwise(*op_types: str, common: _Common = one_type) -> Callable[[_Function], _Function]:
     """A lowering whose operands arrive in their `common` type, and widened. Its result is rounded back once."""
 
     def register(function: _Function) -> _Function:
@@ -59,7 +55,7 @@ def elementwise(
         @wraps(function)
         def lower(op: Op, *operands: Value, **attrs: Any) -> Value:
             dtype = common(*(operand.dtype for operand in operands))
-            result = function(op, *(computed(operand.cast(dtype), dtypes) for operand in operands), **attrs)
+            result = function(op, *(operand.cast(dtype).widened() for operand in operands), **attrs)
             return result if result.dtype in BOOLS else result.cast(dtype)
 
         return function
@@ -67,10 +63,8 @@ def elementwise(
     return register
 
 
-def same_in_onnx(
-    op_type: str, onnx_type: str | None = None, *, dtypes: Set[np.dtype[Any]] = COVERED, common: _Common = one_type
-) -> None:
-    elementwise(op_type, dtypes=dtypes, common=common)(lambda op, *operands: op.emit(onnx_type or op_type, *operands))
+def same_in_onnx(op_type: str, onnx_type: str | None = None, *, common: _Common = one_type) -> None:
+    elementwise(op_type, common=common)(lambda op, *operands: op.emit(onnx_type or op_type, *operands))
 
 
 def promote(left: np.dtype[Any], right: np.dtype[Any]) -> np.dtype[Any]:
@@ -82,17 +76,6 @@ def promote(left: np.dtype[Any], right: np.dtype[Any]) -> np.dtype[Any]:
     if left in FLOATS and right in FLOATS:
         return np.dtype(np.float64 if np.float64 in (left, right) else np.float32)
     return left if left in FLOATS else right if right in FLOATS else np.promote_types(left, right)
-
-
-def computed(x: Value, dtypes: Set[np.dtype[Any]]) -> Value:
-    """`x` in the type that it is computed in, provided that its own is one of `dtypes`."""
-    if x.dtype not in dtypes:
-        raise ValueError(f"the data type {x.dtype.name} is not covered")
-    return x.widened()
-
-
-def same_dtype(*values: Value) -> None:
-    one_type(*(value.dtype for value in values))
 
 
 def expect_shape(value: Value, what: str, shape: Sequence[int | None]) -> None:
@@ -167,17 +150,8 @@ def filler_for(x: Value, value: Value, what: str) -> Value:
     return value.cast(x.dtype)
 
 
-def index_dtype(data_type: int) -> np.dtype[Any]:
-    dtype = covered_dtype(data_type)
-    if dtype not in (np.int32, np.int64):
-        raise ValueError("dtype must be DT_INT32 or DT_INT64")
-    return dtype
-
-
 def int_vector(op: Op, value: Value, what: str) -> tuple[Value, Dims]:
     """An int64 vector of known length, and its entries where they are known."""
-    if value.rank > 1:
-        raise ValueError(f"{what} must be a vector")
     if value.static:
         entries = known_ints(op, value, what)
         return op.constant(entries, np.int64), tuple(entries)
@@ -194,14 +168,10 @@ def channel_axis(op: Op, x: Value, data_format: str) -> int:
     """For operators that only ask whether the channels come second or last, whatever the rank."""
     if data_format not in ("NHWC", "NCHW", "NDHWC", "NCDHW"):
         raise ValueError(f"data_format {data_format!r} is not covered")
-    if x.rank < 2:
-        raise ValueError("x must have at least two axes")
-    channel = x.rank - 1 if data_format.endswith("C") else 1
+    channel = x.rank - 1 if data_format.endswith("C") or x.rank == 1 else 1
     layout = layout_of(op.input_formats[0]) or ""
     if len(layout) == x.rank and layout[channel] != "C":
         raise ValueError(f"x has the format {layout}, but data_format is {data_format}")
-    if len(data_format) == x.rank:
-        op.output_format = Format[f"FORMAT_{data_format}"]
     return channel
 
 
@@ -213,9 +183,7 @@ def along_axis(op: Op, vector: Value, what: str, x: Value, axis: int) -> Value:
 
 def per_channel(op: Op, vector: Value, what: str, x: Value, axis: int) -> Value:
     """`along_axis` for a parameter of `x`, which is already widened. A half-precision `x` may have float32 ones."""
-    vector = vector.widened()
-    same_dtype(x, vector)
-    return along_axis(op, vector, what, x, axis)
+    return along_axis(op, vector.widened(), what, x, axis)
 
 
 def accumulator(x: Value, axes: Sequence[int]) -> Value:

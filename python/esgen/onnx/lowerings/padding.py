@@ -17,13 +17,11 @@ def pad_v3(
 ) -> Value:
     """A negative amount crops."""
     amounts = known_ints(op, paddings, "paddings")
-    if len(amounts) != 2 * x.rank:
-        raise ValueError(f"paddings must be two amounts for each axis, not {amounts}")
     sides = (amounts[::2], amounts[1::2]) if paddings_contiguous else (amounts[: x.rank], amounts[x.rank :])
     pairs = list(zip(*sides, strict=True))
     if mode != "constant":
         for axis, pair in enumerate(pairs):
-            x = _repeating(op, x, axis, pair, mode) if any(pair) else x
+            x = _repeating(op, x, axis, pair, mode.lower()) if any(pair) else x
         return x
     filler = None
     if constant_values is not None:
@@ -34,8 +32,6 @@ def pad_v3(
 def _repeating(op: Op, x: Value, axis: int, pair: tuple[int, int], mode: str) -> Value:
     size, (before, after) = fixed(x.shape[axis], "the size of a padded axis"), pair
     most = {"reflect": size - 1, "symmetric": size, "circular": size, "edge": max(pair) if size else 0}
-    if mode not in most:
-        raise ValueError(f"mode {mode!r} is not covered")
     if max(pair) > most[mode]:
         raise ValueError(f"an axis of size {size} is too short to {mode}-pad by {max(pair)}")
     how: Any = "wrap" if mode == "circular" else mode
@@ -50,6 +46,4 @@ def pad(op: Op, x: Value, paddings: Value, constant_values: Value | None) -> Val
 
 @lowering("MirrorPad")
 def mirror_pad(op: Op, x: Value, paddings: Value, *, mode: str) -> Value:
-    if mode not in ("REFLECT", "SYMMETRIC"):
-        raise ValueError(f"mode {mode!r} is not covered")
-    return pad_v3(op, x, paddings, None, mode=mode.lower(), paddings_contiguous=True)
+    return pad_v3(op, x, paddings, None, mode=mode, paddings_contiguous=True)

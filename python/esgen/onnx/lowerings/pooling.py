@@ -10,7 +10,7 @@ import numpy as np
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import fixed, fixed_sizes, mean_over, sum_over
 from esgen.onnx.lowerings.reduction import extreme, norm
-from esgen.onnx.lowerings.windows import Ints, Layout, Pads, expect_window_fits, onnx_pads, padded, same_pads, spans
+from esgen.onnx.lowerings.windows import Ints, Layout, Pads, onnx_pads, padded, same_pads, spans
 from esgen.onnx.table import lowering
 from esgen.onnx.values import Value, layout_of
 
@@ -34,13 +34,13 @@ class _Windows:
 def _windows(
     image: Value, layout: Layout, ksize: Ints, strides: Ints, mode: str, pads: Ints, ceil: bool, dilations: Ints = ()
 ) -> _Windows:
-    if mode not in ("SAME", "VALID", "CALCULATED") or (ceil and mode == "VALID"):
-        raise ValueError(f"the padding {mode!r}{' with ceil_mode' if ceil else ''} is not covered")
+    if ceil and mode == "VALID":
+        raise ValueError("the padding 'VALID' with ceil_mode is not covered")
     count = image.rank - 2
     windows = _Windows(
-        layout.spatial(ksize, "ksize"),
-        layout.spatial(strides, "strides"),
-        layout.spatial(dilations, "dilation") if dilations else [1] * count,
+        layout.spatial(ksize),
+        layout.spatial(strides),
+        layout.spatial(dilations) if dilations else [1] * count,
         layout.pads(pads) if mode == "CALCULATED" else [(0, 0)] * count,
         [0] * count,
     )
@@ -55,7 +55,6 @@ def _windows(
                 windows.drops_last = True
             else:
                 windows.overhangs[axis] = extra
-        expect_window_fits(size, span, windows.all_pads[axis])
     return windows
 
 
@@ -134,7 +133,7 @@ def max_pool_with_argmax(
 
 @lowering("MaxPool")
 def max_pool(op: Op, x: Value, *, ksize: Ints, strides: Ints, padding: str, data_format: str) -> Value:
-    return max_pool_v3(op, x, ksize=ksize, strides=strides, padding_mode=_named(padding), data_format=data_format)
+    return max_pool_v3(op, x, ksize=ksize, strides=strides, padding_mode=padding, data_format=data_format)
 
 
 @lowering("AvgPoolV2")
@@ -187,13 +186,7 @@ def avg_pool_3d(
 
 @lowering("AvgPool")
 def avg_pool(op: Op, x: Value, *, ksize: Ints, strides: Ints, padding: str, data_format: str) -> Value:
-    return avg_pool_v2(op, x, ksize=ksize, strides=strides, padding_mode=_named(padding), data_format=data_format)
-
-
-def _named(padding: str) -> str:
-    if padding not in ("SAME", "VALID"):
-        raise ValueError(f"padding must be 'SAME' or 'VALID', not {padding!r}")
-    return padding
+    return avg_pool_v2(op, x, ksize=ksize, strides=strides, padding_mode=padding, data_format=data_format)
 
 
 @lowering("GlobalAveragePool")
@@ -208,8 +201,9 @@ def global_lp_pool(op: Op, x: Value, *, p: float) -> Value:
 
 def _adaptive(op: Op, x: Value, output_size: Ints) -> Iterator[tuple[int, int]]:
     """The axes of height and width, each with its number of windows."""
-    first = 1 if layout_of(op.input_formats[0]) == "NHWC" else x.rank - 2
-    return zip((first, first + 1), [*output_size, *output_size][:2], strict=False)
+    if layout_of(op.input_formats[0]) == "NHWC":
+        raise ValueError("NHWC is not covered, since CANN 9 pools the last two axes whatever the format")
+    return enumerate(output_size, x.rank - 2)
 
 
 def _cells(op: Op, x: Value, axis: int, count: int) -> tuple[Value, Value]:

@@ -16,12 +16,12 @@ def _layer(op: Op, onnx_type: str, operands: list[Value | None], **attrs: object
     return [result.cast(x.dtype) for result in op.emit_many(onnx_type, *wide, results=op.output_count, **attrs)]
 
 
-@lowering("CommonLSTM", keeps_format=False)
+@lowering("CommonLSTM")
 def lstm(op: Op, *operands: Value | None, direction: str, hidden_size: int) -> list[Value]:
     return _layer(op, "LSTM", list(operands), direction=direction, hidden_size=hidden_size)
 
 
-@lowering("CommonGRU", keeps_format=False)
+@lowering("CommonGRU")
 def gru(op: Op, *operands: Value | None, direction: str, hidden_size: int, linear_before_reset: int) -> list[Value]:
     return _layer(
         op, "GRU", list(operands), direction=direction, hidden_size=hidden_size, linear_before_reset=linear_before_reset

@@ -17,9 +17,7 @@ from esgen.onnx.lowerings.arithmetic import real_div
 from esgen.onnx.lowerings.operands import (
     accumulator,
     axis_of,
-    computed,
     count_over,
-    index_dtype,
     indices_of,
     known_int,
     known_ints,
@@ -28,7 +26,7 @@ from esgen.onnx.lowerings.operands import (
     sum_over,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import FLOATS, NUMBERS, TensorType, Value
+from esgen.onnx.values import BOOLS, FLOATS, TensorType, Value, covered_dtype
 
 _Reduce = Callable[[Op, Value, list[int]], Value]
 
@@ -38,8 +36,10 @@ def reduced(op: Op, x: Value, axes: Sequence[int], keep_dims: bool, reduce: _Red
     over = sorted({axis_of(axis, x.rank or 1) for axis in axes})
     if over and x.rank:
         y = reduce(op, x.widened(), over)
-        return (y if keep_dims else op.emit("Squeeze", y, over)).cast(x.dtype)
-    return op.emit("Squeeze", reduce(op, op.emit("Unsqueeze", x.widened(), [0]), [0]), [0]).cast(x.dtype)
+        y = y if keep_dims else op.emit("Squeeze", y, over)
+    else:
+        y = op.emit("Squeeze", reduce(op, op.emit("Unsqueeze", x.widened(), [0]), [0]), [0])
+    return y if y.dtype in BOOLS else y.cast(x.dtype)
 
 
 def _reduction(op_type: str, reduce: _Reduce) -> None:
@@ -178,7 +178,7 @@ def _arg_extreme(op_type: str, onnx_type: str) -> None:
     @lowering(op_type)
     def index_only(op: Op, x: Value, dimension: Value, *, dtype: int) -> Value:
         axis = axis_of(known_int(op, dimension, "dimension"), x.rank)
-        return op.emit("Squeeze", first_extreme(op, onnx_type, x, axis), [axis]).cast(index_dtype(dtype))
+        return op.emit("Squeeze", first_extreme(op, onnx_type, x, axis), [axis]).cast(covered_dtype(dtype))
 
     @lowering(f"{onnx_type}WithValue")
     def with_value(op: Op, x: Value, *, dimension: int, keep_dims: bool) -> list[Value]:
@@ -195,7 +195,7 @@ _arg_extreme("ArgMin", "ArgMin")
 @lowering("Cumsum")
 def cumsum(op: Op, x: Value, axis: Value, *, exclusive: bool, reverse: bool) -> Value:
     along = axis_of(known_int(op, axis, "axis"), x.rank)
-    terms = accumulator(computed(x, NUMBERS), [along])
+    terms = accumulator(x.widened(), [along])
     sums = op.emit("CumSum", terms, op.constant(along, np.int64), exclusive=int(exclusive), reverse=int(reverse))
     return sums.cast(x.dtype)
 
@@ -205,11 +205,8 @@ def top_k(op: Op, x: Value, k: Value, *, sorted: bool, dim: int, largest: bool) 
     """The results are in order even when they need not be."""
     axis = axis_of(dim, x.rank)
     count = known_int(op, k, "k") if k.static else None
-    size = x.shape[axis]
-    if count is not None and (count < 0 or (size is not None and count > size)):
-        raise ValueError(f"k is {count}, but axis {axis} has {size} values")
     wanted = op.emit("Unsqueeze", indices_of(scalar(op, k, "k"), "k"), [0])
-    wide, dims = computed(x, NUMBERS), (*x.shape[:axis], count, *x.shape[axis + 1 :])
+    wide, dims = x.widened(), (*x.shape[:axis], count, *x.shape[axis + 1 :])
     types = [TensorType(wide.dtype, dims), TensorType(np.dtype(np.int64), dims)]
     attrs = {"axis": axis, "largest": int(largest)}
     if x.dtype not in FLOATS:

@@ -29,7 +29,7 @@ def _picked(op: Op, x: Value, axis: int, places: Any) -> Value:
 
 @lowering("ResizeNearestNeighborV2")
 def resize_nearest(op: Op, x: Value, size: Value, *, align_corners: bool, half_pixel_centers: bool) -> Value:
-    letters = Layout.of_input(op, None).letters
+    letters = Layout.of_input(op).letters
     for axis, new in zip(map(letters.index, "HW"), known_ints(op, size, "size"), strict=True):
         places = _sources(fixed_sizes(x, axis)[0], new, align_corners, half_pixel_centers)
         x = _picked(op, x, axis, np.floor(places + np.float32(align_corners / 2)))
@@ -40,7 +40,7 @@ def resize_nearest(op: Op, x: Value, size: Value, *, align_corners: bool, half_p
 def resize_bilinear(
     op: Op, x: Value, size: Value, *, align_corners: bool, half_pixel_centers: bool, dtype: int
 ) -> Value:
-    letters, y = Layout.of_input(op, None).letters, x.cast(np.float32)
+    letters, y = Layout.of_input(op).letters, x.cast(np.float32)
     for axis, new in zip(map(letters.index, "HW"), known_ints(op, size, "size"), strict=True):
         places = _sources(fixed_sizes(x, axis)[0], new, align_corners, half_pixel_centers) - np.float32(
             half_pixel_centers / 2
@@ -89,7 +89,7 @@ def grid_sample(
     return layout.leave(op.emit("GridSample", layout.enter(x), grid.widened(), shape=None, **attrs), x)
 
 
-@lowering("AffineGrid", keeps_format=False)
+@lowering("AffineGrid")
 def affine_grid(op: Op, theta: Value, output_size: Value, *, align_corners: bool) -> Value:
     batch, _, *sizes = known_ints(op, output_size, "output_size")
     axes = [np.linspace(-1, 1, size) * (size > 1) * (1 if align_corners else 1 - 1 / size) for size in sizes]
@@ -120,7 +120,7 @@ def space_to_depth(op: Op, x: Value, *, block_size: int, data_format: str) -> Va
     return layout.leave(reshaped(op, cells, batch, channels * block_size**2, rows, columns), x)
 
 
-@lowering("Col2ImV2", keeps_format=False)
+@lowering("Col2ImV2")
 def col2im_v2(
     op: Op, x: Value, output_size: Value, kernel_size: Value, *, dilation: Ints, padding: Ints, stride: Ints
 ) -> Value:

@@ -12,7 +12,7 @@ from esgen.graph.enums import DataType
 from esgen.meanings import PerNode, reference
 from esgen.onnx.axes import flattened, reshaped
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import fixed_sizes, index_dtype, scalar
+from esgen.onnx.lowerings.operands import fixed_sizes, scalar
 from esgen.onnx.table import lowering
 from esgen.onnx.values import Value, covered_dtype
 
@@ -67,7 +67,7 @@ def multinomial(
     shares = np.exp(wide - wide.max(1, keepdims=True))
     stream, count = _stream(_state, seed, seed2), num_samples.item()
     draws = [stream.choice(len(row), count, p=row / row.sum()) for row in shares]
-    return np.array(draws, index_dtype(dtype)).reshape(len(logits), count)
+    return np.array(draws, covered_dtype(dtype)).reshape(len(logits), count)
 
 
 @reference("StatelessBernoulliV2")

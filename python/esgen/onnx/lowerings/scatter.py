@@ -9,7 +9,15 @@ import numpy as np
 from esgen.onnx.axes import flattened, reshaped
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.indexing import element_axis
-from esgen.onnx.lowerings.operands import axis_of, expect_shape, fixed_sizes, in_range, indices_of, same_dtype, scalar
+from esgen.onnx.lowerings.operands import (
+    axis_of,
+    expect_shape,
+    fixed_sizes,
+    in_range,
+    indices_of,
+    scalar,
+    size_of,
+)
 from esgen.onnx.lowerings.shape import broadcast_to
 from esgen.onnx.table import lowering
 from esgen.onnx.values import Value
@@ -17,7 +25,6 @@ from esgen.onnx.variables import Variable
 
 
 def _scatter(op: Op, x: Value, indices: Value, updates: Value, axis: int, reduction: str) -> Value:
-    same_dtype(x, updates)
     wide = updates.widened()
     if reduction == "sub":
         wide, reduction = -wide, "add"
@@ -26,7 +33,7 @@ def _scatter(op: Op, x: Value, indices: Value, updates: Value, axis: int, reduct
 
 @lowering("ScatterElements")
 def scatter_elements(op: Op, data: Value, indices: Value, updates: Value, *, axis: int, reduction: str) -> Value:
-    if reduction not in ("none", "add", "mul"):
+    if reduction not in ("none", "add", "mul", "max", "min"):
         raise ValueError(f"reduction {reduction!r} is not covered")
     expect_shape(updates, "updates", indices.shape)
     axis = element_axis(data, indices, axis)
@@ -36,13 +43,15 @@ def scatter_elements(op: Op, data: Value, indices: Value, updates: Value, *, axi
 def scatter_nd(op: Op, x: Value, indices: Value, updates: Value, reduction: str) -> Value:
     """The last axis of `indices` holds coordinates. ONNX Runtime's own ScatterND races where two are equal."""
     dims, (*batch, depth) = fixed_sizes(x), fixed_sizes(indices)
-    if updates.rank:
-        expect_shape(updates, "updates", [*batch, *dims[depth:]])
     coordinates = reshaped(op, in_range(op, indices, x, range(depth), negative=False), math.prod(batch), depth)
     steps = op.constant([[math.prod(dims[axis + 1 : depth])] for axis in range(depth)], np.int64)
     block = [math.prod(batch), math.prod(dims[depth:])]
     rows = op.emit("Expand", op.emit("MatMul", coordinates, steps), block)
-    values = reshaped(op, updates, *block) if updates.rank else broadcast_to(op, updates, op.constant(block))
+    values = (
+        reshaped(op, updates, *block)
+        if size_of(updates.shape) != 1
+        else broadcast_to(op, scalar(op, updates, "updates"), op.constant(block))
+    )
     return reshaped(
         op, _scatter(op, reshaped(op, x, math.prod(dims[:depth]), block[1]), rows, values, 0, reduction), *dims
     )
@@ -76,12 +85,12 @@ _register("TensorScatterAdd", "add", coordinates=True, in_place=False)
 _register("ScatterNonAliasingAdd", "add", coordinates=True, in_place=False)
 
 
-@lowering("ScatterNd", keeps_format=False)
+@lowering("ScatterNd")
 def scatter_into_zeros(op: Op, indices: Value, x: Value, shape: Value) -> Value:
     return scatter_nd(op, _filled(op, op.constant(0, x.dtype), shape), indices, x, "add")
 
 
-@lowering("SparseToDense", keeps_format=False)
+@lowering("SparseToDense")
 def sparse_to_dense(
     op: Op, indices: Value, output_shape: Value, values: Value, default_value: Value, *, validate_indices: bool
 ) -> Value:

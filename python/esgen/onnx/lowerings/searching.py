@@ -12,9 +12,8 @@ from esgen.graph.enums import DataType
 from esgen.meanings import reference
 from esgen.onnx.axes import permuted
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import index_dtype
 from esgen.onnx.table import lowering
-from esgen.onnx.values import HALVES, Value
+from esgen.onnx.values import HALVES, Value, covered_dtype
 
 _Array = NDArray[Any]
 
@@ -23,12 +22,12 @@ def _comparable(x: _Array) -> _Array:
     return x.astype(np.float32) if x.dtype in HALVES else x
 
 
-@lowering("NonZero", "Where", keeps_format=False)
+@lowering("NonZero", "Where")
 def non_zero(op: Op, x: Value, *, transpose: bool = False, dtype: int = DataType.DT_INT64) -> Value:
     marks = ~x.widened().equals(0)
     places = op.emit("NonZero", marks if x.rank else op.emit("Unsqueeze", marks, [0]))
     places = places if x.rank else op.emit("Slice", places, [0], [0], [0])
-    return (places if transpose else permuted(op, places, 1, 0)).cast(index_dtype(dtype))
+    return (places if transpose else permuted(op, places, 1, 0)).cast(covered_dtype(dtype))
 
 
 @reference("UniqueWithCountsAndSorting")
@@ -42,14 +41,14 @@ def unique(x: _Array, *, return_inverse: bool, return_counts: bool, sorted: bool
 @reference("Bucketize")
 def bucketize(x: _Array, *, boundaries: Sequence[float], dtype: int, right: bool) -> Any:
     return np.searchsorted(np.array(boundaries, np.float32), _comparable(x), "right" if right else "left").astype(
-        index_dtype(dtype)
+        covered_dtype(dtype)
     )
 
 
 @reference("SearchSorted")
 def search_sorted(sorted_sequence: _Array, values: _Array, sorter: _Array | None, *, dtype: int, right: bool) -> _Array:
     rows = _comparable(sorted_sequence if sorter is None else np.take_along_axis(sorted_sequence, sorter, -1))
-    places = np.empty(values.shape, index_dtype(dtype))
+    places = np.empty(values.shape, covered_dtype(dtype))
     for row in np.ndindex(rows.shape[:-1]):
         places[row] = np.searchsorted(rows[row], _comparable(values[row]), "right" if right else "left")
     return places

@@ -8,19 +8,16 @@ import numpy as np
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import (
     axis_of,
-    computed,
     count_over,
     fixed,
-    index_dtype,
     int_vector,
     known_int,
     known_ints,
-    same_dtype,
     scalar,
     size_of,
 )
 from esgen.onnx.table import lowering
-from esgen.onnx.values import FLOATS, NUMBERS, Dims, Value, covered_dtype, show_dims
+from esgen.onnx.values import FLOATS, Dims, Value, covered_dtype, show_dims
 
 
 @lowering("Shape")
@@ -34,17 +31,15 @@ def size_(op: Op, x: Value, *, dtype: int) -> Value:
 
 
 def _narrowed(op: Op, sizes: Value, data_type: int) -> Value:
-    dtype = index_dtype(data_type)
+    dtype = covered_dtype(data_type)
     return op.checked(sizes, sizes > np.iinfo(dtype).max, f"the size does not fit in {dtype.name}").cast(dtype)
 
 
-@lowering("Reshape", keeps_format=False)
+@lowering("Reshape")
 def reshape(op: Op, x: Value, shape: Value, *, axis: int, num_axes: int, allowzero: int = 0) -> Value:
     """The prototype lacks `allowzero`, but GE's ONNX importer sets it."""
     start = axis if axis >= 0 else axis + x.rank + 1
     stop = x.rank if num_axes == -1 else start + num_axes
-    if not 0 <= start <= stop <= x.rank:
-        raise ValueError(f"axis={axis} and num_axes={num_axes} are out of range")
     target, sizes = int_vector(op, shape, "shape")
     if not allowzero and (0 in sizes or None in sizes):
         target, sizes = _with_copied_sizes(op, x, start, target, sizes)
@@ -72,11 +67,9 @@ def _resolved(sizes: Dims, elements: int | None) -> Dims:
     if None in sizes:
         return sizes
     given = math.prod(size or 0 for size in sizes if size != -1)
-    if sizes.count(-1) > 1 or any(size and size < -1 for size in sizes) or (-1 in sizes and not given):
-        raise ValueError(f"{show_dims(sizes)} is not a shape")
-    rest = elements // given if elements is not None and -1 in sizes else None
-    if elements is not None and elements != given * (1 if rest is None else rest):
-        raise ValueError(f"{elements} elements do not fill the shape {show_dims(sizes)}")
+    if -1 in sizes and not given:
+        raise ValueError(f"the -1 in {show_dims(sizes)} could be any size")
+    rest = elements // given if elements is not None and given else None
     return tuple(rest if size == -1 else size for size in sizes)
 
 
@@ -85,14 +78,14 @@ def flatten(op: Op, x: Value, *, axis: int) -> Value:
     return op.emit("Flatten", x, axis=axis if axis == x.rank else axis_of(axis, x.rank))
 
 
-@lowering("FlattenV2", keeps_format=False)
+@lowering("FlattenV2")
 def flatten_v2(op: Op, x: Value, *, axis: int, end_axis: int) -> Value:
     start, stop = axis_of(axis, x.rank), axis_of(end_axis, x.rank) + 1
     merged = op.emit("Unsqueeze", count_over(op, x, range(start, stop)), [0])
     return reshape(op, x, merged, axis=start, num_axes=stop - start, allowzero=1)
 
 
-@lowering("Squeeze", keeps_format=False)
+@lowering("Squeeze")
 def squeeze(op: Op, x: Value, *, axis: Sequence[int]) -> Value:
     axes = {axis_of(each, x.rank) for each in axis} or {
         index for index, size in enumerate(x.shape) if fixed(size, "without axis, the shape of x") == 1
@@ -100,53 +93,51 @@ def squeeze(op: Op, x: Value, *, axis: Sequence[int]) -> Value:
     return op.emit("Squeeze", x, sorted(axes)) if axes else x
 
 
-@lowering("Unsqueeze", keeps_format=False)
+@lowering("Unsqueeze")
 def unsqueeze(op: Op, x: Value, *, axes: Sequence[int]) -> Value:
     return op.emit("Unsqueeze", x, [axis_of(axis, x.rank + len(axes)) for axis in axes]) if axes else x
 
 
-@lowering("SqueezeV3", keeps_format=False)
+@lowering("SqueezeV3")
 def squeeze_v3(op: Op, x: Value, axes: Value | None) -> Value:
     return squeeze(op, x, axis=[] if axes is None else known_ints(op, axes, "axes"))
 
 
-@lowering("UnsqueezeV3", keeps_format=False)
+@lowering("UnsqueezeV3")
 def unsqueeze_v3(op: Op, x: Value, axes: Value) -> Value:
     return unsqueeze(op, x, axes=known_ints(op, axes, "axes"))
 
 
-@lowering("ExpandDims", keeps_format=False)
+@lowering("ExpandDims")
 def expand_dims(op: Op, x: Value, axis: Value) -> Value:
     return unsqueeze(op, x, axes=[known_int(op, axis, "axis")])
 
 
-@lowering("Transpose", keeps_format=False)
+@lowering("Transpose")
 def transpose(op: Op, x: Value, perm: Value) -> Value:
     return transpose_d(op, x, perm=known_ints(op, perm, "perm"))
 
 
-@lowering("Permute", keeps_format=False)
+@lowering("Permute")
 def permute(op: Op, x: Value, *, order: Sequence[int]) -> Value:
     """Axes that `order` leaves out follow in their own order."""
     named = [axis_of(axis, x.rank) for axis in order]
     return transpose_d(op, x, perm=[*named, *(axis for axis in range(x.rank) if axis not in named)])
 
 
-@lowering("TransposeD", keeps_format=False)
+@lowering("TransposeD")
 def transpose_d(op: Op, x: Value, *, perm: Sequence[int]) -> Value:
     order = [axis_of(axis, x.rank) for axis in perm]
-    if sorted(order) != list(range(x.rank)):
-        raise ValueError(f"perm {order} must name each axis once")
     return op.emit("Transpose", x, perm=order) if order else x
 
 
 @lowering("BroadcastTo")
 def broadcast_to(op: Op, x: Value, shape: Value) -> Value:
     target, dims = int_vector(op, shape, "shape")
-    if len(dims) < x.rank:
-        raise ValueError(f"shape has {len(dims)} sizes, fewer than x")
     # ONNX's Expand would also stretch a 1 in `shape`.
     sizes = op.shape_of(unsqueeze(op, x, axes=range(len(dims) - x.rank)))
+    if -1 in dims:  # It keeps a size.
+        target, dims = int_vector(op, op.where(target.equals(-1), sizes, target), "shape")
     misfit = (target < 0) | ~(sizes.equals(1) | sizes.equals(target))
     target = op.checked(target, misfit, f"x cannot be broadcast to the shape {show_dims(dims)}")
     return op.emit("Expand", x.widened(), target, shape=dims).cast(x.dtype)
@@ -196,10 +187,9 @@ def _full_like(op: Op, x: Value, number: int) -> Value:
 
 @lowering("Range")
 def range_(op: Op, start: Value, limit: Value, delta: Value, *, is_closed: bool) -> Value:
-    same_dtype(start, limit, delta)
-    dtype = start.dtype
+    dtype = start.dtype if start.dtype == limit.dtype == delta.dtype else np.dtype(np.float32)
     start, limit, delta = (
-        computed(scalar(op, value, what), NUMBERS).cast(np.float64 if dtype in FLOATS else np.int64)
+        scalar(op, value, what).cast(np.float64 if dtype in FLOATS else np.int64)
         for what, value in {"start": start, "limit": limit, "delta": delta}.items()
     )
     wrong = delta.equals(0) | ((delta > 0) & (limit < start)) | ((delta < 0) & (limit > start))

@@ -27,8 +27,6 @@ _END = np.iinfo(np.int64).max
 @lowering("Slice")
 def slice_(op: Op, x: Value, offsets: Value, size: Value) -> Value:
     (starts, firsts), (sizes, counts) = int_vector(op, offsets, "offsets"), int_vector(op, size, "size")
-    if not len(firsts) == len(counts) == x.rank:
-        raise ValueError("offsets and size must have an entry for each axis of x")
     shape = op.shape_of(x)
     stops = op.where(sizes.equals(-1), shape, starts + sizes)
     stops = op.checked(stops, (starts < 0) | (stops < starts) | (stops > shape), "the slice does not lie within x")
@@ -54,13 +52,8 @@ def strided_slice(
     shrink_axis_mask: int,
 ) -> Value:
     starts, stops, steps = _bounds(op, begin, "begin"), _bounds(op, end, "end"), known_ints(op, strides, "strides")
-    if not len(starts) == len(stops) == len(steps) or 0 in steps:
-        raise ValueError("begin, end and strides must have one length, and no stride may be 0")
     entries = range(len(steps))
     consumed = sum(not (ellipsis_mask | new_axis_mask) >> entry & 1 for entry in entries)
-    if consumed > x.rank or ellipsis_mask.bit_count() > 1:
-        raise ValueError("the slice has more entries than x has axes, or more than one ellipsis")
-
     skipped, axis = x.rank - consumed, 0
     for entry in entries:
         if ellipsis_mask >> entry & 1:
@@ -87,8 +80,6 @@ def _bounds(op: Op, value: Value, what: str) -> list[int | Value]:
 def _pick(op: Op, x: Value, axis: int, index: int | Value) -> Value:
     if isinstance(index, Value):
         return op.emit("Gather", x, op.emit("Squeeze", index, [0]), axis=axis)
-    if (size := x.shape[axis]) is not None and not -size <= index < size:
-        raise ValueError(f"index {index} is out of range for an axis of size {size}")
     return op.emit("Gather", x, op.constant(index, np.int64), axis=axis)
 
 
@@ -147,7 +138,7 @@ def roll(op: Op, x: Value, *, shifts: Sequence[int], dims: Sequence[int]) -> Val
     return x
 
 
-@lowering("AsStrided", keeps_format=False)
+@lowering("AsStrided")
 def as_strided(op: Op, x: Value, size: Value, stride: Value, storage_offset: Value) -> Value:
     places = indices_of(scalar(op, storage_offset, "storage_offset"), "storage_offset")
     for count, step in zip(known_ints(op, size, "size"), known_ints(op, stride, "stride"), strict=True):

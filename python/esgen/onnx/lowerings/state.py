@@ -2,18 +2,15 @@ from __future__ import annotations
 
 from esgen.graph.tensor import Tensor
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import computed, expect_shape, same_dtype
+from esgen.onnx.lowerings.operands import expect_shape
 from esgen.onnx.table import lowering
-from esgen.onnx.values import NUMBERS, Value, check_format, covered_dtype
+from esgen.onnx.values import Value, covered_dtype
 from esgen.onnx.variables import Declaration, Variable
 
 
 @lowering("Const", "Constant")
 def const(op: Op, *, value: Tensor) -> Value:
-    desc = value.get_tensor_desc()
-    covered_dtype(desc.data_type)
-    op.output_format = desc.format
-    check_format(op.output_format)
+    covered_dtype(value.data_type)
     return op.constant(value.numpy())
 
 
@@ -22,7 +19,7 @@ def identity(op: Op, x: Value) -> Value:
     return x
 
 
-@lowering("IdentityN", keeps_format=False)
+@lowering("IdentityN")
 def identity_n(op: Op, x: list[Value]) -> list[Value]:
     return x
 
@@ -60,6 +57,5 @@ def _named(ref: object) -> Variable:
 
 def _current(ref: Variable, change: Value) -> Value:
     current = ref.read()
-    same_dtype(current, change)
     expect_shape(change, "value", current.shape)
-    return computed(current, NUMBERS)
+    return current.widened()

@@ -14,7 +14,7 @@ from esgen.onnx.blocks import from_blocks
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import transposed
 from esgen.onnx.table import lowering
-from esgen.onnx.values import TILINGS, TensorType, Value, check_format, covered_dtype
+from esgen.onnx.values import TILINGS, Declared, Value, check_format, covered_dtype
 from esgen.onnx.variables import Declaration, Variable
 
 
@@ -48,13 +48,12 @@ def file_constant(
 @lowering("RefData")
 def ref_data(op: Op, x: Value, *, index: int = 0) -> Variable:
     """A variable for the length of one run."""
-    return op.variables.declare(Declaration(f"{op.origin.name}#input", TensorType.of(x))).write(x)
+    return op.variables.declare(Declaration(f"{op.origin.name}#input", Declared(x.dtype, x.shape))).write(x)
 
 
-@lowering("TransData", keeps_format=False)
+@lowering("TransData")
 def trans_data(op: Op, src: Value, *, src_format: str, dst_format: str) -> Value:
     source, target = _format(src_format), _format(dst_format)
-    op.output_format = target
     shape = op.step.form.output_shapes.get(0)
     if source == target:
         return src

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from esgen.graph.enums import Format
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import fixed, transposed
 from esgen.onnx.values import Value, layout_of
@@ -22,22 +21,20 @@ class Layout:
     letters: str
 
     @classmethod
-    def named(cls, op: Op, data_format: str, slot: int = 0) -> Layout:
-        """For operators that name it in an attribute."""
-        if data_format not in ("NCHW", "NHWC", "NCDHW", "NDHWC"):
-            raise ValueError(f"data_format {data_format!r} is not covered")
-        if (given := layout_of(op.input_formats[slot])) not in (None, data_format):
-            raise ValueError(f"x has the format {given}, but data_format is {data_format}")
-        op.output_format = Format[f"FORMAT_{data_format}"]
-        return cls(op, data_format)
-
-    @classmethod
-    def of_input(cls, op: Op, otherwise: str | None, slot: int = 0) -> Layout:
-        """For operators that follow the format of their input."""
+    def of_input(cls, op: Op, otherwise: str | None = None, slot: int = 0) -> Layout:
+        """As the operator's rule reads the input."""
         letters = layout_of(op.input_formats[slot]) or otherwise
         if letters is None:
             raise ValueError("x needs a format, such as FORMAT_NCHW or FORMAT_NHWC, to tell its axes")
-        return cls.named(op, letters, slot)
+        return cls(op, letters)
+
+    @classmethod
+    def named(cls, op: Op, data_format: str) -> Layout:
+        """For operators that name it in an attribute. CANN's kernels differ in which of the two they go by."""
+        layout = cls.of_input(op, data_format)
+        if layout.letters != data_format:
+            raise ValueError(f"x has the format {layout.letters}, but data_format is {data_format}")
+        return layout
 
     @property
     def standard(self) -> str:
@@ -52,26 +49,19 @@ class Layout:
     def leave(self, y: Value, like: Value) -> Value:
         return transposed(self.op, y, self.standard, self.letters).cast(like.dtype)
 
-    def spatial(self, values: Ints, what: str) -> list[int]:
-        """The entries of a window attribute for depth, height and width."""
+    def spatial(self, values: Ints) -> list[int]:
+        """The entries of a window attribute for depth, height and width. A volume's may have only those, or one."""
         count = len(self.letters) - 2
-        if count == 3 and len(values) in (1, count):
+        if len(values) <= count:
             return list(values) * (count // len(values))
-        named = dict(zip(self.letters, values, strict=False))
-        if len(values) != len(self.letters) or named["N"] != 1 or named["C"] != 1 or min(values) < 1:
-            raise ValueError(
-                f"{what} must be positive numbers in {self.letters} order, with 1 for N and C; not {values}"
-            )
-        return [named[axis] for axis in self.standard[2:]]
+        return [values[self.letters.index(axis)] for axis in self.standard[2:]]
 
     def pads(self, amounts: Ints) -> Pads:
         """From the amounts before and after each axis in turn: top, bottom, left, right."""
-        count = len(self.letters) - 2
-        if count == 3 and len(amounts) in (1, count):
-            amounts = [amount for amount in amounts for _ in range(2 * count // len(amounts))]
-        if len(amounts) != 2 * count or min(amounts) < 0:
-            raise ValueError(f"pads must be {2 * count} numbers, none negative; not {amounts}")
-        return list(zip(amounts[::2], amounts[1::2], strict=True))
+        if min(amounts) < 0:
+            raise ValueError(f"the pads {amounts} are covered only with padding='SAME'")
+        sides = [amount for amount in amounts for _ in range(2 * (len(self.letters) - 2) // len(amounts))]
+        return list(zip(sides[::2], sides[1::2], strict=True))
 
 
 def spans(window: Ints, dilations: Ints) -> list[int]:
@@ -92,8 +82,3 @@ def onnx_pads(pads: Sequence[tuple[int, int]]) -> list[int]:
 def padded(op: Op, image: Value, pads: Pads, filler: float = 0) -> Value:
     """A negative amount crops."""
     return op.emit("Pad", image, onnx_pads([(0, 0), (0, 0), *pads]), filler) if any(map(any, pads)) else image
-
-
-def expect_window_fits(size: int | None, window: int, pads: tuple[int, int]) -> None:
-    if size is not None and size + sum(pads) < window:
-        raise ValueError(f"a window of {window} does not fit in the padded size {size + sum(pads)}")
