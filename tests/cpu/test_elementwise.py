@@ -141,8 +141,8 @@ def test_pow():
             check("Pow", [base, exponent], expected)
 
 
-@pytest.mark.parametrize(("left", "right"), [("f4", "f2"), (BF16, "f4")])
-def test_add_and_mul_mix_half_precision_with_float32(left, right):
+@pytest.mark.parametrize(("left", "right"), [("f4", "f2"), (BF16, "f4"), ("f4", "i8")])
+def test_the_mixes_that_add_and_mul_take(left, right):
     draw = Draw(left, right)
     a, b = draw.tensor([6], left, -99, 1), draw.tensor([6], right, 0, 99)
     check("Add", [a, b], rounded(exact(a) + exact(b), "f4"))

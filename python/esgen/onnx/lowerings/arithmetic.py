@@ -13,17 +13,17 @@ from esgen.onnx.lowerings.operands import (
     elementwise,
     expect_count,
     expect_shape,
-    half_with_single,
     one_type,
     promoted,
     same_in_onnx,
     scalar,
+    sum_type,
 )
 from esgen.onnx.table import lowering
 from esgen.onnx.values import BOOLS, FLOATS, Value
 
 for _name in ("Add", "Mul"):
-    same_in_onnx(_name, common=half_with_single)
+    same_in_onnx(_name, common=sum_type)
 for _name in ("Sub", "Abs"):
     same_in_onnx(_name)
 for _name in ("Reciprocal", "Floor", "Ceil"):

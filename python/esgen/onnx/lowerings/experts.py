@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -98,7 +99,7 @@ def grouped_matmul(
     if group_type not in (-1, 0) or group_list_type not in (0, 1) or act_type not in _ACTIVATION_NUMBERS:
         raise ValueError(f"{group_type=} with {group_list_type=} and {act_type=} is not covered")
     stacked = len(weight) == 1 and weight[0].rank == 3
-    result = x[0].dtype if x[0].dtype in FLOATS else _INTEGER_RESULTS[dtype]
+    result: Any = x[0].dtype if x[0].dtype in FLOATS else _INTEGER_RESULTS[dtype]
 
     def product(index: int, rows: Value, token_scale: Value | None) -> Value:
         def own(tensors: list[Value]) -> Value | None:

@@ -20,6 +20,8 @@ def matmul(op: Op, x1: Value, x2: Value, bias: Value | None, *, transpose_x1: bo
 def batch_matmul(op: Op, x1: Value, x2: Value, bias: Value | None, *, adj_x1: bool, adj_x2: bool) -> Value:
     if x1.dtype in FLOATS:
         one_type(x1.dtype, x2.dtype)
+    if x1.rank == x2.rank == 1:  # CANN keeps both axes.
+        x1, x2, adj_x1, adj_x2 = op.emit("Unsqueeze", x1, [0]), op.emit("Unsqueeze", x2, [1]), False, False
     adj_x1, adj_x2 = adj_x1 and x1.rank > 1, adj_x2 and x2.rank > 1
     left, right = x1.widened(), x2.widened()
     if x1.rank == x2.rank == 2 and x1.dtype in FLOATS:

@@ -42,6 +42,11 @@ def half_with_single(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
     return single if set(dtypes) - HALVES == {single} else one_type(*dtypes)
 
 
+def sum_type(first: np.dtype[Any], second: np.dtype[Any]) -> np.dtype[Any]:
+    """For Add and Mul. GE casts an integer that follows a float, and every release then gives that float."""
+    return first if first in FLOATS and second in INTEGERS else half_with_single(first, second)
+
+
 def promoted(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
     """For operators whose kernels ask GE to cast their operands."""
     return reduce(promote, dtypes)
