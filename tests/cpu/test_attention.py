@@ -180,6 +180,20 @@ def test_an_int8_cache_and_an_int8_result():
     agrees(by_token, [q, k, v, *scales], expected)
 
 
+def test_an_int4_cache_with_one_scale():
+    q, (k, v) = drawn("int4", queries=1)[0], Draw("int4").tensor([2, 2, KEY_HEADS, 7, SIZE], "i1", -8, 7)
+
+    def scaled(q, k, v, scale):
+        return fused(q, k, v, key_antiquant_scale=scale, value_antiquant_scale=scale, input_layout="BNSD")
+
+    agrees(scaled, [q, k.astype("int4"), v.astype("int4"), np.float16([0.25])], attention(q, k / 4, v / 4))
+
+
+def test_one_sequence_needs_no_batch_axis():
+    tensors = drawn("single", batch=1)
+    agrees(prompt, [x[0] for x in tensors], attention(*tensors)[0], input_layout="NSD")
+
+
 def test_rope_lengthens_the_heads_and_lse_is_the_log_of_the_denominator():
     (q, k, v), (q_rope, k_rope, _) = drawn("latent"), drawn("rope")
     long_q, long_k = np.concatenate([q, q_rope], -1), np.concatenate([k, k_rope], -1)

@@ -59,7 +59,7 @@ def test_scatter_nd_update_fills_slots():
     expected = pool.copy()
     expected[[2, 0], [1, 3]] = tokens[0]
     check("ScatterNdUpdate", [pool, slots, tokens], expected)
-    with pytest.raises(NodeError, match="lies outside"):
+    with pytest.raises(NodeError, match="negative"):
         run(ops.ScatterNdUpdate, pool, slots - 1, tokens)
 
 

@@ -1,6 +1,7 @@
 """`esgen run`: scripts that know only CANN's `ge` package."""
 
 import os
+import re
 import sys
 import textwrap
 from pathlib import Path
@@ -125,6 +126,7 @@ CANN_EXAMPLES = (
     "optional_input",
     "private_attributes",
     "transformer",
+    "transformer_nz",
 )
 
 
@@ -136,3 +138,14 @@ def test_canns_examples_run_unchanged(tmp_path, example):
     # They catch every exception and exit with 0, so only what they print tells.
     assert "[Error]" not in output
     assert "图运行成功" in output
+
+
+@pytest.mark.skipif(not os.environ.get("ESGEN_GE_SOURCE_DIR"), reason="ESGEN_GE_SOURCE_DIR is not set")
+def test_canns_tensor_parallel_example_runs_as_one_rank_without_its_int8_result(tmp_path):
+    """As written, it multiplies int8 by float16, and the kernel that the device's compiler picks decides the type."""
+    [script] = Path(os.environ["ESGEN_GE_SOURCE_DIR"], "examples/es/hccl_tp").glob("python/src/*.py")
+    text = re.sub(r"quant_\w+_fp16,( *# quant_)", r"None,\1", script.read_text("utf-8"))
+    (tmp_path / "example.py").write_text(text, "utf-8")
+    output = run(sys.executable, "-m", "esgen", "run", "--device=cpu", "example.py", cwd=tmp_path)
+    assert "图运行成功" in output
+    assert "[[[512. 512. 512." in output

@@ -9,6 +9,7 @@ from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import fixed
 from esgen.onnx.lowerings.rotary import rotary
 from esgen.onnx.lowerings.scaling import affine, dequantized, quantized, real, row_quantized
+from esgen.onnx.lowerings.scatter import scatter_nd
 from esgen.onnx.table import lowering
 from esgen.onnx.values import Value
 from esgen.onnx.variables import Variable
@@ -73,15 +74,7 @@ def scatter_list(
 
 @lowering("ScatterNdUpdate", in_place=True)
 def scatter_nd_update(op: Op, var: Variable, indices: Value, updates: Value, *, use_locking: bool) -> Variable:
-    return var.write(_replaced(op, var.read(), indices, updates))
-
-
-def _replaced(op: Op, cache: Value, indices: Value, updates: Value) -> Value:
-    depth = fixed(indices.shape[-1], "the last size of indices")
-    places = as_rows(op, indices.cast(np.int64))
-    places = op.checked(places, (places < 0) | ~(places < sliced(op, op.shape_of(cache), 0, 0, depth)), _OUTSIDE)
-    slices = reshaped(op, updates, sizes_of(op, places)[0], *sizes_of(op, cache)[depth:])
-    return op.emit("ScatterND", cache, places, slices)
+    return var.write(scatter_nd(op, var.read(), indices, updates, "none"))
 
 
 @lowering("QuantUpdateScatter", in_place=True)
@@ -160,8 +153,8 @@ def dequant_rope_quant_cache(
         y = quantized(op, y if offset is None else y + reshaped(op, offset, *heads))
         if cache_mode != "page":
             return target.write(_written(op, cache, indices, y, axis=1))
-        slots = reshaped(op, indices, batch * length, 1)
-        pool = _replaced(op, reshaped(op, cache, blocks * block_size, *heads), slots, y)
+        slots = reshaped(op, indices, batch, length, 1)
+        pool = scatter_nd(op, reshaped(op, cache, blocks * block_size, *heads), slots, y, "none")
         return target.write(reshaped(op, pool, blocks, block_size, *heads))
 
     caches = cached(k_cache, k, scale_k, offset_k), cached(v_cache, v, scale_v, offset_v)

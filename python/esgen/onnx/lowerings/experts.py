@@ -10,6 +10,7 @@ import numpy as np
 
 from esgen.onnx.axes import Size, as_rows, flattened, padded, reshaped, sizes_of, sliced, spread, swapped
 from esgen.onnx.convert import Op
+from esgen.onnx.lowerings.activation import fast_gelu
 from esgen.onnx.lowerings.gated import gelu_of, halves, silu
 from esgen.onnx.lowerings.operands import fixed, sum_over
 from esgen.onnx.lowerings.scaling import (
@@ -31,7 +32,7 @@ _ACTIVATIONS: dict[str, Callable[[Op, Value], Value]] = {
     "none": lambda op, x: x,
     "relu": lambda op, x: op.emit("Relu", x),
     "gelu": partial(gelu_of, tanh=True),
-    "fastgelu": partial(silu, steepness=1.702),
+    "fastgelu": fast_gelu,
     "silu": silu,
 }
 _ACTIVATION_NUMBERS = {0: "none", 1: "relu", 2: "gelu", 4: "fastgelu", 5: "silu"}
@@ -55,6 +56,8 @@ def _joined(op: Op, parts: Sequence[Value], rows: Value) -> Value:
 
 
 def _entry(op: Op, stack: Value, index: int) -> Value:
+    if stack.array is not None:  # A view, where Gather would copy each expert's weights in each run.
+        return op.constant(stack.array[index])
     return op.emit("Gather", stack, op.constant(index, np.int64))
 
 

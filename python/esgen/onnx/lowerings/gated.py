@@ -3,12 +3,9 @@ from __future__ import annotations
 import math
 
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.activation import sigmoid
+from esgen.onnx.lowerings.activation import GELU_CUBIC, GELU_SCALE, sigmoid
 from esgen.onnx.table import lowering
 from esgen.onnx.values import Value
-
-_CUBIC = 0.044715
-_STEEPNESS = math.sqrt(8 / math.pi)
 
 
 def halves(op: Op, x: Value, axis: int) -> list[Value]:
@@ -28,7 +25,7 @@ def gelu_of(op: Op, x: Value, *, tanh: bool) -> Value:
 
 def _gelu_gate(op: Op, x: Value, tanh: bool) -> Value:
     if tanh:
-        return sigmoid(op, _STEEPNESS * x * (1 + _CUBIC * x * x))
+        return sigmoid(op, GELU_SCALE * x * (1 + GELU_CUBIC * x * x))
     return (1 + op.emit("Erf", x * math.sqrt(0.5))) / 2
 
 
@@ -72,7 +69,7 @@ def ge_glu_grad(op: Op, dy: Value, x: Value, gelu: Value, *, dim: int, approxima
     linear, gate = halves(op, x, dim)[::order]
     opening = _gelu_gate(op, gate, approximate == 1)
     if approximate == 1:
-        density = opening * (1 - opening) * (_STEEPNESS * (1 + 3 * _CUBIC * gate * gate))
+        density = opening * (1 - opening) * (GELU_SCALE * (1 + 3 * GELU_CUBIC * gate * gate))
     else:
         density = op.emit("Exp", gate * gate * -0.5) / math.sqrt(2 * math.pi)
     gradients = [dy.widened() * gelu.widened(), dy.widened() * linear * (opening + gate * density)]
