@@ -1,4 +1,4 @@
-"""The three ways to build an operator library, each driven as its users drive it."""
+"""ESGen's two backends and their peers, each driven as its users drive it."""
 
 from __future__ import annotations
 
@@ -6,8 +6,11 @@ import os
 import shutil
 import sys
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from measure import Usage, run
 
@@ -19,27 +22,40 @@ RELEASE = ("-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_CXX_FLAGS_RELEASE=-O2")  # The
 ESGEN_GENERATOR = (sys.executable, "-m", "gen_esb")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Contender:
     name: str
-    cmake_options: tuple[str, ...]
+    protos: Path
+    work: Path  # A folder of its own.
     env: dict[str, str]
-    runtime: str  # The Python package whose builder its operators use.
+    cmake_options: tuple[str, ...] = ()
+    runtime: str = "esgen"  # The Python package whose builder its operators use.
+    python: str = sys.executable
+
+    def copy_of_protos(self) -> Path:
+        return shutil.copytree(self.protos, self.work / "protos")
 
 
-def available(with_original: bool) -> list[Contender]:
-    """The portable backend, and where ASCEND_HOME_PATH is set, the CANN backend and the original."""
+def available(protos: Path, work: Path, before: str | None) -> Iterator[Contender]:
+    """The portable backend and the installed peers. ASCEND_HOME_PATH adds the CANN backend and the original."""
     env = {name: value for name, value in os.environ.items() if not name.endswith("_COMPILER_LAUNCHER")}
+    env["CCACHE_DISABLE"] = "1"
+
+    def contender(name: str, *options: str, **fields: Any) -> Contender:
+        (work / name).mkdir()
+        return replace(Contender(name, protos, work / name, env, options), **fields)
+
     python = f"-DPython_EXECUTABLE={sys.executable}"
-    found = [Contender("portable", (f"-DESGen_DIR={ESGEN_CMAKE}", "-DESGEN_BACKEND=portable", python), env, "esgen")]
-    if "ASCEND_HOME_PATH" not in env:
-        return found
-    cann = Path(env["ASCEND_HOME_PATH"])
-    found.append(Contender("cann", (f"-DMODULE_DIR={ESGEN_CMAKE}", "-DESGEN_BACKEND=cann", python), env, "ge"))
-    if with_original and (cann / "bin/gen_esb").exists():
-        options = (f"-DMODULE_DIR={cann / 'include/ge/cmake'}", f"-DPython3_EXECUTABLE={sys.executable}")
-        found.append(Contender("original", options, {**env, "PATH": f"{cann / 'bin'}:{env['PATH']}"}, "ge"))
-    return found
+    yield contender("portable", f"-DESGen_DIR={ESGEN_CMAKE}", "-DESGEN_BACKEND=portable", python)
+    yield from (contender(name) for name in ("onnx", "onnxscript", "torch") if find_spec(name))
+    if before:
+        yield contender("before", python=before)
+    if "ASCEND_HOME_PATH" in env:
+        cann = Path(env["ASCEND_HOME_PATH"])
+        yield contender("cann", f"-DMODULE_DIR={ESGEN_CMAKE}", "-DESGEN_BACKEND=cann", python, runtime="ge")
+        if (cann / "bin/gen_esb").exists():
+            options = (f"-DMODULE_DIR={cann / 'include/ge/cmake'}", f"-DPython3_EXECUTABLE={sys.executable}")
+            yield contender("original", *options, env=env | {"PATH": f"{cann / 'bin'}:{env['PATH']}"}, runtime="ge")
 
 
 @dataclass(frozen=True)
@@ -48,8 +64,8 @@ class Build:
     folder: Path
     protos: Path
 
-    def configure(self, *, python: bool = False) -> Usage:
-        options = [*self.contender.cmake_options, f"-DPROTOS={self.protos}", f"-DWITH_PYTHON={python}"]
+    def configure(self, *options: str) -> Usage:
+        options = (*self.contender.cmake_options, f"-DPROTOS={self.protos}", *options)
         return self.run("cmake", "-GNinja", "-S", WORKLOADS, "-B", self.folder, *RELEASE, *options)
 
     def make(self, target: str = "all") -> Usage:
@@ -65,11 +81,7 @@ class Build:
         return min(self.folder.rglob("libes_bench.so"))
 
     def cpp_workload(self, *arguments: object) -> Usage:
-        return self.run(
-            self.folder / "graphs",
-            *arguments,
-            LD_LIBRARY_PATH=self._search_path("LD_LIBRARY_PATH", self.library().parent),
-        )
+        return self.run(self.folder / "graphs", *arguments)
 
     def python_workload(self, *arguments: object) -> Usage:
         script = (sys.executable, WORKLOADS / "graphs.py", self.contender.runtime)

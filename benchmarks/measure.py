@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
+import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 Figures = dict[str, float]
+COUNT_CPU_TIME = False
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ def run(*command: object, env: Mapping[str, str] | None = None) -> Usage:
         start = time.perf_counter()
         process = subprocess.Popen(words, stdout=log, stderr=log, env=env)
         _, process.returncode, resources = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
+        seconds = resources.ru_utime + resources.ru_stime if COUNT_CPU_TIME else time.perf_counter() - start
         log.seek(0)
         output = log.read()
     if process.returncode != 0:
@@ -38,13 +41,13 @@ def run(*command: object, env: Mapping[str, str] | None = None) -> Usage:
     return Usage(seconds, resources.ru_maxrss * 1024, output)
 
 
-def best(measure: Callable[[], Figures], *, runs: int = 5, budget: float = 20.0) -> Figures:
-    """The lowest of each figure over `runs` runs, or over as many as begin within `budget` seconds."""
+def typical(measure: Callable[[], Figures], *, runs: int = 3, budget: float = 8.0) -> Figures:
+    """The median of each figure over `runs` runs, or over as many as begin within `budget` seconds."""
     deadline = time.perf_counter() + budget
     results = [measure()]
     while len(results) < runs and time.perf_counter() < deadline:
         results.append(measure())
-    return {name: min(result[name] for result in results) for name in results[0]}
+    return {name: statistics.median(result[name] for result in results) for name in results[0]}
 
 
 def show(value: float, unit: str) -> str:
@@ -55,7 +58,7 @@ def show(value: float, unit: str) -> str:
     return f"{float(f'{value / size:.3g}'):g} {name}"
 
 
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    for cells in [header, ["---"] * len(header), *rows]:
-        print(f"| {' | '.join(cells)} |")
+def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
+    for cells in itertools.chain([header, ["---"] * len(header)], rows):
+        print(f"| {' | '.join(cells)} |", flush=True)
     print()

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from contenders import ESGEN_GENERATOR, WORKLOADS, Build, Contender
-from measure import Figures, Usage, best, print_table, run, show
+from measure import Figures, Usage, print_table, run, show, typical
 
 ESGEN = (sys.executable, "-m", "esgen")
 OPERATORS = (1, 1_600, 16_000)
@@ -24,7 +24,7 @@ def scale(portable: Contender, work: Path) -> None:
     rows = []
     for description, sizes, action in itertools.chain(_prototype_cases(portable, work), _graph_cases(portable, work)):
         print(f"scaling: {description}", file=sys.stderr, flush=True)
-        costs = [best(partial(_cost, action, size), runs=3, budget=5) for size in sizes]
+        costs = [typical(partial(_cost, action, size), budget=2) for size in sizes]
         cells = [f"{size:,}: {show(cost['time'], 's')}" for size, cost in zip(sizes, costs, strict=True)]
         growth = [f"{costs[2][figure] / costs[1][figure]:.1f}x" for figure in ("time", "memory")]
         rows.append([description, *cells, *growth])
@@ -54,7 +54,7 @@ def _prototype_cases(portable: Contender, work: Path) -> Iterator[Case]:
 
     def build(count: int) -> Usage:
         project = Build(portable, next(outputs), protos[count])
-        steps = [project.configure(python=True), project.make()]
+        steps = [project.configure("-DWITH_PYTHON=ON"), project.make()]
         return Usage(sum(step.seconds for step in steps), max(step.peak_bytes for step in steps), "")
 
     yield (
@@ -69,7 +69,7 @@ def _prototype_cases(portable: Contender, work: Path) -> Iterator[Case]:
 
 def _graph_cases(portable: Contender, work: Path) -> Iterator[Case]:
     build = Build(portable, work / "starter", WORKLOADS.parents[1] / "ops")
-    build.configure(python=True)
+    build.configure("-DWITH_PYTHON=ON")
     build.make()
     build.make("graphs")
 

@@ -1,9 +1,9 @@
 // Builds a graph of a given kind and size, and prints what that cost as JSON. It compiles on every backend.
 #include <unistd.h>
 
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <fstream>
 #include <string>
 
@@ -18,9 +18,9 @@ namespace {
 
 template <typename Work>
 double Seconds(Work work) {
-  const auto start = std::chrono::steady_clock::now();
+  const std::clock_t start = std::clock();
   work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 }
 
 long ResidentBytes() {
@@ -29,16 +29,21 @@ long ResidentBytes() {
   return resident * sysconf(_SC_PAGESIZE);
 }
 
-EsTensorHolder Grow(const std::string &kind, EsTensorHolder x, long size) {
+EsTensorHolder Grow(const std::string &kind, EsGraphBuilder &builder, long size) {
+  const EsTensorHolder x = builder.CreateInput(0, "x", ge::DT_FLOAT, ge::FORMAT_NCHW, {1, 8, 32, 32});
   EsTensorHolder y = x;
   if (kind == "add") {
     for (long i = 0; i < size; ++i) y = Add(y, y);
   } else if (kind == "add_from_c") {
     for (long i = 0; i < size; ++i) y = EsAdd(y.GetCTensorHolder(), y.GetCTensorHolder());
   } else if (kind == "conv" || kind == "conv_unequal") {
-    const long step = kind == "conv_unequal";
-    for (long i = 0; i < size; ++i)
-      y = Conv2D(y, y, nullptr, nullptr, {1, 1, 2, 2}, {1, 1, 1, 1}, {1, 1, 2, 2}, 2, "NCHW", 1 + step * i);
+    const EsTensorHolder w = builder.CreateInput(1, "w", ge::DT_FLOAT, ge::FORMAT_NCHW, {8, 4, 3, 3});
+    const long step = kind == "conv_unequal", stride = 2 - step;  // With a stride of 1, the pads make each shape grow.
+    for (long i = 0; i < size; ++i) {
+      const long n = step * i;
+      const std::vector<int64_t> pads{2 + n % 20, 2 + n / 20 % 20, 2 + n / 400 % 20, 2 + n / 8000};
+      y = Conv2D(y, w, nullptr, nullptr, {1, 1, stride, stride}, pads, {1, 1, 2, 2}, 2, "NCHW", 1);
+    }
   } else if (kind == "fan_out") {
     for (long i = 0; i < size; ++i) y = Add(y, x);
   } else if (kind == "fan_in") {
@@ -58,8 +63,7 @@ int main(int argc, char **argv) {
   const long before = ResidentBytes();
   EsGraphBuilder builder("benchmark");
   std::unique_ptr<ge::Graph> graph;
-  const double build =
-      Seconds([&] { graph = builder.BuildAndReset({Grow(argv[1], builder.CreateInput(0), std::atol(argv[2]))}); });
+  const double build = Seconds([&] { graph = builder.BuildAndReset({Grow(argv[1], builder, std::atol(argv[2]))}); });
   if (!graph) return 1;
   std::printf("{\"build\": %g, \"bytes\": %ld", build, ResidentBytes() - before);
 

@@ -18,16 +18,17 @@ def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
 
-def grow(ops: Any, kind: str, y: Any, size: int) -> Any:
+def grow(ops: Any, kind: str, builder: Any, nchw: Any, size: int) -> Any:
+    y = builder.create_input(0, shape=[1, 8, 32, 32], format=nchw)
     if kind == "add":
         add = ops.Add
         for _ in range(size):
             y = add(y, y)
     elif kind == "conv":
-        conv = ops.Conv2D
+        conv, w = ops.Conv2D, builder.create_input(1, shape=[8, 4, 3, 3], format=nchw)
         for _ in range(size):
             y = conv(
-                y, y, strides=[1, 1, 2, 2], pads=[1, 1, 1, 1], dilations=[1, 1, 2, 2], groups=2,
+                y, w, strides=[1, 1, 2, 2], pads=[2, 2, 2, 2], dilations=[1, 1, 2, 2], groups=2,
                 data_format="NCHW", offset_x=1,
             )  # fmt: skip
     elif kind == "numbers":
@@ -61,18 +62,19 @@ def constant_copies(api: Any, size: int) -> dict[str, float]:
 
 
 def main(runtime: str, package: str, kind: str, size: str) -> dict[str, float]:
-    start = time.perf_counter()
+    start = time.process_time()
     api = importlib.import_module("ge.es" if runtime == "ge" else "esgen")
     ops = importlib.import_module(package)
     builder = api.GraphBuilder("benchmark")
-    imported = time.perf_counter()
+    imported = time.process_time()
     if kind == "constant":
         return constant_copies(api, int(size))
     if kind == "nested":
         kept = nested(api, ops, int(size))
     else:
-        kept = builder.build_and_reset([grow(ops, kind, builder.create_input(0), int(size))])
-    figures = {"import": imported - start, "build": time.perf_counter() - imported}
+        nchw = sys.modules["ge.graph" if runtime == "ge" else "esgen"].Format.FORMAT_NCHW
+        kept = builder.build_and_reset([grow(ops, kind, builder, nchw, int(size))])
+    figures = {"import": imported - start, "build": time.process_time() - imported}
     del kept
     return figures
 
