@@ -116,6 +116,9 @@ function(_esgen_generate directory)
   if(CANN_HOME AND NOT CMAKE_CROSSCOMPILING)
     list(APPEND arg_PROTOS "ASCEND_HOME_PATH=${CANN_HOME}") # Its libraries load those of vendors.
   endif()
+  if(_CANN_LAST_HOME) # It loads compiled prototypes, also in a shell that has not sourced set_env.sh.
+    list(APPEND arg_PROTOS "ASCEND_HOME_PATH=${_CANN_LAST_HOME}")
+  endif()
   string(JOIN "\n" request ${arg_PROTOS} "--module_name=${arg_MODULE}" "--shards=${shard_count}" ${arg_ARGUMENTS})
 
   if(NOT arg_BUILD_TIME)
