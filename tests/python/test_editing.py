@@ -217,3 +217,19 @@ def test_updates_of_variables_are_not_dead(graph):
     assert graph.remove_dead_nodes() == 0
     with pytest.raises(GraphError, match="no outputs yet"):
         GraphBuilder().create_input(0).node.graph.remove_dead_nodes()
+
+
+def test_inferred_shapes_follow_any_run_of_edits():
+    rng = random.Random(1)
+    builder = GraphBuilder(check=False)
+    tensors = [builder.create_input(index, shape=shape) for index, shape in enumerate([(1,), (3, 1), (1, 2), (5,)])]
+    for _ in range(40):
+        tensors.append(Add(*rng.choices(tensors[-6:], k=2)))
+    for _ in range(150):
+        for _ in range(rng.randint(1, 3)):
+            place = rng.randrange(4, len(tensors))
+            source = rng.choice(tensors[:place])
+            tensors[place].node.set_input(rng.randrange(2), rng.choice([source, Neg(source)]))
+        afresh = builder.graph.copy()
+        for tensor in rng.sample(tensors, 5):
+            assert tensor.shape == afresh.find_node_by_name(tensor.name).output().shape

@@ -12,6 +12,9 @@ namespace {
 // Deeper subgraphs are inferred from their own declarations.
 constexpr int kMaxRunNesting = 32;
 
+// A node with more is not worth inferring again after each change.
+constexpr size_t kMaxRevisedInputs = 256;
+
 constexpr Outcome kInProgress{nullptr, nullptr, false};
 
 thread_local int run_nesting = 0;
@@ -48,6 +51,23 @@ void ForgetFrom(Node &start, const Graph *changed_subgraph) {
   }
 }
 
+// Most edits leave the types and shapes as they were. Stopping there keeps a run of edits and calls linear.
+void Revise(Graph &graph) {
+  if (!graph.inference || graph.inference->changes.empty()) return;
+  Store &store = *graph.inference;
+  store.revising = true;
+  for (const Store::Change &change : std::exchange(store.changes, {})) {
+    Node *node = change.position < graph.NextPosition() ? graph.NodeAt(change.position) : nullptr;
+    if (node == nullptr) continue;
+    const Outcome &now = Infer(*node);
+    bool same = node->outputs.size() == change.output_count;
+    for (size_t slot = 0; same && slot < change.output_count; ++slot)
+      same = now.Output(slot) == change.former->Output(slot);
+    if (!same) ForgetFrom(*node, nullptr);
+  }
+  store.revising = false;
+}
+
 // Makes sure that a subgraph knows what its owner passes.
 void Settle(Graph &graph) {
   if (!graph.is_subgraph()) return;
@@ -58,6 +78,7 @@ void Settle(Graph &graph) {
   }
   if (Node *owner = OwnerOf(store)) {
     Settle(*owner->graph);
+    Revise(*owner->graph);
     if (!store.bound_is_current) Infer(*owner);
   }
 }
@@ -168,7 +189,7 @@ Facts WithDeclared(const Facts &inferred, const TensorDesc &desc, Scratch &scrat
 }
 
 void InferReady(Node &node, Store &store) {
-  if (const Outcome *outcome = node.has_subgraphs() ? nullptr : store.Recall(node)) {
+  if (const Outcome *outcome = node.has_subgraphs() || store.revising ? nullptr : store.Recall(node)) {
     node.outcome = outcome;
     return;
   }
@@ -222,6 +243,7 @@ void Apply(Application &application, Node &node) {
 }
 
 const Outcome &Infer(Node &start) {
+  Revise(*start.graph);
   if (start.outcome != nullptr) return *start.outcome;
   Store &store = Store::Of(*start.graph);
   std::vector<std::pair<Node *, size_t>> path;  // Each node that waits for a producer, with that producer's slot.
@@ -257,7 +279,13 @@ void CheckNodes(Graph &graph) {
 
 void Forget(Node &node) {
   if (!node.graph->inference) return;
-  ForgetFrom(node, nullptr);
+  const bool has_consumers = node.outcome != nullptr && node.feeds_inferred;
+  if (has_consumers && !node.has_subgraphs() && node.inputs.size() <= kMaxRevisedInputs) {
+    node.graph->inference->changes.push_back({node.position, node.outputs.size(), node.outcome});
+    node.outcome = nullptr;
+  } else if (node.outcome != nullptr || node.has_subgraphs()) {
+    ForgetFrom(node, nullptr);
+  }
   for (Graph *graph = node.graph; Node *owner = graph->inference ? OwnerOf(*graph->inference) : nullptr;) {
     ForgetFrom(*owner, graph);
     graph = owner->graph;

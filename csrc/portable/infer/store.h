@@ -32,6 +32,15 @@ class Store {
   // The node's producers must have theirs.
   const Outcome *Recall(const Node &node);
 
+  // Nodes that were changed, and whose consumers keep their outcomes unless the change turns out to matter.
+  struct Change {
+    uint32_t position;
+    size_t output_count;
+    const Outcome *former;
+  };
+  std::vector<Change> changes;
+  bool revising = false;  // While those are inferred again.
+
   // Of a subgraph:
   Node *owner = nullptr;  // Valid while `parent` lives.
   std::weak_ptr<Graph> parent;
