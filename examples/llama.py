@@ -82,8 +82,8 @@ class Llama:
             return self.linear(ops.Reshape(x, [-1, self.heads * self.head_size]), f"{name}.o_proj")
 
         def feed_forward(x: TensorHolder, name: str) -> TensorHolder:
-            both = ops.ConcatV2([self.linear(x, f"{name}.gate_proj"), self.linear(x, f"{name}.up_proj")], -1, N=2)
-            return self.linear(ops.SwiGlu(both), f"{name}.down_proj")
+            halves = [self.linear(x, f"{name}.gate_proj"), self.linear(x, f"{name}.up_proj")]
+            return self.linear(ops.SwiGlu(ops.ConcatD(halves, concat_dim=-1, N=2)), f"{name}.down_proj")
 
         epsilon = self.config["rms_norm_eps"]
         x = ops.GatherV2(self.weights["embed_tokens"], tokens, 0)

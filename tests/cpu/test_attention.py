@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from esgen import ops
+from esgen import GraphError, ops
 from esgen.onnx import NodeError
-from support.cpu import BF16, Draw, Fixed, check, run
+from support.cpu import BF16, Draw, Fixed, check, graph_of, run
 
 torch = pytest.importorskip("torch")
 
@@ -251,3 +251,19 @@ def test_masked_softmaxes():
 def test_refusals(inputs, attrs, message):
     with pytest.raises(NodeError, match=message):
         run(lambda *operands: prompt(*operands, input_layout="BNSD", **attrs), *drawn("refused"), *inputs)
+
+
+@pytest.mark.parametrize("function", [prompt, incremental, fused])
+@pytest.mark.parametrize(
+    ("cut", "message"),
+    [
+        (lambda k, v: (k[:1], v[:1]), "must have a sequence for each"),
+        (lambda k, v: (k[:, :1], v[:, :1]), "does not have the 2 heads"),
+        (lambda k, v: (k, v[:, :, :3]), "the same sequences and heads"),
+        (lambda k, v: (k[..., :4], v), "must have 8 columns"),
+    ],
+)
+def test_a_cache_that_does_not_fit_is_refused_at_the_call(function, cut, message):
+    q, k, v = drawn("unfit", queries=1)
+    with pytest.raises(GraphError, match=message):
+        graph_of(lambda *operands: function(*operands, input_layout="BNSD"), q, *cut(k, v))

@@ -100,3 +100,9 @@ def test_published_weights(dtype):
     model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=getattr(torch, dtype))
     with torch.inference_mode():
         assert_greedy(tokens, model(torch.tensor([prompt + tokens])).logits[0, len(prompt) - 1 : -1].float(), dtype)
+
+
+@pytest.mark.parametrize("prefill", [True, False])
+def test_float16_has_kernels_on_a_910b(folder, cann81_headers, prefill):
+    graph = EXAMPLE["Llama"](folder, EXAMPLE["DATA_TYPES"]["float16"]).graph(prefill=prefill)
+    assert graph.check("910B3", opp_path=cann81_headers.parents[2]) == []

@@ -49,6 +49,11 @@ def test_volumes(blocked):
     np.testing.assert_array_equal(back, x)
 
 
+def test_another_order_is_known_at_the_call():
+    graph, _ = graph_of(trans, np.ones((1, 2, 3, 4), "f2"), "NCHW", "NHWC")
+    assert (graph.outputs[0].shape, graph.check()) == ((1, 3, 4, 2), [])
+
+
 def test_operators_see_what_blocks_hold():
     x, weight = Draw("x").tensor([3, 20]), Draw("weight").tensor([20, 5])
     check(lambda x, w: ops.MatMul(x, trans(w, "ND", "FRACTAL_NZ")), [x, weight], x @ weight, slack=1e-5)
