@@ -1,6 +1,8 @@
 """`graph.check` and `esgen check` on graphs that the builder would not have made."""
 
 import json
+import os
+from pathlib import Path
 
 import pytest
 
@@ -112,6 +114,13 @@ def test_files_of_the_real_ge_have_no_error(reference_dir):
     errors = {path: [str(p) for p in Graph.load(path).check() if p.severity == "error"] for path in paths}
     assert len(errors) > 20
     assert {path: listed for path, listed in errors.items() if listed} == {}
+
+
+@pytest.mark.skipif("ESGEN_GE_SOURCE_DIR" not in os.environ, reason="needs a checkout of GE")
+def test_dumps_from_the_middle_of_a_compilation_have_no_error():
+    paths = list(Path(os.environ["ESGEN_GE_SOURCE_DIR"], "tests/engines").rglob("ge_proto_*.txt"))
+    assert paths
+    assert [str(found) for path in paths for found in Graph.load(path).check() if found.severity == "error"] == []
 
 
 def test_the_command(tmp_path, capsys):

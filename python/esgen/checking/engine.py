@@ -1,7 +1,9 @@
 """The operators that GE deals with itself, and that no kernel table therefore needs to list."""
 
 # These have an input port that stays unconnected.
-FED_FROM_OUTSIDE = frozenset({"Data", "RefData", "AippData", "AnnData", "QueueData", "Variable", "VariableV2"})
+FED_FROM_OUTSIDE = frozenset(
+    {"Data", "RefData", "AippData", "AnnData", "QueueData", "PlaceHolder", "Variable", "VariableV2"}
+)
 
 # Its local engine removes these, or makes them views of memory.
 _LOCAL = """

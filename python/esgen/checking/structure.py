@@ -101,7 +101,7 @@ def _inputs(node: Node, demands: _Demands) -> Iterator[Problem]:
     if node.type in FED_FROM_OUTSIDE:
         return
     slots = node.inputs
-    recorded = [port.name for port in node.ir_inputs]
+    recorded = [port.name for port in node.ir_inputs if not port.name.startswith("__input")]  # GE's for no name.
     if recorded and recorded[: len(demands.inputs)] == demands.inputs[: len(recorded)]:
         ports = {slot.port for slot in slots}
         empty = [slot.name for slot in slots if slot.source is None and slot.port in demands.mandatory_inputs]
@@ -111,7 +111,10 @@ def _inputs(node: Node, demands: _Demands) -> Iterator[Problem]:
     if recorded:
         theirs, ours = ", ".join(recorded), ", ".join(demands.inputs)
         yield warning(node, f"the node records the inputs ({theirs}), but the prototype has ({ours})")
-    elif (connected := sum(slot.source is not None for slot in slots)) < len(demands.required_inputs):
+        return
+    connected = sum(slot.source is not None for slot in slots)
+    is_ges_own = node.type in HANDLED_BY_GE and connected == len(slots) > 0  # It inserts a Reshape with no shape.
+    if connected < len(demands.required_inputs) and not is_ges_own:
         yield error(node, f"it needs the inputs ({', '.join(demands.required_inputs)}), but has only {connected}")
 
 
