@@ -113,7 +113,7 @@ def _inputs(node: Node, demands: _Demands) -> Iterator[Problem]:
         yield warning(node, f"the node records the inputs ({theirs}), but the prototype has ({ours})")
         return
     connected = sum(slot.source is not None for slot in slots)
-    is_ges_own = node.type in HANDLED_BY_GE and connected == len(slots) > 0  # It inserts a Reshape with no shape.
+    is_ges_own = node.type == "Reshape" and connected == 1  # One that it inserts has its shape in its descriptor.
     if connected < len(demands.required_inputs) and not is_ges_own:
         yield error(node, f"it needs the inputs ({', '.join(demands.required_inputs)}), but has only {connected}")
 
