@@ -72,6 +72,11 @@ ESGEN_API void EsgenUnregisterOps(const EsgenOp *const *ops);
  * ESGen's own operators, and otherwise the libraries' names decide. */
 ESGEN_API const EsgenOp *EsgenFindOp(const char *type, int64_t index);
 
+/* Whether the program has registered a fusion pass. Patterns, and the tests of passes, hold wrong shapes on purpose;
+ * so from then on, a builder only warns of a call that it would refuse for its types or shapes. */
+ESGEN_API void EsgenNotePass(void);
+ESGEN_API bool EsgenHasPasses(void);
+
 /* For a copy of the runtime that is linked apart from the others, such as an extension's: from now on it uses theirs.
  */
 typedef struct EsgenRegistry {

@@ -4,6 +4,7 @@
 #include "../portable/check.h"
 #include "activation.h"
 #include "es_Abs.h"
+#include "es_MatMul.h"
 #include "es_Neg.h"
 #include "es_Relu.h"
 #include "ge/fusion/graph_rewriter.h"
@@ -107,4 +108,16 @@ TEST(a_class_of_reg_op_becomes_a_node) {
   CHECK_OK(node.GetAttr("negative_slope", slope));
   CHECK_OK(node.GetOutputDesc(0, desc));
   CHECK(NameOf(node) == "leaky" && slope == 0.25F && desc.GetShape().GetDim(0) == 7);
+}
+
+TEST(a_program_with_passes_builds_what_cann_would) {
+  es::EsGraphBuilder builder("sloppy");
+  const auto wide = builder.CreateInput(0, "wide", DT_FLOAT, FORMAT_ND, {2, 3});
+  const auto product = es::MatMul(wide, wide);
+  TensorDesc desc;
+  CHECK(product.GetProducer()->GetInputDesc(2, desc) == GRAPH_FAILED);
+  const GraphUniqPtr graph = builder.BuildAndReset({product});
+  CHECK(NameOf(graph->AddNodeByOp(op::Relu())) == "Relu");
+  CHECK(NameOf(graph->AddNodeByOp(op::Relu("wide"))) != "wide");
+  CHECK_REFUSED("MatMul", GeUtils::InferShape(*graph, {Shape({2, 3})}));
 }

@@ -166,7 +166,7 @@ GNode CompliantNodeBuilder::Build() const {
   return esgen::ResultOf([&] {
     esgen::Schema schema = draft_->schema;
     const std::string &type = draft_->schema.type;
-    if (type.empty() || draft_->name.empty()) esgen::Fail({"a node needs a type and a name"});
+    if (type.empty()) esgen::Fail({"a node needs a type"});
     if (draft_->graph == nullptr) esgen::Fail({type, ": the graph is null; is it already built?"});
     esgen::Graph &graph = Access::Of(*draft_->graph);
     SizeDynamicPorts(type, schema.inputs, draft_->input_sizes);
@@ -190,9 +190,11 @@ GNode CompliantNodeBuilder::Build() const {
       if (Access::IsSet(value)) attrs.Set(name, esgen::Value(Access::Of(value)));
     }
 
-    if (graph.Find(draft_->name) != nullptr)
+    // GE takes any name, and passes give a new node that of the node which it is about to replace.
+    if (graph.Find(draft_->name) != nullptr && !EsgenHasPasses())
       esgen::Fail({"graph '", graph.name, "' already has a node named '", draft_->name, "'"});
-    esgen::Node &node = graph.Insert(graph.AddSchema(schema), draft_->name, std::move(attrs));
+    std::string name = graph.UniqueName(draft_->name.empty() ? type : draft_->name);
+    esgen::Node &node = graph.Insert(graph.AddSchema(schema), std::move(name), std::move(attrs));
     for (size_t i = 0; i < slots.size(); ++i) node.outputs[i].desc = std::move(descs[i]);
     return Access::Wrap(node);
   });

@@ -26,7 +26,9 @@ esgen::Dims CheckedDims(const ge::Shape &shape) {
 }  // namespace
 
 EsCGraphBuilder::EsCGraphBuilder(const char *name)
-    : EsCGraphBuilder(std::make_shared<esgen::Builder>(std::string(name != nullptr ? name : "graph"))) {}
+    : EsCGraphBuilder(std::make_shared<esgen::Builder>(std::string(name != nullptr ? name : "graph"))) {
+  state_->builder->graph()->checks = !EsgenHasPasses();
+}
 
 EsCGraphBuilder::EsCGraphBuilder(std::shared_ptr<esgen::Builder> builder)
     : state_(builder ? new esgen::ApiBuilder(*this, std::move(builder)) : nullptr) {}

@@ -100,7 +100,9 @@ graphStatus GNode::GetInputConstData(int32_t index, Tensor &data) const {
 }
 
 graphStatus GNode::GetInputDesc(int32_t index, TensorDesc &desc) const {
-  return ReadDesc(FindSlot(node_.get(), kInputs, index), desc);
+  const esgen::Input *input = FindSlot(node_.get(), kInputs, index);
+  if (input != nullptr && IsAbsent(Deref(input->desc))) return GRAPH_FAILED;  // Passes tell an absent input by this.
+  return ReadDesc(input, desc);
 }
 
 graphStatus GNode::GetOutputDesc(int32_t index, TensorDesc &desc) const {

@@ -269,7 +269,9 @@ const Facts &FactsOf(const Output &output) {
 
 void CheckCall(Node &node) {
   Settle(*node.graph);
-  if (Infer(node).is_wrong && node.graph->checks) Fail({node.type(), ": ", ErrorOf(node)});
+  if (!Infer(node).is_wrong) return;
+  if (node.graph->checks) Fail({node.type(), ": ", ErrorOf(node)});
+  if (EsgenHasPasses()) std::fprintf(stderr, "esgen: warning: %s: %s\n", node.type().c_str(), ErrorOf(node).c_str());
 }
 
 void CheckNodes(Graph &graph) {

@@ -48,6 +48,7 @@ void Register(Registration added) {
   const auto is_namesake = [&](const Registration &other) {
     return other.name == added.name && !other.create == !added.create;
   };
+  EsgenNotePass();
   Attempt([&] {
     if (StageName(added.stage) == nullptr) Fail({"pass '", added.name, "' has a stage in which no fusion pass runs"});
     if (!added.create && !added.function) Fail({"pass '", added.name, "' has no function"});

@@ -31,9 +31,7 @@ struct Operator::State {
 
   NodeBuilder Describe(Graph &graph) const {
     NodeBuilder builder(&graph);
-    builder.OpType(type.GetString()).IrDefAttrs(declared_attrs);
-    builder.Name(name.GetLength() > 0 ? name.GetString()
-                                      : esgen::Access::Of(graph).UniqueName(type.GetString()).c_str());
+    builder.OpType(type.GetString()).Name(name.GetString()).IrDefAttrs(declared_attrs);
     std::vector<NodeBuilder::IrInputDef> input_defs;
     for (const esgen::Port &port : inputs.ports) {
       input_defs.push_back({port.name, static_cast<NodeBuilder::IrInputType>(port.kind), ""});

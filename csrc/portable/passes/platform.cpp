@@ -62,6 +62,7 @@ uint32_t PlatformInfoManager::GetPlatformInfoWithOutSocVersion(PlatFormInfos &in
     return kPlatformFailed;
   }
   target = opti_compilation_infos_;
+  if (!infos.GetFixPipeDtypeMap().empty()) target.SetFixPipeDtypeMap(infos.GetFixPipeDtypeMap());
   return 0;
 }
 

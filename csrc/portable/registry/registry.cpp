@@ -3,6 +3,7 @@
 // Each shared library has its own copy of the runtime. Only the exported functions reach this state, so all copies
 // use the one that the dynamic linker binds them to.
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <string_view>
 #include <tuple>
@@ -41,6 +42,7 @@ struct Registry {
     }
   }
 
+  std::atomic<bool> has_passes{false};
   std::mutex mutex;
   const EsgenRegistry *joined = nullptr;
   std::vector<OpList> lists;
@@ -93,3 +95,7 @@ void EsgenJoinRegistry(const EsgenRegistry *other) {
   for (const esgen::OpList &list : registry.lists) other->register_ops(list.library.data(), list.ops);
   registry.joined = other;
 }
+
+void EsgenNotePass() { esgen::TheRegistry().has_passes = true; }
+
+bool EsgenHasPasses() { return esgen::TheRegistry().has_passes; }

@@ -1,5 +1,7 @@
 #include "rewrite/shapes.h"
 
+#include <utility>
+
 #include "core/edit.h"
 #include "infer/inference.h"
 #include "rewrite/replace.h"
@@ -12,6 +14,14 @@ std::vector<Node *> CountedInputs(const Graph &graph, size_t count) {
   if (inputs.size() != count)
     Fail({"graph '", graph.name, "' has ", inputs.size(), " inputs, but ", count, " were described"});
   return inputs;
+}
+
+// GE's inference fails on a wrong node, however leniently that was built.
+void Infer(Graph &graph, const std::map<Node *, Dims> &input_shapes) {
+  const auto restore = [checks = std::exchange(graph.checks, true)](Graph *checked) { checked->checks = checks; };
+  const std::unique_ptr<Graph, decltype(restore)> restorer(&graph, restore);
+  infer::WriteDescs(graph, input_shapes);
+  for (Node *node : graph.AllNodes()) WriteDefaults(*node);
 }
 
 DescPtr DescLike(const Output &tensor) {
@@ -38,17 +48,13 @@ void StandIn(Graph &graph, Node &input, const Node &constant) {
 
 }  // namespace
 
-void InferAsCompiler(Graph &graph) {
-  infer::WriteDescs(graph);
-  for (Node *node : graph.AllNodes()) WriteDefaults(*node);
-}
+void InferAsCompiler(Graph &graph) { Infer(graph, {}); }
 
 void InferFromShapes(Graph &graph, const std::vector<Dims> &input_shapes) {
   const std::vector<Node *> inputs = CountedInputs(graph, input_shapes.size());
   std::map<Node *, Dims> declared;
   for (size_t i = 0; i < inputs.size(); ++i) declared.emplace(inputs[i], input_shapes[i]);
-  infer::WriteDescs(graph, declared);
-  for (Node *node : graph.AllNodes()) WriteDefaults(*node);
+  Infer(graph, declared);
 }
 
 void InferFromTensors(Graph &graph, const std::vector<Output *> &tensors) {

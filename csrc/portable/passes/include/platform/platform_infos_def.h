@@ -22,8 +22,11 @@ class PlatFormInfos {
   bool GetPlatformResWithLock(const std::string &section, const std::string &key, std::string &value) const {
     return GetPlatformRes(section, key, value);
   }
+  DtypeMap GetFixPipeDtypeMap() const { return fix_pipe_dtypes_; }
+  void SetFixPipeDtypeMap(const DtypeMap &dtypes) { fix_pipe_dtypes_ = dtypes; }
 
  private:
+  DtypeMap fix_pipe_dtypes_;
   std::map<std::string, Section> sections_;
 };
 

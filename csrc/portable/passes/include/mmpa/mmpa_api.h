@@ -1,0 +1,1 @@
+// Some tests of passes include CANN's portability header, and use nothing of it.
