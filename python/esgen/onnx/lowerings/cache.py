@@ -6,7 +6,7 @@ import numpy as np
 
 from esgen.onnx.axes import as_rows, counting, flattened, product_of, reshaped, sizes_of, sliced
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import fixed
+from esgen.onnx.lowerings.operands import axis_of, fixed
 from esgen.onnx.lowerings.rotary import rotary
 from esgen.onnx.lowerings.scaling import affine, dequantized, quantized, real, row_quantized
 from esgen.onnx.lowerings.scatter import scatter_nd
@@ -19,7 +19,7 @@ _OUTSIDE = "an update lies outside the tensor that it is written to"
 
 def _written(op: Op, cache: Value, indices: Value, updates: Value, axis: int) -> Value:
     """`cache` with each updates[i] at a start along `axis`. `indices` holds the starts, or (entry, start) rows."""
-    axis %= cache.rank
+    axis = axis_of(axis, cache.rank)
     if axis == 0:
         raise ValueError("axis 0, which indices run along, is not covered")
     sizes, room, indices = sizes_of(op, updates), sizes_of(op, cache), indices.cast(np.int64)
@@ -54,7 +54,7 @@ def scatter_list(
     op: Op, var: list[Variable], indice: Value, updates: Value, mask: Value | None, *, reduce: str, axis: int
 ) -> list[Variable]:
     _only_updates(reduce)
-    axis %= updates.rank
+    axis = axis_of(axis, updates.rank)
     results = []
     for index, target in enumerate(var):
         cache = target.read()

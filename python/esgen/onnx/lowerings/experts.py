@@ -101,6 +101,8 @@ def grouped_matmul(
     refuse(offset=next(iter(offset), None))
     if group_type not in (-1, 0) or group_list_type not in (0, 1) or act_type not in _ACTIVATION_NUMBERS:
         raise ValueError(f"{group_type=} with {group_list_type=} and {act_type=} is not covered")
+    if x[0].dtype not in FLOATS and dtype not in _INTEGER_RESULTS:
+        raise ValueError(f"{dtype=} is not covered: -1 is int8, 0 float16, 1 bfloat16 and 2 int32")
     stacked = len(weight) == 1 and weight[0].rank == 3
     result: Any = x[0].dtype if x[0].dtype in FLOATS else _INTEGER_RESULTS[dtype]
 

@@ -7,7 +7,7 @@ import numpy as np
 from esgen.onnx.axes import as_rows, flattened, permuted, reshaped, sizes_of, swapped
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.gated import gelu_of
-from esgen.onnx.lowerings.operands import fixed
+from esgen.onnx.lowerings.operands import axis_of, fixed
 from esgen.onnx.lowerings.scaling import (
     OFFSET_BITS,
     OFFSET_SHIFT,
@@ -58,9 +58,11 @@ def quantize(op: Op, x: Value, scales: Value, zero_points: Value | None, *, dtyp
 
 def _along(op: Op, parameter: Value, x: Value, axis: int) -> Value:
     """As float32, ready to broadcast: a vector runs along `axis`."""
-    if parameter.rank != 1 or x.rank == 0:
+    if parameter.shape == (1,):
+        return reshaped(op, real(parameter))
+    if parameter.rank != 1:
         return real(parameter)
-    return reshaped(op, real(parameter), *sizes_of(op, parameter), *[1] * (x.rank - 1 - axis % x.rank))
+    return reshaped(op, real(parameter), *sizes_of(op, parameter), *[1] * (x.rank - 1 - axis_of(axis, x.rank)))
 
 
 @lowering("GroupQuant")

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from esgen.onnx.axes import Size, counting, flattened, padded, permuted, reshaped, sizes_of, sliced, spread, swapped
 from esgen.onnx.convert import Op
@@ -171,9 +172,14 @@ def corner(op: Op, table: Value, rows: Size, columns: Size) -> Value:
     return sliced(op, table, 3, 0, columns)
 
 
+@lru_cache(1)
+def _past(rows: int, columns: int) -> NDArray[np.bool_]:
+    return np.tri(rows, columns, dtype=np.bool_)
+
+
 def _check_triangle(mask: Value, mode: int) -> None:
     """The NPU builds the real mask from pieces of this one, so any other gives nonsense there."""
-    if mask.array is not None and (mask.array.astype(bool) == np.tri(*mask.array.shape[-2:], dtype=np.bool_)).any():
+    if mask.array is not None and (mask.array.astype(bool, copy=False) == _past(*mask.array.shape[-2:])).any():
         raise ValueError(f"with sparse_mode {mode}, atten_mask must be true above its diagonal, and only there")
 
 
