@@ -8,10 +8,11 @@ from importlib import import_module
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from esgen.devices.session import Session
-    from esgen.graph.builder import GraphBuilder, TensorHolder, attr_scope, control_dependency_scope
+    from esgen.graph.builder import GraphBuilder, TensorHolder
     from esgen.graph.enums import AttrValueType, DataType, DumpFormat, Format, InputType, Placement, PortKind
     from esgen.graph.errors import GraphError
     from esgen.graph.graph import Endpoint, Graph, InputSlot, Node, OutputSlot, Port
+    from esgen.graph.scopes import attr_scope, control_dependency_scope, name_scope
     from esgen.graph.tensor import Tensor, TensorLike
     from esgen.graph.tensor_desc import Shape, TensorDesc
     from esgen.meanings import composite, reference
@@ -46,6 +47,7 @@ __all__ = [
     "control_dependency_scope",
     "declare_operator",
     "find_prototype",
+    "name_scope",
     "reference",
 ]
 
@@ -54,6 +56,7 @@ _MODULES = (
     "graph.enums",
     "graph.errors",
     "graph.tensor",
+    "graph.scopes",
     "graph.graph",
     "graph.builder",
     "prototypes",

@@ -1,4 +1,6 @@
 // EsTensorHolder, EsGraphBuilder and EsTensorLike.
+#include <cmath>
+
 #include "api/access.h"
 #include "es_tensor_like.h"
 
@@ -126,11 +128,19 @@ EsTensorLike::EsTensorLike(const std::vector<int64_t> &values)
 EsTensorLike::EsTensorLike(const std::vector<float> &values)
     : value_(NewOperand(values.data(), values.size(), DT_FLOAT, {Count(values)})) {}
 Tensor *EsTensorLike::Scalar(int64_t value) { return NewOperand(&value, 1, DT_INT64, {}); }
-Tensor *EsTensorLike::Scalar(float value) { return NewOperand(&value, 1, DT_FLOAT, {}); }
+Tensor *EsTensorLike::Scalar(double value) {
+  const auto narrow = static_cast<float>(value);
+  // A constructor cannot fail, so a value that does not fit stays a double until ToConst refuses it.
+  return std::isinf(narrow) == std::isinf(value) ? NewOperand(&narrow, 1, DT_FLOAT, {})
+                                                 : NewOperand(&value, 1, DT_DOUBLE, {});
+}
 void EsTensorLike::Free(Tensor *value) { delete value; }
 
 EsCTensorHolder *EsTensorLike::ToConst(EsCGraphBuilder *builder) const {
-  return esgen::NewConst(builder, std::make_unique<Tensor>(*value_));
+  if (value_->GetDataType() != DT_DOUBLE) return esgen::NewConst(builder, std::make_unique<Tensor>(*value_));
+  return esgen::HolderOf(builder, [](esgen::Builder &) -> esgen::Output & {
+    esgen::Fail({"a number that stands for an input does not fit a 32-bit float"});
+  });
 }
 
 }  // namespace ge::es

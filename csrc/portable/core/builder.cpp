@@ -108,16 +108,19 @@ Graph &Builder::OpenGraph() const {
 }
 
 Node &Builder::AddNode(const EsgenOp &op, Builder *builder, const EsgenValue *args) {
-  const Call call(op, args);
-  Builder &owner = CheckCall<PortableBackend>(call, builder);
-  Node &node = owner.PlaceNumbered(call);
+  Node &node = AddUnchecked(op, builder, args);
   try {
     infer::CheckCall(node);
   } catch (...) {
-    owner.RollBack(node.position);
+    node.graph->builder->RollBack(node.position);
     throw;
   }
   return node;
+}
+
+Node &Builder::AddUnchecked(const EsgenOp &op, Builder *builder, const EsgenValue *args) {
+  const Call call(op, args);
+  return CheckCall<PortableBackend>(call, builder).PlaceNumbered(call);
 }
 
 const Schema &Builder::SchemaFor(const Call &call) {
@@ -188,6 +191,7 @@ std::string Builder::NextName(std::string_view type) {
     for (size_t rest = number; rest > 0 || start == std::end(suffix); rest /= 10) *--start = '0' + rest % 10;
     *--start = '_';
     std::string name(type);
+    if (!name_prefix.empty()) name.insert(0, name_prefix);
     name.append(start, std::end(suffix) - start);
     const bool is_claimed = claimed_numbers_.count(number) > 0 && claimed_names_.count(name) > 0;
     if (!is_claimed && !((edits_ || graph_->names_are_indexed()) && graph_->Find(name) != nullptr)) return name;

@@ -33,6 +33,8 @@ class Builder : public std::enable_shared_from_this<Builder> {
 
   // As EsgenAddNode, except that `args` point to this namespace's Output, Graph and Tensor, and keep their owners.
   static Node &AddNode(const EsgenOp &op, Builder *builder, const EsgenValue *args);
+  // The same, for a caller who goes on to infer::CheckCall.
+  static Node &AddUnchecked(const EsgenOp &op, Builder *builder, const EsgenValue *args);
 
   // An empty name gives `input_<index>`.
   Output &AddInput(int64_t index, std::string name, std::string_view type, DescPtr desc);
@@ -62,6 +64,9 @@ class Builder : public std::enable_shared_from_this<Builder> {
   const std::shared_ptr<Graph> &graph() const { return graph_; }
   // Throws once the graph is built.
   Graph &OpenGraph() const;
+
+  std::string_view name_prefix;  // For the names that the builder makes up.
+  bool for_cann = false;         // Whether Python's numbers have CANN's types, whatever stands beside them.
 
  private:
   using SchemaKey = std::pair<const EsgenOp *, std::vector<int64_t>>;  // With the size of each dynamic port.

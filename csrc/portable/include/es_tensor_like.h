@@ -24,7 +24,7 @@ class ESGEN_API EsTensorLike {
   template <typename Integer, std::enable_if_t<kIsInteger<Integer>, int> = 0>
   EsTensorLike(Integer value) : value_(Scalar(static_cast<int64_t>(value))) {}
   template <typename Real, std::enable_if_t<std::is_floating_point_v<Real>, int> = 0>
-  EsTensorLike(Real value) : value_(Scalar(static_cast<float>(value))) {}
+  EsTensorLike(Real value) : value_(Scalar(static_cast<double>(value))) {}
   EsTensorLike(const std::vector<int64_t> &values);
   EsTensorLike(const std::vector<float> &values);
   EsTensorLike(const EsTensorLike &) = delete;
@@ -43,7 +43,7 @@ class ESGEN_API EsTensorLike {
 
  private:
   static Tensor *Scalar(int64_t value);
-  static Tensor *Scalar(float value);
+  static Tensor *Scalar(double value);
   static void Free(Tensor *value);
   EsCTensorHolder *ToConst(EsCGraphBuilder *builder) const;
 

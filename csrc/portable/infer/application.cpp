@@ -252,6 +252,11 @@ Format Application::LayoutOfRank(size_t rank) const {
   return ge::FORMAT_ND;
 }
 
+void Application::Tie(uint16_t origin, DataType type) {
+  if (ties != nullptr && origin > 0 && origin <= plan_.op->input_count && ties[origin - 1] == ge::DT_UNDEFINED)
+    ties[origin - 1] = type;
+}
+
 void Application::BindLayout(size_t slot, Format format) {
   if (layouts == nullptr) {
     layouts = scratch.Allocate<Format>(node_.inputs.size());

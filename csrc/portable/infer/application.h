@@ -40,12 +40,14 @@ class Application final : public Context {
   Format *layouts = nullptr;    // By input slot, if the rule bound any; kUnknownFormat for the others.
   std::string error;            // Empty unless the node is certainly wrong.
   std::vector<std::string> warnings;
+  DataType *ties = nullptr;  // If given, gets for each input port the type that the rule compares its unknown one with.
 
  private:
   std::string NameOf(uint16_t origin) const override;
   Item OutputCount() const override { return Int(static_cast<int64_t>(node_.outputs.size())); }
   Format LayoutOfRank(size_t rank) const override;
   void BindLayout(size_t slot, Format format) override;
+  void Tie(uint16_t origin, DataType type) override;
   void Warn(std::string message) override { warnings.push_back(std::move(message)); }
   Item Run(int64_t subgraph, Item arguments) override { return runner ? runner(*this, subgraph, arguments) : kUnknown; }
 

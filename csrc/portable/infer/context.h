@@ -17,6 +17,8 @@ class Context {
   // The layout of the first input of this rank that has one.
   virtual Format LayoutOfRank(size_t /*rank*/) const { return ge::FORMAT_ND; }
   virtual void BindLayout(size_t /*slot*/, Format) {}
+  // The rule compares the unknown type of this parameter with a known one.
+  virtual void Tie(uint16_t /*origin*/, DataType) {}
   virtual void Warn(std::string /*message*/) {}
   // The list of the subgraph's outputs. It refuses what a node inside refuses.
   virtual Item Run(int64_t /*subgraph*/, Item /*inputs*/) { return kUnknown; }

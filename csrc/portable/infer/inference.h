@@ -2,6 +2,7 @@
 // and forgotten when it, or anything that it is computed from, changes. So the answers are always current.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -18,6 +19,10 @@ const Facts &FactsOf(const Output &output);
 void CheckCall(Node &node);
 // The same for all the nodes of a graph.
 void CheckNodes(Graph &graph);
+
+// For a new node with constants that were made from untyped numbers: the type that each of those should
+// have, by input slot. That is the type of a tensor which it must agree with, or DT_UNDEFINED.
+std::vector<DataType> TypesForNumbers(Node &node, const std::function<bool(const Node &)> &is_number);
 
 // Graph calls these two.
 void Forget(Node &node);

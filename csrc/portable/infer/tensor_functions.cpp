@@ -92,17 +92,17 @@ Item Broadcast(Context &context, const Item *args) {
 
 Item SamePair(Context &context, Item a, Item b) {
   if (b.kind == Kind::kTensor) b = AsList(context, b);
-  if (!a.known() || !b.known() || b.none()) return a.known() || !b.known() || b.none() ? a : b;
+  if (a.none() || b.none()) return a.none() ? b : a;
   const Item equal = Equal(context, a, b);
   if (equal.known() && !equal.number) RefusePair(context, a, b, " must be equal");
-  if (equal.known()) return a;
+  if (equal.known() || !a.known() || !b.known()) return a.known() ? a : b;
   return context.scratch.NewList(a.size, [&](size_t i) { return SamePair(context, a[i], b[i]); }).From(a.origin);
 }
 
 Item Same(Context &context, const Item *args) {
-  Item result = kUnknown;
+  Item result = kNone;
   for (size_t i = 0; i < args[0].size; ++i) result = SamePair(context, result, args[0][i]);
-  return result;
+  return result.none() ? kUnknown : result;
 }
 
 Item EitherOf(Context &context, const Item *args) {

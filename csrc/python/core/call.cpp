@@ -1,48 +1,17 @@
 #include "call.h"
 
+#include "constants.h"
+#include "core/edit.h"
 #include "esgen_check.h"
 #include "holder.h"
+#include "infer/inference.h"
 #include "natives.h"
 #include "scope.h"
 
 namespace esgen::python {
 namespace {
 
-template <typename T>
-Tensor TensorOf(DataType type, Dims shape, const T *elements, size_t count) {
-  return MakeTensor(type, ge::FORMAT_ND, std::move(shape), Blob::Copy(elements, count * sizeof(T)));
-}
-
-bool IsListOfInts(PyObject *object) {
-  if ((!PyList_CheckExact(object) && !PyTuple_CheckExact(object)) || Py_SIZE(object) > kMaxCount) return false;
-  for (Py_ssize_t i = 0; i < Py_SIZE(object); ++i) {
-    if (!PyLong_CheckExact(PySequence_Fast_GET_ITEM(object, i))) return false;
-  }
-  return true;
-}
-
-// Numbers and flat lists of ints (shapes, axes) are common enough to be spared the trip through Python.
-Tensor ReadConstant(const Parameter &parameter, PyObject *object) {
-  if (PyLong_CheckExact(object)) {
-    const int64_t number = parameter.Int(object);
-    return TensorOf(ge::DT_INT64, {}, &number, 1);
-  }
-  if (PyFloat_CheckExact(object)) {
-    const float number = parameter.Float(object);
-    return TensorOf(ge::DT_FLOAT, {}, &number, 1);
-  }
-  if (IsListOfInts(object)) {
-    const EsgenValue list = parameter.Attribute(ESGEN_LIST_INT, object);
-    return TensorOf(ge::DT_INT64, {list.number}, static_cast<const int64_t *>(list.data), list.number);
-  }
-  PyObject *converted = PyObject_CallOneArg(classes.convert_operand, object);
-  if (converted == nullptr) parameter.Blame();
-  std::optional<Tensor> tensor = AsTensor(Ref::Take(converted).get());
-  if (!tensor) parameter.RefuseType(object, "a TensorHolder, a number, a list of numbers or an array");
-  return std::move(*tensor);
-}
-
-// Reads every argument before it touches the graph, since reading can run Python code, and fail.
+// Reads every argument before it adds the node, since reading can run Python code, and fail.
 class PendingCall {
  public:
   PendingCall(const EsgenFunction &function, PyObject *const *arguments, Scratch &scratch)
@@ -67,13 +36,16 @@ class PendingCall {
     Node *node;
     try {
       for (Constant &constant : constants_) *constant.holder = &builder_->AddConst(std::move(constant.value));
-      node = &Builder::AddNode(op_, builder_, args_);
+      node = &Builder::AddUnchecked(op_, builder_, args_);
+      if (!constants_.empty()) GiveNumbersTypes(*node, mark);
+      infer::CheckCall(*node);
       for (const Constant &constant : constants_) scope.ApplyTo(*static_cast<const Output *>(*constant.holder)->node);
       scope.ApplyTo(*node);
     } catch (...) {
       builder_->RollBack(mark);
       throw;
     }
+    if (packing_) packing_->Commit();
     for (const auto &subgraph : subgraphs_) KeepOwnerAlive(subgraph, builder_->graph());
     return {owner_, builder_, node};
   }
@@ -83,7 +55,27 @@ class PendingCall {
     Tensor value;
     const void **holder;
     Parameter parameter;
+    PyObject *number;  // Null unless it may take another type.
+    bool is_read;      // If not, it fits none of CANN's types for numbers, and `value` only holds its place.
   };
+
+  void GiveNumbersTypes(Node &node, size_t first_constant) {
+    const auto constant_of = [&](const Node &producer) -> Constant * {
+      Constant *constant =
+          producer.position >= first_constant ? &constants_[producer.position - first_constant] : nullptr;
+      return constant != nullptr && constant->number != nullptr ? constant : nullptr;
+    };
+    const std::vector<DataType> types =
+        builder_->for_cann ? std::vector<DataType>() : infer::TypesForNumbers(node, constant_of);
+    for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
+      const Output *source = node.inputs[slot].source;
+      const Constant *constant = source != nullptr ? constant_of(*source->node) : nullptr;
+      const DataType type = types.empty() ? ge::DT_UNDEFINED : types[slot];
+      if (constant == nullptr || (constant->is_read && (type == ge::DT_UNDEFINED || type == source->desc->dtype)))
+        continue;
+      source->node->SetAttr("value", ReadConstant(constant->parameter, constant->number, type));
+    }
+  }
 
   Parameter Named(const char *kind, const char *name) const { return {scratch_, op_.type, kind, name}; }
   Parameter BuilderParameter() const {
@@ -105,8 +97,21 @@ class PendingCall {
     if (const Holder *holder = AsHolder(object)) {
       result = holder->output;
       if (builder_ == nullptr) std::tie(owner_, builder_) = std::pair(holder->owner, holder->builder);
+    } else if (PyObject *inner = FirstHolderIn(object)) {
+      if (!packing_) packing_.emplace(*AsHolder(inner)->output->node->graph);
+      PyObject *packed = PyObject_CallMethod(inner, "_pack", "(O)", object);
+      if (packed == nullptr) parameter.Blame();
+      ReadTensor(parameter, scratch_.Keep(Ref::Take(packed)), result);
     } else if (function_.takes_numbers) {
-      constants_.push_back({ReadConstant(parameter, object), &result, parameter});
+      constants_.push_back({{}, &result, parameter, IsUntyped(object) ? object : nullptr, false});
+      try {
+        constants_.back().value = ReadConstant(parameter, object);
+        constants_.back().is_read = true;
+      } catch (const Raised &) {
+        if (!(PyLong_CheckExact(object) || PyFloat_CheckExact(object)) || !PyErr_ExceptionMatches(PyExc_ValueError))
+          throw;
+        PyErr_Clear();
+      }
     } else {
       parameter.RefuseType(object, "a TensorHolder");
     }
@@ -159,6 +164,7 @@ class PendingCall {
   PyObject *owner_ = nullptr;
   Builder *builder_ = nullptr;
   std::vector<Constant> constants_;
+  std::optional<Transaction> packing_;  // Takes back the nodes that join the tensors of a list, if the call fails.
   std::vector<std::shared_ptr<Graph>> subgraphs_;
 };
 

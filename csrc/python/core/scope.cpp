@@ -12,7 +12,8 @@ ActiveScope::ActiveScope(Builder &builder, const char *op) : builder_(builder) {
   if (PyContextVar_Get(current_scope, nullptr, &scope) < 0) throw Raised{};
   if (scope == nullptr) return;
   scope_ = Ref::Take(scope);
-  if (!PyArg_ParseTuple(scope, "OO!", &attrs, &PyTuple_Type, &holders)) throw Raised{};
+  const char *prefix;
+  if (!PyArg_ParseTuple(scope, "OO!s", &attrs, &PyTuple_Type, &holders, &prefix)) throw Raised{};
   attrs_ = &AsAttrs(attrs);
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(holders); ++i) {
     const Holder *holder = AsHolder(PyTuple_GET_ITEM(holders, i));
@@ -23,6 +24,7 @@ ActiveScope::ActiveScope(Builder &builder, const char *op) : builder_(builder) {
     if (node.removed) Fail({op, ": the control_dependency_scope holds node '", node.name, "', which was removed"});
     awaited_.push_back(&node);
   }
+  builder.name_prefix = prefix;
 }
 
 void ActiveScope::Apply(Node &node) const {

@@ -1,4 +1,4 @@
-// What attr_scope and control_dependency_scope add to each new node.
+// What attr_scope, control_dependency_scope and name_scope add to each new node.
 #pragma once
 
 #include "core/builder.h"
@@ -6,16 +6,18 @@
 
 namespace esgen::python {
 
-// A ContextVar. It holds a pair of a `_core.Attrs` and a tuple of TensorHolders, or is unset.
+// A ContextVar. It holds a `_core.Attrs`, a tuple of TensorHolders and a prefix for names, or is unset.
 extern PyObject *current_scope;
 
 class ActiveScope {
  public:
   // Throws if the scope cannot apply to a node of `builder`, so construct it before adding the node.
   ActiveScope(Builder &builder, const char *op);
+  ActiveScope(const ActiveScope &) = delete;
+  ~ActiveScope() { builder_.name_prefix = {}; }
 
   void ApplyTo(Node &node) const {
-    if (attrs_ != nullptr) Apply(node);
+    if (attrs_ != nullptr && !(attrs_->empty() && awaited_.empty())) Apply(node);
   }
 
  private:

@@ -16,6 +16,7 @@ import esgen
 from esgen import passes
 from esgen.devices.session import Session
 from esgen.graph.builder import GraphBuilder, TensorHolder
+from esgen.graph.scopes import for_cann
 from esgen.prototypes import declare_operator
 from gen_esb.schema.model import Operator
 
@@ -68,6 +69,14 @@ def install(device: Device = None, operators: Sequence[Operator] = ()) -> None:
     sys.meta_path.insert(0, _Importer(device, operators))
 
 
+class CannGraphBuilder(GraphBuilder):
+    """A script for CANN must build what it would build there."""
+
+    def __init__(self, name: str | None = None) -> None:
+        with for_cann():
+            super().__init__(name)
+
+
 def resolve_builder(*values: object) -> GraphBuilder:
     """The first builder among `values`, or that of the first tensor."""
     for value in values:
@@ -117,6 +126,7 @@ class _Importer(MetaPathFinder, Loader):
         self.own = {
             "GeApi": ge_api,
             "GeError": RuntimeError,
+            "GraphBuilder": CannGraphBuilder,
             "Session": session,
             "convert_to_tensor_holder": convert_to_tensor_holder,
             "get_plugin": self.get_plugin,

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import Any, final
+from collections.abc import Sequence
+from typing import final
 
 from esgen import _core
-from esgen.graph.attributes import type_number
 from esgen.graph.enums import AttrValueType, DataType, Format, InputType
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Graph, Node
-from esgen.graph.inferred import Inferred
+from esgen.graph.operators import Operators
+from esgen.graph.scopes import building_for_cann
 from esgen.graph.tensor import TensorLike, as_constant
 from esgen.graph.tensor_desc import TensorDesc
 
@@ -19,14 +18,13 @@ _MAX_INPUTS = 2**22
 
 
 @final
-class TensorHolder(_core.Holder, Inferred):
+class TensorHolder(_core.Holder, Operators):
     """One output of a node in a graph that is being built. It keeps its builder alive.
 
-    `+ - * /` add Add, Sub, Mul and Div nodes; the other operand may be a number, a list or an array.
+    Python's operators and indexing add nodes, as in NumPy; the other operand may be a number, a list or an array.
     """
 
     __slots__ = ()
-    __array_ufunc__ = None  # So that NumPy leaves `array + holder` to the holder.
 
     _owner: GraphBuilder
 
@@ -106,6 +104,7 @@ class GraphBuilder(_core.Builder):
         super().__init__("graph" if name in (None, "") else name)
         self._root = self._graph()
         self._root.checks = bool(check)
+        self._for_cann = building_for_cann.get()
 
     @classmethod
     def _editing(cls, graph: _core.Graph, root: _core.Graph) -> GraphBuilder:
@@ -113,6 +112,7 @@ class GraphBuilder(_core.Builder):
         builder = cls.__new__(cls)
         _core.Builder.__init__(builder, graph)
         builder._root = root
+        builder._for_cann = building_for_cann.get()
         return builder
 
     @property
@@ -274,33 +274,3 @@ class GraphBuilder(_core.Builder):
 _core.use_builder_classes(GraphBuilder, TensorHolder)
 
 
-@contextmanager
-def attr_scope(attr_maps: Mapping[str, Any]) -> Iterator[None]:
-    """Gives these attributes to each node that this thread adds inside the block. An inner scope wins."""
-    outer, awaited = _current_scope()
-    attrs = _core.Attrs(outer)
-    for name, value in attr_maps.items():
-        attrs.set(name, type_number(name, value), value)
-    yield from _enter((attrs, awaited))
-
-
-@contextmanager
-def control_dependency_scope(tensors: Iterable[TensorHolder]) -> Iterator[None]:
-    """Makes each node that this thread adds inside the block wait for these tensors, and for an outer scope's."""
-    attrs, outer = _current_scope()
-    awaited = (*outer, *tensors)
-    for tensor in awaited:
-        _core.node_of(tensor)  # Raises for anything but a TensorHolder.
-    yield from _enter((attrs, awaited))
-
-
-def _current_scope() -> tuple[_core.Attrs, tuple[TensorHolder, ...]]:
-    return _core.current_scope.get((_core.Attrs(), ()))
-
-
-def _enter(scope: tuple[_core.Attrs, tuple[TensorHolder, ...]]) -> Iterator[None]:
-    token = _core.current_scope.set(scope)
-    try:
-        yield
-    finally:
-        _core.current_scope.reset(token)

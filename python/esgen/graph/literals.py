@@ -55,6 +55,8 @@ def flatten(value: object) -> tuple[Sequence[Any], list[int], set[type]]:
 
 
 def operand_type(types: set[type]) -> DataType:
+    if types == {bool}:
+        return DataType.DT_BOOL
     return DataType.DT_INT64 if all(issubclass(each, Integral) for each in types) else DataType.DT_FLOAT
 
 

@@ -194,7 +194,7 @@ def as_constant(
 ) -> Tensor | None:
     """What `value` means as an operator's input, or None if it is nothing like a tensor.
 
-    Arrays keep their dtype. Python numbers are DT_INT64, or DT_FLOAT if any of them is a float.
+    Arrays keep their dtype. Python numbers are DT_INT64, DT_FLOAT if any is a float, or DT_BOOL if all are bools.
     """
     if isinstance(value, Tensor) and data_type is None and format is None and shape is None:
         return value

@@ -20,7 +20,7 @@ DEEPEST_COMPOSITE = 32
 
 def composed(step: Step, operands: Sequence[Any], formats: Sequence[Format]) -> tuple[Plan, list[bool]]:
     """A plan whose inputs are the operands' values in order, and whether it gives each of the node's outputs."""
-    builder, indexes = GraphBuilder(step.origin.name), count()
+    builder, indexes = Context().run(GraphBuilder, step.origin.name), count()
 
     def holder(value: Value | NDArray[Any] | None) -> TensorHolder | None:
         if value is None:

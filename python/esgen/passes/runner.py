@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from esgen._core import rewrite
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Graph
+from esgen.graph.scopes import for_cann
 from esgen.passes.base import DecomposePass, FusionBasePass, PassStage, PatternFusionPass
 from esgen.passes.context import NOT_CHANGED, SUCCESS, PassContext
 from esgen.passes.libraries import CompiledPass
@@ -99,7 +100,8 @@ def _apply(step: _Step, graph: Graph, options: Mapping[str, str], limit: int, en
     else:
         unguarded = partial(rewrite.run_on_tree, graph, partial(_run_own, instance, context))
         action = partial(rewrite.run_guarded, graph, unguarded)
-    rewrite.keep_journal(action, limit, entries)
+    with for_cann():
+        rewrite.keep_journal(action, limit, entries)
 
 
 def _run_patterns(instance: PatternFusionPass, context: PassContext, graph: Graph) -> None:

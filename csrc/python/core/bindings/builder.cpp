@@ -53,6 +53,7 @@ void BindBuilder(py::module_ &module) {
   py::class_<Builder, std::shared_ptr<Builder>>(module, "Builder")
       .def(py::init(&Builder::Editing))
       .def(py::init([](py::handle name) { return std::make_shared<Builder>(ReadString("name", name)); }))
+      .def_readwrite("_for_cann", &Builder::for_cann)
       .def("_graph", [](py::handle self) { return Self(self).graph(); })
       .def("_check_open", [](py::handle self) { Self(self).OpenGraph(); })
       .def("_add_input",

@@ -46,6 +46,12 @@ void BindEdits(py::module_ &module) {
   module.def("splice", [](Graph &graph, const Graph &piece, const py::list &inputs) {
     return Map(Splice(graph, piece, OutputsOf(inputs)).outputs, [](Output *each) { return Object(HolderFor(*each)); });
   });
+  module.def("all_or_none", [](py::handle tensor, const py::function &add_nodes) {
+    Transaction transaction(*ReadHolder("tensor", tensor).output->node->graph);
+    py::object result = add_nodes();
+    transaction.Commit();
+    return result;
+  });
   module.def("remove_dead_nodes", RemoveDeadNodes);
   module.def("clone", [](const Graph &graph, py::handle name) { return Clone(graph, ReadString("name", name)); });
 }

@@ -1,0 +1,64 @@
+// Which type an untyped number takes from the tensors beside it.
+#include <algorithm>
+#include <utility>
+
+#include "infer/inference.h"
+#include "infer/store.h"
+
+namespace esgen::infer {
+namespace {
+
+// Equal lists may be chance, as for a tensor and its axis; but no axis or size is a fraction.
+bool ShareType(const EsgenPort &number, const EsgenPort &tensor, bool is_fraction) {
+  if (&number == &tensor || (number.symbol != 0 && number.symbol == tensor.symbol)) return true;
+  return is_fraction && number.types != 0 && number.types == tensor.types;
+}
+
+}  // namespace
+
+std::vector<DataType> TypesForNumbers(Node &node, const std::function<bool(const Node &)> &is_number) {
+  const Plan &plan = Store::Of(*node.graph).PlanOf(*node.schema);
+  const size_t count = node.inputs.size();
+  std::vector<Facts> facts(count);
+  std::vector<size_t> ports, numbers;
+  for (size_t port = 0; port < node.schema->inputs.size(); ++port)
+    ports.insert(ports.end(), node.schema->inputs[port].slot_count, port);
+  for (size_t slot = 0; slot < count; ++slot) {
+    if (node.inputs[slot].source == nullptr) continue;
+    facts[slot] = FactsOf(*node.inputs[slot].source);
+    if (is_number(*node.inputs[slot].source->node)) numbers.push_back(slot);
+  }
+
+  std::vector<DataType> ties(plan.op->input_count, ge::DT_UNDEFINED);
+  if (plan.rule == nullptr) {
+    std::vector<DataType> types(ties);
+    std::vector<bool> is_fraction(ties.size());
+    for (const size_t slot : numbers) is_fraction[ports[slot]] = std::exchange(facts[slot], {}).dtype == ge::DT_FLOAT;
+    for (size_t slot = count; slot-- > 0;) {
+      if (facts[slot].has_dtype()) types[ports[slot]] = facts[slot].dtype;
+    }
+    for (size_t port = 0; port < ties.size(); ++port) {
+      for (size_t other = 0; other < ties.size() && ties[port] == ge::DT_UNDEFINED; ++other) {
+        if (ShareType(plan.op->ports[port], plan.op->ports[other], is_fraction[port])) ties[port] = types[other];
+      }
+    }
+  }
+  // A number that has found its type can pass it on to another.
+  for (bool found = plan.rule != nullptr; found;) {
+    Application application(node, plan);
+    for (const size_t slot : numbers) facts[slot].dtype = ties[ports[slot]], facts[slot].elements = kUnknown;
+    for (size_t slot = 0; slot < count; ++slot) {
+      if (node.inputs[slot].source != nullptr) application.SetInput(slot, facts[slot]);
+    }
+    application.ties = ties.data();
+    application.Apply();
+    const auto is_new = [&](size_t slot) { return facts[slot].dtype != ties[ports[slot]]; };
+    found = numbers.size() > 1 && std::any_of(numbers.begin(), numbers.end(), is_new);
+  }
+
+  std::vector<DataType> types(count, ge::DT_UNDEFINED);
+  for (const size_t slot : numbers) types[slot] = ties[ports[slot]];
+  return types;
+}
+
+}  // namespace esgen::infer
