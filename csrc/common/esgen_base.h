@@ -122,6 +122,21 @@ ESGEN_API uint32_t EsSetBoolAttrForNode(EsCTensorHolder *tensor, const char *nam
  * a null optional input or Tensor attribute, and an empty list of tensors. This says that the failure is dealt with. */
 ESGEN_API void EsgenClearFailure(EsCGraphBuilder *builder) ESGEN_LINK_NAME(EsgenClearFailure);
 
+#ifdef ESGEN_PORTABLE
+/* With false, the builder infers what it can but refuses no call for its types or shapes. */
+ESGEN_API uint32_t EsgenSetCheck(EsCGraphBuilder *builder, bool check) ESGEN_LINK_NAME(EsgenSetCheck);
+
+/* What is inferred for a tensor: C_DT_UNDEFINED, C_FORMAT_RESERVED and a rank of -1 where that is unknown.
+ * EsgenGetShape returns the rank, and writes up to `capacity` sizes, with -1 for an open one. */
+ESGEN_API C_DataType EsgenGetDataType(EsCTensorHolder *tensor) ESGEN_LINK_NAME(EsgenGetDataType);
+ESGEN_API C_Format EsgenGetFormat(EsCTensorHolder *tensor) ESGEN_LINK_NAME(EsgenGetFormat);
+ESGEN_API int64_t EsgenGetShape(EsCTensorHolder *tensor, int64_t *sizes, int64_t capacity)
+    ESGEN_LINK_NAME(EsgenGetShape);
+#else
+#define EsgenSetCheck(builder, check) ((void)(builder), (void)(check), (uint32_t)0) /* CANN's builder infers nothing. \
+                                                                                     */
+#endif
+
 /* ESGen's additions: without them a C program could not save or free the graph that it built. */
 ESGEN_API uint32_t EsgenSaveGraph(const EsCGraph *graph, const char *path) ESGEN_LINK_NAME(EsgenSaveGraph);
 ESGEN_API void EsgenDestroyGraph(EsCGraph *graph) ESGEN_LINK_NAME(EsgenDestroyGraph);

@@ -34,6 +34,11 @@ class ESGEN_API EsTensorHolder {
   EsTensorHolder &SetOriginSymbolShape(const std::vector<const char *> &dims);
   EsTensorHolder &SetName(const char *name);  // Of the node. ESGen's addition.
 
+  // What is inferred; DT_UNDEFINED, FORMAT_RESERVED and {-2} where that is unknown. ESGen's additions.
+  DataType GetDataType() const { return static_cast<DataType>(EsgenGetDataType(tensor_)); }
+  Format GetFormat() const { return static_cast<Format>(EsgenGetFormat(tensor_)); }
+  std::vector<int64_t> GetShape() const;
+
   Status SetAttr(const char *name, int64_t value) { return EsSetInt64AttrForTensor(tensor_, name, value); }
   Status SetAttr(const char *name, const char *value) { return EsSetStringAttrForTensor(tensor_, name, value); }
   Status SetAttr(const char *name, bool value) { return EsSetBoolAttrForTensor(tensor_, name, value); }

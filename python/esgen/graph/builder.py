@@ -272,5 +272,3 @@ class GraphBuilder(_core.Builder):
 
 
 _core.use_builder_classes(GraphBuilder, TensorHolder)
-
-
