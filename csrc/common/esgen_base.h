@@ -133,8 +133,9 @@ ESGEN_API C_Format EsgenGetFormat(EsCTensorHolder *tensor) ESGEN_LINK_NAME(Esgen
 ESGEN_API int64_t EsgenGetShape(EsCTensorHolder *tensor, int64_t *sizes, int64_t capacity)
     ESGEN_LINK_NAME(EsgenGetShape);
 #else
-#define EsgenSetCheck(builder, check) ((void)(builder), (void)(check), (uint32_t)0) /* CANN's builder infers nothing. \
-                                                                                     */
+#define EsgenSetCheck(builder, check)                                             \
+  ((void)(builder), (void)(check), (uint32_t)0) /* CANN's builder infers nothing. \
+                                                 */
 #endif
 
 /* ESGen's additions: without them a C program could not save or free the graph that it built. */

@@ -13,7 +13,8 @@ def builder():
 
 @pytest.fixture
 def x(builder):
-    return builder.create_input(0, name="x", shape=[2, 3])
+    """Nothing is declared for it, so no call is refused for its type or shape."""
+    return builder.create_input(0, name="x")
 
 
 @pytest.fixture(scope="session")

@@ -80,7 +80,7 @@ def call(builder, op, *, fully):
     for port in op.inputs:
         absent = port.kind is PortKind.OPTIONAL and not fully
         tensors = [None if absent else builder.create_scalar_int64(0) for _ in range(size(port))]
-        sources += [f"{tensor.name}:0" if tensor else "" for tensor in tensors]
+        sources += ["" if tensor is None else f"{tensor.name}:0" for tensor in tensors]
         arguments.append(tensors if is_list(port) else tensors[0])
     if all(port.kind is PortKind.OPTIONAL for port in op.inputs):
         arguments.append(builder)

@@ -164,7 +164,8 @@ def test_a_builder_that_holds_its_own_tensors_is_collected():
     assert reference() is None
 
 
-def test_calls_keep_no_reference_to_their_arguments(x):
+def test_calls_keep_no_reference_to_their_arguments():
+    x = GraphBuilder(check=False).create_input(0)
     arguments = [x, Tensor(1.0), [1, 1, 1, 1], "".join(["NC", "HW"]), x.get_owner_builder()]
     before = list(map(sys.getrefcount, arguments))
     for _ in range(10):
@@ -186,7 +187,7 @@ def branch(name):
     return builder.build_and_reset([builder.create_input(0) + 1])
 
 def one_builder():
-    builder = GraphBuilder()
+    builder = GraphBuilder(check=False)
     x = builder.create_input(0, shape=[4])
     with attr_scope({"a": ["b"]}), control_dependency_scope([x]):
         y = Conv2D(x, numpy.ones(64), strides=[1] * 200, pads=[0] * 4, data_format="NCHW")

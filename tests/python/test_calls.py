@@ -145,7 +145,7 @@ WRONG_CALLS = [
     (lambda x, odd: Add(x, 1e39), ValueError, "Add: input 'x2' does not fit a 32-bit float"),
     (lambda x, odd: Add(x, [[1], [2, 3]]), ValueError, "Add: input 'x2' .* not rectangular"),
     (lambda x, odd: Add(x, [1, [2]]), ValueError, "Add: input 'x2' .* not rectangular"),
-    (lambda x, odd: Add(x, [x]), TypeError, "Add: input 'x2' .* not TensorHolder"),
+    (lambda x, odd: Add(x, [[x]]), TypeError, "Add: input 'x2' .* not TensorHolder"),
     (lambda x, odd: Add(x, range(10**12)), ValueError, "Add: input 'x2' .* too long"),
     (lambda x, odd: Add(x, np.array(["a"])), TypeError, "Add: input 'x2' .* no data type"),
     (lambda x, odd: ConcatD(x, concat_dim=0), TypeError, "ConcatD: input 'x' must be a list of tensors"),

@@ -121,8 +121,7 @@ def test_a_comparison_is_a_node_and_has_no_truth_value():
     assert [(x == 0).node.type, (x != y).node.type] == ["Equal", "NotEqual"]
     with pytest.raises(TypeError, match="no truth value"):
         bool(op.Greater(x, 0.0))
-    with pytest.raises(GraphError, match="must have one type"):
-        x + (x == 0)
+    assert (x + (x == 0)).node.inputs[1].source.node.type == "Equal"
     assert (x == None, x != "x", {x: 1, y: 2}[y]) == (False, True, 2)  # noqa: E711
 
 
@@ -130,7 +129,7 @@ def test_a_builder_for_cann_builds_what_cann_builds():
     with for_cann():
         new = Inputs()
     x, y = new([2], "float16"), new([2], "float16")
-    assert constants_of(x * 0.5) == ["DT_FLOAT"]
+    assert constants_of(x * 0.5) + constants_of(x * True) == ["DT_FLOAT", "DT_INT64"]
     assert (x == x, x == y, bool(x), y in [x, y]) == (True, False, True, True)
 
 

@@ -54,7 +54,7 @@ def test_the_enumerations_agree_with_the_generator():
     ("value", "data_type", "shape", "data"),
     [
         (2**63 - 1, DataType.DT_INT64, [], 2**63 - 1),
-        (True, DataType.DT_INT64, [], 1),
+        (True, DataType.DT_BOOL, [], True),
         (0.5, DataType.DT_FLOAT, [], 0.5),
         ([-1, 7], DataType.DT_INT64, [2], [-1, 7]),
         (list(range(100)), DataType.DT_INT64, [100], list(range(100))),

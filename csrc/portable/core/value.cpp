@@ -22,14 +22,6 @@ auto Position(Items &items, std::string_view name) {
 // With no control block, threads that copy the pointer do not contend for a reference count.
 DescPtr Unowned(const TensorDesc &desc) { return {DescPtr(), &desc}; }
 
-void FillDeclared(TensorDesc &desc) {
-  for (Source *source : {&desc.dtype_from, &desc.shape_from, &desc.format_from}) {
-    if (*source == Source::kInference) *source = Source::kFile;
-  }
-  if (!desc.placement) desc.placement = ge::kPlacementHost;
-  if (!desc.shape_range) desc.shape_range.emplace();
-}
-
 }  // namespace
 
 Blob Blob::Allocate(size_t size, uint8_t *&writable) {
@@ -100,7 +92,15 @@ const TensorDesc &Deref(const DescPtr &desc) {
   return desc ? *desc : kDefault;
 }
 
+void FillDeclared(TensorDesc &desc) {
+  if (!desc.placement) desc.placement = ge::kPlacementHost;
+  if (!desc.shape_range) desc.shape_range.emplace();
+}
+
 DescPtr Declare(TensorDesc desc) {
+  for (Source *source : {&desc.dtype_from, &desc.shape_from, &desc.format_from}) {
+    if (*source == Source::kInference) *source = Source::kFile;
+  }
   FillDeclared(desc);
   return std::make_shared<const TensorDesc>(std::move(desc));
 }

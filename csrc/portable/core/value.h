@@ -107,7 +107,10 @@ struct TensorDesc {
 
 const TensorDesc &Deref(const DescPtr &desc);
 
-// Shares a descriptor that a user gave. GE records a placement and a shape range on each of those.
+// GE records a placement and a shape range on each descriptor that a user gave.
+void FillDeclared(TensorDesc &desc);
+
+// Shares a descriptor that a user gave.
 DescPtr Declare(TensorDesc desc);
 DescPtr Declare(DataType dtype, Format format, Dims shape);
 

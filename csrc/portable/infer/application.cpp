@@ -235,11 +235,12 @@ std::string Application::Describe(std::string_view cause) const {
   return Concatenate({cause, operands, operands.empty() ? "" : ")"});
 }
 
-std::string Application::NameOf(uint16_t origin) const {
+std::string Application::NameOf(Item item) const {
+  if (item.kind == Kind::kTensor && item.size > 0) return "'" + SlotNames(node_.schema->inputs)[item.size - 1] + "'";
   const EsgenOp &op = *plan_.op;
-  const int member = origin - 1 - op.input_count;
+  const int member = item.origin - 1 - op.input_count;
   if (member >= op.attr_count) return Concatenate({"'", SubgraphPorts(op)[member - op.attr_count].name, "'"});
-  return Concatenate({"'", member < 0 ? op.ports[origin - 1].name : op.attrs[member].name, "'"});
+  return Concatenate({"'", member < 0 ? op.ports[item.origin - 1].name : op.attrs[member].name, "'"});
 }
 
 Format Application::LayoutOfRank(size_t rank) const {

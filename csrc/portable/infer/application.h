@@ -43,7 +43,7 @@ class Application final : public Context {
   DataType *ties = nullptr;  // If given, gets for each input port the type that the rule compares its unknown one with.
 
  private:
-  std::string NameOf(uint16_t origin) const override;
+  std::string NameOf(Item item) const override;
   Item OutputCount() const override { return Int(static_cast<int64_t>(node_.outputs.size())); }
   Format LayoutOfRank(size_t rank) const override;
   void BindLayout(size_t slot, Format format) override;

@@ -106,7 +106,7 @@ std::string Show(const Context &context, Item item) {
     case Kind::kType:
       return TypeName(static_cast<DataType>(item.number));
     case Kind::kTensor:
-      return item.origin != 0 ? context.NameOf(item.origin) : ToString(*item.facts);
+      return item.origin != 0 ? context.NameOf(item) : ToString(*item.facts);
     case Kind::kList: {
       constexpr size_t kShown = 32;
       std::string text = "[";
@@ -119,7 +119,7 @@ std::string Show(const Context &context, Item item) {
 }
 
 std::string Name(const Context &context, Item item) {
-  return item.origin != 0 ? context.NameOf(item.origin) : Show(context, item);
+  return item.origin != 0 ? context.NameOf(item) : Show(context, item);
 }
 
 }  // namespace esgen::infer

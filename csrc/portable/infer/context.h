@@ -11,8 +11,8 @@ namespace esgen::infer {
 // The base class serves an expression that belongs to no node.
 class Context {
  public:
-  // "'x'", for an item's origin.
-  virtual std::string NameOf(uint16_t /*origin*/) const { return {}; }
+  // "'x'", for an item that has an origin.
+  virtual std::string NameOf(Item) const { return {}; }
   virtual Item OutputCount() const { return kUnknown; }
   // The layout of the first input of this rank that has one.
   virtual Format LayoutOfRank(size_t /*rank*/) const { return ge::FORMAT_ND; }

@@ -31,7 +31,9 @@ DescPtr Describing(const DescPtr &desc, const Facts &facts) {
   }
   const bool gains = copy.dtype_from == Source::kInference || copy.shape_from == Source::kInference ||
                      copy.format_from == Source::kInference;
-  return gains ? std::make_shared<const TensorDesc>(std::move(copy)) : desc;
+  if (!gains) return desc;
+  FillDeclared(copy);
+  return std::make_shared<const TensorDesc>(std::move(copy));
 }
 
 // Most slots of a graph have the same descriptor and the same facts as others.

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "esgen_check.h"
+#include "holder.h"
 #include "natives.h"
 
 namespace esgen::python {
@@ -116,7 +117,8 @@ const char *Parameter::CString(PyObject *object) const {
 }
 
 Items Parameter::Sequence(PyObject *object, const char *expected) const {
-  if (!PySequence_Check(object) || PyUnicode_Check(object) || PyBytes_Check(object)) RefuseType(object, expected);
+  const bool only_indexes = PyUnicode_Check(object) || PyBytes_Check(object) || AsHolder(object) != nullptr;
+  if (!PySequence_Check(object) || only_indexes) RefuseType(object, expected);
   const Py_ssize_t size = PySequence_Size(object);
   if (size < 0 && !PyErr_ExceptionMatches(PyExc_OverflowError)) Blame();
   if (size < 0 || size > kMaxCount) Refuse(PyExc_ValueError, {"has more than ", kMaxCount, " items"});

@@ -70,9 +70,10 @@ class PendingCall {
     for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
       const Output *source = node.inputs[slot].source;
       const Constant *constant = source != nullptr ? constant_of(*source->node) : nullptr;
-      const DataType type = types.empty() ? ge::DT_UNDEFINED : types[slot];
-      if (constant == nullptr || (constant->is_read && (type == ge::DT_UNDEFINED || type == source->desc->dtype)))
-        continue;
+      if (constant == nullptr) continue;
+      const DataType own = source->desc->dtype;
+      const DataType type = !builder_->for_cann ? types[slot] : own == ge::DT_BOOL ? ge::DT_INT64 : ge::DT_UNDEFINED;
+      if (constant->is_read && (type == ge::DT_UNDEFINED || type == own)) continue;
       source->node->SetAttr("value", ReadConstant(constant->parameter, constant->number, type));
     }
   }
