@@ -28,7 +28,9 @@ class Llama:
 
     def __init__(self, folder: Path, data_type: DataType, capacity: int = 256) -> None:
         self.config = config = json.loads((folder / "config.json").read_text())
-        if config.get("rope_scaling") or config.get("attention_bias") or config.get("mlp_bias"):
+        rope = config.get("rope_parameters", config)  # Where newer files keep it.
+        scaled = config.get("rope_scaling") or rope.get("rope_type", "default") != "default"
+        if scaled or config.get("attention_bias") or config.get("mlp_bias"):
             raise ValueError("this example has neither scaled positions nor biases")
         self.data_type, self.capacity = data_type, capacity
         self.heads, self.kv_heads = config["num_attention_heads"], config["num_key_value_heads"]
@@ -42,7 +44,7 @@ class Llama:
             self.weights = {name.removeprefix("model.").removesuffix(".weight"): load(name) for name in file.keys()}  # noqa: SIM118
         self.weights.setdefault("lm_head", self.weights["embed_tokens"])
 
-        angles = np.outer(range(capacity), config["rope_theta"] ** -np.linspace(0, 1, self.head_size // 2, False))
+        angles = np.outer(range(capacity), rope["rope_theta"] ** -np.linspace(0, 1, self.head_size // 2, False))
         angles = np.tile(angles, 2).reshape(1, capacity, 1, self.head_size)
         self.turns = [Tensor(table(angles), data_type=data_type) for table in (np.cos, np.sin)]
         self.empty_cache = Tensor(np.zeros((1, capacity, self.kv_heads, self.head_size)), data_type=data_type)
