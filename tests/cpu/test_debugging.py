@@ -57,3 +57,16 @@ def test_the_first_nan_may_be_an_input_or_lie_in_a_subgraph():
 def test_only_what_the_named_tensors_need_runs():
     graph, _ = graph_of(lambda x: ops.FloorDiv(x, ops.Neg(x).set_name("divisor")), np.array(0))
     assert_close(Session(device="cpu").run(graph, [0], outputs=["divisor"]), [np.array(0)])
+
+
+def test_a_tensor_of_a_subgraph_has_the_last_value_that_it_took():
+    cond, body = GraphBuilder("cond"), GraphBuilder("body")
+    n = body.create_input(0)
+    ops.Square(n).set_name("unused")
+    subgraphs = cond.build_and_reset([ops.Less(cond.create_input(0), 5)]), body.build_and_reset([n + 1])
+    graph, _ = graph_of(lambda n: (ops.While([n], 1, *subgraphs), n)[1], np.array(0))
+    session = Session(device="cpu")
+    session.add_graph(1, graph)
+    assert session.run(1, [1], outputs=["body/unused", "input_0", "body/input_0"]) == [16, 1, 4]
+    with pytest.raises(ValueError, match="'unused' has no value, since its subgraph 'body' did not run"):
+        session.run(1, [5], outputs=["body/unused"])

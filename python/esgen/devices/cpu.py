@@ -13,7 +13,7 @@ from weakref import WeakSet
 import numpy as np
 from numpy.typing import NDArray
 
-from esgen.devices.debugging import find_tensor, stop_at_first
+from esgen.devices.debugging import View
 from esgen.devices.runner import Runner
 from esgen.devices.stages import Datum, Key
 from esgen.graph.enums import Format
@@ -44,8 +44,8 @@ class CpuDevice:
     def debug(
         self, graph: Graph | int, inputs: _Inputs, outputs: tuple[str, ...] | None, stop_at: str | None
     ) -> list[NDArray[Any]]:
-        view = partial(_view, graph) if isinstance(graph, Graph) else self._graphs[graph].view
-        return self._run(view(outputs, stop_at), inputs)
+        view = View(graph, outputs, stop_at) if isinstance(graph, Graph) else self._graphs[graph].view(outputs, stop_at)
+        return view.results(partial(self._run, inputs=inputs))
 
     def remove_graph(self, graph_id: int) -> None:
         del self._graphs[graph_id]
@@ -71,17 +71,12 @@ class _LoadedGraph:
     def __init__(self, graph: Graph) -> None:
         graph = graph.copy()
         self.runner = Runner(plan := plan_graph(graph))
-        self.view = lru_cache(_KEPT_VIEWS)(partial(_view, graph))
+        self.view = lru_cache(_KEPT_VIEWS)(partial(View, graph))
         declared = [step.form.declared for step in plan.inputs]
         if not plan.variables and all(
             dtype is not None and shape is not None and None not in shape for dtype, shape in declared
         ):
             self.runner.prepare([each.filled() for each in declared])
-
-
-def _view(graph: Graph, outputs: tuple[str, ...] | None, stop_at: str | None) -> Runner:
-    endpoints = None if outputs is None else [find_tensor(graph, name) for name in outputs]
-    return Runner(plan_graph(graph, endpoints), stop_at_first(stop_at) if stop_at else None)
 
 
 def _argument(value: Tensor | NDArray[Any], step: Step) -> Datum:

@@ -17,7 +17,7 @@ from esgen.onnx.rules import Ruling, first_set
 from esgen.onnx.values import BLOCK_RANK, COVERED, TILINGS, NodeError, TensorType, located
 from esgen.onnx.variables import Declaration, unassigned
 
-Watch = Callable[[Source, NDArray[Any]], None]
+Watch = Callable[[Plan, Source, NDArray[Any]], None]
 Store = MutableMapping[Key, Datum]
 
 _KEPT_STAGES = 16
@@ -90,10 +90,10 @@ class Runner:
         for step in steps:
             for source in step.results:
                 content = data[source].content if source in data else None
-                if isinstance(content, Declaration) and step.form.meaning and step.form.meaning.in_place:
-                    content = data[content.name].content
+                if isinstance(content, Declaration) and (source in self.plan.watched or step.form.type != "Variable"):
+                    content = data.get(content.name, NOTHING).content
                 if isinstance(content, np.ndarray):
-                    self._watch(source, content)
+                    self._watch(self.plan, source, content)
 
     def _run_step(self, step: Step, data: Store, variables: Store) -> dict[Key, Datum]:
         arrays = [source and read_only(_array(source, data, reader=step)) for source in step.sources]

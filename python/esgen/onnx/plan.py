@@ -72,19 +72,20 @@ class Plan:
     input_indexes: list[int]  # A subgraph need not take all that it is offered.
     steps: list[Step]
     outputs: list[Source]
+    watched: dict[Source, Endpoint]
     variables: dict[str, None]  # The names, subgraphs' included.
 
     @cached_property
     def last_uses(self) -> dict[Source, int]:
         """The position of the last step that reads each result. Outputs are read after the last step."""
         uses = {source: at for at, step in enumerate(self.steps) for source in step.sources if source}
-        return uses | dict.fromkeys(self.outputs, len(self.steps))
+        return uses | dict.fromkeys([*self.outputs, *self.watched], len(self.steps))
 
     def needed_after(self, start: int, stop: int) -> list[Source]:
         """The results of these steps that later steps read, or that are outputs."""
         if stop == len(self.steps):  # The usual case, which spares finding all the last uses.
             given = {*self.inputs, *self.steps[:start]}
-            return [source for source in self.outputs if source[0] not in given]
+            return [source for source in (*self.outputs, *self.watched) if source[0] not in given]
         results = (source for step in self.steps[start:stop] for source in step.results)
         return [source for source in results if self.last_uses.get(source, -1) >= stop]
 
@@ -106,10 +107,13 @@ def check_input(step: Step, given: TensorType, format: Format) -> None:
 
 
 @collector_paused()
-def plan_graph(graph: Graph, outputs: Sequence[Endpoint] | None = None) -> Plan:
-    """With `outputs`, only what those need. The graph must not change while the plan is in use."""
+def plan_graph(graph: Graph, outputs: Sequence[Endpoint] | None = None, watched: Sequence[Endpoint] = ()) -> Plan:
+    """With `outputs`, only what those and the `watched` ones need. The graph must not change while the plan is used.
+
+    A watched endpoint may lie in a subgraph, if the nodes that own it are watched too. Its output may be -1.
+    """
     uncovered: dict[str, Origin] = {}
-    plan = _Planner(graph, outputs, uncovered, depth=0).plan()
+    plan = _Planner(graph, outputs, watched, uncovered, depth=0).plan()
     if uncovered:
         first, *others = uncovered.values()
         also = "".join(f", nor is {each.type} (node {each.name!r})" for each in others)
@@ -121,12 +125,19 @@ class _Planner:
     """Nodes go by their position in the graph's outline. `uncovered` gains a node of each type with no meaning."""
 
     def __init__(
-        self, graph: Graph, chosen: Sequence[Endpoint] | None, uncovered: dict[str, Origin], depth: int
+        self,
+        graph: Graph,
+        chosen: Sequence[Endpoint] | None,
+        watched: Sequence[Endpoint],
+        uncovered: dict[str, Origin],
+        depth: int,
     ) -> None:
         self._graph, self._name, self._uncovered, self._depth = graph, graph.name, uncovered, depth
         self._inputs, self._outputs = graph.inputs, graph.outputs if chosen is None else chosen
         self._whole = chosen is None
-        self._outline = outline_of(graph, [*self._inputs, *(node for node, _ in self._outputs)])
+        self._watched = watched
+        self._ends = [*self._outputs, *(each for each in watched if each.node.graph == graph)]
+        self._outline = outline_of(graph, [*self._inputs, *(node for node, _ in self._ends)])
         self._types = [node.type for node in self._outline.examples]
         self._stored = [node.attrs for node in self._outline.examples]
         self._forms: dict[int, Form] = {}
@@ -135,7 +146,7 @@ class _Planner:
 
     def plan(self) -> Plan:
         names, kinds, edges, *_, found = self._outline
-        input_positions, output_positions = found[: len(self._inputs)], found[len(self._inputs) :]
+        input_positions, end_positions = found[: len(self._inputs)], found[len(self._inputs) :]
         inputs = list(map(self._input, self._inputs))
         steps: list[Any] = [None] * len(names)
         ordered = []
@@ -145,7 +156,7 @@ class _Planner:
                 steps[position] = _reference_to(step)
                 ordered.append(steps[position])
 
-        for position in self._needed(output_positions + (self._targets() if self._whole else [])):
+        for position in self._needed(end_positions + (self._targets() if self._whole else [])):
             kind = kinds[position]
             if steps[position] is None and self._types[kind] != "NetOutput":
                 origin = Origin(names[position], self._types[kind], self._name)
@@ -155,9 +166,10 @@ class _Planner:
                 ordered.append(step)
 
         indexes = [node.attrs.get("index", position) for position, node in enumerate(self._inputs)]
-        ends = zip(output_positions, self._outputs, strict=True)
-        outputs = [(steps[position], index) for position, (_, index) in ends if index >= 0]
-        return Plan(self._name, inputs, indexes, ordered, outputs, self._variables)
+        ends = [(steps[position], end) for position, end in zip(end_positions, self._ends, strict=True)]
+        outputs = [(step, end.output) for step, end in ends[: len(self._outputs)] if end.output >= 0]
+        watched = {(step, end.output): end for step, end in ends[len(self._outputs) :] if end.output >= 0}
+        return Plan(self._name, inputs, indexes, ordered, outputs, watched, self._variables)
 
     def _input(self, node: Node) -> Step:
         origin = Origin(node.name, node.type, self._name)
@@ -183,7 +195,9 @@ class _Planner:
         if subgraphs := node.subgraphs:
             if self._depth == MAX_NESTING:
                 raise NodeError(origin, f"subgraphs nest deeper than the limit of {MAX_NESTING}")
-            call.subgraphs = [_Planner(each, None, self._uncovered, self._depth + 1).plan() for each in subgraphs]
+            call.subgraphs = [
+                _Planner(each, None, self._watched, self._uncovered, self._depth + 1).plan() for each in subgraphs
+            ]
             self._variables.update(each for plan in call.subgraphs for each in plan.variables.items())
         if origin.type == "Variable":
             self._variables[origin.name] = None
