@@ -81,6 +81,11 @@ VOLUME, CHANNELS = X.reshape(2, 3, 2, 2, 1), np.float32([1, 2, 4])
         ("Reshape", [X[:, :, :0], [0, 5]], {}, np.zeros((0, 5), "f4")),
         ("Less", [np.int32([1, 2]), np.float32([1.5])], {}, np.array([True, False])),
         ("Pow", [np.int32([4]), np.float16([0.5])], {}, np.float16([2])),
+        ("Pow", [np.int32([2, 1, -1, -1, 0]), np.int32([-1, -5, -3, -2, 0])], {}, np.int32([0, 1, -1, 1, 1])),
+        ("Sub", [np.array([True, False]), np.array([True])], {}, np.array([False, True])),
+        ("ScatterElements", [np.zeros(3, "f4"), np.int32([2]), np.float32([5, 6])], {}, np.float32([0, 0, 5])),
+        ("InplaceAdd", [np.zeros(3, "f4"), np.int32([-1, 3]), np.float32([5, 6])], {}, np.float32([6, 0, 5])),
+        ("Lerp", [np.float16([0]), np.float16([8]), np.float32([0.25])], {}, np.float16([2])),
         ("Unpack", [np.arange(65), 65], {"num": 65}, list(np.arange(65))),
         ("SplitD", [np.arange(400), 200], {"split_dim": 0, "num_split": 200}, np.split(np.arange(400), 200)),
         (

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from esgen import DataType, Session, ops
+from esgen import DataType, DumpFormat, Graph, Session, ops
 from esgen.onnx import NodeError
 from support.cpu import Formatted, graph_of, ints, run
 
@@ -82,7 +82,6 @@ BEFORE_RUNNING = [
 WHILE_RUNNING = [
     ("Erf", [ones(3, dtype="f8")], {}, "data type is not covered"),
     ("FloorMod", [WHOLE, WHOLE - 1], {}, "division by zero"),
-    ("Pow", [WHOLE, -WHOLE], {}, "negative power"),
     ("GatherV2", [VECTOR, -WHOLE, 0], {}, "negative or out of range"),
     ("GatherElements", [VECTOR, WHOLE * 3], {}, "out of range"),
     ("GatherNd", [MATRIX, np.array([[0, 3]])], {}, "out of range"),
@@ -142,3 +141,10 @@ def test_a_cycle():
 def test_a_failure_while_running_gives_the_cause_without_onnx_runtimes_source():
     with pytest.raises(NodeError, match=r"'Reshape_0'.*'test': The input tensor cannot be reshaped"):
         run(ops.Reshape, VECTOR, np.int32([2, 2]))
+
+
+def test_a_constant_whose_values_a_dump_left_out(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    graph, feeds = graph_of(lambda x: x + np.float32([1, 2, 3]), VECTOR)
+    with pytest.raises(NodeError, match=r"\(Const\).*no values"):
+        Session(device="cpu").run(Graph.load(graph.dump_to_file(DumpFormat.kTxt)), feeds)

@@ -31,8 +31,8 @@ class View:
 
     def results(self, run: Callable[[Runner], list[NDArray[Any]]]) -> list[NDArray[Any]]:
         with self._lock:
-            self._seen = seen = {}
-            outputs = iter(run(self._runner))
+            self._seen = {}
+            outputs, seen = iter(run(self._runner)), self._seen
         for node, _ in set(self._inner) - seen.keys():
             raise ValueError(f"node {node.name!r} has no value, since its subgraph {node.graph.name!r} did not run")
         if self._wanted is None:

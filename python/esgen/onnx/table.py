@@ -21,7 +21,7 @@ def lowering(
     The function refuses anything else by raising ValueError.
 
     With `in_place`, the first input, or each at the given positions, is a Variable to read and write. Without
-    `keeps_format`, results do not inherit a layout such as NCHW from the inputs.
+    `keeps_format`, the results of an operator with no rule do not inherit a layout such as NCHW from the inputs.
     """
     positions = in_place if isinstance(in_place, tuple) else (0,) * in_place
     return registrar("lowering", op_types, in_place=positions, keeps_format=keeps_format)

@@ -127,10 +127,11 @@ def addcdiv(op: Op, input_data: Value, x1: Value, x2: Value, value: Value) -> Va
     return (base + step).cast(input_data.dtype)
 
 
-@elementwise("Lerp")
+@lowering("Lerp")
 def lerp(op: Op, start: Value, end: Value, weight: Value) -> Value:
+    dtype, start, end, weight = start.dtype, start.widened(), end.widened(), weight.widened()
     span = end - start  # From the nearer end, so that a weight of 1 gives exactly `end`.
-    return op.where(op.emit("Abs", weight) < 0.5, start + weight * span, end - span * (1 - weight))
+    return op.where(op.emit("Abs", weight) < 0.5, start + weight * span, end - span * (1 - weight)).cast(dtype)
 
 
 @elementwise("MulNoNan")
@@ -160,7 +161,7 @@ def real_div(op: Op, x1: Value, x2: Value) -> Value:
     return op.where(negates, -x1, x1 / op.where(negates, 1, x2))
 
 
-@elementwise("TruncateDiv")
+@elementwise("TruncateDiv", common=promoted)
 def truncate_div(op: Op, x1: Value, x2: Value) -> Value:
     return trunc(op, real_div(op, x1, x2))
 
@@ -204,9 +205,10 @@ def pow_(op: Op, x1: Value, x2: Value) -> Value:
     if x1.dtype in FLOATS:
         return op.emit("Pow", x1, x2)
     # Square and multiply, since ONNX Runtime takes integers through double.
-    exponent = op.checked(x2, x2 < 0, "a negative power of an integer is not covered")
+    is_negative, vanishes = x2 < 0, ~op.emit("Abs", x1).equals(1)
+    exponent = op.where(is_negative, op.emit("BitwiseAnd", x2, 1), x2)  # Only 1 and -1 have an integer reciprocal.
     bits = int(op.known(x2, "x2").max(initial=1)).bit_length() if x2.static else 8 * x2.dtype.itemsize
-    power = op.constant(1, x1.dtype)
+    power = (~(is_negative & vanishes)).cast(x1.dtype)
     for _ in range(bits):
         power = op.where(op.emit("BitwiseAnd", exponent, 1).equals(1), power * x1, power)
         x1, exponent = x1 * x1, exponent / 2

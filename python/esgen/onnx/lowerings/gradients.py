@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.activation import GELU_CUBIC, GELU_SCALE, sigmoid, softmax_axes
-from esgen.onnx.lowerings.operands import channel_axis, elementwise, half_with_single, sum_over
+from esgen.onnx.lowerings.operands import channel_axis, elementwise, promoted, sum_over
 from esgen.onnx.lowerings.reduction import reduced, summed
 from esgen.onnx.table import lowering
 from esgen.onnx.values import Value
@@ -52,7 +52,7 @@ def log_sigmoid_grad(op: Op, grads: Value, features: Value) -> Value:
     return grads * sigmoid(op, -features)
 
 
-@elementwise("TanhGrad", common=half_with_single)
+@elementwise("TanhGrad", common=promoted)
 def tanh_grad(op: Op, y: Value, dy: Value) -> Value:
     return (1 - y * y) * dy
 

@@ -36,15 +36,12 @@ def one_type(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
     return dtypes[0]
 
 
-def half_with_single(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
-    """The only mix that the kernels of Add and Mul take."""
-    single = np.dtype(np.float32)
-    return single if set(dtypes) - HALVES == {single} else one_type(*dtypes)
-
-
 def sum_type(first: np.dtype[Any], second: np.dtype[Any]) -> np.dtype[Any]:
-    """For Add and Mul. GE casts an integer that follows a float, and every release then gives that float."""
-    return first if first in FLOATS and second in INTEGERS else half_with_single(first, second)
+    """For Add and Mul, whose kernels take float32 beside a type of half its width."""
+    if {first, second} - HALVES == {single := np.dtype(np.float32)}:
+        return single
+    # GE casts an integer that follows a float, and every release then gives that float.
+    return first if first in FLOATS and second in INTEGERS else one_type(first, second)
 
 
 def promoted(*dtypes: np.dtype[Any]) -> np.dtype[Any]:

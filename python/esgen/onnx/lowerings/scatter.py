@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from esgen.onnx.axes import flattened, reshaped
+from esgen.onnx.axes import flattened, reshaped, sizes_of, sliced
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.indexing import element_axis
 from esgen.onnx.lowerings.operands import (
@@ -35,8 +36,9 @@ def _scatter(op: Op, x: Value, indices: Value, updates: Value, axis: int, reduct
 def scatter_elements(op: Op, data: Value, indices: Value, updates: Value, *, axis: int, reduction: str) -> Value:
     if reduction not in ("none", "add", "mul", "max", "min"):
         raise ValueError(f"reduction {reduction!r} is not covered")
-    expect_shape(updates, "updates", indices.shape)
     axis = element_axis(data, indices, axis)
+    for each, size in enumerate(sizes_of(op, indices)):  # As in PyTorch, the updates may be larger.
+        updates = sliced(op, updates, each, 0, size)
     return _scatter(op, data, in_range(op, indices, data, axis, negative=True), updates, axis, reduction)
 
 
@@ -61,9 +63,13 @@ def _scatter_rows(op: Op, x: Value, indices: Value, updates: Value, reduction: s
     return scatter_nd(op, x, op.emit("Unsqueeze", indices, [-1]), updates, reduction)
 
 
-def _register(op_type: str, reduction: str, *, coordinates: bool, in_place: bool) -> None:
-    scatter = scatter_nd if coordinates else _scatter_rows
+def _scatter_any_rows(op: Op, x: Value, indices: Value, updates: Value, reduction: str) -> Value:
+    """An index beyond either end wraps around."""
+    rows = op.emit("Mod", indices_of(indices, "indices"), max(fixed_sizes(x)[0], 1))
+    return _scatter_rows(op, x, rows, updates, reduction)
 
+
+def _register(op_type: str, reduction: str, scatter: Callable[..., Value], *, in_place: bool) -> None:
     def copying(op: Op, x: Value, indices: Value, updates: Value) -> Value:
         return scatter(op, x, indices, updates, reduction)
 
@@ -74,15 +80,15 @@ def _register(op_type: str, reduction: str, *, coordinates: bool, in_place: bool
 
 
 for _name in ("Add", "Sub", "Max", "Min"):
-    _register(f"Scatter{_name}", _name.lower(), coordinates=False, in_place=True)
-    _register(f"ScatterNd{_name}", _name.lower(), coordinates=True, in_place=True)
-_register("ScatterMul", "mul", coordinates=False, in_place=True)
-_register("ScatterUpdate", "none", coordinates=False, in_place=True)
+    _register(f"Scatter{_name}", _name.lower(), _scatter_rows, in_place=True)
+    _register(f"ScatterNd{_name}", _name.lower(), scatter_nd, in_place=True)
+_register("ScatterMul", "mul", _scatter_rows, in_place=True)
+_register("ScatterUpdate", "none", _scatter_rows, in_place=True)
 for _name, _reduction in {"Add": "add", "Sub": "sub", "Update": "none"}.items():
-    _register(f"Inplace{_name}", _reduction, coordinates=False, in_place=False)
-_register("TensorScatterUpdate", "none", coordinates=True, in_place=False)
-_register("TensorScatterAdd", "add", coordinates=True, in_place=False)
-_register("ScatterNonAliasingAdd", "add", coordinates=True, in_place=False)
+    _register(f"Inplace{_name}", _reduction, _scatter_any_rows, in_place=False)
+_register("TensorScatterUpdate", "none", scatter_nd, in_place=False)
+_register("TensorScatterAdd", "add", scatter_nd, in_place=False)
+_register("ScatterNonAliasingAdd", "add", scatter_nd, in_place=False)
 
 
 @lowering("ScatterNd")

@@ -1,5 +1,8 @@
 from __future__ import annotations
 
+from collections.abc import Callable
+from operator import add, sub
+
 from esgen.graph.tensor import Tensor
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import expect_shape
@@ -10,6 +13,8 @@ from esgen.onnx.variables import Declaration, Variable
 
 @lowering("Const", "Constant")
 def const(op: Op, *, value: Tensor) -> Value:
+    if not op.step.call.node.has_attr("value"):
+        raise ValueError("it has no values; GE leaves them out of its dumps")
     covered_dtype(value.data_type)
     return op.constant(value.numpy())
 
@@ -41,12 +46,12 @@ def assign(op: Op, ref: Variable, value: Value, *, use_locking: bool) -> Variabl
 
 @lowering("AssignAdd", in_place=True)
 def assign_add(op: Op, ref: Variable, value: Value, *, use_locking: bool) -> Variable:
-    return _named(ref).write((_current(ref, value) + value.widened()).cast(value.dtype))
+    return _named(ref).write(_changed(ref, value, add))
 
 
 @lowering("AssignSub", in_place=True)
 def assign_sub(op: Op, var: Variable, value: Value, *, use_locking: bool) -> Variable:
-    return _named(var).write((_current(var, value) - value.widened()).cast(value.dtype))
+    return _named(var).write(_changed(var, value, sub))
 
 
 def _named(ref: object) -> Variable:
@@ -55,7 +60,7 @@ def _named(ref: object) -> Variable:
     return ref
 
 
-def _current(ref: Variable, change: Value) -> Value:
+def _changed(ref: Variable, change: Value, combine: Callable[[Value, Value], Value]) -> Value:
     current = ref.read()
     expect_shape(change, "value", current.shape)
-    return current.widened()
+    return combine(current.widened(), change.widened()).cast(current.dtype)
