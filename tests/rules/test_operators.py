@@ -73,6 +73,8 @@ RESULTS = [
     (case("Conv2D", "f16[1, 8, -1, 6]", "f16[3, 3, 3, 4]", **SAME, groups=2), "f16[1, 8, -1, 4]@NHWC"),
     (case("MaxPool", "f16[1, 3, 7, 8]", **HALVING, padding="SAME"), "f16[1, 3, 4, 4]@NCHW"),
     (case("MaxPoolV3", "f16[1, 3, 5, 4]", **HALVING, pads=[1, 1, 1, 1], ceil_mode=True), "f16[1, 3, 3, 3]@NCHW"),
+    (case("GlobalAveragePool", "f16[1, 3, 5, 4]"), "f16[1, 3, 1, 1]@NCHW"),
+    (case("Einsum", ["f32[7, 2, 3]", "f32[3, 4]"], equation="...ij, jk -> ...ki", N=2), "f32[7, 4, 2]"),
     (case("RmsNorm", "f16[2, 5, 8]", "f16[8]"), "f16[2, 5, 8] f32[2, 5, 1]"),
     (case("LayerNorm", "f16[2, 8]", "f32[8]", "f32[8]", begin_norm_axis=1), "f16[2, 8] f32[2, 1] f32[2, 1]"),
     (case("PromptFlashAttention", *QKV, **HEADS, input_layout="BNSD_BSND"), "f16[2, 5, 8, 32]"),
