@@ -1,6 +1,7 @@
 """The wheel of add_es_library_and_whl, as a plugin of CANN's own `ge.es`."""
 
 import platform
+import re
 import sys
 import textwrap
 from pathlib import Path
@@ -71,7 +72,9 @@ def test_calls_through_the_adapter_without_cann(tmp_path):
     flags = ["-fPIC", "-include", "bits/stdc++.h"]
     objects = native.compile_objects([generated / "esgen_cann.cpp"], tmp_path, flags=flags)
     objects += native.compile_objects(shards, tmp_path, flags=["-fPIC"])
-    plain_names = [f"-Wl,--defsym=Es{path.stem[3:]}=esgen_Es{path.stem[3:]}" for path in generated.glob("es_*.cpp")]
+    headers = "".join(path.read_text() for path in generated.glob("es_*_c.h"))
+    link_names = re.findall(r"ESGEN_LINK_NAME\(((\w+)\.\w+)\)", headers)
+    plain_names = [f"-Wl,--defsym={name}=esgen_{link_name}" for link_name, name in link_names]
     native.run("g++", "-shared", "-Wl,-Bsymbolic", *objects, *plain_names, native.runtime_library(), "-o", library)
 
     wheel = tmp_path / "es_mine-1-py3-none-any.whl"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from zlib import crc32
+
 from gen_esb.emit import headers
 from gen_esb.emit.descriptor import describe
 from gen_esb.emit.module import Module
@@ -22,7 +24,7 @@ def emit(module: Module) -> dict[str, str]:
         declarations[f"{stem}_c.h"] = render(
             "c/op.h.j2",
             guard=module.guard(f"_OP_{op.name}_H_"),
-            name=function.name,
+            link_name=_link_name(function.name, prototype, fields),
             prototype=prototype,
             macros=macros,
             struct=function.struct,
@@ -42,6 +44,11 @@ def emit(module: Module) -> dict[str, str]:
             result=_result(function),
         )
     return headers.complete(declarations, module, "_c.h", "_OPS_H_") | sources
+
+
+def _link_name(name: str, prototype: str, fields: list[str]) -> str:
+    """For the portable backend. A call must never reach another library's version with other parameters."""
+    return f"{name}.v{crc32(' '.join([prototype, *fields]).encode()):08x}"
 
 
 def _pack(function: c.Signature) -> tuple[str, list[str]]:

@@ -1,4 +1,4 @@
-"""A prototype may use any name, also one that a system header defines as a macro."""
+"""Names in C and C++: any may be a macro of a system header, and two libraries may hold one operator."""
 
 import re
 import subprocess
@@ -44,3 +44,15 @@ def test_every_macro_of_the_system_can_be_a_name_and_stays_a_macro(generated, la
     compiler(
         language, f'{PRELUDE}#include "{file}"\n{afterwards}', f"-I{generated}", "-fsyntax-only", "-Wall", "-Werror"
     )
+
+
+def test_only_versions_with_the_same_parameters_share_a_symbol(tmp_path):
+    def symbols(folder, *clauses):
+        write_tree(tmp_path / folder, {"ops.h": reg_op("Clip", "INPUT(x, T)", *clauses)})
+        assert cli.main([f"--protos={tmp_path / folder}/ops.h", f"--output_dir={tmp_path / folder}/out"]) == 0
+        assembly = compiler("c++", '#include "es_Clip.cpp"', f"-I{tmp_path / folder}/out", "-S", "-o-")
+        return set(re.findall(r"esgen_EsClip[\w.]*", assembly))
+
+    first = symbols("first", "ATTR(k, Int, 1)")
+    assert (len(first), symbols("other default", "ATTR(k, Int, 2)")) == (1, first)
+    assert first.isdisjoint(symbols("longer", "OPTIONAL_INPUT(bias, T)", "ATTR(k, Int, 1)"))
