@@ -123,3 +123,18 @@ def test_a_class_that_differs_from_a_prototype_only_in_case(tmp_path):
     catalog, (warning,) = read_with_warnings(tmp_path)
     assert list(catalog.operators) == ["BinCount", "Bincount", "FFT", "Fft"]
     assert warning.startswith(f"{tmp_path}/fft.cpp:1:1: Fft differs only in case from FFT at {tmp_path}/fft.h:1:1")
+
+
+@pytest.mark.parametrize(("version", "loaded"), [("7.7.0.1.238", True), ("5.1", True), ("8.0.2", False), ("7", False)])
+def test_a_vendor_that_the_engine_would_not_load_is_left_out(tmp_path, monkeypatch, capsys, version, loaded):
+    files = {
+        "compiler/version.info": 'Version=7.7\nrequired_opp_abi_version="5.1, >=6.3, <=7.7"\n',
+        "opp/vendors/config.ini": "load_priority=v",
+        "opp/vendors/v/version.info": f"custom_opp_compiler_version={version}\r\n",
+        "opp/vendors/v/op_proto/inc/pow.h": pow_with(2),
+        "opp/built-in/op_proto/inc/pow.h": pow_with(1),
+    }
+    monkeypatch.delenv("ASCEND_CUSTOM_OPP_PATH", raising=False)
+    sources = installed_sources(write_tree(tmp_path, files) / "opp")
+    assert default_in(read_with_warnings(*sources)[0]) == (2 if loaded else 1)
+    assert ("vendors/v: warning: this package is left out" in capsys.readouterr().err) is not loaded

@@ -29,6 +29,7 @@ PAST_A_LIMIT = {
         "#if __INCLUDE_LEVEL__ < 60\n#undef X\n#define X\n" + '#include "ops.h"\n' * 2 + "#endif",
         "past the limit",
     ),
+    "scopes": ("const int k = 1;" + "namespace a {" * 5000 + with_default("Int", "k"), "limit of 200"),
     "macro bomb": (
         doubling("#define M0\n", "#define M{new} M{old} M{old} M{old} M{old}\n") + with_default("Int", "M14 1"),
         "expand past the limit",

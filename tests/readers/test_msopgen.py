@@ -52,7 +52,6 @@ def test_ports(tmp_path):
     [
         ("int", " -3 ", -3),
         ("int", "", 0),
-        ("int", None, 0),
         ("float", 0.25, 0.25),
         ("float", "1.0f / 4", 0.25),
         ("float", 1, 1.0),
@@ -61,7 +60,7 @@ def test_ports(tmp_path):
         ("bool", "True", True),
         ("string", ' say "hi" ', 'say "hi"'),
         ("string", 1, "1"),
-        ("string", None, ""),
+        ("string", "", ""),
         ("type", "DT_INT8", "DT_INT8"),
         ("type", "fp16", "DT_FLOAT16"),
         ("tensor", "Tensor()", None),
@@ -90,6 +89,7 @@ def test_defaults(tmp_path, attr_type, given, default):
         (blur(attr=[{"name": "k", "type": "listInt"}]), "Blur(image, k)", 'unless its type is written "list_int"'),
         (blur(attr=[{"name": "k", "type": "int", "param_type": "Optional"}]), "Blur(image, k)", "so it is required"),
         (blur(input_desc=[port("x", type=["flaot"])], attr=[]), "Blur(x)", "'flaot' of x is not a data type"),
+        (blur(attr=[{"name": "k", "type": "int", "param_type": "optional"}]), "Blur(image, k=0)", "default is zero"),
         (blur(attr=[], attrs=[{}]), "Blur(image)", '"attrs" is not read'),
     ],
 )

@@ -132,6 +132,8 @@ class _Entry:
             self._warn(f'msopgen drops attribute {name}, unless its type is written "{attr_type.name.lower()}"')
         if self._param_type(name, record, "required", "optional") == "required":
             return Attr(name, attr_type, required=True)
+        if record.get("default_value") is None:
+            self._warn(f'optional attribute {name} has no "default_value", so its default is zero, false or empty')
         try:
             return Attr(name, attr_type, False, _default(record.get("default_value"), attr_type))
         except (EvaluationError, RecursionError, UnicodeError) as error:

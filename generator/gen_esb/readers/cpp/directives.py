@@ -27,6 +27,13 @@ _OPENERS = ("if", "ifdef", "ifndef")
 _ALTERNATIVES = ("elif", "elifdef", "elifndef", "else")
 
 
+class _InheritedDoubtError(EvaluationError):
+    """A condition uses a macro that an earlier, undecided one defines. That is the one to settle."""
+
+    def __init__(self, doubt: InputError) -> None:
+        self.doubt = doubt
+
+
 @dataclass(frozen=True, slots=True)
 class _Branch:
     live: bool = True
@@ -238,6 +245,8 @@ class Directives:
             holds = self._holds([token.text for token in self.expansion(condition=True).expand(tokens) if token.text])
         except BudgetError:
             raise
+        except _InheritedDoubtError as error:
+            return _Branch(True, False, guard, error.doubt)
         except EvaluationError as error:
             # This only matters if a definition turns out to depend on it.
             return _Branch(True, False, guard, source.error(f"cannot decide this condition: {error}", directive.start))
@@ -254,7 +263,7 @@ class Directives:
     def value_without_macro(self, name: str, target: Mapping[str, int]) -> int | None:
         """What a condition sees of a name that has no sure definition here: a number, or None for no macro."""
         if name in self.macros and (doubt := self.macros[name].doubt):
-            raise EvaluationError(f"{name} depends on {doubt.location}: {doubt.cause}")
+            raise _InheritedDoubtError(doubt)
         if name in self.macros or name in self._undefined or (name in self.defines and self.defines[name] is None):
             return None
         if name in predefined.TARGET_MACROS:

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from gen_esb.readers.cpp.source import MAX_NESTING, closing_parenthesis
 from gen_esb.readers.cpp.values import EvaluationError
 
+MAX_SCOPE_NESTING = 200
+
 _LONGEST_HEAD = 400
 _PUNCTUATION = re.compile(r"[;{}(=]")
 _IN_INITIALISER = re.compile(r"[;,{}()]")
@@ -76,13 +78,20 @@ class Scopes:
         self.bare_calls: list[tuple[int, str]] = []  # `NAME(...)` on its own: a macro that was not expanded.
         self._starts, self._scopes = [0], [self._scope]
         self._enclosing: list[Scope] = []
-        self._scan()
+        self._targets: dict[Alias, list[Entity]] = {}
+        self._failure: EvaluationError | None = None  # It matters only if a name is looked for.
+        try:
+            self._scan()
+        except EvaluationError as error:
+            self._failure = error
 
     def at(self, offset: int) -> Scope:
         return self._scopes[bisect_right(self._starts, offset) - 1]
 
     def find(self, name: str, offset: int, depth: int = 0) -> list[Entity]:
         """All that a name, perhaps qualified, stands for where it is used. A type alias is not followed."""
+        if self._failure:
+            raise EvaluationError(str(self._failure))
         if depth > MAX_NESTING:
             raise EvaluationError(f"names refer to one another deeper than the limit of {MAX_NESTING}")
         first, *others = "".join(name.split()).split("::")
@@ -119,7 +128,6 @@ class Scopes:
         return self._targets[alias]
 
     def _scan(self) -> None:
-        self._targets: dict[Alias, list[Entity]] = {}
         code, start, position, function = self._code, 0, 0, ""
         while match := _PUNCTUATION.search(code, position):
             symbol, at, position = match[0], match.start(), match.end()
@@ -146,6 +154,8 @@ class Scopes:
         self._scopes.append(scope)
 
     def _enter(self, scope: Scope, position: int) -> int:
+        if len(self._enclosing) == MAX_SCOPE_NESTING:
+            raise EvaluationError(f"braces nest deeper than the limit of {MAX_SCOPE_NESTING}")
         self._enclosing.append(self._scope)
         self._switch(scope, position)
         return position
