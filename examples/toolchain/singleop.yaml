@@ -10,9 +10,6 @@ ops:
     inputs:
       x: {dtype: $T, shape: [$batch, $k]}
       weight: {dtype: x, shape: [$k, 2 * $n]}
-    outputs:
-      y: {dtype: x, shape: [$batch, $n]}
-      row_max: {dtype: float, shape: [$batch]}
 
   # One model for any batch up to 512, with a bias.
   - op: GatedProjection
@@ -21,12 +18,5 @@ ops:
       x: {dtype: float16, shape: [[1, 512], 1024]}
       weight: {dtype: x, shape: [1024, 5632]}
       bias: {dtype: float, shape: [5632]}
-    outputs:
-      y:
-        dtype: x
-        shape: x[:-1] + [weight[1] / 2]
-      row_max:
-        dtype: float
-        shape: x[:-1]
     attrs:
       activation: gelu

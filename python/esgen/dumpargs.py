@@ -17,7 +17,7 @@ from esgen.singleop.spec import case_of_entry
 from esgen.tools.specs.document import SPEC_VERSION, find_operator, load_json
 from esgen.tools.specs.dtypes import dtype_name
 from esgen.tools.specs.field import Field
-from esgen.tools.specs.rules import format_shape
+from esgen.tools.specs.shapes import format_shape
 from esgen.tools.specs.yaml_text import Inline, dump_yaml
 from gen_esb.diagnostics import InputError, Location, Warn, warn_on_stderr
 from gen_esb.schema.dtypes import DATA_TYPES

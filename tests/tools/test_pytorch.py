@@ -150,3 +150,41 @@ def test_the_cpp_that_op_plugin_generates_compiles_and_follows_the_rules(generat
     subprocess.run(["c++", Path(__file__).with_name("op_plugin_host.cpp"), *flags], check=True)
     printed = subprocess.run([tmp_path / "host"], check=True, capture_output=True, text=True).stdout
     assert list(map(json.loads, printed.splitlines())) == list(RULES.values())
+
+
+RULED = """REG_OP(Ruled).INPUT(x, "T").INPUT(w, "T").OUTPUT(y, "T").OUTPUT(z, "T")
+    .ATTR(axis, Int, -1).ATTR(wide, Bool, false).OP_END_FACTORY_REG(Ruled)"""
+RULE = """
+def doubled(shape, axis):
+    shape[axis_of(axis, len(shape))] *= 2
+    return shape
+
+@rule
+def Ruled(x, w, *, axis, wide):
+    *batch, rows, _ = x
+    for size in w:
+        assert size > 0
+    if wide and rows % 2 == 1:
+        return tensor(DT_FLOAT, doubled(x, axis)), w
+    return tensor(same_type(x, w), [*batch, w[0]]), like(w)
+"""
+
+
+def write_ruled(folder, rule):
+    for name, text in ("ruled.h", RULED), ("ruled.rules", rule), ("ruled.yaml", "ops: [{op: Ruled}]"):
+        (folder / name).write_text(text)
+    return main(["torch", str(folder / "ruled.yaml"), f"--protos={folder}", f"--output={folder}"])
+
+
+def test_the_operator_s_own_rule_becomes_the_meta_function(tmp_path):
+    assert write_ruled(tmp_path, RULE) == 0
+    function = runpy.run_path(tmp_path / "ruled_meta.py")["npu_ruled_meta"]
+    x, w = meta(2, 3, 4).half(), meta(5).half()
+    described = lambda results: [(list(each.shape), each.dtype) for each in results]  # noqa: E731
+    assert described(function(x, w)) == [([2, 5], torch.float16), ([5], torch.float16)]
+    assert described(function(x, w, -2, True)) == [([2, 6, 4], torch.float32), ([5], torch.float16)]
+
+
+def test_a_rule_that_cannot_be_translated_says_why(tmp_path, capsys):
+    assert write_ruled(tmp_path, RULE.replace("assert size > 0", "batch += [size]")) == 1
+    assert re.search(r"'y' needs a shape and a dtype: in the rule at .*ruled.rules:6, a 'for'", capsys.readouterr().err)

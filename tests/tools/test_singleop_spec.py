@@ -9,6 +9,8 @@ from esgen import singleop
 from esgen.commands import main
 from esgen.singleop.graph import to_graph
 from gen_esb.diagnostics import InputError
+from gen_esb.readers import read_operators
+from gen_esb.resources import share_dir
 from support.prototypes import read_text, reg_op
 from support.shape_rules import REST, RULES, K, W, X
 from support.tools import PROTOS, operators
@@ -198,15 +200,15 @@ def test_ranges_pass_through_rules():
         ("[x[0] * 2]", [[1, 9]], "cannot compute with a dynamic dimension"),
         ("x[1:]", [-2], "unknown rank"),
         ("[x[1] - 3]", X, "cannot be -2"),
-        ("broadcast(x, [2])", X, r"cannot broadcast \[4, 1, 6\] with \[2\]"),
+        ("broadcast(x, [2])", X, r"\[4, 1, 6\] and \[2\] cannot be broadcast"),
         ("x[0]", X, "gives an integer, not a shape"),
-        ("x * 2", X, "takes an integer and an integer, not a shape and an integer"),
+        ("x - 2", X, "takes an integer and an integer.* not a shape and an integer"),
         ("[x]", X, r"join shapes with \+"),
         ("z", X, "'z' is not an input"),
         ("x[", X, "cannot parse"),
         ("[2 ** 8]", X, r"cannot contain '2 \*\* 8'"),
-        ("x.shape", X, "cannot contain 'x.shape'"),
-        ("print('a')", X, "cannot contain"),
+        ("x.shape", X, "takes a tensor, not a shape"),
+        ("print('a')", X, "no function 'print'"),
         ("[" + "-" * 60 + "k]", X, "nested 50 deep"),
         ("x" + " + x" * 300, X, "1000 characters"),
     ],
@@ -253,7 +255,7 @@ def test_tensors_that_atc_would_refuse_or_misread(keys, message):
         ("Scale", {"inputs": {}, "outputs": {"y": F16}}, "needs the input 'x'"),
         ("Scale", {"inputs": {"x": "gain", "gain": "x"}}, "'x' depends on itself"),
         ("Scale", {"outputs": {"y": {**F16, "shape": "bias"}}}, "the input 'bias' is absent"),
-        ("Scale", {"outputs": {}}, "needs the output 'y'"),
+        ("Scale", {"outputs": {"y": None}}, "needs the output 'y'"),
         ("Scale", {"outputs": {"y": {**F16, "value": [0] * 6}}}, "value: unknown key"),
         ("Scale", {"inputs": {"x": [F16]}}, "'x' is not dynamic"),
         ("Scale", {"inputs": {"x": F16, "bias": F16}}, "'bias' of Scale takes float, not float16"),
@@ -358,7 +360,7 @@ def test_the_command_replaces_a_longer_file_and_spares_its_input(tmp_path, capsy
     assert output.read_text() == printed
     assert len(json.loads(printed)) == 4
     assert main([*command, "-o", str(spec)]) == 1
-    assert re.search("would overwrite", capsys.readouterr().err)
+    assert re.search("is an input, and cannot be the output", capsys.readouterr().err)
     assert spec.read_text() == SPEC
 
 
@@ -377,10 +379,35 @@ def test_an_attribute_that_counts_a_port_is_filled_in_and_checked(tmp_path):
     three = F16 | {"count": 3}
     (case,) = singleop.sweep(pack, inputs={"x": three}, outputs={"y": {"dtype": "x", "shape": "[N] + x[0]"}})
     assert (case.attrs, case.outputs["y"][0].shape) == ({"N": 3}, (3, 2, 3))
-    with pytest.raises(InputError, match="'num' is 2, but 'y' has 3 tensors"):
+    with pytest.raises(InputError, match="'num' is 2, but the call has 3 outputs"):
         singleop.sweep(unpack, inputs={"x": F16}, outputs={"y": three}, attrs={"num": 2})
 
     (entry,) = json.loads(singleop.to_json([case]))
     (tmp_path / "ops.json").write_text(json.dumps([entry | {"attr": []}]))
-    with pytest.raises(InputError, match="'N' is 1, but 'x' has 3 tensors"):
+    with pytest.raises(InputError, match="'N' cannot be 1: it counts the 3 tensors of 'x'"):
         singleop.read_json(tmp_path / "ops.json", {"Pack": pack})
+
+
+def test_the_operator_s_rule_gives_the_outputs(capsys):
+    starter = read_operators([share_dir() / "ops"]).operators
+
+    def half(*shape):
+        return {"dtype": "float16", "shape": list(shape)}
+
+    def sweep(x2, **keys):
+        return singleop.sweep(starter["MatMul"], inputs={"x1": half([1, 8], 3), "x2": x2}, **keys)
+
+    [case] = sweep(half(3, 5))
+    assert (case.outputs["y"][0].dtype, case.outputs["y"][0].shape) == ("DT_FLOAT16", (singleop.Range(1, 8), 5))
+    assert sweep(half(3, 5), outputs={"y": half([1, 8], 5)}) == [case]
+    assert capsys.readouterr().err == ""
+
+    assert sweep(half(3, 5), outputs={"y": half([1, 8], 6)})[0].outputs["y"][0].shape[1] == 6
+    assert "the rule of MatMul gives float16[1..8, 5]" in capsys.readouterr().err
+    with pytest.raises(InputError, match="MatMul: cannot multiply"):
+        sweep(half(4, 5))
+
+    [case] = singleop.sweep(starter["SplitD"], inputs={"x": half(4, 3)}, attrs={"split_dim": 0, "num_split": 2})
+    assert [tensor.shape for tensor in case.outputs["y"]] == [(2, 3), (2, 3)]
+    with pytest.raises(InputError, match="needs the output 'y': no rule gives all"):
+        singleop.sweep(starter["SplitD"], inputs={"x": half([2, 8], 3)}, attrs={"split_dim": 0, "num_split": 2})

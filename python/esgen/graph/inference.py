@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from esgen import _core
 from esgen.graph.enums import Format, decode_format
@@ -44,3 +44,8 @@ def findings(subject: Graph | Node) -> list[Finding]:
     native = subject._native
     found = _core.node_problems(native) if isinstance(native, _core.Node) else _core.graph_problems(native)
     return [Finding(Node(node, subject._root), is_error, message) for node, is_error, message in found]
+
+
+def evaluate_program(program: str, arguments: list[Any]) -> Any:
+    """Runs a compiled expression on ints, bools and tuples of them. `[n]` is an unknown that keeps its label n."""
+    return _core.evaluate_rule(program, arguments)

@@ -64,6 +64,7 @@ class Binding:
     inputs: tuple[Argument, ...]
     attrs: tuple[Argument, ...]
     rules: dict[str, OutputRule]  # By output port; empty when the spec is only for finding drift.
+    obstacles: dict[str, str]  # Why the operator's own rule cannot serve for a port that has none.
     versions: Field | None
     source: Field
 
@@ -98,7 +99,7 @@ class Binding:
     def require_rules(self) -> None:
         for port in self.returned:
             if port.name not in self.rules:
-                self.source.fail(f"outputs: '{port.name}' needs a shape and a dtype, which prototypes do not give")
+                self.source.fail(f"outputs: '{port.name}' needs a shape and a dtype: {self.obstacles[port.name]}")
 
 
 def default_name(operator: Operator) -> str:

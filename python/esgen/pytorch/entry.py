@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from esgen.pytorch.binding import Binding
-from esgen.pytorch.translation import CPP_HELPERS
+from esgen.pytorch.translation import cpp_helpers
 from esgen.tools.specs.field import Field
 
 
@@ -20,7 +20,7 @@ def entry_of(binding: Binding, all_versions: Sequence[str]) -> dict[str, object]
 
 def gen_opapi_of(binding: Binding) -> dict[str, object]:
     used = frozenset[str]().union(*(rule.shape.helpers for rule in binding.rules.values()))
-    new_params = {f"esgen_{name}": code for name, code in CPP_HELPERS.items() if name in used}
+    new_params = {f"esgen_{name}": code for name, code in cpp_helpers().items() if name in used}
     passed = [argument.name for argument in binding.arguments]
     for index, argument in enumerate(binding.arguments):
         if argument.type == "str":  # aclnn takes char *, and op-plugin converts no strings.

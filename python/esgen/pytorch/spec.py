@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from os import PathLike
 from pathlib import Path
 
@@ -17,35 +17,18 @@ from esgen.pytorch.binding import (
     refusal,
     returned_outputs,
 )
-from esgen.pytorch.translation import translate
+from esgen.pytorch.translation import TYPE, translate
 from esgen.tools.specs.document import find_operator, load, spec_entries
-from esgen.tools.specs.dtypes import check_allowed, dtype_name, read_dtype
+from esgen.tools.specs.dtypes import check_allowed, read_dtype
+from esgen.tools.specs.expressions import SHAPE, parse_field
 from esgen.tools.specs.field import Field, suggest
-from esgen.tools.specs.rules import Kind, RuleError, parse_field
 from gen_esb.schema.dtypes import allowed_types
 from gen_esb.schema.model import Operator, Port, PortKind
+from gen_esb.schema.rules.inlining import results_of
+from gen_esb.schema.rules.kinds import describe
+from gen_esb.schema.rules.library import rule_of
+from gen_esb.schema.rules.terms import RuleError, Term, integer
 from gen_esb.signatures.names import C_RESERVED, PYTHON_RESERVED
-
-_TORCH_DTYPES = {
-    "DT_BOOL": ("bool", "Bool"),
-    "DT_UINT8": ("uint8", "Byte"),
-    "DT_INT8": ("int8", "Char"),
-    "DT_INT16": ("int16", "Short"),
-    "DT_INT32": ("int32", "Int"),
-    "DT_INT64": ("int64", "Long"),
-    "DT_UINT16": ("uint16", "UInt16"),
-    "DT_UINT32": ("uint32", "UInt32"),
-    "DT_UINT64": ("uint64", "UInt64"),
-    "DT_FLOAT16": ("float16", "Half"),
-    "DT_BF16": ("bfloat16", "BFloat16"),
-    "DT_FLOAT": ("float32", "Float"),
-    "DT_DOUBLE": ("float64", "Double"),
-    "DT_COMPLEX32": ("complex32", "ComplexHalf"),
-    "DT_COMPLEX64": ("complex64", "ComplexFloat"),
-    "DT_COMPLEX128": ("complex128", "ComplexDouble"),
-    "DT_FLOAT8_E5M2": ("float8_e5m2", "Float8_e5m2"),
-    "DT_FLOAT8_E4M3FN": ("float8_e4m3fn", "Float8_e4m3fn"),
-}
 
 
 def read_bindings(path: str | PathLike[str], operators: Mapping[str, Operator]) -> list[Binding]:
@@ -78,20 +61,46 @@ def _read_binding(entry: Field, operators: Mapping[str, Operator]) -> Binding:
         rule = {"shape": source, "dtype": source} if source.is_text else source.record(["shape", "dtype"])
         shape = _read_shape(rule["shape"], arguments)
         rules[port] = OutputRule(shape, _read_dtype(rule["dtype"], arguments, operator, returned[port]))
-    return Binding(name, operator, inputs, attrs, rules, keys.get("versions"), entry)
+    own, obstacles = _own_rules(operator, arguments, returned.keys() - rules.keys())
+    return Binding(name, operator, inputs, attrs, own | rules, obstacles, keys.get("versions"), entry)
+
+
+def _own_rules(
+    operator: Operator, arguments: Mapping[str, Argument], ports: Collection[str]
+) -> tuple[dict[str, OutputRule], dict[str, str]]:
+    """What the operator's own rule gives for these outputs, and why it cannot serve for the rest."""
+    rule = rule_of(operator) if ports else None
+    if rule is None:
+        return {}, dict.fromkeys(ports, "the operator has no rule")
+    rules, obstacles = {}, dict.fromkeys(ports, f"the rule at {rule.location} does not give it")
+    for index, port in enumerate(operator.outputs):
+        try:
+            for dtype, shape in results_of(rule, operator)[index : index + 1] if port.name in ports else ():
+                rules[port.name] = OutputRule(_code(shape, SHAPE, arguments), _code(dtype, TYPE, arguments))
+        except RuleError as error:
+            obstacles[port.name] = f"in the rule at {rule.location}, {error}"
+    return rules, obstacles
+
+
+def _code(term: Term, expected: str, arguments: Mapping[str, Argument]) -> Code:
+    kind, code = translate(term, arguments)
+    if kind != expected:
+        raise RuleError(f"the rule gives {describe(kind)}, not {describe(expected)}")
+    return code
+
+
+def _code_at(source: Field, term: Term, expected: str, arguments: Mapping[str, Argument]) -> Code:
+    try:
+        return _code(term, expected, arguments)
+    except RuleError as error:
+        source.fail(str(error))
 
 
 def _read_shape(source: Field, arguments: Mapping[str, Argument]) -> Code:
     for dim in source.items() if source.is_list else ():
         if not dim.is_text:
             dim.integer(0)
-    try:
-        kind, code = translate(parse_field(source), arguments)
-    except RuleError as error:
-        source.fail(str(error))
-    if kind is not Kind.SHAPE:
-        source.fail(f"the rule gives {kind.value}, not a shape")
-    return code
+    return _code_at(source, parse_field(source), SHAPE, arguments)
 
 
 def _read_dtype(source: Field, arguments: Mapping[str, Argument], operator: Operator, output: Port) -> Code:
@@ -99,8 +108,7 @@ def _read_dtype(source: Field, arguments: Mapping[str, Argument], operator: Oper
     if argument is None:
         dtype = read_dtype(source)
         check_allowed(operator, output, dtype, source)
-        python, cpp = _TORCH_DTYPES.get(dtype) or source.fail(f"PyTorch has no {dtype_name(dtype)}")
-        return Code(f"torch.{python}", f"at::k{cpp}")
+        return _code_at(source, Term("type", value=dtype), TYPE, arguments)
 
     port = argument.member
     if not isinstance(port, Port) or port.kind is PortKind.OPTIONAL:
@@ -108,5 +116,6 @@ def _read_dtype(source: Field, arguments: Mapping[str, Argument], operator: Oper
     input_types, output_types = allowed_types(operator, port), allowed_types(operator, output)
     if input_types and output_types and input_types.isdisjoint(output_types):
         source.fail(f"the prototype gives '{output.name}' and '{port.name}' no data type in common")
-    tensor = f"{argument.name}[0]" if port.kind is PortKind.DYNAMIC else argument.name
-    return Code(f"{tensor}.dtype", f"{tensor}.scalar_type()")
+    tensor = Term("name", value=port.name)
+    first = Term("[]", (tensor, integer(0))) if port.kind is PortKind.DYNAMIC else tensor
+    return _code_at(source, Term(".dtype", (first,)), TYPE, arguments)

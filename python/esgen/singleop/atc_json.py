@@ -14,8 +14,6 @@ from esgen.singleop.case import (
     MAX_NAME_LENGTH,
     Case,
     PrivateAttr,
-    Slot,
-    Tensor,
     find_attr,
     is_private,
     is_valid_name,
@@ -25,10 +23,11 @@ from esgen.singleop.case import (
     read_range,
     without_repeats,
 )
+from esgen.singleop.tensors import Slot, Tensor
 from esgen.tools.specs.document import find_operator, load_json
 from esgen.tools.specs.dtypes import dtype_name, format_name, read_dtype, read_format
 from esgen.tools.specs.field import Field, suggest
-from esgen.tools.specs.rules import Range, Shape, format_shape
+from esgen.tools.specs.shapes import Range, Shape, format_shape
 from gen_esb.diagnostics import InputError, Warn, warn_on_stderr
 from gen_esb.output import write_atomically
 from gen_esb.schema.dtypes import DATA_TYPES, FORMATS, data_type_named
@@ -190,13 +189,15 @@ class _JsonReader:
         inputs, outputs, attrs = (
             keys[key].items() if key in keys else [] for key in ("input_desc", "output_desc", "attr")
         )
+        stated: dict[str, tuple[Tensor, ...]] = {port.name: () for port in operator.outputs}  # atc knows no rule.
         case = make_case(
             entry,
             operator,
             self._name(keys["name"]) if "name" in keys else "",
             self._bind(inputs, operator.inputs, is_input=True),
-            self._bind(outputs, operator.outputs, is_input=False),
+            stated | self._bind(outputs, operator.outputs, is_input=False),
             *self._attrs(attrs, operator),
+            self.warn,
         )
         return replace(check_for_atc(case), fuzzy=self.fuzzy)
 

@@ -7,17 +7,23 @@ import json
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from esgen.tools.specs.dtypes import check_allowed, dtype_name, read_dtype, shared_symbol
+from esgen.graph.errors import GraphError
+from esgen.singleop.call import ruled_outputs
+from esgen.singleop.tensors import Slot, Tensor, Tensors, slots_of
+from esgen.tools.specs.dtypes import check_allowed, dtype_name, read_dtype
 from esgen.tools.specs.field import Field, suggest
-from esgen.tools.specs.rules import Range, Shape, format_shape
-from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind, to_float32
-from gen_esb.signatures.counts import counted_port, counts_inputs, counts_outputs
+from esgen.tools.specs.shapes import Range, Shape, format_shape
+from gen_esb.diagnostics import Warn
+from gen_esb.schema.dtypes import type_symbol
+from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, PortKind, to_float32
+from gen_esb.signatures.counts import counted_port, counts_outputs
 
 MAX_NAME_LENGTH = 128  # atc cuts longer names, so two cases could share a file.
+MAX_MEMBERS = 4096  # Of a dynamic port.
 FLOAT32_MAX = 3.4028235e38
 
 _LARGEST_FLOATS = {"DT_FLOAT16": 65504.0, "DT_FLOAT": FLOAT32_MAX, "DT_DOUBLE": sys.float_info.max}
@@ -25,26 +31,6 @@ _INTEGER_RANGES = {
     **{f"DT_INT{bits}": (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for bits in (8, 16, 32, 64)},
     **{f"DT_UINT{bits}": (0, 2**bits - 1) for bits in (8, 16, 32, 64)},
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Tensor:
-    dtype: str  # "DT_FLOAT16"
-    shape: Shape | None  # None for an unknown rank.
-    format: str  # "FORMAT_ND"
-    origin_shape: Shape | None
-    origin_format: str
-    value: tuple[float, ...] | None  # The elements of a constant.
-    source: Field = field(compare=False, repr=False)
-
-
-Tensors = Mapping[str, tuple[Tensor, ...]]  # By port; an absent optional input has none.
-
-
-class Slot(NamedTuple):
-    name: str
-    port: Port
-    tensor: Tensor | None
 
 
 class PrivateAttr(NamedTuple):
@@ -66,19 +52,10 @@ class Case:
     fuzzy: bool = False  # Whether it came after a `compile_flag` entry.
 
     def input_slots(self) -> list[Slot]:
-        return list(_slots(self.operator.inputs, self.inputs))
+        return list(slots_of(self.operator.inputs, self.inputs))
 
     def output_slots(self) -> list[Slot]:
-        return list(_slots(self.operator.outputs, self.outputs))
-
-
-def _slots(ports: Iterable[Port], tensors: Tensors) -> Iterator[Slot]:
-    for port in ports:
-        members = tensors[port.name]
-        if port.kind is PortKind.DYNAMIC:
-            yield from (Slot(f"{port.name}{index}", port, tensor) for index, tensor in enumerate(members))
-        else:
-            yield Slot(port.name, port, members[0] if members else None)
+        return list(slots_of(self.operator.outputs, self.outputs))
 
 
 def make_case(
@@ -89,8 +66,12 @@ def make_case(
     outputs: Tensors,
     attrs: Mapping[str, AttrValue],
     private_attrs: Mapping[str, PrivateAttr],
+    warn: Warn,
 ) -> Case:
-    """Checks the parts against the prototype. An empty name becomes one that no different case has."""
+    """Checks the parts against the prototype and the rule, which fills in outputs that are left out.
+
+    An empty name becomes one that no different case has.
+    """
     if operator.subgraphs:
         source.fail(f"{operator.name} takes subgraphs, which a single operator cannot have")
     for attr in operator.attrs:
@@ -98,49 +79,77 @@ def make_case(
             source.fail(f"{operator.name} needs the attribute '{attr.name}' ({attr.type.value})")
     attrs = {attr.name: attrs[attr.name] for attr in operator.attrs if attr.name in attrs}
     inputs = {port.name: inputs.get(port.name, ()) for port in operator.inputs}
-    outputs = {port.name: outputs.get(port.name, ()) for port in operator.outputs}
-
-    input_slots, output_slots = list(_slots(operator.inputs, inputs)), list(_slots(operator.outputs, outputs))
-    for side, slots in ("input", input_slots), ("output", output_slots):
-        names: set[str] = set()
-        for slot in slots:
-            if slot.tensor is None and (slot.port.kind is PortKind.REQUIRED or side == "output"):
-                source.fail(f"{operator.name} needs the {side} '{slot.name}'")
-            if slot.name in names:
-                source.fail(f"two {side}s of {operator.name} would be named '{slot.name}', and GE keeps only one")
-            names.add(slot.name)
-    slots = input_slots + output_slots
+    input_slots = _checked_slots(source, operator, "input", inputs)
+    _check_dtypes(operator, input_slots)
+    outputs = _with_rule(source, operator, inputs, outputs, attrs, warn)
+    slots = input_slots + _checked_slots(source, operator, "output", outputs)
     _check_dtypes(operator, slots)
-    _check_counts(source, operator, inputs, outputs, attrs)
     private = {key: (attr.type.value, attr.value) for key, attr in sorted(private_attrs.items())}
     name = name or _unique_name(operator, slots, attrs | private)
     return Case(name, operator, inputs, outputs, attrs, private_attrs, source)
 
 
-def _check_counts(
-    source: Field, operator: Operator, inputs: Tensors, outputs: Tensors, attrs: Mapping[str, AttrValue]
-) -> None:
-    sides = (counts_inputs, operator.inputs, inputs), (counts_outputs, operator.outputs, outputs)
-    for attr in operator.attrs:
-        for counts, ports, tensors in sides:
-            if counts(operator, attr):
-                port, value = counted_port(ports).name, attrs.get(attr.name, attr.default)
-                if value != len(tensors[port]):
-                    source.fail(f"'{attr.name}' is {value}, but '{port}' has {len(tensors[port])} tensors")
+def _checked_slots(source: Field, operator: Operator, side: str, tensors: Tensors) -> list[Slot]:
+    slots = list(slots_of(operator.inputs if side == "input" else operator.outputs, tensors))
+    names: set[str] = set()
+    for slot in slots:
+        if slot.tensor is None and (slot.port.kind is PortKind.REQUIRED or side == "output"):
+            source.fail(f"{operator.name} needs the {side} '{slot.name}'")
+        if slot.name in names:
+            source.fail(f"two {side}s of {operator.name} would be named '{slot.name}', and GE keeps only one")
+        names.add(slot.name)
+    return slots
+
+
+def _with_rule(
+    source: Field, operator: Operator, inputs: Tensors, given: Tensors, attrs: Mapping[str, AttrValue], warn: Warn
+) -> Tensors:
+    """What a file states is kept, with a warning where the rule disagrees: atc has the last word."""
+    outputs = {port.name: given.get(port.name, ()) for port in operator.outputs}
+    counted = [attrs.get(attr.name, attr.default) for attr in operator.attrs if counts_outputs(operator, attr)]
+    sizes = {port.name: len(outputs[port.name]) if port.kind is PortKind.DYNAMIC else 1 for port in operator.outputs}
+    if counted and isinstance(counted[0], int) and counted_port(operator.outputs).name not in given:
+        sizes[counted_port(operator.outputs).name] = counted[0] if counted[0] <= MAX_MEMBERS else 0
+    try:
+        ruled = iter(ruled_outputs(source, operator, inputs, sizes, attrs))
+    except GraphError as error:
+        if any(size and port not in given for port, size in sizes.items()):
+            source.fail(f"{operator.name}: {error}")
+        warn(source.explain(f"{operator.name}: {error}"), source.location)
+        return outputs
+    for port, size in sizes.items():
+        expected = [next(ruled, None) for _ in range(size)]
+        for tensor, other in zip(outputs[port], expected, strict=False):
+            if other and _contradicts(tensor, other):
+                cause = f"the rule of {operator.name} gives {dtype_name(other.dtype)}{format_shape(other.shape)}"
+                warn(tensor.source.explain(cause), tensor.source.location)
+        if port not in given:
+            if not all(expected):
+                source.fail(f"{operator.name} needs the output '{port}': no rule gives all of its type and shape")
+            outputs[port] = tuple(filter(None, expected))
+    return outputs
+
+
+def _contradicts(given: Tensor, ruled: Tensor) -> bool:
+    if given.dtype != ruled.dtype or given.origin_shape is None or ruled.shape is None:
+        return given.dtype != ruled.dtype
+    pairs = zip(given.origin_shape, ruled.shape, strict=False)
+    differs = any(isinstance(a, int) and isinstance(b, int) and a != b for a, b in pairs)
+    return differs or len(given.origin_shape) != len(ruled.shape)
 
 
 def _check_dtypes(operator: Operator, slots: list[Slot]) -> None:
-    first_with_symbol: dict[str, tuple[str, str]] = {}
+    first_with_symbol: dict[int, tuple[str, str]] = {}
     for name, port, tensor in slots:
         if tensor is None:
             continue
         check_allowed(operator, port, tensor.dtype, tensor.source)
-        if symbol := shared_symbol(operator, port):
+        if symbol := type_symbol(operator, port):
             other, dtype = first_with_symbol.setdefault(symbol, (name, tensor.dtype))
             if dtype != tensor.dtype:
                 tensor.source.fail(
                     f"'{name}' is {dtype_name(tensor.dtype)} and '{other}' is {dtype_name(dtype)}, "
-                    f"but {operator.name} gives both the type {symbol}"
+                    f"but {operator.name} gives both the type {port.dtype}"
                 )
 
 

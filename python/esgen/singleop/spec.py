@@ -15,10 +15,10 @@ from typing import Any
 
 from esgen.singleop.atc_json import check_for_atc
 from esgen.singleop.case import (
+    MAX_MEMBERS,
     MAX_NAME_LENGTH,
     Case,
     PrivateAttr,
-    Tensor,
     find_attr,
     is_private,
     is_valid_name,
@@ -29,24 +29,27 @@ from esgen.singleop.case import (
     read_range,
     without_repeats,
 )
+from esgen.singleop.tensors import Tensor
 from esgen.singleop.toolkit import Soc
 from esgen.tools.specs.document import find_operator, load, spec_entries
 from esgen.tools.specs.dtypes import read_dtype, read_format
+from esgen.tools.specs.expressions import BOOL, INT, SHAPE, SHAPES, evaluate, parse_field
 from esgen.tools.specs.field import Field, suggest
-from esgen.tools.specs.rules import Dim, Kind, Range, RuleError, Shape, Value, evaluate, parse_field
-from gen_esb.diagnostics import InputError
+from esgen.tools.specs.shapes import Dim, Range, Shape
+from gen_esb.diagnostics import InputError, Warn, warn_on_stderr
 from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind
+from gen_esb.schema.rules.kinds import describe
+from gen_esb.schema.rules.terms import RuleError
 from gen_esb.signatures.counts import counted_port, counts_inputs
 
 MAX_CASES = 10_000
-MAX_MEMBERS = 4096  # Of a dynamic port.
 MAX_RANK = 32
 MAX_CONSTANT_ELEMENTS = 1_000_000
 
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _VARIABLE = re.compile(rf"\$({_VARIABLE_NAME.pattern})")
 _CORE_COUNTS = ("ai_cores", "vector_cores")
-_ATTR_KINDS = {AttrType.INT: Kind.INT, AttrType.BOOL: Kind.BOOL, AttrType.LIST_INT: Kind.SHAPE}
+_ATTR_KINDS = {AttrType.INT: INT, AttrType.BOOL: BOOL, AttrType.LIST_INT: SHAPE}
 _LIST_TYPES = {element: whole for whole, element in ELEMENT_TYPES.items()}
 
 _Axis = list[dict[str, Field]]  # The values that one key of `sweep` gives its variables, in turn.
@@ -78,7 +81,7 @@ def cases_of_spec(document: Field, operators: Mapping[str, Operator], soc: Soc |
 
 def case_of_entry(entry: Field, operators: Mapping[str, Operator]) -> Case:
     """An entry that has no sweep, whether or not atc could take it."""
-    return _CaseReader(entry, operators, {}).read()
+    return _CaseReader(entry, operators, {}).read(lambda cause, location: None)
 
 
 def _keys(entry: Field) -> dict[str, Field]:
@@ -102,7 +105,7 @@ def _expand(entries: list[Field], operators: Mapping[str, Operator], soc: Soc | 
             variables = {name: value for values in choice for name, value in values.items()}
             reader = _CaseReader(entry, operators, cores | variables)
             with _telling(variables):
-                cases.append(check_for_atc(reader.read()))
+                cases.append(check_for_atc(reader.read(warn_on_stderr)))
             unused = {name: value for name, value in unused.items() if name not in reader.used}
         for name in unused:
             _keys(entry)["sweep"].fail(f"'{name}' is never used; write ${name} where its value belongs")
@@ -164,7 +167,7 @@ class _CaseReader:
         self.inputs: dict[str, tuple[Tensor, ...]] = {}
         self.started: set[tuple[str, str]] = set()
 
-    def read(self) -> Case:
+    def read(self, warn: Warn) -> Case:
         private: dict[str, PrivateAttr] = {}
         for name, source in self.attr_sources.items():
             if not is_private(self.operator, name):
@@ -180,7 +183,7 @@ class _CaseReader:
         attrs = {
             attr.name: value for attr in self.operator.attrs if (value := self._attr(attr, self.entry)) is not None
         }
-        return make_case(self.entry, self.operator, self._name(), inputs, outputs, attrs, private)
+        return make_case(self.entry, self.operator, self._name(), inputs, outputs, attrs, private, warn)
 
     def _section(self, key: str) -> dict[str, Field]:
         return self.keys[key].entries() if key in self.keys else {}
@@ -343,7 +346,7 @@ class _CaseReader:
         return tensor.format if tensor else read_format(source)
 
     def _shape(self, source: Field) -> Shape | None:
-        shape: Shape | None = self._dims(source) if source.is_list else self._evaluate(source, Kind.SHAPE)
+        shape: Shape | None = self._dims(source) if source.is_list else self._evaluate(source, SHAPE)
         if shape is None or (shape == (-2,) and source.is_list):
             return None
         for dim in shape:
@@ -362,32 +365,32 @@ class _CaseReader:
     def _dim(self, source: Field) -> Dim:
         if source.is_list:
             bounds = [self._resolve(bound) for bound in source.items()]
-            numbers = [self._evaluate(bound, Kind.INT) if bound.is_text else bound.integer() for bound in bounds]
+            numbers = [self._evaluate(bound, INT) if bound.is_text else bound.integer() for bound in bounds]
             return read_range(Field(numbers, source.key, source.path, source.line))
-        dim: Dim = self._evaluate(source, Kind.INT) if source.is_text else source.integer()
+        dim: Dim = self._evaluate(source, INT) if source.is_text else source.integer()
         return dim
 
-    def _evaluate(self, source: Field, expected: Kind) -> Any:
+    def _evaluate(self, source: Field, expected: str) -> Any:
         try:
             kind, value = evaluate(parse_field(source), lambda name: self._look_up(name, source))
         except RuleError as error:
             source.fail(str(error))
-        if kind is not expected:
-            source.fail(f"the rule gives {kind.value}, not {expected.value}")
+        if kind != expected:
+            source.fail(f"the rule gives {describe(kind)}, not {describe(expected)}")
         return value
 
-    def _look_up(self, name: str, place: Field) -> tuple[Kind, Value]:
+    def _look_up(self, name: str, place: Field) -> tuple[str, Any]:
         if name.startswith("$"):
             value = self._variable(name[1:], place)
             if value.is_list:
-                return Kind.SHAPE, tuple(read_range(dim) if dim.is_list else dim.integer() for dim in value.items())
-            return (Kind.BOOL, value.boolean()) if value.is_boolean else (Kind.INT, value.integer())
+                return SHAPE, tuple(read_range(dim) if dim.is_list else dim.integer() for dim in value.items())
+            return (BOOL, value.boolean()) if value.is_boolean else (INT, value.integer())
         for port in self.operator.inputs:
             if port.name == name:
                 shapes = tuple(tensor.shape for tensor in self._input(name, place))
                 if port.kind is PortKind.DYNAMIC:
-                    return Kind.TENSORS, shapes
-                return Kind.SHAPE, shapes[0] if shapes else place.fail(f"the input '{name}' is absent")
+                    return SHAPES, shapes
+                return SHAPE, shapes[0] if shapes else place.fail(f"the input '{name}' is absent")
         kinds = {attr.name: _ATTR_KINDS[attr.type] for attr in self.operator.attrs if attr.type in _ATTR_KINDS}
         if name not in kinds:
             hint = f"; did you mean ${name}?" if name in self.variables else ""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
 from esgen.tools.specs.field import Field, suggest
 from gen_esb.diagnostics import nearest_hint
@@ -38,18 +37,7 @@ def read_format(field: Field) -> str:
 
 
 def check_allowed(operator: Operator, port: Port, dtype: str, source: Field) -> None:
-    allowed = _allowed_types(operator.type_symbols, port)
+    allowed = allowed_types(operator, port)
     if allowed and dtype not in allowed:
         choices = ", ".join(sorted(map(dtype_name, allowed)))
         source.fail(f"'{port.name}' of {operator.name} takes {choices}, not {dtype_name(dtype)}")
-
-
-@lru_cache(maxsize=1024)  # A sweep asks about the same ports again and again.
-def _allowed_types(type_symbols: tuple[tuple[str, str], ...], port: Port) -> frozenset[str] | None:
-    return allowed_types(Operator("", type_symbols=type_symbols), port)
-
-
-def shared_symbol(operator: Operator, port: Port) -> str | None:
-    """The DATATYPE symbol, if it stands for one data type that all of its ports share."""
-    types = dict(operator.type_symbols).get(port.dtype)
-    return port.dtype if types and "ListTensorType" not in types else None
