@@ -79,7 +79,7 @@ def test_what_op_plugin_cannot_express(bind, tmp_path, clause, reason):
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        ({"op": "Scale"}, "'y' needs a shape and a dtype"),
+        ({"op": "Copy"}, "'y' needs a shape and a dtype: the operator has no rule"),
         (SCALE | {"name": "a(); b"}, "must be an identifier"),
         (SCALE | {"name": "scale_"}, "no '_' at either end"),
         (SCALE | {"versions": ["v1.0", "newest"]}, "'v1.0' is not in op-plugin's all_version"),
@@ -91,7 +91,10 @@ def test_what_op_plugin_cannot_express(bind, tmp_path, clause, reason):
         (SCALE | {"outputs": {"y": {"dtype": "x", "shape": "[alpha]"}}}, "'alpha' is a Float"),
         (SCALE | {"outputs": {"y": {"dtype": "x", "shape": [-1]}}}, "an integer from 0"),
         (SCALE | {"outputs": {"y": {"dtype": "x", "shape": "x.sizes()"}}}, "a rule cannot contain"),
-        (SCALE | {"outputs": {"y": {"dtype": "x", "shape": "x if true else 1"}}}, "'if' takes"),
+        (
+            SCALE | {"outputs": {"y": {"dtype": "x", "shape": "x if true else 1"}}},
+            "'if' cannot be translated for a boolean and a shape and an integer",
+        ),
         ({"op": "Copy", "outputs": {"y": {"dtype": "int4", "shape": "x"}}}, "PyTorch has no int4"),
         ({"op": "Accumulate", "outputs": {"self": "self"}}, "changed in place"),
         ({"op": "Accumulate", "outputs": {"count": "self"}}, "no data type in common"),
@@ -208,5 +211,5 @@ def test_the_command_finds_and_mends_drift_after_the_header_changes(tmp_path, ca
 def test_the_command_spares_a_python_file_that_it_did_not_write(tmp_path, capsys):
     (tmp_path / "custom_meta.py").write_text("mine")
     assert main(["torch", str(write_torch_spec(tmp_path)), f"--protos={PROTOS}", f"--output={tmp_path}"]) == 1
-    assert "will not replace it" in capsys.readouterr().err
+    assert "exists, and was not generated" in capsys.readouterr().err
     assert sorted(path.name for path in tmp_path.iterdir()) == ["custom.json", "custom_meta.py"]

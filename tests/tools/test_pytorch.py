@@ -187,4 +187,4 @@ def test_the_operator_s_own_rule_becomes_the_meta_function(tmp_path):
 
 def test_a_rule_that_cannot_be_translated_says_why(tmp_path, capsys):
     assert write_ruled(tmp_path, RULE.replace("assert size > 0", "batch += [size]")) == 1
-    assert re.search(r"'y' needs a shape and a dtype: in the rule at .*ruled.rules:6, a 'for'", capsys.readouterr().err)
+    assert re.search(r"'y' needs a shape and a dtype: in the rule at .*ruled.rules:7, a 'for'", capsys.readouterr().err)

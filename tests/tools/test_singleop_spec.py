@@ -290,8 +290,8 @@ def test_an_error_names_file_line_key_cause_and_case(read, tmp_path):
     with pytest.raises(InputError) as error:
         read(SPEC.replace("2 * $n", "$n / 2"))
     assert str(error.value) == (
-        f"{tmp_path}/spec.yaml:8: error: ops[0].inputs.x.shape[1]: 1 is not a multiple of 2; "
-        "to round, use // or ceil_div (with T = float16, n = 1, alpha = 0.5)"
+        f"{tmp_path}/spec.yaml:8: error: ops[0].inputs.x.shape[1]: 1 is not a multiple of 2 "
+        "(with T = float16, n = 1, alpha = 0.5)"
     )
 
 

@@ -128,7 +128,8 @@ def _apply(term: Term, operands: list[tuple[str, Code]]) -> tuple[str, Code]:
         slots = ", ".join(f"{{{position}}}" for position in kinds)
         form = f"[{slots}]", f"std::vector<int64_t>{{{{{slots}}}}}"
     if form is None:
-        raise RuleError(f"'{term.operation}' cannot be translated here", term.line)
+        name, found = term.operation.replace("choose", "if"), " and ".join(map(describe, kinds.values()))
+        raise RuleError(f"'{name}' cannot be translated for {found}", term.line)
     return kind, _filled(form, [code for _, code in operands])
 
 
