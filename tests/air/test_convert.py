@@ -1,18 +1,20 @@
 """The `esgen convert` command."""
 
+import re
+import runpy
 import sys
 from pathlib import Path
 
 import onnx
 import pytest
 
-from esgen import DumpFormat, GraphBuilder
+from esgen import DumpFormat, Graph, GraphBuilder
 from esgen.commands import main
 from esgen.prototypes import declare_operator
 from gen_esb.readers import read_operators
 from support import ROOT
 from support.air import assert_same_graph, decode
-from support.air_samples import convolution, names_in
+from support.air_samples import convolution, model, names_in
 from support.codegen import unary
 from support.native import build_program, generate, run
 from support.random_graphs import PROTOS, operators
@@ -37,7 +39,7 @@ def test_one_dump_printed_or_written(tmp_path, capfd):
     assert main(["convert", "net.air", "--to", "readable"]) == 0
     assert capfd.readouterr().out == str(convolution())
     assert main(["convert", "net.air", "--to", "proto", "-o", "net.txt"]) == 0
-    assert (tmp_path / "net.txt").read_text() == convolution().dump_to_stream(DumpFormat.kTxt)
+    assert (tmp_path / "net.txt").read_text() == Graph.load("net.air").dump_to_stream(DumpFormat.kTxt)
 
 
 def test_the_python_program_runs_from_any_folder(tmp_path):
@@ -139,3 +141,39 @@ def test_constants_that_no_program_reads_are_reclaimed(target):
     convert(2)
     convert(3)
     assert sorted(path.read_bytes()[0] for path in Path("out/net_constants").iterdir()) == [1, 3, 9]
+
+
+def converted(*arguments):
+    assert main(["convert", *arguments, "--to", "python", "-o", "out.py"]) == 0
+    return runpy.run_path("out.py")["build"]()
+
+
+def test_prototypes_of_the_nodes_that_a_builder_makes_need_no_package():
+    Path("data.h").write_text(unary("Data", "NetOutput"))
+    assert converted("net.air", "--protos", "data.h").to_bytes() == convolution().to_bytes()
+
+
+@pytest.mark.parametrize("index", ["", 'attr { key: "index" value { i: 0 } }'])
+def test_inputs_whose_indexes_were_not_set_are_numbered_in_order(index):
+    inputs = [f'op {{ name: "{name}" type: "Data" input_desc {{}} output_desc {{}} {index} }}' for name in "ba"]
+    Path("unset.air").write_bytes(model(f"graph {{ {' '.join(inputs)} }}").SerializeToString())
+    assert [(node.name, node.get_attr("index")) for node in converted("unset.air").inputs] == [("b", 0), ("a", 1)]
+
+
+def test_a_dump_converts_with_the_compilers_operators_and_without_values(capfd):
+    source = model(convolution().dump_to_stream(DumpFormat.kTxt))
+    conv, relu = source.graph[0].op[2:4]
+    relu.type, relu.attr["tiling"].bt = "Added'ByTheCompiler", b"?"
+    del conv.attr["strides"]
+    Path("ge_proto.txt").write_text(str(source))
+    graph = converted("ge_proto.txt")
+    assert [(node.name, node.type) for node in graph.nodes] == [(op.name, op.type) for op in source.graph[0].op]
+    kernel = graph.find_node_by_name("kernel")
+    assert (kernel.attrs, kernel.output().shape) == ({}, (4, 3, 3, 3))
+    assert "left out attribute 'tiling'" in capfd.readouterr().err
+
+
+def test_a_dump_without_values_is_not_exported(capfd):
+    Path("ge_proto.txt").write_text(convolution().dump_to_stream(DumpFormat.kTxt))
+    assert main(["convert", "ge_proto.txt", "--to", "onnx"]) == 1
+    assert re.search("'kernel'.*it has no values", capfd.readouterr().err)

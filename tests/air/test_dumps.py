@@ -1,6 +1,7 @@
 """The three text dumps."""
 
 import os
+import re
 import sys
 
 import numpy as np
@@ -15,17 +16,21 @@ from support.native import run
 from support.random_graphs import random_graph
 
 
+def as_ge_prints(graph, format=DumpFormat.kReadable):
+    return re.sub("  # .*", "", graph.dump_to_stream(format))
+
+
 def test_reference_dumps(reference_dir):
     for path in reference_dir.glob("graphs/*.air"):
-        assert str(Graph.load(path)) == path.with_suffix(".readable.txt").read_text()
+        assert as_ge_prints(Graph.load(path)) == path.with_suffix(".readable.txt").read_text()
     graph = Graph.load(reference_dir / "graphs/conv2d_bias.air")
     for dump_format, kind in zip(DumpFormat, ["onnx", "proto", "readable"], strict=True):
         (path,) = reference_dir.glob(f"graphs/dumps/ge_{kind}_*")
-        assert graph.dump_to_stream(dump_format) == path.read_text()
+        assert as_ge_prints(graph, dump_format) == path.read_text()
 
 
 def test_readable():
-    assert str(loop()).split("\n\n")[:3] == [
+    assert as_ge_prints(loop()).split("\n\n")[:3] == [
         'graph("loop"):\n'
         "  %input_0 : [#users=1] = Node[type=Data] (attrs = {index: 0})\n"
         "  %input_1 : [#users=1] = Node[type=Data] (attrs = {index: 1})\n"
@@ -144,3 +149,10 @@ def test_a_large_dump_comes_in_small_blocks(format):
     graph = builder.build_and_reset([ops.AddN([ops.Relu(x) for _ in range(100)], N=100) for _ in range(100)])
     graph.write_dump(format, lambda block: sizes.append(len(block)))
     assert max(sizes) < 400_000 < sum(sizes)
+
+
+def test_the_readable_dump_says_what_is_known_of_each_output():
+    builder = GraphBuilder()
+    halves = ops.SplitD(builder.create_input(0, shape=[-1, 8]), 2, split_dim=1, num_split=2)
+    comments = [line.partition("  # ")[2] for line in str(builder.build_and_reset(halves)).splitlines()[1:5]]
+    assert comments == ["float32[-1, 8]", "", "float32[-1, 4]", "float32[-1, 4]"]

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from esgen import DataType, Format, Graph, GraphBuilder, PortKind, ops
-from support.air import assert_same_graph, decode, ops_by_name, wired
+from support.air import assert_same_as_ge_saved, assert_same_graph, decode, ops_by_name
 from support.air_samples import convolution, foreign_model, loop, model, nested_model
 from support.random_graphs import random_graph
 from support.torch_npu import ge_ir
@@ -22,7 +22,7 @@ def test_reference_files_load_and_save_exactly(reference_dir, tmp_path):
     assert len(files) == 21
     for path in files:
         Graph.load(path).save_to_air(tmp_path / "again.air")
-        assert_same_graph(wired(tmp_path / "again.air"), wired(path), exact=True)
+        assert_same_as_ge_saved(tmp_path / "again.air", path, exact=True)
 
 
 def test_a_saved_node_records_edges_prototype_and_descriptors():

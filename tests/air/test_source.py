@@ -14,7 +14,7 @@ from esgen.prototypes import declare_operator
 from esgen.tools.source import LossError, SourceError, UnknownOperatorError, save_cpp, save_python
 from gen_esb.readers import read_operators
 from support import ROOT, random_graphs
-from support.air import assert_same_graph, decode
+from support.air import assert_same_as_ge_saved, assert_same_graph, decode
 from support.air_samples import convolution, foreign_model, model, names_in, nested_model
 from support.native import build_program, generate, run
 from support.random_graphs import random_graph
@@ -71,8 +71,8 @@ def test_reference_graphs(reference_dir, tmp_path, monkeypatch):
     operators = read_operators(protos).operators
     assert len(paths) == 21
     for path, graph, from_cpp in zip(paths, graphs, through_cpp(graphs, protos, tmp_path), strict=True):
-        assert_same_graph(from_cpp, path)
-        assert_same_graph(through_python(graph, operators, tmp_path, monkeypatch), path)
+        assert_same_as_ge_saved(from_cpp, path)
+        assert_same_as_ge_saved(through_python(graph, operators, tmp_path, monkeypatch), path)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ESGEN_RANDOM_GRAPHS", 30))))
@@ -83,6 +83,7 @@ def test_random_graphs_through_python(seed, tmp_path, monkeypatch):
 
 def test_random_graphs_through_cpp(tmp_path):
     graphs = [random_graph(seed) for seed in range(int(os.environ.get("ESGEN_RANDOM_GRAPHS", 30)) // 3)]
+    graphs.append(refused_graph())
     for graph, from_cpp in zip(graphs, through_cpp(graphs, random_graphs.PROTOS, tmp_path), strict=True):
         assert_equal(from_cpp, graph)
 
@@ -209,3 +210,31 @@ def test_limit_of_nesting(tmp_path, starters):
         graph.op[0].type = "Case"
     with pytest.raises(SourceError, match="nest more than 100 deep"):
         save_python(Graph.from_bytes(source.SerializeToString()), tmp_path / "model.py", starters)
+
+
+def refused_graph():
+    builder = GraphBuilder(check=False)
+    x, y = builder.create_input(0, shape=[2, 3]), builder.create_input(1, shape=[5, 7])
+    return Graph.from_bytes(builder.build_and_reset([ops.MatMul(x, y)]).to_bytes())
+
+
+def test_a_graph_that_a_rule_refuses_converts(tmp_path, monkeypatch, starters):
+    assert_same_graph(through_python(refused_graph(), starters, tmp_path, monkeypatch), refused_graph())
+    assert "GraphBuilder('graph', check=False)" in (tmp_path / "model.py").read_text()
+
+
+def test_the_layouts_that_saving_adds_are_not_spelt_out(tmp_path, monkeypatch, starters):
+    graph = Graph.from_bytes(convolution().to_bytes())
+    assert_same_graph(through_python(graph, starters, tmp_path, monkeypatch), graph)
+    assert not any(word in (tmp_path / "model.py").read_text() for word in ("TensorDesc", "set_format", "check"))
+
+
+def test_nodes_that_are_alike_each_keep_their_own_values(tmp_path, monkeypatch, starters):
+    builder = GraphBuilder()
+    y = builder.create_input(0, shape=[2])
+    for number in range(3):
+        y = ops.LeakyRelu(y + float(number), negative_slope=number + 0.5).set_shape([2]).set_name(f"layer{number}")
+        y.node.set_attr("_note", number)
+        y.node.set_input_attr("_role", 0, "operand")
+    graph = Graph.from_bytes(builder.build_and_reset([y]).to_bytes())
+    assert_equal(through_python(graph, starters, tmp_path, monkeypatch), graph)

@@ -13,12 +13,16 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from esgen import Graph, GraphBuilder, GraphError, ops
-from esgen.drawing.viewer import to_viewable_onnx
+from esgen.graph.files import viewer_model
 from support.air_samples import convolution, loop, model, nested_model
 from support.native import require
 from support.random_graphs import random_graph
 
 SVG = "{http://www.w3.org/2000/svg}"
+
+
+def to_viewable_onnx(graph):
+    return onnx.load_from_string(viewer_model(graph))
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +92,15 @@ def test_the_model_has_attributes_and_known_shapes():
     attrs = {each.name: onnx.helper.get_attribute_value(each) for each in graph.node[0].attribute}
     assert attrs == {"data_format": b"NCHW", "pads": [0] * 4, "strides": [1, 1, 2, 2]}
     assert graph.node[0].metadata_props[0].value == "['x', 'filter']"
-    assert not graph.output[0].HasField("type")  # Nothing inferred it, so it must not pass for a scalar.
+    assert onnx.helper.printable_value_info(graph.output[0]) == "%Relu_2[FLOAT, ?x4x3x3]"
+    assert graph.output[0].doc_string == "float32[-1, 4, 3, 3] NCHW"
+
+
+def test_what_is_unknown_does_not_pass_for_a_scalar():
+    builder = GraphBuilder()
+    graph = builder.build_and_reset([ops.Relu(builder.create_input(0))])
+    assert not to_viewable_onnx(graph).graph.output[0].HasField("type")
+    assert "float" not in graph._repr_svg_() + str(graph)
 
 
 def test_subgraphs_are_attributes_of_their_node():
@@ -101,7 +113,7 @@ def test_subgraphs_are_attributes_of_their_node():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_every_edge_in_the_model_has_a_producer(seed):
-    graph = onnx.load_from_string(to_viewable_onnx(random_graph(seed)).SerializeToString()).graph
+    graph = to_viewable_onnx(random_graph(seed)).graph
     made = [each.name for each in (*graph.input, *graph.initializer)]
     made += [name for node in graph.node for name in node.output]
     assert len(set(made)) == len(made)
@@ -116,7 +128,8 @@ def boxes(panel):
 def test_the_picture_shows_nodes_from_top_to_bottom():
     (panel,) = ElementTree.fromstring(convolution()._repr_svg_()).findall(f"{SVG}g")
     texts = [each.text for each in panel.iter(f"{SVG}text")]
-    assert texts[:7] == ["net", "Data", "image", "float[?,3,8,8]", "Const", "kernel", "float[4,3,3,3]"]
+    assert texts[:7] == ["net", "Data", "image", "float32[-1, 3, 8, 8] NCHW", "Const", "kernel", "float32[4, 3, 3, 3]"]
+    assert "float32[-1, 4, 3, 3] NCHW" in texts
     assert "strides = [1, 1, 2, 2]" in "".join(panel.itertext())
     tops = [y for _, y, _, _ in boxes(panel)]
     assert tops[0] == tops[1] < tops[2] < tops[3] < tops[4]

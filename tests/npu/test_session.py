@@ -89,6 +89,13 @@ def test_an_array_takes_the_declared_format(session, shape):
         assert session.run_graph(2, [given]) == [Tensor(image, format=Format.FORMAT_NHWC)]
 
 
+def test_a_constant_without_its_values_does_not_reach_ge(session, cann, tmp_path):
+    graph = Graph.from_bytes(b'graph { op { name: "weight" type: "Const" output_desc { } } }')
+    for use in lambda: session.add_graph(2, graph), lambda: graph.compile(tmp_path / "m", soc_version="Ascend910B1"):
+        with pytest.raises(GraphError, match="'weight' has no values"):
+            use()
+
+
 def test_a_loop_is_handed_over_in_the_form_that_runs(session, cann):
     graph = graph_with_loop()
     session.add_graph(2, graph)

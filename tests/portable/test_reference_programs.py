@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from support import ROOT
-from support.air import assert_same_graph, decode
+from support.air import assert_same_as_ge_saved, decode
 from support.native import build_program, compile_objects, generate, run
 
 
@@ -37,6 +37,6 @@ def test_reference_programs(reference_dir, tmp_path):
     assert len(references) == 21
     for reference in references:
         expected = sum_of_default_inputs(graphs) if reference.stem == "add_default_inputs" else reference
-        assert_same_graph(tmp_path / reference.name, expected)
+        assert_same_as_ge_saved(tmp_path / reference.name, expected)
     for dump in graphs.glob("dumps/*"):
         assert (tmp_path / dump.name).stat().st_size > 0

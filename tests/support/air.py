@@ -74,6 +74,15 @@ def assert_same_graph(actual, expected, *, exact=False):
         raise AssertionError("\n".join(["the graphs differ", *lines[:120]]))
 
 
+def assert_same_as_ge_saved(actual, expected, *, exact=False):
+    """Apart from what saving adds to a graph: the wiring of loops, and the layouts that a Conv2D is bound to."""
+    models = [wired(actual), wired(expected)]
+    for op in (op for model in models for op in model.graph[0].op if op.type == "Conv2D"):
+        for desc in *op.input_desc[:2], *op.output_desc:
+            desc.Clear()
+    assert_same_graph(*models, exact=exact)
+
+
 def ops_by_name(source, graph=0):
     """The OpDefs of the file's first graph, or of the one with that number."""
     return {op.name: op for op in decode(source).graph[graph].op}

@@ -96,7 +96,7 @@ class _Maker:
     def graph(self, size, inputs, outputs, depth):
         rng = self.rng
         self.graphs += 1
-        builder = GraphBuilder(f"{rng.choice(TEXTS)}{self.graphs}")
+        builder = GraphBuilder(f"{rng.choice(TEXTS)}{self.graphs}", check=False)
         names = rng.sample([text for text in TEXTS if text != "Add_1"], len(TEXTS) - 1)
         tensors = [builder.create_const(self.tensor())]
         for index in rng.sample(range(inputs), inputs):

@@ -65,6 +65,31 @@ bool HasBoundLayouts(const Node &node) {
   return node.outcome->layouts != nullptr && std::any_of(node.inputs.begin(), node.inputs.end(), is_declared);
 }
 
+bool BindsLayouts(const Node &node) {
+  const Program *rule = Store::Of(*node.graph).PlanOf(*node.schema).rule;
+  return rule != nullptr && rule->binds_layouts;
+}
+
+std::vector<DescPtr> WithLayouts(Node &node, Describer &describer) {
+  std::vector<DescPtr> descs;
+  if (node.outputs.empty()) return descs;
+  FactsOf(node.outputs[0]);
+  if (!HasBoundLayouts(node)) return descs;
+  Store &store = Store::Of(*node.graph);
+  const auto add = [&](const DescPtr &desc, const Facts *facts) {
+    const bool is_set = Deref(desc).format != ge::FORMAT_ND && Deref(desc).format_from != Source::kInference;
+    descs.push_back(desc);
+    if (facts != nullptr && facts->has_layout() && !is_set) describer.Update(descs.back(), *facts);
+  };
+  for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
+    const Facts *facts = FactsAt(node.inputs[slot]);
+    const Format layout = node.outcome->layouts[slot];
+    add(node.inputs[slot].desc, facts && layout != kUnknownFormat ? &store.Keep(InLayout(*facts, layout)) : nullptr);
+  }
+  for (const Output &output : node.outputs) add(output.desc, &node.outcome->Output(output.index));
+  return descs;
+}
+
 // Puts the old descriptors back, unless it is kept.
 class Redeclaration {
  public:
@@ -142,28 +167,19 @@ SlotDescs DescsToSave(const Graph &top) {
   Describer describer;
   const Schema *unbound = nullptr;
   for (Node *node : top.AllNodes()) {
-    if (node->schema == unbound || node->outputs.empty()) continue;
-    Store &store = Store::Of(*node->graph);
-    if (const Program *rule = store.PlanOf(*node->schema).rule; rule == nullptr || !rule->binds_layouts) {
+    if (node->schema == unbound) continue;
+    if (!BindsLayouts(*node)) {
       unbound = node->schema;
-      continue;
+    } else if (std::vector<DescPtr> descs = WithLayouts(*node, describer); !descs.empty()) {
+      all.emplace(node, std::move(descs));
     }
-    FactsOf(node->outputs[0]);
-    if (!HasBoundLayouts(*node)) continue;
-    std::vector<DescPtr> &descs = all[node];
-    const auto add = [&](const DescPtr &desc, const Facts *facts) {
-      const bool is_set = Deref(desc).format != ge::FORMAT_ND && Deref(desc).format_from != Source::kInference;
-      descs.push_back(desc);
-      if (facts != nullptr && facts->has_layout() && !is_set) describer.Update(descs.back(), *facts);
-    };
-    for (size_t slot = 0; slot < node->inputs.size(); ++slot) {
-      const Facts *facts = FactsAt(node->inputs[slot]);
-      const Format layout = node->outcome->layouts[slot];
-      add(node->inputs[slot].desc, facts && layout != kUnknownFormat ? &store.Keep(InLayout(*facts, layout)) : nullptr);
-    }
-    for (const Output &output : node->outputs) add(output.desc, &node->outcome->Output(output.index));
   }
   return all;
+}
+
+std::vector<DescPtr> DescsToSave(Node &node) {
+  Describer describer;
+  return BindsLayouts(node) ? WithLayouts(node, describer) : std::vector<DescPtr>();
 }
 
 }  // namespace esgen::infer

@@ -46,5 +46,6 @@ void WriteDescs(Graph &graph, const std::map<Node *, Dims> &input_shapes = {});
 // for each, its input and then its output descriptors.
 using SlotDescs = std::unordered_map<const Node *, std::vector<DescPtr>>;
 SlotDescs DescsToSave(const Graph &top);
+std::vector<DescPtr> DescsToSave(Node &node);  // Empty if the file says what the node does.
 
 }  // namespace esgen::infer

@@ -1,17 +1,19 @@
-"""`esgen convert`: an .air graph as a dump, as a program or as ONNX."""
+"""`esgen convert`: a graph as a dump, as a program or as ONNX."""
 
 from __future__ import annotations
 
 import argparse
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
 
 from esgen.commands import _protos
 from esgen.commands._graphs import loaded
 from esgen.graph.enums import DumpFormat
+from esgen.graph.files import is_from_compiler
 from esgen.graph.graph import Graph
+from esgen.graph.outline import operator_types
 from gen_esb.console import collector_paused
 from gen_esb.diagnostics import InputError, warn_on_stderr
 from gen_esb.output import check_named, replacing
@@ -25,7 +27,7 @@ _ONLY_FOR = {"package": ["python"], "lossy": ["python", "cpp"], "protos": ["pyth
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL.air")
+    parser.add_argument("model", metavar="MODEL", help="an .air file, a ge_proto dump or an .om")
     parser.add_argument("--to", choices=[*_DUMPS, *_SUFFIXES], help="default: all three dumps, under GE's file names")
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="default: a dump is printed; the others are named after the model"
@@ -80,32 +82,35 @@ def _write(graph: Graph, args: argparse.Namespace) -> Path:
 def _write_source(graph: Graph, path: Path, args: argparse.Namespace) -> None:
     from esgen.tools import source
 
-    types = {node.type for node in graph.get_all_nodes()}
+    types = operator_types(graph)
     named: dict[str, Operator] = {}
     if args.protos:
         catalog = _protos.read_catalog(args, only=types)
         check_named(path, catalog.files)
         named.update(catalog.operators)
-    operators = {**read_operators(_protos.default_sources(), only=types - named.keys()).operators, **named}
-    on_loss = warn_on_stderr if args.lossy else None
+    built_in = read_operators(_protos.default_sources(), only=types).operators
+    on_loss = warn_on_stderr if args.lossy or is_from_compiler(args.model) else None
     try:
         if args.to == "cpp":
-            source.save_cpp(graph, path, operators, on_loss=on_loss)
-        else:
-            packages = dict.fromkeys(named, args.package or _built_in_package(named.values()))
+            source.save_cpp(graph, path, {**built_in, **named}, on_loss=on_loss)
+        elif args.package:
+            operators, packages = {**_importable(built_in), **named}, dict.fromkeys(named, args.package)
             source.save_python(graph, path, operators, packages=packages, on_loss=on_loss)
+        else:
+            source.save_python(graph, path, _importable({**named, **built_in}), on_loss=on_loss)
     except source.UnknownOperatorError as error:
+        if error.operator in named or error.operator in built_in:
+            advice = "name the package to import from with --package"
+            raise InputError(f"esgen.ops lacks {error.operator}; {advice}") from None
         raise source.SourceError(f"{error}; give its header with --protos") from None
     except source.LossError as error:
         raise source.SourceError(f"{error}; --lossy leaves it out") from None
 
 
-def _built_in_package(operators: Iterable[Operator]) -> str:
+def _importable(operators: Mapping[str, Operator]) -> dict[str, Operator]:
     from esgen import ops
 
-    if missing := [operator.name for operator in operators if not hasattr(ops, signature(operator).name)]:
-        raise InputError(f"esgen.ops lacks {', '.join(missing)}; name the package to import from with --package")
-    return ops.__name__
+    return {name: operator for name, operator in operators.items() if hasattr(ops, signature(operator).name)}
 
 
 def _input_shape(text: str) -> tuple[str, list[int]]:

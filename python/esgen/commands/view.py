@@ -1,4 +1,4 @@
-"""`esgen view`: an .air graph in Netron."""
+"""`esgen view`: a graph in Netron."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from esgen.commands._graphs import loaded
+from esgen.drawing.viewer import NetronServer
+from esgen.graph.files import viewer_model
 from gen_esb.diagnostics import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL.air")
+    parser.add_argument("model", metavar="MODEL", help="an .air file, a ge_proto dump or an .om")
     parser.add_argument("--port", type=int, default=0, help="the port on 127.0.0.1 (default: any free one)")
     parser.add_argument("--no_browser", "--no-browser", action="store_true", help="only print the address")
 
@@ -22,9 +24,7 @@ def run(args: argparse.Namespace) -> int:
     if not 0 <= args.port <= 65535:
         raise InputError(f"--port must be from 0 to 65535, not {args.port}")
     with loaded(args.model) as graph:
-        from esgen.drawing.viewer import NetronServer, to_viewable_onnx
-
-        model = to_viewable_onnx(graph).SerializeToString()
+        model = viewer_model(graph)
     with NetronServer(model, Path(args.model).name, args.port) as server, suppress(KeyboardInterrupt):
         print(f"Serving {server.url} until Ctrl+C", flush=True)
         if not args.no_browser:  # Opening a text browser returns only when that ends.

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from html import escape
 from itertools import pairwise
 
-from esgen.drawing.labels import attr_text, shortened, tensor_type
-from esgen.graph.graph import Graph, Node
+from esgen.drawing.labels import attr_text, shortened
+from esgen.graph.graph import Endpoint, Graph, Node
 
 # Beyond these a picture is no help, and `esgen view` is.
 MAX_NODES = 500
@@ -154,8 +154,9 @@ def _lines(node: Node) -> Iterator[str]:
     yield node.type
     if node.type != "NetOutput":
         yield node.name
-    if len(node.outputs) == 1 and (known := tensor_type(node.get_output_desc(0))):
-        yield known
+    texts = [Endpoint(node, number).type_text for number in range(min(len(node.outputs), 4))]
+    if set(texts) != {"unknown"}:
+        yield from texts
     for subgraph in node.subgraphs[:4]:
         yield f"-> {subgraph.name}"
 

@@ -12,8 +12,8 @@ from esgen.graph.graph import Graph, Node
 class Outline(NamedTuple):
     """The first three lists have an entry for each node, in the order of `Graph.sorted_nodes`.
 
-    Nodes of one form have the same operator, connected slots and formats, and the same declared results.
-    Nodes of one kind also have the same attributes. An input, a variable or the owner of a subgraph is alone in both.
+    Nodes of one form differ only in their names, their producers and the values of their attributes.
+    Nodes of one kind also have the same values. An input, a variable or the owner of a subgraph is alone in both.
     """
 
     names: list[str]
@@ -26,8 +26,13 @@ class Outline(NamedTuple):
     found: list[int]  # The position of each node that was sought.
 
 
-def outline_of(graph: Graph, sought: Sequence[Node] = ()) -> Outline:
-    """Without the nodes of subgraphs."""
+def outline_of(graph: Graph, sought: Sequence[Node] = (), *, control_edges: bool = True) -> Outline:
+    """Without the nodes of subgraphs. `control_edges` is as for `Graph.sorted_nodes`."""
     natives = [node._native for node in sought]
-    names, kinds, edges, examples, forms, formats, found = _core.outline(graph._native, natives)
+    names, kinds, edges, examples, forms, formats, found = _core.outline(graph._native, natives, control_edges)
     return Outline(names, kinds, edges, graph._wrap_nodes(examples), forms, formats, found)
+
+
+def operator_types(graph: Graph) -> set[str]:
+    """Of the graph's nodes and those of its subgraphs."""
+    return _core.operator_types(graph._native)

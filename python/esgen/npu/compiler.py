@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from esgen.devices.session import checked_options
+from esgen.graph.files import require_values
 from esgen.npu.extension import cann, require_extension
 from gen_esb.output import scratch_folder
 
@@ -39,6 +40,7 @@ def compile_graph(
     if options.setdefault(_SOC_OPTION, soc_version) != soc_version:
         raise ValueError(f"soc_version is {soc_version!r}, but the option {_SOC_OPTION} is {options[_SOC_OPTION]!r}")
     require_extension()
+    require_values(graph)
 
     model = _model_path(output)
     target = model.resolve()

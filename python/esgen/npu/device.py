@@ -16,6 +16,7 @@ import numpy as np
 from esgen.graph.arrays import data_type_of, numpy_dtype
 from esgen.graph.enums import DataType, Format, decode_data_type, decode_format
 from esgen.graph.errors import GraphError
+from esgen.graph.files import require_values
 from esgen.graph.tensor import Tensor
 from esgen.npu.extension import cann
 from esgen.npu.lifetimes import ACL, GE, Resource
@@ -64,6 +65,7 @@ class NpuDevice(Resource):
             cleanup.callback(cann.close_session, self._session)
 
     def add_graph(self, graph_id: int, graph: Graph, options: dict[str, str]) -> None:
+        require_values(graph)
         signature = _Signature(graph, self._options | options)
         options = signature.options | options
         with self._use(), self._lock:

@@ -24,7 +24,7 @@ Output &FindOutput(const NodesByName &nodes, std::string_view reference, bool ig
   return node->outputs[index];
 }
 
-// Equal descriptors and prototypes are decoded once and shared, which is most of the speed of loading.
+// Equal descriptors, prototypes and attributes are decoded once and shared, which is most of the speed of loading.
 class GraphReader {
  public:
   GraphReader(WeightReader *weights, Writer writer) : weights_(weights), writer_(writer) {}
@@ -48,12 +48,23 @@ class GraphReader {
   struct Op {
     std::string_view name, type;
     int64_t id;
+    std::string_view attr_fields;  // From the first to the last, with any others that stand between them.
     std::vector<Entry> entries, prototype, attrs;
     std::vector<std::string_view> input_descs, output_descs, subgraphs;
     std::string other_fields;
   };
 
+  // What a recent node's type, numbers of slots and attributes came to.
+  struct Recent {
+    std::string_view type, attr_fields;
+    size_t input_count = 0, output_count = 0;
+    const Schema *schema = nullptr;
+    Attrs attrs;
+  };
+  static constexpr size_t kRecentCount = 256, kMaxHashedSize = 2048;
+
   void Fill(Graph &graph, std::string_view bytes) {
+    recent_.assign(bytes.size() > kRecentCount * kMaxHashedSize ? kRecentCount : 1, Recent());
     schemas_ = decltype(schemas_)();
     edges_.clear();
     edge_ends_.clear();
@@ -94,10 +105,9 @@ class GraphReader {
   }
 
   void Split(std::string_view bytes) {
-    op_.name = op_.type = {};
+    op_.name = op_.type = op_.attr_fields = {};
     op_.id = 0;
     op_.other_fields.clear();
-    for (auto *entries : {&op_.entries, &op_.prototype, &op_.attrs}) entries->clear();
     for (auto *parts : {&op_.input_descs, &op_.output_descs, &op_.subgraphs}) parts->clear();
     for (wire::Reader field(bytes); field.Next();) {
       switch (field.number) {
@@ -111,7 +121,8 @@ class GraphReader {
           edges_.push_back(field.Bytes());
           break;
         case op_def::kAttr:
-          op_.entries.push_back(ReadEntry(field));
+          if (op_.attr_fields.empty()) op_.attr_fields = field.whole;
+          op_.attr_fields = {op_.attr_fields.data(), field.whole.data() - op_.attr_fields.data() + field.whole.size()};
           break;
         case op_def::kHasOutAttr:
           break;
@@ -132,17 +143,34 @@ class GraphReader {
       }
     }
     edge_ends_.push_back(edges_.size());
+  }
+
+  const Recent &ReadTypeAndAttrs(Graph &graph) {
+    const std::string_view fields = op_.attr_fields;
+    const size_t input_count = op_.input_descs.size(), output_count = op_.output_descs.size();
+    const std::hash<std::string_view> hash;
+    Recent &recent = recent_[fields.size() > kMaxHashedSize ? 0 : (hash(fields) + hash(op_.type)) % recent_.size()];
+    if (recent.schema != nullptr && recent.type == op_.type && recent.attr_fields == fields &&
+        recent.input_count == input_count && recent.output_count == output_count) {
+      return recent;
+    }
+    for (auto *entries : {&op_.entries, &op_.prototype, &op_.attrs}) entries->clear();
+    for (wire::Reader field(fields); field.Next();) {
+      if (field.number == op_def::kAttr) op_.entries.push_back(ReadEntry(field));
+    }
     SortEntries(op_.entries);
     for (const Entry &entry : op_.entries) {
       if (entry.name != kUseOrderAttr) (IsPrototypeAttr(entry.name) ? op_.prototype : op_.attrs).push_back(entry);
     }
+    return recent = {op_.type, fields, input_count, output_count, &SchemaOf(graph), ReadAttrs(op_.attrs, kOpDepth)};
   }
 
   void AddNode(Graph &graph) {
-    Node &node = graph.AddNode(SchemaOf(graph), std::string(op_.name), op_.input_descs.size(), op_.output_descs.size());
+    const Recent &read = ReadTypeAndAttrs(graph);
+    Node &node = graph.AddNode(*read.schema, std::string(op_.name), op_.input_descs.size(), op_.output_descs.size());
     for (size_t i = 0; i < node.inputs.size(); ++i) node.inputs[i].desc = DescOf(op_.input_descs[i]);
     for (size_t i = 0; i < node.outputs.size(); ++i) node.outputs[i].desc = DescOf(op_.output_descs[i]);
-    node.attrs = ReadAttrs(op_.attrs, kOpDepth);
+    node.attrs = read.attrs;
     if (node.attrs.Find(kLocationAttr) != nullptr && IsConstant(node)) LoadWeights(node.attrs);
     for (const std::string_view name : op_.subgraphs) {
       node.mutable_extras().subgraphs.push_back({std::string(name), std::string(name)});
@@ -168,9 +196,11 @@ class GraphReader {
   }
 
   const DescPtr &DescOf(std::string_view bytes) {
-    DescPtr &desc = descs_[bytes];
-    if (!desc) desc = std::make_shared<const TensorDesc>(ReadDesc(bytes, kDescDepth));
-    return desc;
+    if (last_desc_ == nullptr || last_desc_->first != bytes) {
+      last_desc_ = &*descs_.try_emplace(bytes).first;
+      if (!last_desc_->second) last_desc_->second = std::make_shared<const TensorDesc>(ReadDesc(bytes, kDescDepth));
+    }
+    return last_desc_->second;
   }
 
   void LoadWeights(Attrs &attrs) {
@@ -213,6 +243,8 @@ class GraphReader {
   std::string key_;
   std::unordered_map<std::string, const Schema *> schemas_;
   std::unordered_map<std::string_view, DescPtr> descs_;
+  decltype(descs_)::value_type *last_desc_ = nullptr;
+  std::vector<Recent> recent_;  // By hash; a collision replaces the entry.
 };
 
 void AddMissingSubgraphs(Graph &root) {

@@ -32,6 +32,7 @@ TensorDesc ReadDesc(std::string_view bytes, int depth);
 // One entry of the map in field `number`, in a message at `depth`. Large tensors are borrowed, not copied.
 void WriteAttr(wire::Writer &out, uint32_t number, std::string_view name, const Value &value, int depth);
 void WriteDesc(wire::Writer &out, const TensorDesc &desc, int depth);
+std::string EncodeDesc(const TensorDesc &desc);  // As that of a slot.
 
 // A list with no val_type, which GE reads only where it expects one.
 Encoded BareInts(const std::vector<int64_t> &values);

@@ -126,6 +126,12 @@ void WriteDesc(wire::Writer &out, const TensorDesc &desc, int depth) {
   if (!has_device) out.Bytes(desc_def::kDeviceType, "NPU");
 }
 
+std::string EncodeDesc(const TensorDesc &desc) {
+  wire::Writer out;
+  WriteDesc(out, desc, kDescDepth);
+  return out.Take();
+}
+
 Encoded BareInts(const std::vector<int64_t> &values) {
   wire::Writer out;
   out.Message(attr_def::kList, [&] { out.PackedInts(list_def::kInts, values); });

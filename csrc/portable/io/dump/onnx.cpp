@@ -8,19 +8,6 @@
 namespace esgen::dump {
 namespace {
 
-// 0, ONNX's UNDEFINED, for the types that GE does not translate.
-int OnnxType(DataType type) {
-  constexpr std::pair<DataType, int> kTypes[] = {
-      {ge::DT_FLOAT, 1},          {ge::DT_UINT8, 2},       {ge::DT_INT8, 3},    {ge::DT_UINT16, 4},
-      {ge::DT_INT16, 5},          {ge::DT_INT32, 6},       {ge::DT_INT64, 7},   {ge::DT_BOOL, 9},
-      {ge::DT_FLOAT16, 10},       {ge::DT_DOUBLE, 11},     {ge::DT_UINT32, 12}, {ge::DT_UINT64, 13},
-      {ge::DT_FLOAT8_E4M3FN, 17}, {ge::DT_FLOAT8_E5M2, 19}};
-  for (const auto &[ours, theirs] : kTypes) {
-    if (ours == type) return theirs;
-  }
-  return 0;
-}
-
 std::string EdgeName(const Node &source, int32_t output) { return Concatenate({source.name, ":", output}); }
 
 void PrintNodes(TextWriter &out, const Graph &graph) {
@@ -79,6 +66,18 @@ void PrintInterface(TextWriter &out, const Graph &graph, bool with_inputs) {
 }
 
 }  // namespace
+
+int OnnxType(DataType type) {
+  constexpr std::pair<DataType, int> kTypes[] = {
+      {ge::DT_FLOAT, 1},          {ge::DT_UINT8, 2},       {ge::DT_INT8, 3},    {ge::DT_UINT16, 4},
+      {ge::DT_INT16, 5},          {ge::DT_INT32, 6},       {ge::DT_INT64, 7},   {ge::DT_BOOL, 9},
+      {ge::DT_FLOAT16, 10},       {ge::DT_DOUBLE, 11},     {ge::DT_UINT32, 12}, {ge::DT_UINT64, 13},
+      {ge::DT_FLOAT8_E4M3FN, 17}, {ge::DT_FLOAT8_E5M2, 19}};
+  for (const auto &[ours, theirs] : kTypes) {
+    if (ours == type) return theirs;
+  }
+  return 0;
+}
 
 void PrintOnnx(const Graph &top, Buffer &buffer) {
   TextWriter out(buffer);

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "esgen_error.h"
+#include "infer/inference.h"
 #include "io/air/names.h"
 #include "io/dump/formats.h"
 #include "io/dump/text.h"
@@ -159,12 +160,19 @@ class GraphPrinter {
     parts.Add(Attributes(node).Within("attrs = {", "}"));
     // GE calls it #users, though it counts the outputs.
     text_ += Concatenate({"  ", Reference(node.name), " : [#users=", node.outputs.size(),
-                          "] = Node[type=", air::Printable(node.type()), "] (", parts.text(), ")\n"});
+                          "] = Node[type=", air::Printable(node.type()), "] (", parts.text(), ")"});
+    EndLine(node.outputs.size() == 1 ? infer::FactsOf(node.outputs[0]) : infer::kNothingKnown);
     if (node.outputs.size() < 2) return;
     for (const Output &output : node.outputs) {
       text_ += Concatenate({"  ", ValueName(output), " : [#users=", elements_.at(&output).users,
-                            "] = get_element[node=", Reference(node.name), "](", output.index, ")\n"});
+                            "] = get_element[node=", Reference(node.name), "](", output.index, ")"});
+      EndLine(infer::FactsOf(output));
     }
+  }
+
+  void EndLine(const infer::Facts &facts) {
+    if (!facts.IsBlank()) text_.append("  # ").append(infer::ToString(facts));
+    text_ += '\n';
   }
 
   Joined Inputs(const Node &node) const {

@@ -16,6 +16,7 @@ void BindAttrs(py::module_ &module);
 void BindTensors(py::module_ &module);
 void BindNode(py::module_ &module);
 void BindGraph(py::module_ &module);
+void BindFiles(py::module_ &module);
 void BindBuilder(py::module_ &module);
 void BindPasses(py::module_ &module);
 void BindBridge(py::module_ &module);

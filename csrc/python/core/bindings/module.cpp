@@ -56,6 +56,7 @@ PYBIND11_MODULE(_core, module) {
   BindTensors(module);
   BindNode(module);
   BindGraph(module);
+  BindFiles(module);
   BindOutline(module);
   BindBuilder(module);
   BindPasses(module);

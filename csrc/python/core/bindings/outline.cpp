@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "bindings.h"
+#include "io/air/values.h"
 
 namespace esgen::python {
 namespace {
@@ -26,32 +27,38 @@ class Key {
     bytes += text;
   }
   void Add(const Encoded &value) { Add(value.attr_def); }
-  void Add(const TensorDesc &desc) {
-    Add(desc.dtype), Add(desc.format), Add(desc.origin_format), Add(desc.shape);
-    Add(desc.origin_shape ? *desc.origin_shape : Dims());
+  void Add(const DescPtr &desc) {
+    const auto [entry, is_new] = desc_numbers_.try_emplace(desc.get());
+    if (is_new) entry->second = descs_.try_emplace(air::EncodeDesc(Deref(desc)), descs_.size()).first->second;
+    Add(entry->second);
   }
   void Add(const Tensor &tensor) {
-    Add(Deref(tensor.desc)), Add(tensor.bytes.size);
     if (tensor.bytes.size > kLargestComparedTensor) return Add(tensor.bytes.data.get());
     bytes.append(reinterpret_cast<const char *>(tensor.bytes.data.get()), tensor.bytes.size);
   }
 
   std::string bytes;
+
+ private:
+  std::unordered_map<const TensorDesc *, size_t> desc_numbers_;
+  std::unordered_map<std::string, size_t> descs_;
 };
 
 void AddForm(Key &key, const Node &node) {
   const bool is_source = node.inputs.size() == 0 && !node.IsConstant();
   const bool stands_alone = is_source || node.IsVariable() || !node.extras().subgraphs.empty();
   key.Add(stands_alone ? &node : nullptr), key.Add(node.schema), key.Add(node.inputs.size());
-  for (const Input &input : node.inputs) key.Add(IsLive(input.source)), key.Add(Deref(input.desc).format);
-  for (const Output &output : node.outputs) key.Add(Deref(output.desc));
+  for (const Input &input : node.inputs) key.Add(IsLive(input.source)), key.Add(input.desc);
+  for (const Output &output : node.outputs) key.Add(output.desc);
+  key.Add(node.outputs.size()), key.Add(node.EdgeCount() > node.inputs.size());
+  for (const Attr &attr : node.attrs) {
+    key.Add(attr.name), key.Add(attr.value.index());
+    if (const auto *tensor = std::get_if<Tensor>(&attr.value)) key.Add(tensor->desc), key.Add(tensor->bytes.size);
+  }
 }
 
 void AddAttrs(Key &key, const Node &node) {
-  for (const Attr &attr : node.attrs) {
-    key.Add(attr.name), key.Add(attr.value.index());
-    std::visit([&](const auto &value) { key.Add(value); }, attr.value);
-  }
+  for (const Attr &attr : node.attrs) std::visit([&](const auto &value) { key.Add(value); }, attr.value);
 }
 
 py::object FormatOf(const Input &input) {
@@ -59,8 +66,8 @@ py::object FormatOf(const Input &input) {
 }
 
 // See esgen/graph/outline.py for the fields.
-py::tuple Outline(const Graph &graph, const py::list &sought) {
-  const std::vector<Node *> nodes = graph.SortedNodes();
+py::tuple Outline(const Graph &graph, const py::list &sought, bool control_edges) {
+  const std::vector<Node *> nodes = graph.SortedNodes(nullptr, control_edges);
   std::unordered_map<const Node *, size_t> positions(nodes.size());
   for (const Node *node : nodes) positions.emplace(node, positions.size());
 
@@ -94,8 +101,20 @@ py::tuple Outline(const Graph &graph, const py::list &sought) {
   return py::make_tuple(names, kinds, edges, examples, forms, slot_formats, found);
 }
 
+py::set OperatorTypes(const Graph &graph) {
+  std::unordered_set<const Schema *> seen;
+  py::set types;
+  for (const Node *node : graph.AllNodes()) {
+    if (seen.insert(node->schema).second) types.add(Str(node->type()));
+  }
+  return types;
+}
+
 }  // namespace
 
-void BindOutline(py::module_ &module) { module.def("outline", Outline); }
+void BindOutline(py::module_ &module) {
+  module.def("outline", Outline);
+  module.def("operator_types", OperatorTypes);
+}
 
 }  // namespace esgen::python

@@ -27,10 +27,13 @@ def save_python(
 ) -> None:
     """`packages` says where to import an operator from, if not from `esgen.ops`.
 
-    What no call can express raises LossError. With `on_loss` it is reported there and left out instead.
+    What no call can express raises LossError. With `on_loss` it is reported there and left out instead, and the
+    program declares the operators of nodes that fit no prototype.
     """
     constants = _constants(path)
-    constants.write(python.render(plan(graph, operators, constants, on_loss), packages or {}).encode())
+    constants.write(
+        python.render(plan(graph, operators, constants, on_loss, can_declare=True), packages or {}).encode()
+    )
 
 
 def save_cpp(
@@ -38,7 +41,7 @@ def save_cpp(
 ) -> None:
     """Like `save_python`, for a program that links `ESGen::ops`."""
     constants = _constants(path)
-    constants.write(cpp.render(plan(graph, operators, constants, on_loss)).encode())
+    constants.write(cpp.render(plan(graph, operators, constants, on_loss, can_declare=False)).encode())
 
 
 def _constants(path: str | os.PathLike[str]) -> Companions:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Iterable, Iterator
-from functools import cache
 
 from esgen.graph.enums import DataType, Format, InputType
 from esgen.tools.source import layout, steps
@@ -32,7 +31,7 @@ _VALUE_TYPES = {
     AttrType.LIST_STRING: "std::vector<AscendString>",
     AttrType.LIST_LIST_INT: "std::vector<std::vector<int64_t>>",
 }
-_signature = cache(signature)
+_signature = layout.per_operator(signature)
 
 _READ = """\
 std::string constants = {folder};
@@ -74,7 +73,7 @@ def render(program: steps.Program) -> str:
         parts.append(_READ.format(folder=c_string(program.constants_folder)))
     if any(port.dynamic for operator in operators for port in operator.subgraphs):
         parts.append(_LIST_OF_GRAPHS)
-    parts += map(_function, program.functions)
+    parts += (_function(function, program.checks) for function in program.functions)
     folder_argument, read_folder = " [CONSTANTS_FOLDER]", "\n  if (argc > 2) constants = argv[2];"
     parts.append(
         _MAIN.format(folder_argument=folder_argument, read_folder=read_folder)
@@ -84,31 +83,33 @@ def render(program: steps.Program) -> str:
     return "\n\n".join(parts)
 
 
-def _function(function: steps.Function) -> str:
+def _function(function: steps.Function, checks: bool) -> str:
     body = [f"EsGraphBuilder builder({c_string(function.graph_name)});"]
+    if not checks:
+        body.append("esgen::DisableChecks(builder.GetCGraphBuilder());")
     for step in function.steps:
-        body += _statement(step, function)
+        body += _statement(step, function.used)
     if isinstance(last := function.steps[-1], steps.Build):
         body[-2:] = [f"return {_build(last)};"]
     else:
         body.append("return graph;")
-    return "\n".join([f"std::unique_ptr<Graph> {function.name}() {{", *(_INDENT + line for line in body), "}"])
+    return "\n".join([f"std::unique_ptr<Graph> {function.name}() {{", _INDENT + f"\n{_INDENT}".join(body), "}"])
 
 
-def _statement(step: steps.Step, function: steps.Function) -> list[str]:
-    def made(variable: str, callee: str, arguments: Iterable[str]) -> list[str]:
-        start = f"auto {variable} = {callee}" if variable in function.used else callee
-        return layout.call(start, list(arguments), ";", _INDENT)
+def _assignment(variable: str, used: set[str], callee: str, arguments: list[str]) -> list[str]:
+    return layout.call(f"auto {variable} = {callee}" if variable in used else callee, arguments, ";", _INDENT)
 
+
+def _statement(step: steps.Step, used: set[str]) -> list[str]:
     match step:
-        case steps.Input():
-            return made(step.variable, "builder.CreateInput", _input_arguments(step))
-        case steps.Variable():
-            return made(step.variable, "builder.CreateVariable", [str(step.index), c_string(step.name)])
-        case steps.Constant():
-            return made(step.variable, "builder.CreateConst", _const_arguments(step.tensor))
         case steps.Call():
-            return made(step.variable, _callee(step.operator), _call_arguments(step))
+            return _assignment(step.variable, used, _callee(step.operator), list(_call_arguments(step)))
+        case steps.Input():
+            return _assignment(step.variable, used, "builder.CreateInput", _input_arguments(step))
+        case steps.Variable():
+            return _assignment(step.variable, used, "builder.CreateVariable", [str(step.index), c_string(step.name)])
+        case steps.Constant():
+            return _assignment(step.variable, used, "builder.CreateConst", _const_arguments(step.tensor))
         case steps.Describe():
             return [_holder(step.holder) + "".join(_setters(step)) + ";"]
         case steps.UpdateDescriptor():
@@ -132,6 +133,7 @@ def _build(step: steps.Build) -> str:
     return f"builder.BuildAndReset({_braces(map(_holder, step.outputs)) if step.outputs else ''})"
 
 
+@layout.per_operator
 def _callee(operator: Operator) -> str:
     """Qualified where a class of `ge` has the operator's name."""
     name = _signature(operator).name
@@ -152,7 +154,9 @@ def _call_arguments(step: steps.Call) -> Iterator[str]:
     while given and given[-1][0].default and given[-1][1] in (Implicit.DEFAULT, Implicit.ABSENT):
         given.pop()
     for parameter, argument in given:
-        if argument is Implicit.BUILDER:
+        if isinstance(argument, Holder):
+            yield _holder(argument)
+        elif argument is Implicit.BUILDER:
             yield "&builder" if step.operator.inputs else "builder"
         elif argument is Implicit.DEFAULT:
             yield f"/*{parameter.name}=*/{parameter.default}"
@@ -253,7 +257,7 @@ def _element(value: int | float, data_type: DataType) -> str:
 
 
 def _holder(holder: Holder) -> str:
-    return layout.holder(holder, lambda operator: _signature(operator).fields)
+    return layout.holder(holder, lambda each: _signature(each).fields) if holder.operator else holder.variable
 
 
 def _node(node: NodeRef) -> str:

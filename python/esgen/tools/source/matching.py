@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from functools import partial
 from operator import attrgetter
+from typing import Any
 
 from esgen.graph.attributes import HasAttrs
-from esgen.graph.enums import DataType, Placement
-from esgen.graph.graph import Endpoint, InputSlot, Node, OutputSlot
+from esgen.graph.enums import AttrValueType, DataType, Placement
+from esgen.graph.files import is_saved_with_descs_of, lacks_value
+from esgen.graph.graph import Node
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
 from esgen.tools.source import steps, values
@@ -18,48 +20,113 @@ from esgen.tools.source.steps import Descriptor, Holder, NodeRef, Slot
 _origins = attrgetter("has_origin_format", "has_origin_shape")
 
 
-def match_node(
-    recorder: Recorder,
-    node: Node,
-    ref: NodeRef,
-    inputs: Sequence[int | None],
-    outputs: Sequence[int | None],
-    settled_attrs: Container[str] = (),
-) -> None:
-    """`inputs` and `outputs` give the node's slot for each of the twin's."""
-    match_slots(recorder, node, ref, True, inputs)
-    match_slots(recorder, node, ref, False, outputs)
-    match_attrs(recorder, node, recorder.twins[node], ref, settled_attrs)
-    sources = node.control_inputs
-    if not sources:
-        return
-    if isinstance(ref, Holder) and all(source in recorder.handles for source in sources):
-        recorder.emit(steps.WaitFor(recorder.use(ref), [recorder.use(recorder.handles[each]) for each in sources]))
-    elif isinstance(ref, Holder):
-        recorder.once_built.append((node, partial(_add_control_edges, recorder, node)))
-    else:
-        _add_control_edges(recorder, node)
+class Matcher:
+    """Matches the twins of the nodes of one form. Their slots are compared just once.
+
+    `inputs` and `outputs` give the node's slot for each of the twin's. `settled` are the attributes that the call sets.
+    """
+
+    def __init__(
+        self, node: Node, inputs: Sequence[int | None], outputs: Sequence[int | None], settled: Container[str] = ()
+    ) -> None:
+        self.inputs, self.outputs = inputs, outputs
+        self.has_subgraphs = bool(node.subgraphs)
+        self.lacks_value = lacks_value(node)
+        self._awaits = bool(node.control_inputs)
+        types = enumerate(node.attr_types.items())
+        self._attrs = [(number, name, value_type) for number, (name, value_type) in types if name not in settled]
+        self._in_order = all(list(order) == list(range(len(order))) for order in (inputs, outputs))
+        # These are learnt from the first twin.
+        self._slot_steps: list[steps.Step] | None = None
+        self._descs: list[tuple[bool, int, TensorDesc]] = []
+        self._known_to_twin: set[str] | None = None
+
+    def match(self, recorder: Recorder, name: str, ref: NodeRef, attr_values: Sequence[Any]) -> None:
+        if self._slot_steps != []:
+            self._match_slots(recorder, name, ref)
+        if self._attrs:
+            if self._known_to_twin is None:
+                twin = recorder.twin(name)
+                self._known_to_twin = {*twin.attr_types, *twin.ir_attr_names}
+            for number, attr_name, value_type in self._attrs:
+                known_to = recorder.twin(name) if attr_name in self._known_to_twin else None
+                _match_attr(recorder, ref, attr_name, attr_values[number], value_type, known_to)
+        if self._awaits:
+            _match_control_inputs(recorder, name, ref)
+
+    def _match_slots(self, recorder: Recorder, name: str, ref: NodeRef) -> None:
+        node, twin = recorder.node(name), recorder.twin(name)
+        if self._in_order and is_saved_with_descs_of(twin, node):
+            return
+        if self._slot_steps is not None and isinstance(ref, Holder):
+            for step in self._slot_steps:
+                _repeat(recorder, step, ref.variable)
+            for is_input, number, desc in self._descs:
+                (twin.update_input_desc if is_input else twin.update_output_desc)(number, desc)
+            return
+        start = len(recorder.function.steps)
+        self._descs = match_slots(recorder, node, ref, True, self.inputs)
+        self._descs += match_slots(recorder, node, ref, False, self.outputs)
+        self._slot_steps = recorder.function.steps[start:]
 
 
 def match_attrs(
-    recorder: Recorder, original: HasAttrs, twin: HasAttrs, owner: NodeRef | Slot | None, settled: Container[str] = ()
+    recorder: Recorder, original: HasAttrs, twin: HasAttrs, owner: Slot | None, settled: Container[str] = ()
 ) -> None:
-    twin_types = twin.attr_types
+    """For a graph or a descriptor."""
     for name, value_type in original.attr_types.items():
-        if name in settled:
-            continue
-        value = original.get_attr(name)
-        if twin_types.get(name) is value_type and _same(twin.get_attr(name), value):
-            continue
-        try:
-            step = steps.SetAttr(owner, values.name(name), recorder.value(name, value, value_type, "attribute"))
-        except values.InexpressibleError as error:
-            recorder.lose(str(error))
-            continue
-        _use(recorder, owner)
-        recorder.emit(step)
-        if isinstance(owner, Slot) and isinstance(twin, TensorDesc):
+        if name not in settled:
+            _match_attr(recorder, owner, name, original.get_attr(name), value_type, twin)
+
+
+def _match_attr(
+    recorder: Recorder,
+    owner: NodeRef | Slot | None,
+    name: str,
+    value: Any,
+    value_type: AttrValueType,
+    twin: HasAttrs | None,
+) -> None:
+    """Without `twin`, the attribute is one that the call neither sets nor minds."""
+    if twin is not None and twin.attr_types.get(name) is value_type and _same(twin.get_attr(name), value):
+        return
+    try:
+        step = steps.SetAttr(owner, values.name(name), recorder.value(name, value, value_type, "attribute"))
+        if twin is not None:
             twin.set_attr(name, value, value_type)
+    except (values.InexpressibleError, TypeError) as error:
+        recorder.lose(str(error))
+        return
+    _use(recorder, owner)
+    recorder.emit(step)
+
+
+def _match_control_inputs(recorder: Recorder, name: str, ref: NodeRef) -> None:
+    sources = [source.name for source in recorder.node(name).control_inputs]
+    if not isinstance(ref, Holder):
+        _add_control_edges(recorder, sources, name)
+    elif all(source in recorder.made for source in sources):
+        recorder.emit(steps.WaitFor(recorder.use(ref), [recorder.tensor(source, 0)[0] for source in sources]))
+    else:
+        recorder.once_built.append((name, partial(_add_control_edges, recorder, sources, name)))
+
+
+def _repeat(recorder: Recorder, step: steps.Step, variable: str) -> None:
+    """Emits for another node a step that was about a slot."""
+
+    def moved(slot: object) -> Slot:
+        assert isinstance(slot, Slot)
+        assert isinstance(slot.node, Holder)
+        return Slot(recorder.use(slot.node._replace(variable=variable)), slot.is_input, slot.number)
+
+    if isinstance(step, steps.Describe):
+        recorder.emit(steps.Describe(recorder.use(step.holder._replace(variable=variable)), step.settings))
+    elif isinstance(step, steps.UpdateDescriptor):
+        recorder.emit(steps.UpdateDescriptor(moved(step.slot), step.descriptor))
+    elif isinstance(step, steps.SetAttr):
+        recorder.emit(steps.SetAttr(moved(step.owner), step.name, step.value))
+    elif isinstance(step, steps.LeftOut):
+        recorder.lose(step.what)
 
 
 def match_slots(
@@ -69,29 +136,30 @@ def match_slots(
     is_input: bool,
     numbers: Sequence[int | None],
     postponed: Container[str] = (),
-) -> None:
-    twin = recorder.twins[node]
+) -> list[tuple[bool, int, TensorDesc]]:
+    """Returns the descriptors that the twin got."""
+    twin = recorder.twin(node.name)
     desc_of = Node.get_input_desc if is_input else Node.get_output_desc
-    twin_slots: Sequence[InputSlot | OutputSlot] = ()
+    twin_slots = twin.inputs if is_input else twin.outputs
+    changed = []
     for twin_number, number in enumerate(numbers):
         if number is None:
             continue
         wanted, current = desc_of(node, number), desc_of(twin, twin_number)
         if is_input and wanted.data_type is current.data_type is DataType.DT_UNDEFINED:
             continue  # An absent optional input.
-        if wanted.name and not twin_slots:
-            twin_slots = twin.inputs if is_input else twin.outputs
-        if twin_slots and wanted.name == twin_slots[twin_number].name:
+        if wanted.name == twin_slots[twin_number].name:
             wanted.set_name("")  # The slot has that name anyway.
         if wanted == current and _origins(wanted) == _origins(current) and not wanted.attr_types:
             continue  # As the call left it.
         slot = Slot(ref, is_input, twin_number)
         has_holder = isinstance(ref, Holder) and not is_input
-        holder = recorder.tensors[Endpoint(node, number)][0] if has_holder else None
+        holder = recorder.made[node.name][number][0] if has_holder else None
         current = _match_descriptor(recorder, slot, holder, wanted, current)
         match_attrs(recorder, wanted, current, slot, postponed)
-        if not is_input:  # Building may copy it to an input.
-            twin.update_output_desc(twin_number, current)
+        (twin.update_input_desc if is_input else twin.update_output_desc)(twin_number, current)
+        changed.append((is_input, twin_number, current))
+    return changed
 
 
 def _match_descriptor(
@@ -102,11 +170,12 @@ def _match_descriptor(
         wanted.origin_symbol_shape or not current.origin_symbol_shape
     )
     if goal != start or not can_keep:
-        current = _tensor_desc(goal)
-        if holder and (step := _setters(holder, start, goal)):
+        if holder and can_keep and (step := _setters(holder, start, goal)):
+            _apply(step, current)
             recorder.use(holder)
             recorder.emit(step)
         else:
+            current = _tensor_desc(goal)
             _use(recorder, slot)
             recorder.emit(steps.UpdateDescriptor(slot, goal))
     if (symbols := wanted.origin_symbol_shape) != current.origin_symbol_shape:
@@ -134,6 +203,14 @@ def _setters(holder: Holder, start: Descriptor, goal: Descriptor) -> steps.Descr
     return step if reached == goal else None
 
 
+def _apply(step: steps.Describe, desc: TensorDesc) -> None:
+    """As a holder's setters do."""
+    for name, value in step.settings.items():
+        getattr(desc, f"set_{name}")(value)
+        if name != "data_type":
+            getattr(desc, f"set_origin_{name}")(value)
+
+
 def _tensor_desc(descriptor: Descriptor) -> TensorDesc:
     desc = TensorDesc(descriptor.shape, descriptor.format, descriptor.data_type)
     if descriptor.origin_format is not None:
@@ -145,9 +222,9 @@ def _tensor_desc(descriptor: Descriptor) -> TensorDesc:
     return desc.set_shape_range(descriptor.shape_range).set_name(descriptor.name)
 
 
-def _add_control_edges(recorder: Recorder, node: Node) -> None:
-    for source in node.control_inputs:
-        recorder.emit(steps.ControlEdge(recorder.twins[source].name, recorder.twins[node].name))
+def _add_control_edges(recorder: Recorder, sources: list[str], target: str) -> None:
+    for source in sources:
+        recorder.emit(steps.ControlEdge(recorder.twin(source).name, recorder.twin(target).name))
 
 
 def _use(recorder: Recorder, owner: NodeRef | Slot | None) -> None:

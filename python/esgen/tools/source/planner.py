@@ -6,38 +6,52 @@ program must set, and a call that the builder refuses fails here rather than in 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from functools import cache, partial
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
-from esgen.graph.builder import GraphBuilder, TensorHolder
+from esgen.graph.builder import GraphBuilder
 from esgen.graph.enums import AttrValueType, DataType, InputType
 from esgen.graph.errors import GraphError
-from esgen.graph.graph import Endpoint, Graph, Node
-from esgen.prototypes import declare_operator
+from esgen.graph.files import lacks_value
+from esgen.graph.graph import Graph, Node
+from esgen.graph.outline import outline_of
 from esgen.tools.source import steps, values
-from esgen.tools.source.matching import match_attrs, match_node, match_slots
-from esgen.tools.source.recorder import Recorder, Shared, UnknownOperatorError
-from esgen.tools.source.slots import in_call_order, slots_by_port
-from esgen.tools.source.steps import Argument, Holder, Implicit, Program, Value
+from esgen.tools.source.matching import Matcher, match_attrs, match_slots
+from esgen.tools.source.recipes import Recipe, operator_shown_by
+from esgen.tools.source.recorder import LossError, Made, Recorder, Shared, SourceError, UnknownOperatorError
+from esgen.tools.source.steps import Argument, Holder, Program
 from gen_esb.diagnostics import Warn
 from gen_esb.output import Companions
-from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind
-from gen_esb.signatures.layout import Result, Role
-from gen_esb.signatures.python import signature
+from gen_esb.schema.model import AttrType, Operator
 
 MAX_NESTING = 100  # The program's functions call each other as deeply as the graphs nest.
 
 _INPUT_TYPES = {member.value: member for member in InputType}
-_signature = cache(signature)
 
-# As the program spells an argument, and as the twin's call takes it.
-_Both = tuple[Argument, Any]
+# A node's name, type and form, its edges as an outline has them, and the values of its attributes.
+_Row = tuple[str, str, int, tuple[Any, ...], list[Any]]
 
 
-def plan(graph: Graph, operators: Mapping[str, Operator], constants: Companions, on_loss: Warn | None) -> Program:
-    shared = Shared(operators, constants, on_loss)
-    _Planner(shared, graph, "build", 0).run()
+def plan(
+    graph: Graph, operators: Mapping[str, Operator], constants: Companions, on_loss: Warn | None, can_declare: bool
+) -> Program:
+    """The program's builders check their calls, unless that would refuse the graph."""
+
+    def attempt(checks: bool) -> Shared:
+        shared = Shared(operators, constants, Program(checks), on_loss is not None, can_declare)
+        _Planner(shared, graph, "build", 0).run()
+        return shared
+
+    try:
+        shared = attempt(checks=True)
+    except (LossError, UnknownOperatorError):
+        raise
+    except SourceError:
+        shared = attempt(checks=False)
+    if on_loss:
+        for loss in shared.losses:
+            on_loss(loss, None)
     shared.program.constants_folder = constants.folder.name if constants else None
     return shared.program
 
@@ -45,173 +59,210 @@ def plan(graph: Graph, operators: Mapping[str, Operator], constants: Companions,
 class _Planner(Recorder):
     def __init__(self, shared: Shared, graph: Graph, function_name: str, depth: int) -> None:
         super().__init__(shared, graph, function_name)
-        self._graph, self._depth = graph, depth
-        self._variables = values.Identifiers(shared.may_be_function)
+        self._depth = depth
+        self._variables = values.Identifiers(shared.operators, reserved_prefixes=("build_", "op_"))
+        self._recipes: dict[int, Recipe] = {}  # By the form of their nodes.
+        self._constants: dict[int, tuple[Matcher, int, values.TensorSpeller]] = {}
+        self._indexes = _input_indexes(graph)
+        self._net_outputs: list[Node] = []
 
     def run(self) -> Graph:
         """Adds the graph's function to the program, and returns the twin."""
-        with self.at(None):
-            self._builder = GraphBuilder(values.name(self.function.graph_name))
-        net_outputs = []
-        for node in self._graph.sorted_nodes(control_edges=False):
-            if node.type == "NetOutput":
-                net_outputs.append(node)
-                continue
-            with self.at(node):
-                variable = self._variables.new(values.name(node.name), node.type)
-                if not self._add_source(node, variable):
-                    self._add_call(node, variable)
-        with self.at(None):
-            built = self._build(net_outputs)
-        for node, action in self.once_built:
-            with self.at(node):
+        with self.naming_the_place():
+            self._builder = GraphBuilder(values.name(self.function.graph_name), check=self.shared.program.checks)
+            self._add_nodes()
+            self.current = None
+            built = self._build()
+            for self.current, action in self.once_built:  # noqa: B020
                 action()
-        with self.at(None):
-            match_attrs(self, self._graph, built, None)
-            for subgraph in self._graph.get_all_subgraphs():
+            self.current = None
+            match_attrs(self, self.graph, built, None)
+            for subgraph in self.graph.get_all_subgraphs():
                 if subgraph.name and built.get_subgraph(subgraph.name) is None:
                     self.lose(f"subgraph {subgraph.name!r}, which belongs to no node")
         self.shared.program.functions.append(self.function)
         return built
 
-    def _build(self, net_outputs: list[Node]) -> Graph:
-        if len(net_outputs) > 1:
+    def _add_nodes(self) -> None:
+        outline = outline_of(self.graph, control_edges=False)
+        self._names = outline.names
+        types = {form: node.type for form, node in dict(zip(outline.forms, outline.examples, strict=True)).items()}
+        attr_values = [list(node.attrs.values()) for node in outline.examples]
+        for name, kind, edges in zip(outline.names, outline.kinds, outline.edges, strict=True):
+            form = outline.forms[kind]
+            self._add((name, types[form], form, edges, attr_values[kind]))
+
+    def _operand(self, edge: tuple[int, int]) -> Made:
+        return self.tensor(self._names[edge[0]], edge[1])
+
+    def _add(self, row: _Row) -> None:
+        name, op_type, form, _, _ = row
+        self.current = name
+        if op_type == "NetOutput":
+            self._net_outputs.append(self.node(name))
+            return
+        variable = self._variables.new(values.name(name), op_type)
+        if recipe := self._recipes.get(form):
+            self._call(recipe, row, variable)
+        elif form in self._constants:
+            self._add_constant(row, variable)
+        elif not self._add_source(self.node(name), row, variable):
+            self._add_first_call(self.node(name), row, variable)
+
+    def _build(self) -> Graph:
+        if len(self._net_outputs) > 1:
             raise GraphError("it has more than one NetOutput")
-        outputs = [self.tensor(endpoint) for endpoint in self._graph.outputs]
+        outputs = [self.tensor(node.name, output) for node, output in self.graph.outputs]
         built = self._builder.build_and_reset([twin for _, twin in outputs])
         self.emit(steps.Build([holder for holder, _ in outputs]))
-        if missing := {node.name for node in self._graph.inputs} - {node.name for node in built.inputs}:
+        if missing := self._indexes.keys() - {node.name for node in built.inputs}:
             raise GraphError(f"a builder cannot create its input {min(missing)!r}")
-        for node in net_outputs:
-            twin = self.twins[node] = built.nodes[-1]
-            self.once_built.append((node, partial(match_node, self, node, twin.name, range(len(outputs)), ())))
+        for node in self._net_outputs:
+            twin = self.unreachable[node.name] = built.find_node_by_name(f"NetOutput_{built.name}")
+            self._match_once_built(node, twin, Matcher(node, range(len(outputs)), ()))
         return built
 
-    def _add_source(self, node: Node, variable: str) -> bool:
+    def _match_once_built(self, node: Node, twin: Node, matcher: Matcher) -> None:
+        self.once_built.append((node.name, partial(matcher.match, self, node.name, twin.name, [*node.attrs.values()])))
+
+    def _add_source(self, node: Node, row: _Row, variable: str) -> bool:
         """Inputs, variables and constants, which the builder makes itself. False for any other node."""
-        inputs = node.inputs
-        if len(inputs) > 1 or len(node.outputs) != 1 or (inputs and inputs[0].source) or node.subgraphs:
+        name, op_type, form, _, attr_values = row
+        sources = node.inputs
+        if len(sources) > 1 or (sources and sources[0].source) or len(node.outputs) != 1 or node.subgraphs:
             return False
         types = node.attr_types
-        index = node.get_attr("index") if types.get("index") is AttrValueType.VT_INT else None
-        settled = []
-        if node.type in _INPUT_TYPES and index is not None:
-            tensor = self._add_input(node, variable, index)
-        elif node.type == "Variable":
-            self.emit(steps.Variable(variable, index or 0, node.name))
-            tensor = self._builder.create_variable(index or 0, node.name)
-        elif node.type == "Const" and types.get("value") is AttrValueType.VT_TENSOR and not inputs:
-            value = node.get_attr("value")
-            self.emit(steps.Constant(variable, self.value("value", value, AttrValueType.VT_TENSOR, variable)))
-            tensor = self._builder.create_const(value)
-            settled.append("value")
+        if op_type == "Const" and types.get("value") is AttrValueType.VT_TENSOR and not sources:
+            number = list(types).index("value")
+            self.value("value", attr_values[number], AttrValueType.VT_TENSOR, variable)  # It says what is lost.
+            speller = values.TensorSpeller(attr_values[number])
+            self._constants[form] = Matcher(node, (), [0], ["value"]), number, speller
+            self._add_constant(row, variable)
+        elif op_type == "Variable":
+            index = node.get_attr("index") if types.get("index") is AttrValueType.VT_INT else 0
+            self.emit(steps.Variable(variable, index, name))
+            self._adopt(name, [(Holder(variable), self._builder.create_variable(index, name))])
+            Matcher(node, range(len(sources)), [0]).match(self, name, Holder(variable), attr_values)
+        elif op_type in _INPUT_TYPES:
+            self._add_input(node, variable, attr_values)
         else:
             return False
-        self.tensors[Endpoint(node, 0)] = self._adopt(node, Holder(variable), tensor)
-        if node.type not in _INPUT_TYPES or not inputs:
-            match_node(self, node, Holder(variable), range(len(inputs)), [0], settled)
-            return True
-        # Building copies an input node's output descriptor to its input, so what only the output has must wait.
-        only_on_output = node.get_output_desc(0).attr_types.keys() - node.get_input_desc(0).attr_types.keys()
-        match_slots(self, node, Holder(variable), False, [0], only_on_output)
-        match_node(self, node, Holder(variable), (), ())
-        for is_input in (True, False):
-            self.once_built.append((node, partial(match_slots, self, node, node.name, is_input, [0])))
         return True
 
-    def _add_input(self, node: Node, variable: str, index: int) -> TensorHolder:
-        step = steps.Input(variable, index, node.name, _INPUT_TYPES[node.type])
+    def _add_constant(self, row: _Row, variable: str) -> None:
+        name, _, form, _, attr_values = row
+        matcher, number, speller = self._constants[form]
+        value, holder = attr_values[number], Holder(variable)
+        spelt = speller.spell(value.raw, self.shared.files, variable)
+        self.emit(steps.Constant(variable, steps.Value(AttrType.TENSOR, spelt)))
+        self._adopt(name, [(holder, self._builder.create_const(value))])
+        matcher.match(self, name, holder, attr_values)
+
+    def _add_input(self, node: Node, variable: str, attr_values: list[Any]) -> None:
+        step, holder = (
+            steps.Input(variable, self._indexes[node.name], node.name, _INPUT_TYPES[node.type]),
+            Holder(variable),
+        )
         if step.type is InputType.DATA:  # C++ takes either a type or a descriptor.
             desc = node.get_output_desc(0)
             step.data_type, step.format, step.shape = desc.data_type, desc.format, tuple(desc.shape)
         self.emit(step)
-        return self._builder.create_input(
-            index, name=step.name, type_str=step.type, data_type=step.data_type, format=step.format, shape=step.shape
+        # A descriptor does not tell a float32 scalar from a tensor of which nothing is known, so neither is declared.
+        data_type = None if step.data_type is DataType.DT_FLOAT else step.data_type
+        tensor = self._builder.create_input(
+            step.index,
+            name=step.name,
+            type_str=step.type,
+            data_type=data_type,
+            format=step.format,
+            shape=step.shape or None,
         )
+        self._adopt(node.name, [(holder, tensor)])
+        settled = ["index"] if self._depth == 0 else []  # A subgraph's index says which operand it gets, so it stays.
+        if not node.inputs:
+            Matcher(node, (), [0], settled).match(self, node.name, holder, attr_values)
+            return
+        # Building copies an input node's output descriptor to its input, so what only the output has must wait.
+        only_on_output = node.get_output_desc(0).attr_types.keys() - node.get_input_desc(0).attr_types.keys()
+        match_slots(self, node, holder, False, [0], only_on_output)
+        Matcher(node, (), (), settled).match(self, node.name, holder, attr_values)
+        for is_input in (True, False):
+            self.once_built.append((node.name, partial(match_slots, self, node, node.name, is_input, [0])))
 
-    def _adopt(self, node: Node, holder: Holder, tensor: TensorHolder) -> tuple[Holder, TensorHolder]:
-        self.twins[node], self.handles[node] = tensor.node, holder
-        if tensor.name != node.name:
-            tensor.set_name(node.name)
-            self.emit(steps.Describe(self.use(holder), {"name": node.name}))
-        return holder, tensor
+    def _adopt(self, name: str, tensors: list[Made]) -> None:
+        self.made[name] = tensors
+        holder, tensor = tensors[0]
+        if tensor.name != name:
+            tensor.set_name(name)
+            self.emit(steps.Describe(self.use(holder), {"name": name}))
 
-    def _add_call(self, node: Node, variable: str) -> None:
-        operator = self.shared.operators.get(node.type)
-        if operator is None:
-            raise UnknownOperatorError(f"{self.place}: there is no prototype of this operator")
-        self.shared.program.operators[operator.name] = operator
-        inputs = slots_by_port(node.inputs, node.get_input_desc, operator.inputs)
-        outputs = slots_by_port(node.outputs, node.get_output_desc, operator.outputs)
-        arguments, settled = self._arguments(node, operator, inputs, outputs, variable)
-        given = {name: twin for name, (argument, twin) in arguments.items() if argument is not Implicit.DEFAULT}
-        result = declare_operator(operator).function(**given)
-        self.emit(steps.Call(variable, operator, [argument for argument, _ in arguments.values()]))
+    def _add_first_call(self, node: Node, row: _Row, variable: str) -> None:
+        shared = self.shared
+        # Calling Const would store its default, an empty tensor, in the place of values that were left out.
+        recipe = None if shared.can_declare and lacks_value(node) else self._call_prototype(node, row, variable)
+        if not recipe:
+            operator = operator_shown_by(node)
+            if operator not in shared.program.declared:
+                shared.program.declared[operator] = shared.functions.new(node.type, prefix="op_")
+            recipe = Recipe(node, operator, self._builder, slot_by_slot=True)
+            self._call(recipe, row, variable)
+        self._recipes[row[2]] = recipe
 
-        input_order, output_order = in_call_order(inputs, operator.inputs), in_call_order(outputs, operator.outputs)
-        tensors = list(_tensors_of(result, operator, variable))
-        for number, tensor in zip(output_order, tensors, strict=False):
-            if number is not None:
-                self.tensors[Endpoint(node, number)] = tensor
+    def _call_prototype(self, node: Node, row: _Row, variable: str) -> Recipe | None:
+        """None if the node fits no prototype, and the program is to declare one."""
+        shared, recipe = self.shared, None
+        may_declare = shared.can_declare and shared.lossy
+        if (operator := shared.operators.get(node.type)) is None:
+            if may_declare:
+                return None
+            raise UnknownOperatorError(self.place, node.type)
+        try:
+            recipe = Recipe(node, operator, self._builder)
+            self._call(recipe, row, variable)
+        except (TypeError, ValueError):
+            # What a checking builder refuses is first tried without checks.
+            has_begun = recipe and (shared.program.checks or recipe.subgraphs or node.name in self.made)
+            if has_begun or not may_declare:
+                raise
+            return None
+        shared.program.operators[operator.name] = operator
+        return recipe
+
+    def _call(self, recipe: Recipe, row: _Row, variable: str) -> None:
+        name, _, _, sources, attr_values = row
+        arguments, given = recipe.arguments.copy(), recipe.given.copy()
+        for (position, parameter), slot in recipe.inputs:
+            arguments[position], given[parameter] = self._operand(sources[slot])
+        for (position, parameter), slots in recipe.input_lists:
+            tensors = [self._operand(sources[slot]) for slot in slots]
+            arguments[position], given[parameter] = [holder for holder, _ in tensors], [twin for _, twin in tensors]
+        for (position, parameter), number, attr, stored_type in recipe.attrs:
+            value = attr_values[number]
+            if attr.type is AttrType.TYPE:
+                value, stored_type = DataType(value), AttrValueType.VT_DATA_TYPE
+            argument = self.value(attr.name, value, stored_type, variable)
+            if attr.required or argument != values.EMPTY_TENSOR:
+                arguments[position], given[parameter] = argument, value
+        if recipe.subgraphs or recipe.matcher.has_subgraphs:
+            subgraphs = self._subgraph_arguments(self.node(name), recipe.operator)
+            for (position, parameter), both in zip(recipe.subgraphs, subgraphs, strict=True):
+                arguments[position], given[parameter] = both
+
+        tensors = recipe.tensors(recipe.function(**given), variable)
+        if recipe.matcher.lacks_value:
+            self.emit(steps.LeftOut("the values of this constant, which the graph does not hold"))
+        self.emit(steps.Call(variable, recipe.operator, arguments))
         if tensors:
-            holder, _ = self._adopt(node, *tensors[0])
-            match_node(self, node, holder, input_order, output_order, settled)
+            self._adopt(name, tensors)
+            recipe.matcher.match(self, name, tensors[0][0], attr_values)
             return
         # An empty list of outputs gives no way to the node until the graph is built.
-        twin = self.twins[node] = self._builder.graph.nodes[-1]
-        if twin.name != node.name:
+        twin = self.unreachable[name] = self._builder.graph.nodes[-1]
+        if twin.name != name:
             self.lose("the name of a node without outputs")
-        self.once_built.append((node, partial(match_node, self, node, twin.name, input_order, (), settled)))
+        self._match_once_built(self.node(name), twin, recipe.matcher)
 
-    def _arguments(
-        self, node: Node, operator: Operator, inputs: list[list[int]], outputs: list[list[int]], variable: str
-    ) -> tuple[dict[str, _Both], set[str]]:
-        """By parameter name; and the attributes that they settle."""
-        sources, types = [slot.source for slot in node.inputs], node.attr_types
-        subgraphs = self._subgraph_arguments(node, operator)
-        arguments: dict[str, _Both] = {}
-        settled = set()
-        function = _signature(operator)
-        for parameter in (*function.positional, *function.keyword):
-            source = parameter.source
-            both: _Both = Implicit.BUILDER, self._builder
-            if parameter.role is Role.SUBGRAPH:
-                both = subgraphs.pop(0)
-            elif isinstance(source, Port) and parameter.role is Role.INPUT:
-                both = self._input_argument(source, [sources[number] for number in inputs[parameter.arg_index]])
-            elif isinstance(source, Port):
-                count = len(outputs[operator.outputs.index(source)])
-                both = Value(AttrType.INT, count), count
-            elif isinstance(source, Attr):
-                both = self._attr_argument(node, source, types.get(source.name), variable)
-                if isinstance(both[0], Value) and values.ATTR_TYPES[types[source.name]] is source.type:
-                    settled.add(source.name)
-            arguments[parameter.name] = both
-        return arguments, settled
-
-    def _input_argument(self, port: Port, sources: list[Endpoint | None]) -> _Both:
-        tensors = [self.tensor(source) for source in sources if source]
-        if port.kind is not PortKind.DYNAMIC:
-            return tensors[0] if tensors else (Implicit.ABSENT, None)
-        if len(tensors) < len(sources):
-            raise GraphError(f"an element of input {port.name!r} has no producer")
-        return [holder for holder, _ in tensors], [twin for _, twin in tensors]
-
-    def _attr_argument(self, node: Node, attr: Attr, stored_type: AttrValueType | None, variable: str) -> _Both:
-        """An attribute that is stored with another type than its prototype's is set after the call."""
-        if stored_type is None:
-            return Implicit.DEFAULT, None
-        value = node.get_attr(attr.name)
-        if attr.required and attr.type is AttrType.TYPE and stored_type is AttrValueType.VT_INT:
-            value, stored_type = DataType(value), AttrValueType.VT_DATA_TYPE
-        if values.ATTR_TYPES.get(stored_type) is not attr.type:
-            if attr.required:
-                raise GraphError(f"attribute {attr.name!r} is not of its prototype's type, {attr.type.value}")
-            return Implicit.DEFAULT, None
-        argument = self.value(attr.name, value, stored_type, variable)
-        return (Implicit.DEFAULT if argument == values.EMPTY_TENSOR and not attr.required else argument), value
-
-    def _subgraph_arguments(self, node: Node, operator: Operator) -> list[_Both]:
+    def _subgraph_arguments(self, node: Node, operator: Operator) -> list[tuple[Argument, Any]]:
         graphs = node.subgraphs
         spare = len(graphs) - sum(not port.dynamic for port in operator.subgraphs)
         dynamic = sum(port.dynamic for port in operator.subgraphs)
@@ -223,7 +274,7 @@ class _Planner(Recorder):
         for graph in graphs:
             calls.append(steps.Subgraph(self.shared.functions.new(graph.name, "subgraph", prefix="build_")))
             twins.append(_Planner(self.shared, graph, calls[-1].function, self._depth + 1).run())
-        arguments: list[_Both] = []
+        arguments: list[tuple[Argument, Any]] = []
         start = 0
         for port in operator.subgraphs:
             end = start + (spare if port.dynamic else 1)
@@ -232,12 +283,9 @@ class _Planner(Recorder):
         return arguments
 
 
-def _tensors_of(result: Any, operator: Operator, variable: str) -> Iterator[tuple[Holder, TensorHolder]]:
-    """Each output of a call; or for an operator that has none, its control handle."""
-    if not operator.outputs:
-        yield Holder(variable), result
-        return
-    of_ports = result if _signature(operator).result is Result.STRUCT else [result]
-    for number, (port, tensors) in enumerate(zip(operator.outputs, of_ports, strict=True)):
-        for element, tensor in enumerate(tensors) if port.kind is PortKind.DYNAMIC else [(None, tensors)]:
-            yield Holder(variable, operator, number, element), tensor
+def _input_indexes(graph: Graph) -> dict[str, int]:
+    """By name. Indexes that are not 0, 1 and so on count as not set: GE then numbers the inputs in their order."""
+    inputs = graph.inputs
+    if [node.attrs.get("index") for node in inputs] != list(range(len(inputs))):
+        inputs = list(filter(set(inputs).__contains__, graph.nodes))
+    return {node.name: index for index, node in enumerate(inputs)}

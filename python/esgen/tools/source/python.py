@@ -3,32 +3,32 @@
 from __future__ import annotations
 
 import math
-import re
 import textwrap
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from esgen.graph.enums import DataType, Format, InputType
 from esgen.tools.source import layout, steps
 from esgen.tools.source.steps import Argument, Descriptor, Holder, Implicit, NodeRef, Slot, TensorValue, Value
 from esgen.tools.source.values import ATTR_TYPES
-from gen_esb.schema.model import AttrType
+from gen_esb.schema.model import AttrType, Operator
 from gen_esb.signatures.literals import python_literal
 from gen_esb.signatures.python import signature
 
 _INDENT = "    "
 _CLASSES = ("AttrValueType", "DataType", "Format", "InputType", "Placement", "Tensor", "TensorDesc")
 _VALUE_TYPES = {attr_type: value_type for value_type, attr_type in ATTR_TYPES.items()}
-_signature = cache(signature)
+_signature = layout.per_operator(signature)
 
 
 def render(program: steps.Program, packages: Mapping[str, str]) -> str:
-    functions = "\n\n\n".join(map(_function, program.functions))
-    imports = {
-        "esgen": ["Graph", "GraphBuilder", *(name for name in _CLASSES if re.search(rf"\b{name}[.(]", functions))]
-    }
+    functions = "\n\n\n".join(_function(function, program) for function in program.functions)
+    imports = {"esgen": ["Graph", "GraphBuilder", *(name for name in _CLASSES if _mentions(functions, name))]}
     for operator in program.operators.values():
         imports.setdefault(packages.get(operator.name, "esgen.ops"), []).append(_signature(operator).name)
+    if program.declared:
+        imports["esgen"].append("declare_operator")
+        takes_graphs = any(operator.subgraphs for operator in program.declared)
+        imports[Operator.__module__] = ["Operator", "Port", "PortKind", *["Subgraph"] * takes_graphs]
     head = [
         '"""Builds a graph. When run, saves it as the .air file that the first argument names."""',
         "",
@@ -38,6 +38,9 @@ def render(program: steps.Program, packages: Mapping[str, str]) -> str:
     head += [_import(package, names) for package, names in sorted(imports.items())]
     if program.constants_folder:
         head += ["", f"CONSTANTS = Path(__file__).resolve().with_name({program.constants_folder!r})"]
+    if program.declared:
+        head += ["", "# No prototype fits these, so each is declared with the slots of its nodes."]
+        head += [line for each in program.declared.items() for line in _declaration(*each)]
     main = [
         'if __name__ == "__main__":',
         "    if len(sys.argv) != 2:",
@@ -47,6 +50,21 @@ def render(program: steps.Program, packages: Mapping[str, str]) -> str:
     return "\n\n\n".join(["\n".join(head), functions, "\n".join(main)])
 
 
+def _mentions(text: str, name: str) -> bool:
+    return any(f"{before}{name}{after}" in text for before in " ([=" for after in ".(")
+
+
+def _declaration(operator: Operator, function: str) -> list[str]:
+    def listed(items: Iterable[str]) -> str:
+        return f"({''.join(f'{item}, ' for item in items).rstrip()})"
+
+    sides = operator.inputs, operator.outputs
+    arguments = [listed(f"Port({port.name!r}, PortKind.{port.kind.name})" for port in ports) for ports in sides]
+    if operator.subgraphs:
+        arguments.append("subgraphs=" + listed(f"Subgraph({port.name!r}, False)" for port in operator.subgraphs))
+    return layout.call(f"{function} = declare_operator(Operator", [repr(operator.name), *arguments], ").function", "")
+
+
 def _import(package: str, names: list[str]) -> str:
     listed = ", ".join(sorted(names))
     if len(package + listed) > 100:
@@ -54,30 +72,32 @@ def _import(package: str, names: list[str]) -> str:
     return f"from {package} import {listed}"
 
 
-def _function(function: steps.Function) -> str:
-    body = [f"builder = GraphBuilder({function.graph_name!r})"]
+def _function(function: steps.Function, program: steps.Program) -> str:
+    body = [f"builder = GraphBuilder({function.graph_name!r}{'' if program.checks else ', check=False'})"]
+    callee = layout.per_operator(lambda operator: program.declared.get(operator) or _signature(operator).name)
     for step in function.steps:
-        body += _statement(step, function)
+        body += _statement(step, function.used, callee)
     if isinstance(last := function.steps[-1], steps.Build):
         body[-1] = f"return {_build(last)}"
     else:
         body.append("return graph")
-    return "\n".join([f"def {function.name}() -> Graph:", *(_INDENT + line for line in body)])
+    return "\n".join([f"def {function.name}() -> Graph:", _INDENT + f"\n{_INDENT}".join(body)])
 
 
-def _statement(step: steps.Step, function: steps.Function) -> list[str]:
-    def made(variable: str, callee: str, arguments: list[str]) -> list[str]:
-        return layout.call(f"{variable} = {callee}" if variable in function.used else callee, arguments, "", _INDENT)
+def _assignment(variable: str, used: set[str], callee: str, arguments: list[str]) -> list[str]:
+    return layout.call(f"{variable} = {callee}" if variable in used else callee, arguments, "", _INDENT)
 
+
+def _statement(step: steps.Step, used: set[str], callee_of: Callable[[Operator], str]) -> list[str]:
     match step:
-        case steps.Input():
-            return made(step.variable, "builder.create_input", list(_input_arguments(step)))
-        case steps.Variable():
-            return made(step.variable, "builder.create_variable", [str(step.index), repr(step.name)])
-        case steps.Constant():
-            return made(step.variable, "builder.create_const", _const_arguments(step.tensor))
         case steps.Call():
-            return made(step.variable, _signature(step.operator).name, _call_arguments(step))
+            return _assignment(step.variable, used, callee_of(step.operator), _call_arguments(step))
+        case steps.Input():
+            return _assignment(step.variable, used, "builder.create_input", list(_input_arguments(step)))
+        case steps.Variable():
+            return _assignment(step.variable, used, "builder.create_variable", [str(step.index), repr(step.name)])
+        case steps.Constant():
+            return _assignment(step.variable, used, "builder.create_const", _const_arguments(step.tensor))
         case steps.Describe():
             return [_holder(step.holder) + "".join(_setters(step))]
         case steps.UpdateDescriptor():
@@ -118,6 +138,8 @@ def _call_arguments(step: steps.Call) -> list[str]:
     positional = step.arguments[: len(function.positional)]
     while positional and positional[-1] is Implicit.ABSENT and function.positional[len(positional) - 1].default:
         positional.pop()
+    if not function.keyword:
+        return list(map(_argument, positional))
     keywords = zip(function.keyword, step.arguments[len(function.positional) :], strict=True)
     named = [f"{parameter.name}={_argument(value)}" for parameter, value in keywords if value is not Implicit.DEFAULT]
     return [*map(_argument, positional), *named]
@@ -202,7 +224,7 @@ def _element(value: int | float, data_type: DataType) -> str:
 
 
 def _holder(holder: Holder) -> str:
-    return layout.holder(holder, lambda operator: _signature(operator).fields)
+    return layout.holder(holder, lambda each: _signature(each).fields) if holder.operator else holder.variable
 
 
 def _node(node: NodeRef) -> str:

@@ -10,13 +10,14 @@ from typing import Any
 from esgen.graph.builder import TensorHolder
 from esgen.graph.enums import AttrValueType
 from esgen.graph.errors import GraphError
-from esgen.graph.graph import Endpoint, Graph, Node
+from esgen.graph.graph import Graph, Node
 from esgen.graph.tensor import Tensor
 from esgen.tools.source import values
-from esgen.tools.source.steps import Function, Holder, LeftOut, Program, Step, Value
-from gen_esb.diagnostics import Warn
+from esgen.tools.source.steps import Function, Holder, LeftOut, Program, Value
 from gen_esb.output import Companions
 from gen_esb.schema.model import Operator
+
+Made = tuple[Holder, TensorHolder]  # A tensor in the program, and in the twin.
 
 
 class SourceError(GraphError):
@@ -24,7 +25,11 @@ class SourceError(GraphError):
 
 
 class UnknownOperatorError(SourceError):
-    pass
+    """A node's operator has no prototype."""
+
+    def __init__(self, place: str, operator: str) -> None:
+        super().__init__(f"{place}: there is no prototype of this operator")
+        self.operator = operator
 
 
 class LossError(SourceError):
@@ -37,39 +42,49 @@ class Shared:
 
     operators: Mapping[str, Operator]
     files: Companions  # The constants that are too large, or too unusual, to be spelt out.
-    on_loss: Warn | None
-    program: Program = field(default_factory=Program)
+    program: Program
+    lossy: bool
+    can_declare: bool  # Whether the program can declare an operator by what a node shows of it.
+    losses: list[str] = field(default_factory=list)
     functions: values.Identifiers = field(init=False)
 
     def __post_init__(self) -> None:
-        self.functions = values.Identifiers(self.operators.__contains__)
-
-    def may_be_function(self, identifier: str) -> bool:
-        return identifier in self.operators or identifier.startswith(("build_", "op_"))
+        self.functions = values.Identifiers(self.operators)
 
 
 class Recorder:
     def __init__(self, shared: Shared, graph: Graph, function_name: str) -> None:
-        self.shared = shared
+        self.shared, self.graph = shared, graph
         self.function = Function(function_name, graph.name or "graph")
-        self.place = self._graph_place = f"graph {graph.name!r}"
-        self.tensors: dict[Endpoint, tuple[Holder, TensorHolder]] = {}  # In the program, and in the twin.
-        self.handles: dict[Node, Holder] = {}
-        self.twins: dict[Node, Node] = {}
-        self.once_built: list[tuple[Node, Callable[[], None]]] = []
+        self.emit = self.function.steps.append
+        self.current: str | None = None  # The name of the node in hand.
+        self.made: dict[str, list[Made]] = {}  # Each node's outputs; or if it has none, its control handle.
+        self.unreachable: dict[str, Node] = {}  # The twins of nodes that give no holder.
+        self.once_built: list[tuple[str, Callable[[], None]]] = []
 
-    def emit(self, step: Step) -> None:
-        self.function.steps.append(step)
+    @property
+    def place(self) -> str:
+        if self.current is None:
+            return f"graph {self.graph.name!r}"
+        return f"graph {self.graph.name!r}, node {self.current!r} of type {self.node(self.current).type!r}"
+
+    def node(self, name: str) -> Node:
+        return self.graph.find_node_by_name(name)
+
+    def twin(self, name: str) -> Node:
+        return self.unreachable.get(name) or self.made[name][0][1].node
 
     def use(self, holder: Holder) -> Holder:
         self.function.used.add(holder.variable)
         return holder
 
-    def tensor(self, endpoint: Endpoint) -> tuple[Holder, TensorHolder]:
-        if endpoint not in self.tensors:
-            raise GraphError(f"it reads {endpoint.node.name!r}, which is part of a cycle or gives no tensor")
-        holder, twin = self.tensors[endpoint]
-        return self.use(holder), twin
+    def tensor(self, name: str, output: int) -> Made:
+        try:
+            made = self.made[name][output]
+        except LookupError:
+            raise GraphError(f"it reads {name!r}, which is part of a cycle or gives no tensor") from None
+        self.function.used.add(made[0].variable)
+        return made
 
     def value(self, name: str, value: Any, value_type: AttrValueType, stem: str) -> Value:
         if isinstance(value, Tensor) and values.describes_more(value):
@@ -80,14 +95,13 @@ class Recorder:
             raise values.InexpressibleError(f"attribute {name!r}, which {error}") from None
 
     def lose(self, what: str) -> None:
-        if self.shared.on_loss is None:
+        if not self.shared.lossy:
             raise LossError(f"{self.place}: no call can express {what}")
-        self.shared.on_loss(f"{self.place}: left out {what}", None)
+        self.shared.losses.append(f"{self.place}: left out {what}")
         self.emit(LeftOut(what))
 
     @contextmanager
-    def at(self, node: Node | None) -> Iterator[None]:
-        self.place = self._graph_place + (f", node {node.name!r} of type {node.type!r}" if node else "")
+    def naming_the_place(self) -> Iterator[None]:
         try:
             yield
         except SourceError:

@@ -68,7 +68,7 @@ Setting = str | DataType | Format | tuple[int, ...] | tuple[str, ...]
 Argument = Holder | Subgraph | Value | Implicit | list[Holder] | list[Subgraph]
 
 
-@dataclass
+@dataclass(slots=True)
 class Input:
     variable: str
     index: int
@@ -79,27 +79,27 @@ class Input:
     shape: tuple[int, ...] = ()
 
 
-@dataclass
+@dataclass(slots=True)
 class Variable:
     variable: str
     index: int
     name: str
 
 
-@dataclass
+@dataclass(slots=True)
 class Constant:
     variable: str
     tensor: Value
 
 
-@dataclass
+@dataclass(slots=True)
 class Call:
     variable: str
     operator: Operator
     arguments: list[Argument]  # One for each parameter of the generated function.
 
 
-@dataclass
+@dataclass(slots=True)
 class Describe:
     """Calls of a holder's setters, by their Python names without `set_`."""
 
@@ -107,37 +107,37 @@ class Describe:
     settings: dict[str, Setting]
 
 
-@dataclass
+@dataclass(slots=True)
 class UpdateDescriptor:
     slot: Slot
     descriptor: Descriptor
 
 
-@dataclass
+@dataclass(slots=True)
 class SetAttr:
     owner: NodeRef | Slot | None  # None for the built graph.
     name: str
     value: Value
 
 
-@dataclass
+@dataclass(slots=True)
 class WaitFor:
     holder: Holder
     sources: list[Holder]
 
 
-@dataclass
+@dataclass(slots=True)
 class ControlEdge:
     source: str
     target: str
 
 
-@dataclass
+@dataclass(slots=True)
 class Build:
     outputs: list[Holder]
 
 
-@dataclass
+@dataclass(slots=True)
 class LeftOut:
     what: str
 
@@ -147,7 +147,7 @@ Step = (
 )
 
 
-@dataclass
+@dataclass(slots=True)
 class Function:
     name: str
     graph_name: str
@@ -155,8 +155,10 @@ class Function:
     used: set[str] = field(default_factory=set)  # The variables that a later step reads.
 
 
-@dataclass
+@dataclass(slots=True)
 class Program:
+    checks: bool  # Whether its builders refuse wrong types and shapes.
     functions: list[Function] = field(default_factory=list)  # Each before its caller; the last builds the whole.
     operators: dict[str, Operator] = field(default_factory=dict)
+    declared: dict[Operator, str] = field(default_factory=dict)  # Those that it declares, with their functions.
     constants_folder: str | None = None  # None if it reads no file.

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from esgen._core import byte_size
@@ -30,6 +31,7 @@ _USED_BY_PROGRAMS = """
 """
 _RESERVED = C_RESERVED | PYTHON_RESERVED | set(_USED_BY_PROGRAMS.split())
 _MAX_IDENTIFIER = 48
+_WORD = re.compile(r"(?:[A-Z0-9]|[a-z](?![A-Z]))*[a-z](?=[A-Z])|[A-Za-z0-9]+")  # It ends before the B of aB.
 
 
 class InexpressibleError(Exception):
@@ -39,21 +41,57 @@ class InexpressibleError(Exception):
 class Identifiers:
     """Makes identifiers that are valid in both languages out of any text."""
 
-    def __init__(self, is_taken: Callable[[str], bool]) -> None:
-        self._is_taken = is_taken
-        self._counts: dict[str, int] = {}
+    def __init__(self, taken: Iterable[str], reserved_prefixes: tuple[str, ...] = ()) -> None:
+        self._counts = dict.fromkeys([*_RESERVED, *taken], 1)
+        self._reserved_prefixes = reserved_prefixes
 
-    def new(self, *wishes: str, prefix: str = "") -> str:
-        """From the first wish that has a letter."""
-        words = (re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", wish).lower()) for wish in wishes)
-        stem = next((text for text in map("_".join, words) if re.search("[a-z]", text)), "value")
-        stem = prefix + stem[-_MAX_IDENTIFIER:].lstrip("_")
-        name = stem = f"n_{stem}" if stem[0].isdigit() or self._is_taken(f"{stem}_2") else stem
-        while name in self._counts or name in _RESERVED or self._is_taken(name):
-            self._counts[stem] = self._counts.get(stem, 1) + 1
+    def new(self, wish: str, fallback: str = "", *, prefix: str = "") -> str:
+        """From `fallback` if `wish` has no letter."""
+        head = wish.rstrip("0123456789")  # Many names differ only in their number.
+        stem = _snake_case(head + "0")[:-1] + wish[len(head) :] if head != wish else _snake_case(wish)
+        if not stem.islower():
+            stem = _snake_case(fallback) if _snake_case(fallback).islower() else "value"
+        name = stem = prefix + stem[-_MAX_IDENTIFIER:].lstrip("_")
+        if stem[0].isdigit() or f"{stem}_".startswith(self._reserved_prefixes):
+            name = stem = f"n_{stem}"
+        while name in self._counts:
+            self._counts[stem] += 1
             name = f"{stem}_{self._counts[stem]}"
         self._counts[name] = 1
         return name
+
+
+@lru_cache(maxsize=4096)
+def _snake_case(text: str) -> str:
+    return "_".join(_WORD.findall(text)).lower()
+
+
+class TensorSpeller:
+    """Spells the tensors that have the type, the format and the shape of `tensor`."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self._described = data_type, _, shape = _known(tensor.data_type), tensor.format, tuple(tensor.shape)
+        self._is_empty = not tensor.raw and not shape
+        if self._is_empty and self._described != (DataType.DT_FLOAT, Format.FORMAT_ND, ()):
+            raise InexpressibleError("is an empty tensor that has a type or a format")
+        try:
+            needed = byte_size(data_type, shape)
+        except ValueError as error:
+            raise InexpressibleError(f"is no plain tensor: {error}") from None
+        if needed != tensor.raw.nbytes and not self._is_empty:
+            raise InexpressibleError(f"has {tensor.raw.nbytes} bytes, where its type and shape call for {needed}")
+        is_short = data_type in CODES and math.prod(shape) <= MAX_INLINE_ELEMENTS
+        self._layout = struct.Struct(f"={math.prod(shape)}{CODES[data_type]}") if is_short else None
+
+    def spell(self, raw: memoryview, files: Companions, stem: str) -> TensorValue:
+        """The elements go to a file unless literals give back every bit."""
+        if self._is_empty:
+            return TensorValue(*self._described, None)
+        if self._layout:
+            elements = self._layout.unpack(raw)
+            if not any(map(math.isnan, elements)) and self._layout.pack(*elements) == raw:
+                return TensorValue(*self._described, elements)
+        return TensorValue(*self._described, files.add(stem, [raw]))
 
 
 def attr_value(value: Any, value_type: AttrValueType, files: Companions, stem: str) -> Value:
@@ -61,28 +99,12 @@ def attr_value(value: Any, value_type: AttrValueType, files: Companions, stem: s
         raise InexpressibleError("is of a kind that only GE can make")
     attr_type = ATTR_TYPES[value_type]
     if attr_type is AttrType.TENSOR:
-        return Value(attr_type, tensor_value(value, files, stem))
+        return Value(attr_type, TensorSpeller(value).spell(value.raw, files, stem))
     if attr_type is AttrType.TYPE:
         return Value(attr_type, _known(value).name)
     if attr_type is AttrType.LIST_TYPE:
         return Value(attr_type, tuple(_known(item).name for item in value))
     return Value(attr_type, _frozen(value))
-
-
-def tensor_value(tensor: Tensor, files: Companions, stem: str) -> TensorValue:
-    data_type, shape, raw = _known(tensor.data_type), tuple(tensor.shape), tensor.raw
-    if not raw and not shape:
-        if (data_type, tensor.format) != (DataType.DT_FLOAT, Format.FORMAT_ND):
-            raise InexpressibleError("is an empty tensor that has a type or a format")
-        return TensorValue(data_type, tensor.format, shape, None)
-    try:
-        needed = byte_size(data_type, shape)
-    except ValueError as error:
-        raise InexpressibleError(f"is no plain tensor: {error}") from None
-    if needed != raw.nbytes:
-        raise InexpressibleError(f"has {raw.nbytes} bytes, where its type and shape call for {needed}")
-    elements = _elements(raw, data_type, math.prod(shape))
-    return TensorValue(data_type, tensor.format, shape, files.add(stem, [raw]) if elements is None else elements)
 
 
 def describes_more(tensor: Tensor) -> bool:
@@ -124,12 +146,3 @@ def _frozen(value: Any) -> Any:
     if isinstance(value, str) and "\0" in value:
         raise InexpressibleError("holds a null character")
     return value
-
-
-def _elements(raw: memoryview, data_type: DataType, count: int) -> tuple[int | float, ...] | None:
-    """None unless literals give back every bit."""
-    if data_type not in CODES or count > MAX_INLINE_ELEMENTS:
-        return None
-    layout = struct.Struct(f"={count}{CODES[data_type]}")
-    elements = layout.unpack(raw)
-    return elements if not any(map(math.isnan, elements)) and layout.pack(*elements) == raw else None

@@ -1,0 +1,35 @@
+"""What tools ask about the files that hold graphs."""
+
+from __future__ import annotations
+
+import os
+
+from esgen import _core
+from esgen.graph.errors import GraphError
+from esgen.graph.graph import Graph, Node
+
+
+def is_from_compiler(path: str | os.PathLike[str]) -> bool:
+    """Whether the file is a ge_proto dump or an .om."""
+    return _core.is_from_compiler(os.fsencode(path))
+
+
+def lacks_value(node: Node) -> bool:
+    """Whether the node is a constant whose values a dump left out."""
+    return node.type in ("Const", "Constant") and not node.has_attr("value")
+
+
+def require_values(graph: Graph) -> None:
+    """Refuses a graph with such a constant, which GE would take for an empty one."""
+    for node in filter(lacks_value, graph.get_all_nodes()):
+        raise GraphError(f"constant {node.name!r} has no values; GE leaves them out of its dumps")
+
+
+def is_saved_with_descs_of(node: Node, other: Node) -> bool:
+    """Whether saving adds layouts to `node`, and so gives it exactly the descriptors that `other` has."""
+    return _core.is_saved_with_descs_of(node._native, other._native)
+
+
+def viewer_model(graph: Graph) -> bytes:
+    """The graph in the clothes of an ONNX model, which is a format that Netron opens. It cannot be run."""
+    return _core.viewer_model(graph._native)
