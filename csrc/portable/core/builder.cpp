@@ -128,12 +128,17 @@ const Schema &Builder::SchemaFor(const Call &call) {
   const auto size_of = [&](int port) {
     return port < op.input_count ? call.Inputs(port).size() : call.OutputSize(port - op.input_count);
   };
+  auto &recent = recent_schemas_[reinterpret_cast<uintptr_t>(&op) / alignof(EsgenOp) % recent_schemas_.size()];
+  if (recent != nullptr && recent->known_op == &op) return *recent;
   const int port_count = op.input_count + op.output_count;
   SchemaKey key{&op, {}};
   for (int i = 0; i < port_count; ++i) {
     if (op.ports[i].kind == ESGEN_DYNAMIC) key.second.push_back(size_of(i));
   }
-  if (const auto known = schemas_.find(key); known != schemas_.end()) return *known->second;
+  if (const auto known = schemas_.find(key); known != schemas_.end()) {
+    if (key.second.empty()) recent = known->second;
+    return *known->second;
+  }
 
   Schema schema;
   schema.type = op.type;
@@ -146,7 +151,7 @@ const Schema &Builder::SchemaFor(const Call &call) {
   return *(schemas_[std::move(key)] = &graph_->AddSchema(schema));
 }
 
-Node &Builder::Place(const Call &call, std::string name) {
+Node &Builder::Place(const Call &call, std::string &&name) {
   Node &node = graph_->Insert(SchemaFor(call), std::move(name), attr_sets_.For(call));
   size_t slot = 0;
   for (int i = 0; i < call.op.input_count; ++i) {
@@ -193,7 +198,7 @@ std::string Builder::NextName(std::string_view type) {
     std::string name(type);
     if (!name_prefix.empty()) name.insert(0, name_prefix);
     name.append(start, std::end(suffix) - start);
-    const bool is_claimed = claimed_numbers_.count(number) > 0 && claimed_names_.count(name) > 0;
+    const bool is_claimed = number <= highest_claimed_ && claimed_names_.count(name) > 0;
     if (!is_claimed && !((edits_ || graph_->names_are_indexed()) && graph_->Find(name) != nullptr)) return name;
   }
 }
@@ -212,7 +217,7 @@ void Builder::CheckNameIsFree(const std::string &name) {
 void Builder::ClaimName(const std::string &name) {
   CheckNameIsFree(name);
   claimed_names_.insert(name);
-  if (const std::optional<size_t> number = NumberOf(name)) claimed_numbers_.insert(*number);
+  if (const std::optional<size_t> number = NumberOf(name)) highest_claimed_ = std::max(highest_claimed_, *number);
 }
 
 void Builder::CheckIndexIsFree(int64_t index) const {

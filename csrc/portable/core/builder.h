@@ -1,6 +1,7 @@
 // Builds a graph call by call. The C API, the C++ classes and Python all come here.
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <string>
@@ -72,7 +73,7 @@ class Builder : public std::enable_shared_from_this<Builder> {
   using SchemaKey = std::pair<const EsgenOp *, std::vector<int64_t>>;  // With the size of each dynamic port.
 
   const Schema &SchemaFor(const Call &call);
-  Node &Place(const Call &call, std::string name);
+  Node &Place(const Call &call, std::string &&name);
   Node &PlaceNumbered(const Call &call);
   Output &PlaceIndexed(const EsgenOp &op, int64_t index, std::string name);
   void CheckNameIsFree(const std::string &name);
@@ -86,10 +87,11 @@ class Builder : public std::enable_shared_from_this<Builder> {
   const size_t first_number_ = 0;
   std::shared_ptr<Builder> predecessor_;  // It becomes the graph's builder again when this one goes.
   std::map<SchemaKey, const Schema *> schemas_;
+  std::array<const Schema *, 61> recent_schemas_{};  // Of operators with no dynamic port, by their address.
   AttrSets attr_sets_;
   std::vector<Node *> numbered_;  // The node of each `<type>_<n>`, which spares the graph its index of names.
   std::unordered_set<std::string> claimed_names_;
-  std::unordered_set<size_t> claimed_numbers_;  // The n of each claimed name that ends in `_<n>`.
+  size_t highest_claimed_ = 0;  // The n of the claimed names that end in `_<n>`.
   // Like the names, these may still hold nodes that were removed through the graph.
   std::map<int64_t, Output *> inputs_;
   std::map<int64_t, Output *> outputs_;

@@ -20,7 +20,7 @@ const Schema &Graph::AddSchema(const Schema &schema) {
   return schemas_.emplace(hash, schema)->second;
 }
 
-Node &Graph::Insert(const Schema &schema, std::string node_name, Attrs node_attrs) {
+Node &Graph::Insert(const Schema &schema, std::string &&node_name, Attrs &&node_attrs) {
   Node &node = AddNode(schema, std::move(node_name), SlotCount(schema.inputs), SlotCount(schema.outputs));
   node.attrs = std::move(node_attrs);
   Input *input = node.inputs.begin();

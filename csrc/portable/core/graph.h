@@ -46,7 +46,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   const Schema &AddSchema(const Schema &schema);
 
   // Every new node starts here, with its inputs unconnected. Its name is not checked.
-  Node &Insert(const Schema &schema, std::string node_name, Attrs node_attrs);
+  Node &Insert(const Schema &schema, std::string &&node_name, Attrs &&node_attrs);
   // For a node that exists elsewhere, in a file or a graph: the caller fills in all but the numbers of slots.
   Node &AddNode(const Schema &schema, std::string node_name, size_t input_count, size_t output_count);
   void CheckOwn(const Node &node) const;

@@ -34,7 +34,7 @@ void CheckAttr(const Node &node, const EsgenAttr &attr, const Value &value) {
 
 }  // namespace
 
-Node::Node(Graph &graph, Arena &arena, const Schema &schema, std::string name, uint32_t position, size_t input_count,
+Node::Node(Graph &graph, Arena &arena, const Schema &schema, std::string &&name, uint32_t position, size_t input_count,
            size_t output_count)
     : graph(&graph),
       schema(&schema),

@@ -55,7 +55,7 @@ class Node {
     std::vector<Node *> dropped;  // Control inputs that leave together at the next access, rather than one scan each.
   };
 
-  Node(Graph &graph, Arena &arena, const Schema &schema, std::string name, uint32_t position, size_t input_count,
+  Node(Graph &graph, Arena &arena, const Schema &schema, std::string &&name, uint32_t position, size_t input_count,
        size_t output_count);
   Node(const Node &) = delete;
   Node &operator=(const Node &) = delete;
