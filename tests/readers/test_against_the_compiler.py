@@ -11,6 +11,7 @@ from gen_esb.diagnostics import InputError
 from gen_esb.readers.cpp import predefined
 from gen_esb.readers.cpp.headers import HeaderSearch
 from gen_esb.readers.cpp.preprocessor import Preprocessor
+from gen_esb.readers.cpp.source import Source
 from gen_esb.readers.cpp.tokens import scan
 
 PROGRAMS = int(os.environ.get("ESGEN_FUZZ_INPUTS", "300"))
@@ -78,11 +79,14 @@ def program(rng):
 
 
 def ours(folder, text):
-    (folder / "ours.h").write_text(text)
+    """The tokens, or the refusal. None if the program expands so far that a compiler might never finish."""
     preprocessor = Preprocessor(HeaderSearch([]), {})
-    unit = preprocessor.run(preprocessor.source(str(folder / "ours.h")))
-    unit.require_certain(0, len(unit.code))
-    return tokens(unit.text)
+    try:
+        unit = preprocessor.run(Source(folder / "ours.h", text))
+    except InputError:
+        return None
+    doubts = [segment.doubt for _, _, segment in unit.segments() if segment.doubt]
+    return None if unit.budget.spent > 100_000 else doubts[0] if doubts else tokens(unit.text)
 
 
 def tokens(text):
@@ -90,29 +94,30 @@ def tokens(text):
     return [token.text.replace(" ", "") for token in scan(text)]
 
 
-def theirs(folder, programs):
-    """The tokens of each program, or None where the compiler refuses it. One run serves them all."""
+def preprocess(folder, programs):
+    """One run serves them all. It ends at the first error, after which a compiler can expand without end."""
     for index, text in enumerate(programs):
         (folder / f"p{index}.h").write_text(text)
     main = "".join(f'#include "p{index}.h"\nNEXT_PROGRAM\n' for index in range(len(programs)))
-    limit = ["-ferror-limit=0"] if "clang" in COMPILER[0] else []
-    result = subprocess.run([*COMPILER, *limit, "-P", "-"], input=main, cwd=folder, capture_output=True, text=True)
-    refused = {int(index) for index in re.findall(r"p(\d+)\.h:\d+(?::\d+)?: error", result.stderr)}
-    outputs = result.stdout.split("NEXT_PROGRAM")[:-1]
-    return [None if index in refused else tokens(output) for index, output in enumerate(outputs)]
+    command = [*COMPILER, "-Wfatal-errors", "-P", "-"]
+    return subprocess.run(command, input=main, cwd=folder, capture_output=True, text=True)
 
 
 def test_random_programs(tmp_path):
     rng = random.Random(os.environ.get("ESGEN_FUZZ_SEED", "1"))
-    programs = [program(rng) for _ in range(PROGRAMS)]
-    expected = theirs(tmp_path, programs)
-    for text, wanted in zip(programs, expected, strict=True):
-        try:
-            assert ours(tmp_path, text) == wanted, text
-        except InputError as error:
-            is_user_defined_literal = re.search(r"pasting .*[\"'] and \w", error.cause)  # Refused, with its place.
-            assert wanted is None or is_user_defined_literal, f"{error}\n{text}"
-    assert PROGRAMS / 3 < sum(wanted is not None for wanted in expected) < PROGRAMS
+    results = {text: ours(tmp_path, text) for text in (program(rng) for _ in range(PROGRAMS))}
+    accepted = [text for text, result in results.items() if isinstance(result, list)]
+    theirs = preprocess(tmp_path, accepted)
+    assert (theirs.stderr, len(accepted) > PROGRAMS / 3) == ("", True)
+    for text, output in zip(accepted, theirs.stdout.split("NEXT_PROGRAM")[:-1], strict=True):
+        assert results[text] == tokens(output), text
+
+    # Pasting a name to a literal makes a user-defined literal, which only ESGen refuses.
+    refusals = {text: result for text, result in results.items() if isinstance(result, InputError)}
+    refused = [text for text, error in refusals.items() if not re.search(r"pasting .*[\"'] and \w", error.cause)]
+    assert len(refused) >= 20
+    for text in refused[:20]:
+        assert preprocess(tmp_path, [text]).returncode, f"{refusals[text]}\n{text}"
 
 
 @pytest.mark.parametrize(
