@@ -102,13 +102,6 @@ endfunction()
 function(_esgen_generate directory)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODULE;OPP_PATH;BUILD_TIME" "PROTOS;ARGUMENTS;DEPENDS")
 
-  # The set is fixed, so that it is known before the generator has run.
-  set(shards 0 1 2 3 4 5 6 7)
-  list(LENGTH shards shard_count)
-  list(TRANSFORM shards PREPEND "${directory}/shards/${arg_MODULE}_")
-  list(TRANSFORM shards APPEND .cpp)
-  set_property(GLOBAL PROPERTY "_esgen_shards:${directory}" "${shards}")
-
   list(TRANSFORM arg_PROTOS PREPEND "--protos=")
   if(arg_OPP_PATH)
     set(arg_PROTOS "ASCEND_OPP_PATH=${arg_OPP_PATH}" "ASCEND_CUSTOM_OPP_PATH=$ENV{ASCEND_CUSTOM_OPP_PATH}")
@@ -119,24 +112,30 @@ function(_esgen_generate directory)
   if(_CANN_LAST_HOME) # It loads compiled prototypes, also in a shell that has not sourced set_env.sh.
     list(APPEND arg_PROTOS "ASCEND_HOME_PATH=${_CANN_LAST_HOME}")
   endif()
-  string(JOIN "\n" request ${arg_PROTOS} "--module_name=${arg_MODULE}" "--shards=${shard_count}" ${arg_ARGUMENTS})
+  string(JOIN "\n" request ${arg_PROTOS} "--module_name=${arg_MODULE}" ${arg_ARGUMENTS})
 
   if(NOT arg_BUILD_TIME)
     file(WRITE "${directory}.request" "${request}")
     _esgen_generate_now("${directory}")
     _esgen_watch("${directory}")
     include("${directory}.manifest.cmake")
+    list(FILTER ESGEN_OUTPUTS INCLUDE REGEX "/shards/[^/]+$")
+    set_property(GLOBAL PROPERTY "_esgen_shards:${directory}" "${ESGEN_OUTPUTS}")
     set(ESGEN_OPERATORS "${ESGEN_OPERATORS}" PARENT_SCOPE)
     set(ESGEN_HEADERS "${ESGEN_HEADERS}" PARENT_SCOPE)
     return()
   endif()
 
-  # The names of the operators' files are not known yet; those of the files that are only copied are.
+  # The names of the operators' files are not known yet. Those of a fixed set of shards are, and of the copied files.
+  set(shards 0 1 2 3 4 5 6 7)
+  list(TRANSFORM shards PREPEND "${directory}/shards/${arg_MODULE}_")
+  list(TRANSFORM shards APPEND .cpp)
+  set_property(GLOBAL PROPERTY "_esgen_shards:${directory}" "${shards}")
   get_property(root GLOBAL PROPERTY _esgen_root)
   _esgen_glob(copies "${root}/csrc" "common/*.h" "cann/*")
   list(TRANSFORM copies REPLACE "^.*/" "")
   list(TRANSFORM copies PREPEND "${directory}/")
-  file(GENERATE OUTPUT "${directory}.request" CONTENT "${request}")
+  file(GENERATE OUTPUT "${directory}.request" CONTENT "${request}\n--shards=8")
   file(MAKE_DIRECTORY "${directory}")
   _esgen_step(update update)
   add_custom_target(${arg_BUILD_TIME}

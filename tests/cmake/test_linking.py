@@ -33,8 +33,7 @@ def test_plugins_and_libraries_that_overlap(project):
         target_link_libraries(plugin PRIVATE es_one)
         """
     )
-    # Enough operators that a program needs each library's shard with Foo in it.
-    ones, twos = ([f"{name}{index}" for index in range(40)] for name in ("One", "Two"))
+    ones, twos = ([f"{name}{index}" for index in range(2)] for name in ("One", "Two"))
     for header, names in (("foo.h", ["Foo"]), ("one.h", ones), ("two.h", twos)):
         project.write(header, "".join(map(prototype, names)))
     project.write("both.c", saves_a_chain("Foo", *ones, *twos))

@@ -46,6 +46,10 @@ def test_each_kind_of_change_needs_one_build(project):
     project.build()
     assert operators(project) == {"OpA", "OpRenamed"}
 
+    project.write("protos/many.h", "".join(prototype(f"OpMany{number}") for number in range(140)))
+    project.build()
+    assert len(operators(project)) == 142
+
     project.write("protos/a.h", prototype("OpA", 'ATTR(mode, String, "edited")') + prototype("OpRenamed"))
     output = project.build()
     assert len([name for name in compiled(output) if "/es_mine.dir/" in name]) == 1

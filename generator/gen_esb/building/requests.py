@@ -25,10 +25,14 @@ def generate(folder: str) -> Manifest:
     record = Path(f"{folder}.inputs")
     record.unlink(missing_ok=True)
     from gen_esb import cli, options
+    from gen_esb.emit import shards
 
     with collector_paused():
-        flags = [*read_request(folder), f"--output_dir={folder}", f"--cmake_manifest={folder}.manifest.cmake"]
-        manifest, _ = cli.generate_code(options.parse(flags))
+        flags = options.parse(
+            [*read_request(folder), f"--output_dir={folder}", f"--cmake_manifest={folder}.manifest.cmake"]
+        )
+        flags.shards = flags.shards or shards.AUTOMATIC
+        manifest, _ = cli.generate_code(flags)
     read = {str(path.absolute()) for path in manifest.looked_at}
     beside = {str(path.absolute().parent) for path in manifest.looked_at if path.is_file()}
     written = {f"{folder}/{subfolder}" for subfolder in {name.rpartition("/")[0] for name in manifest.written}}

@@ -9,8 +9,12 @@ from zlib import crc32
 from gen_esb.emit.module import Module
 from gen_esb.emit.rendering import render
 
+AUTOMATIC = -1  # As a count: a power of two, so that it seldom changes, that gives a shard up to 128 operators.
+
 
 def emit(module: Module, count: int, files: Mapping[str, str]) -> dict[str, str]:
+    if count == AUTOMATIC:
+        count = 1 << ((len(module.operators) - 1) // 128).bit_length()
     shards: list[dict[str, str]] = [{} for _ in range(count)]
     for name, stem in module.stems.items():
         shards[crc32(name.encode()) % count][name] = stem
