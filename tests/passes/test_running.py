@@ -79,6 +79,11 @@ def test_numbers_in_hooks_have_canns_types():
     assert graph.nodes[1].get_attr("value").data_type == DataType.DT_FLOAT
 
 
+def test_a_pattern_is_not_checked_for_its_types_and_shapes():
+    graph = graph_of(lambda x: Reshape(x, [9]))
+    assert passes.run(graph, rule(lambda x: Reshape(x, [-5]), lambda x: Abs(x))).replaced
+
+
 @pytest.mark.parametrize(
     "members",
     [

@@ -32,6 +32,11 @@ esgen::DumpFormat CheckedDumpFormat(Graph::DumpFormat format) {
 
 Graph::Graph(const char_t *name) : graph_(std::make_shared<esgen::Graph>(AscendString(name).GetString())) {}
 
+const std::string &Graph::GetName() const {
+  static const std::string kNone;
+  return graph_ ? graph_->name : kNone;
+}
+
 graphStatus Graph::GetName(AscendString &name) const {
   return StatusOf([&] { name = esgen::ToAscend(Access::Of(*this).name); });
 }

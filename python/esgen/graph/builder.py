@@ -10,7 +10,7 @@ from esgen.graph.enums import AttrValueType, DataType, Format, InputType
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Graph, Node
 from esgen.graph.operators import Operators
-from esgen.graph.scopes import building_for_cann
+from esgen.graph.scopes import building_for_cann, building_patterns
 from esgen.graph.tensor import TensorLike, as_constant
 from esgen.graph.tensor_desc import TensorDesc
 
@@ -82,6 +82,10 @@ class TensorHolder(_core.Holder, Operators):
     def _place(self) -> tuple[_core.Node, int]:
         return _core.node_of(self), self.output
 
+    def _get_node_snapshot(self) -> Node:
+        """CANN's name for `node`. Though it is private, CANN's sample passes call it."""
+        return self.node
+
     def _desc(self) -> TensorDesc:
         self._owner._check_open()
         return self.node.get_output_desc(self.output)
@@ -103,7 +107,8 @@ class GraphBuilder(_core.Builder):
     def __init__(self, name: str | None = None, *, check: bool = True) -> None:
         super().__init__("graph" if name in (None, "") else name)
         self._root = self._graph()
-        self._root.checks = bool(check)
+        if not check or building_patterns.get():
+            self._root.checks = False
         self._for_cann = building_for_cann.get()
 
     @classmethod
@@ -146,10 +151,7 @@ class GraphBuilder(_core.Builder):
         """Inputs `start_index` and on, as `create_input` makes them by default."""
         if not 0 <= num <= _MAX_INPUTS:
             raise ValueError(f"parameter 'num' must be from 0 to {_MAX_INPUTS}, not {num}")
-        indexes = range(start_index, start_index + num)
-        for index in indexes:  # First, so that a refused call adds none.
-            self._check_room_for_input(index)
-        return [self.create_input(index) for index in indexes]
+        return self._add_inputs(start_index, num)
 
     def create_variable(self, index: int, name: str) -> TensorHolder:
         """A variable, whose value a session keeps between runs under this name."""

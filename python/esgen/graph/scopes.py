@@ -22,6 +22,7 @@ class _Scope(NamedTuple):
 
 
 building_for_cann = ContextVar("esgen.building_for_cann", default=False)
+building_patterns = ContextVar("esgen.building_patterns", default=False)
 
 
 @contextmanager
@@ -59,6 +60,12 @@ def name_scope(name: str) -> Iterator[None]:
 def for_cann(active: bool = True) -> Iterator[None]:
     """Builders made inside the block build as CANN's do: a number is int64 or float32, and `==` is `is`."""
     yield from _enter(building_for_cann, active)
+
+
+@contextmanager
+def for_patterns() -> Iterator[None]:
+    """Builders made inside the block refuse nothing for types or shapes, which mean nothing in a pattern."""
+    yield from _enter(building_patterns, True)
 
 
 def _current() -> _Scope:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from esgen._core import rewrite
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Graph
-from esgen.graph.scopes import for_cann
+from esgen.graph.scopes import for_cann, for_patterns
 from esgen.passes.base import DecomposePass, FusionBasePass, PassStage, PatternFusionPass
 from esgen.passes.context import NOT_CHANGED, SUCCESS, PassContext
 from esgen.passes.libraries import CompiledPass
@@ -53,7 +53,8 @@ def run(graph: Graph, *passes: PassLike, options: Mapping[str, str] | None = Non
         report.passes.append(outcome)
         entries: list[Entry] = []
         try:
-            _apply(step, graph, options or {}, remaining, entries)
+            with for_cann():
+                _apply(step, graph, options or {}, remaining, entries)
         except Exception as error:
             cause = str(error) if isinstance(error, GraphError) else f"{type(error).__name__}: {error}"
             raise PassError(f"pass {step.name!r} failed: {cause}", report) from error
@@ -100,8 +101,7 @@ def _apply(step: _Step, graph: Graph, options: Mapping[str, str], limit: int, en
     else:
         unguarded = partial(rewrite.run_on_tree, graph, partial(_run_own, instance, context))
         action = partial(rewrite.run_guarded, graph, unguarded)
-    with for_cann():
-        rewrite.keep_journal(action, limit, entries)
+    rewrite.keep_journal(action, limit, entries)
 
 
 def _run_patterns(instance: PatternFusionPass, context: PassContext, graph: Graph) -> None:
@@ -110,7 +110,9 @@ def _run_patterns(instance: PatternFusionPass, context: PassContext, graph: Grap
     meets: Callable[[Any], bool] | None = None
     if getattr(meet_requirements, "__func__", None) is not PatternFusionPass.meet_requirements:
         meets = lambda match: meet_requirements(MatchResult(match), context)  # noqa: E731
-    for pattern in [as_pattern(each) for each in instance.patterns() or ()]:
+    with for_patterns():
+        patterns = [as_pattern(each) for each in instance.patterns() or ()]
+    for pattern in patterns:
         rewrite.run_pattern(
             graph,
             context.get_pass_name(),

@@ -22,6 +22,7 @@ class ESGEN_API Graph {
 
   bool IsValid() const { return graph_ != nullptr; }
   graphStatus GetName(AscendString &name) const;
+  const std::string &GetName() const;  // Empty for a graph that is not valid.
   graphStatus GetAttr(const AscendString &name, AttrValue &value) const;
   graphStatus SetAttr(const AscendString &name, const AttrValue &value);
 

@@ -46,6 +46,19 @@ py::object AddSource(py::handle self, const char *op, Add add) {
   return Object(NewHolder(self.ptr(), builder, output));
 }
 
+py::list AddInputs(py::handle self, py::handle start_index, py::handle num) {
+  static const DescPtr unknown = ReadDeclaration(py::none(), py::int_(int{ge::FORMAT_ND}), py::none());
+  const int64_t first = ReadInt("start_index", start_index), count = ReadInt("num", num);
+  if (first > INT64_MAX - count) Fail({"parameter 'start_index' is too large"});
+  for (int64_t i = 0; i < count; ++i) Self(self).CheckRoomForInput(first + i);  // So that a refused call adds none.
+  py::list inputs;
+  for (int64_t i = 0; i < count; ++i) {
+    inputs.append(AddSource(
+        self, "Data", [&](Builder &builder) -> Output & { return builder.AddInput(first + i, "", "Data", unknown); }));
+  }
+  return inputs;
+}
+
 }  // namespace
 
 // esgen.GraphBuilder derives from this class, so that a holder needs to keep only one object alive.
@@ -65,8 +78,7 @@ void BindBuilder(py::module_ &module) {
              return AddSource(self, type.c_str(),
                               [&](Builder &builder) -> Output & { return builder.AddInput(number, text, type, desc); });
            })
-      .def("_check_room_for_input",
-           [](py::handle self, py::handle index) { Self(self).CheckRoomForInput(ReadInt("start_index", index)); })
+      .def("_add_inputs", AddInputs)
       .def("_add_variable",
            [](py::handle self, py::handle index, py::handle name) {
              const int64_t number = ReadInt("index", index);

@@ -14,6 +14,10 @@ namespace esgen::python {
 namespace {
 
 using rewrite::Match;
+
+// A class rather than a submodule, so that one stub file describes the extension.
+struct Rewrite {};
+using Namespace = py::class_<Rewrite>;
 using NodeSlot = std::pair<py::object, int64_t>;
 
 Graph &PassGraph(py::handle object, const char *what = "the graph") {
@@ -82,8 +86,8 @@ void KeepJournal(const py::function &action, size_t limit, py::list entries) {
   hand_over();
 }
 
-void BindMatch(py::module_ &module) {
-  py::class_<Match>(module, "Match")
+void BindMatch(Namespace &scope) {
+  py::class_<Match>(scope, "Match")
       .def("nodes", [](const Match &self) { return Map(self.nodes, [](Node *node) { return PublicNode(*node); }); })
       .def("captured",
            [](const Match &self, py::handle index) {
@@ -94,62 +98,65 @@ void BindMatch(py::module_ &module) {
       .def("describe", [](const Match &self) { return Str(self.Describe()); });
 }
 
-void BindDrivers(py::module_ &module) {
-  module.def("keep_journal", KeepJournal);
-  module.def("run_on_tree", [](py::handle graph, const py::function &body) {
+void BindDrivers(Namespace &scope) {
+  scope.def_static("keep_journal", KeepJournal);
+  scope.def_static("run_on_tree", [](py::handle graph, const py::function &body) {
     rewrite::RunOnTree(PassGraph(graph), [&](Graph &each) { body(PublicGraph(each)); });
   });
-  module.def("run_guarded", [](py::handle graph, const py::function &action) {
+  scope.def_static("run_guarded", [](py::handle graph, const py::function &action) {
     rewrite::RunGuarded(PassGraph(graph), [&] { action(); });
   });
-  module.def("run_pattern", [](py::handle graph, const std::string &pass_name, py::handle pattern_graph,
-                               const std::vector<NodeSlot> &captures, bool attrs, bool const_values, py::handle meets,
-                               py::handle replacement) {
+  scope.def_static("run_pattern", [](py::handle graph, const std::string &pass_name, py::handle pattern_graph,
+                                     const std::vector<NodeSlot> &captures, bool attrs, bool const_values,
+                                     py::handle meets, py::handle replacement) {
     const auto pattern = std::make_shared<rewrite::Pattern>(PassGraph(pattern_graph, "a pattern").shared_from_this(),
                                                             OutputsAt(captures));
     const auto wrap = [](const Match &match) { return py::cast(match, py::return_value_policy::copy); };
     return RunPattern(PassGraph(graph), pass_name, pattern, {attrs, const_values},
                       HooksOf<const Match>(meets, replacement, wrap));
   });
-  module.def("run_decompose", [](py::handle graph, const std::string &pass_name, const std::vector<std::string> &types,
-                                 py::handle meets, py::handle replacement) {
-    return RunDecompose(PassGraph(graph), pass_name, types, HooksOf<Node>(meets, replacement, PublicNode));
-  });
+  scope.def_static(
+      "run_decompose", [](py::handle graph, const std::string &pass_name, const std::vector<std::string> &types,
+                          py::handle meets, py::handle replacement) {
+        return RunDecompose(PassGraph(graph), pass_name, types, HooksOf<Node>(meets, replacement, PublicNode));
+      });
 }
 
-void BindShapes(py::module_ &module) {
-  module.def("infer_as_compiler", [](py::handle graph) { rewrite::InferAsCompiler(PassGraph(graph)); });
-  module.def("infer_for_match", [](py::handle replacement, const Match &match) {
+void BindShapes(Namespace &scope) {
+  scope.def_static("infer_as_compiler", [](py::handle graph) { rewrite::InferAsCompiler(PassGraph(graph)); });
+  scope.def_static("infer_for_match", [](py::handle replacement, const Match &match) {
     rewrite::InferFromTensors(PassGraph(replacement, "a replacement"), match.ToRegion().inputs);
   });
-  module.def("infer_for_node", [](py::handle replacement, py::handle node) {
+  scope.def_static("infer_for_node", [](py::handle replacement, py::handle node) {
     Graph &graph = PassGraph(replacement, "a replacement");
     rewrite::InferFromTensors(graph, rewrite::EncloseNode(PassNode(node), graph).inputs);
   });
-  module.def("infer_for_slots", [](py::handle replacement, const std::vector<NodeSlot> &slots) {
+  scope.def_static("infer_for_slots", [](py::handle replacement, const std::vector<NodeSlot> &slots) {
     rewrite::InferFromTensors(PassGraph(replacement, "a replacement"), SourcesOf(slots));
   });
 }
 
 }  // namespace
 
-void BindPasses(py::module_ &parent) {
-  py::module_ module = parent.def_submodule("rewrite");
-  BindMatch(module);
-  BindDrivers(module);
-  BindShapes(module);
-  module.def("replace", [](const std::vector<NodeSlot> &inputs, const std::vector<NodeSlot> &outputs,
-                           py::handle replacement, const std::optional<std::string> &pass_name) {
+void BindPasses(py::module_ &module) {
+  Namespace scope(module, "rewrite");
+  BindMatch(scope);
+  BindDrivers(scope);
+  BindShapes(scope);
+  scope.def_static("replace", [](const std::vector<NodeSlot> &inputs, const std::vector<NodeSlot> &outputs,
+                                 py::handle replacement, const std::optional<std::string> &pass_name) {
     ReplaceChecked(rewrite::Enclose(SourcesOf(inputs), OutputsAt(outputs)), PassGraph(replacement, "a replacement"),
                    pass_name ? &*pass_name : nullptr);
   });
-  module.def("fusion_obstacle", [](const py::list &nodes) { return Str(rewrite::FusionObstacle(PassNodes(nodes))); });
-  module.def("report_fusion", [](const py::list &old_nodes, const py::list &new_nodes, const std::string &pass_name) {
-    rewrite::ReportFusion(PassNodes(old_nodes), PassNodes(new_nodes), pass_name);
-  });
-  module.def("warn", [](py::handle graph, const std::string &text) { rewrite::Warn(PassGraph(graph), {text}); });
-  module.def("assign", [](py::handle graph, py::handle from) { Assign(PassGraph(graph), PassGraph(from)); });
-  module.attr("FIND_OP") = reinterpret_cast<uintptr_t>(&EsgenFindOp);
+  scope.def_static("fusion_obstacle",
+                   [](const py::list &nodes) { return Str(rewrite::FusionObstacle(PassNodes(nodes))); });
+  scope.def_static("report_fusion",
+                   [](const py::list &old_nodes, const py::list &new_nodes, const std::string &pass_name) {
+                     rewrite::ReportFusion(PassNodes(old_nodes), PassNodes(new_nodes), pass_name);
+                   });
+  scope.def_static("warn", [](py::handle graph, const std::string &text) { rewrite::Warn(PassGraph(graph), {text}); });
+  scope.def_static("assign", [](py::handle graph, py::handle from) { Assign(PassGraph(graph), PassGraph(from)); });
+  scope.attr("FIND_OP") = reinterpret_cast<uintptr_t>(&EsgenFindOp);
 }
 
 }  // namespace esgen::python

@@ -22,6 +22,15 @@
 #include "ge/ge_api_types.h"
 #include "graph/graph.h"
 
+// They count on these, too.
+using std::make_shared;
+using std::map;
+using std::pair;
+using std::string;
+using std::to_string;
+using std::unique_ptr;
+using std::vector;
+
 namespace esgen {
 struct PassAccess;  // The implementation's way into the classes of passes.
 namespace rewrite {
