@@ -25,3 +25,8 @@ HANDLED_BY_GE = FED_FROM_OUTSIDE.union(_LOCAL.split(), _RUNTIME.split())
 
 CONSTANTS = frozenset({"Const", "Constant"})
 COLLECTIVE_PREFIX = "Hcom"
+
+
+def is_random(op_type: str) -> bool:
+    """Whether it gives other results each time, so that GE cannot compute it beforehand."""
+    return op_type.startswith(("Random", "Truncated", "Multinomial", "DropOutGenMask"))

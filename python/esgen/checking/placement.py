@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
-from functools import lru_cache
 from typing import NamedTuple
 
-from esgen.checking.engine import COLLECTIVE_PREFIX, CONSTANTS, HANDLED_BY_GE
+from esgen.checking.engine import COLLECTIVE_PREFIX, CONSTANTS, HANDLED_BY_GE, is_random
 from esgen.checking.kernels import AI_CORE, AI_CPU, Kernel, KernelPort, KernelTables
 from esgen.graph.enums import DataType
-from esgen.graph.graph import Endpoint, Graph, Node
+from esgen.graph.graph import Endpoint, Graph, InputSlot, Node, Port
+from esgen.graph.inferred import Facts
 
 _CASTABLE = {DataType.DT_FLOAT16, DataType.DT_FLOAT, DataType.DT_BF16}
 
@@ -46,57 +46,59 @@ class _Operand(NamedTuple):
 
 
 _Answer = tuple[Verdict, str]
+_Slots = tuple[tuple[str | None, Facts | None], ...]  # The port of each, and what it holds if it is connected.
 
 
 def place_nodes(graph: Graph, tables: KernelTables) -> Iterator[NodePlacement]:
-    """For a graph whose types have been inferred."""
+    """For each node of the graph and its subgraphs."""
     constants: set[Node] = set()
+    answers: dict[tuple[str, _Slots, _Slots], _Answer] = {}
     for node in graph.get_all_nodes():
-        sources = [slot.source for slot in node.inputs if slot.source]
-        if node.type in CONSTANTS or _follows_from_constants(node, sources, constants):
+        op_type, slots = node.type, node.inputs
+        if op_type in CONSTANTS or _follows_from_constants(op_type, slots, constants):
             constants.add(node)
-        if node.type in HANDLED_BY_GE:
+        if op_type in HANDLED_BY_GE:
             yield NodePlacement(node, Verdict.GE, "")
             continue
-        has_open_sizes = any(source.shape is not None and -1 in source.shape for source in sources)
-        verdict, reason = _place(tables, node.type, tuple(_operands(node)), has_open_sizes)
-        if node in constants and verdict is not Verdict.AI_CORE:
-            verdict, reason = Verdict.COMPILE_TIME, "its inputs are constant, so GE may compute it beforehand"
-        yield NodePlacement(node, verdict, reason)
+        inputs = tuple([(slot.port, slot.source and slot.source.facts) for slot in slots])
+        outputs = tuple([(slot.port, Endpoint(node, index).facts) for index, slot in enumerate(node.outputs)])
+        answer = answers.get((op_type, inputs, outputs))
+        if answer is None:
+            operands = [*_operands(inputs, node.ir_inputs, True), *_operands(outputs, node.ir_outputs, False)]
+            has_open_sizes = any(facts and facts.shape and -1 in facts.shape for _, facts in inputs)
+            answer = answers[op_type, inputs, outputs] = _place(tables, op_type, operands, has_open_sizes)
+        if node in constants and answer[0] is not Verdict.AI_CORE:
+            answer = Verdict.COMPILE_TIME, "its inputs are constant, so GE may compute it beforehand"
+        yield NodePlacement(node, *answer)
 
 
-def _follows_from_constants(node: Node, sources: list[Endpoint], constants: set[Node]) -> bool:
-    if node.type in ("Shape", "Size", "Rank"):
+def _follows_from_constants(op_type: str, slots: list[InputSlot], constants: set[Node]) -> bool:
+    sources = [slot.source for slot in slots if slot.source]
+    if op_type in ("Shape", "Size", "Rank"):
         return all(source.shape is not None and -1 not in source.shape for source in sources)
-    return bool(sources) and "Random" not in node.type and all(source.node in constants for source in sources)
+    return bool(sources) and all(source.node in constants for source in sources) and not is_random(op_type)
 
 
-def _operands(node: Node) -> Iterator[_Operand]:
-    inputs = [(slot.port, slot.source) for slot in node.inputs]
-    outputs = [(slot.port, Endpoint(node, index)) for index, slot in enumerate(node.outputs)]
-    for is_input, slots, ports in ((True, inputs, node.ir_inputs), (False, outputs, node.ir_outputs)):
-        positions = {port.name: position for position, port in enumerate(ports)}
-        operands = (
-            _Operand(port or "", positions.get(port or "", index), is_input, tensor.data_type)
-            for index, (port, tensor) in enumerate(slots)
-            if tensor
-        )
-        yield from dict.fromkeys(operands)
+def _operands(slots: _Slots, ports: list[Port], is_input: bool) -> Iterable[_Operand]:
+    positions = {port.name: position for position, port in enumerate(ports)}
+    return dict.fromkeys(
+        _Operand(port or "", positions.get(port or "", index), is_input, facts.data_type)
+        for index, (port, facts) in enumerate(slots)
+        if facts
+    )
 
 
-@lru_cache(maxsize=4096)
-def _place(tables: KernelTables, op_type: str, operands: tuple[_Operand, ...], has_open_sizes: bool) -> _Answer:
+def _place(tables: KernelTables, op_type: str, operands: list[_Operand], has_open_sizes: bool) -> _Answer:
     kernels = tables.kernels(op_type)
     on_core = [kernel for kernel in kernels if kernel.unit == AI_CORE]
     answers = [answer for kernel in on_core if (answer := _on_ai_core(kernel, operands, has_open_sizes))]
     if answers:
         return min(answers, key=lambda answer: answer[0] is Verdict.CAST)
-    for twin in tables.kernels(op_type + "D")[: 0 if on_core else 1]:
-        if twin.unit == AI_CORE:
-            return Verdict.COMPILE_TIME, f"the AI Core has a kernel for {op_type}D, the form with constant operands"
+    if not on_core and any(twin.unit == AI_CORE for twin in tables.kernels(f"{op_type}D")):
+        return Verdict.COMPILE_TIME, f"the AI Core has a kernel for {op_type}D, the form with constant operands"
     if op_type.startswith(COLLECTIVE_PREFIX):
         return Verdict.OTHER_UNIT, "HCCL"
-    if not tables.is_complete and not on_core and not kernels:
+    if not tables.is_complete and not kernels:
         return Verdict.COMPILE_TIME, "CANN's own tables were not read"
 
     types = _listed(operand.data_type for operand in operands if operand.is_input)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from esgen.checking.engine import FED_FROM_OUTSIDE, HANDLED_BY_GE
 from esgen.checking.problems import Problem, error, warning
 from esgen.graph.enums import AttrValueType, PortKind
-from esgen.graph.graph import Graph, Node
+from esgen.graph.graph import Graph, InputSlot, Node
 from esgen.prototypes import AttrSpec, Prototype
 
 # Huawei's own parsers store a data type or a flag as an integer, and some operators read either.
@@ -33,14 +33,14 @@ def structural_problems(graph: Graph) -> Iterator[Problem]:
     """Of the graph and all its subgraphs."""
     unknown: dict[str, list[Node]] = {}
     for each in (graph, *graph.get_all_subgraphs()):
-        nodes = each.nodes
-        yield from _repeated_names(nodes)
-        yield from _cycles(each)
+        slots = {node: node.inputs for node in each.sorted_nodes()}
+        yield from _repeated_names(each.nodes)
+        yield from _cycles(slots)
         yield from _input_indexes(each, is_outermost=each is graph)
-        for node in nodes:
+        for node, inputs in slots.items():
             if prototype := node.prototype:
                 demands = _demands(prototype)
-                yield from _inputs(node, demands)
+                yield from _inputs(node, inputs, demands)
                 yield from _attrs(node, demands)
                 yield from _subgraphs(node, demands)
             elif node.type not in HANDLED_BY_GE:
@@ -70,16 +70,18 @@ def _repeated_names(nodes: list[Node]) -> Iterator[Problem]:
                 yield error(last[name], f"{count} nodes have this name, and GE gives the edges of all to the last")
 
 
-def _cycles(graph: Graph) -> Iterator[Problem]:
-    nodes = graph.sorted_nodes()
-    if any(node.type.endswith("NextIteration") for node in nodes):  # TensorFlow's loops are cycles that GE expects.
-        return
+def _cycles(slots: dict[Node, list[InputSlot]]) -> Iterator[Problem]:
+    """`slots` has producers first, as far as that can be."""
     earlier: set[Node] = set()
-    for node in nodes:
-        for producer in [slot.source.node for slot in node.inputs if slot.source] + node.control_inputs:
+    problems = []
+    for node, inputs in slots.items():
+        for producer in [slot.source.node for slot in inputs if slot.source] + node.control_inputs:
             if producer not in earlier:
-                yield error(node, f"its edge from {producer.name!r} closes a cycle")
+                problems.append(error(node, f"its edge from {producer.name!r} closes a cycle"))
         earlier.add(node)
+    # TensorFlow's loops are cycles that GE expects.
+    if problems and not any(node.type.endswith("NextIteration") for node in slots):
+        yield from problems
 
 
 def _input_indexes(graph: Graph, *, is_outermost: bool) -> Iterator[Problem]:
@@ -97,10 +99,10 @@ def _input_indexes(graph: Graph, *, is_outermost: bool) -> Iterator[Problem]:
                 yield error(node, f"this input of the subgraph {graph.name!r} has no attribute 'index'")
 
 
-def _inputs(node: Node, demands: _Demands) -> Iterator[Problem]:
-    if node.type in FED_FROM_OUTSIDE:
+def _inputs(node: Node, slots: list[InputSlot], demands: _Demands) -> Iterator[Problem]:
+    is_whole = len(slots) == len(demands.inputs) and [slot.port for slot in slots if slot.source] == demands.inputs
+    if is_whole or node.type in FED_FROM_OUTSIDE:
         return
-    slots = node.inputs
     recorded = [port.name for port in node.ir_inputs if not port.name.startswith("__input")]  # GE's for no name.
     if recorded and recorded[: len(demands.inputs)] == demands.inputs[: len(recorded)]:
         ports = {slot.port for slot in slots}
