@@ -141,6 +141,21 @@ def test_doubts(op_type, operands, attrs, wanted):
     assert wanted in unquoted(problem.message)
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        ("MaskedFill", "f16[2]", "bool[2]", 0),
+        ("PadV3", "f16[2]", "i32[2]=1,1", 0.5),
+        ("Lerp", "f16[2]", "f16[2]", 0.5),
+        ("Addcmul", "f16[2]", "f16[2]", "f16[2]", 2),
+        ("ThresholdV2", "f16[2]", 0.5, 1),
+    ],
+    ids=lambda call: call[0],
+)
+def test_a_number_for_a_filler_or_a_factor_takes_the_type_of_the_tensor(call):
+    assert Calls()(*call).node.inputs[-1].source.data_type is DataType.DT_FLOAT16
+
+
 def test_sizes_are_followed_through_arithmetic():
     calls = Calls()
     x = calls.tensor("f32[-1, 6, 4]")
