@@ -26,6 +26,7 @@ class Meaning:
     any_attrs: bool  # It has `**attrs`, the only way to take an attribute with a name such as `lambda`.
     in_place: tuple[int, ...]  # The positions of the inputs that it updates.
     keeps_format: bool
+    folds: bool  # A NumPy function that is called only once if all its operands are constants.
 
 
 class PerNode(dict[str, Any]):
@@ -51,7 +52,12 @@ def composite(*op_types: str) -> Callable[[_Function], _Function]:
 
 
 def registrar(
-    kind: _Kind, op_types: tuple[str, ...], *, in_place: tuple[int, ...] = (), keeps_format: bool = True
+    kind: _Kind,
+    op_types: tuple[str, ...],
+    *,
+    in_place: tuple[int, ...] = (),
+    keeps_format: bool = True,
+    folds: bool = False,
 ) -> Callable[[_Function], _Function]:
     if not op_types or not all(isinstance(op_type, str) for op_type in op_types):
         raise TypeError(f'name the operator: @{kind}("MyOp")')
@@ -62,7 +68,7 @@ def registrar(
         any_inputs = any(each.kind is each.VAR_POSITIONAL for each in parameters)
         any_attrs = any(each.kind is each.VAR_KEYWORD for each in parameters)
         inputs = None if any_inputs else sum(each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters)
-        meaning = Meaning(kind, function, inputs, attrs, any_attrs, in_place, keeps_format)
+        meaning = Meaning(kind, function, inputs, attrs, any_attrs, in_place, keeps_format, folds)
         MEANINGS.update(dict.fromkeys(op_types, meaning))
         return function
 

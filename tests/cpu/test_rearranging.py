@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from esgen import DataType, Session, ops
-from support.cpu import BF16, INTEGERS, Draw, assert_close, check, check_in_session, graph_of, ints
+from support.cpu import BF16, INTEGERS, Draw, Fixed, assert_close, check, check_in_session, graph_of, ints
 
 X, Y = Draw("x").tensor([3, 4, 5]), Draw("y").tensor([3, 4, 5])
 ROWS, COLUMNS, ZERO = np.int64([[2], [0]]), np.int64([1, -1, 3]), np.zeros((), "f4")
@@ -122,6 +122,13 @@ IN_NUMPY = [
 @pytest.mark.parametrize(("operator", "arguments", "attrs", "expected"), IN_NUMPY)
 def test_meanings_in_numpy(operator, arguments, attrs, expected):
     check_in_session(operator, arguments, expected, **attrs)
+
+
+def test_a_bitcast_of_weights_is_folded_and_so_exports():
+    def shifted(x, bits):
+        return x + ops.Bitcast(bits, type=DataType.DT_FLOAT)
+
+    check(shifted, [X, Fixed(Y.view("i4"))], X + Y)
 
 
 @pytest.mark.parametrize("dtype", [*INTEGERS, np.dtype("u8")], ids=str)

@@ -67,8 +67,9 @@ class Runner:
         }
 
     def _runs_here(self, step: Step) -> bool:
-        assert step.form.meaning
-        return step.form.meaning.kind == "reference" or bool(self._watch and step.call.subgraphs)
+        meaning = step.form.meaning
+        assert meaning
+        return (meaning.kind == "reference" and not meaning.folds) or bool(self._watch and step.call.subgraphs)
 
     def _stage(self, start: int, data: Store) -> Stage:
         kept = self._stages.get(start, [])

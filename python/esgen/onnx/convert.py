@@ -142,9 +142,12 @@ class Op(Emitter):
     def _apply(self, step: Step, operands: list[Any]) -> list[Value | Variable | None]:
         meaning = step.form.meaning
         assert meaning
-        if meaning.kind == "reference":
+        returned: object
+        if meaning.folds and all(value.static for value in operands):
+            returned = self.constant(meaning.function(*(self.known(x, "x") for x in operands), **step.call.attrs))
+        elif meaning.kind == "reference":
             raise NeedsData("its meaning is given in NumPy, which an ONNX model cannot hold")
-        if meaning.kind == "composite":
+        elif meaning.kind == "composite":
             returned = self._expand(step, operands)
         else:
             returned = meaning.function(self, *operands, **step.call.attrs)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from esgen.meanings import reference
+from esgen.meanings import reference, registrar
 from esgen.onnx.convert import Op
 from esgen.onnx.table import lowering
 from esgen.onnx.values import FLOATS, INT4, INTEGERS, Value, covered_dtype
@@ -42,7 +42,7 @@ def ada_cast(op: Op, x: Value, *, pixel: int) -> Value:
     return op.emit("Min", x.cast(np.float32) * (1 / pixel), float(np.finfo(np.float16).max)).cast(np.float16)
 
 
-@reference("Bitcast")
+@registrar("reference", ("Bitcast",), folds=True)  # Packed weights are unpacked once, not in every run.
 def bitcast(x: NDArray[Any], *, type: int) -> Any:
     """A narrower type adds a last axis for the parts of each element, and a wider one takes it away."""
     dtype = covered_dtype(type)
