@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from esgen import DataType, Format, Session, ops
+from esgen import DataType, Session
 from support.cpu import Draw, Fixed, Formatted, assert_close, check, ints, outputs
 from support.pytorch import F, gradient, laid_out, n, padded, t
 
@@ -34,9 +34,6 @@ def test_convolutions_and_their_gradients(layout, kernel, seed):
     def convolve(x, w):
         return getattr(F, f"conv{axes}d")(padded(x, pads), w, None, strides, 0, dilations, groups)
 
-    def filter_gradient(*operands, **attrs):
-        return getattr(ops, f"Conv{axes}DBackpropFilter")(*operands, **attrs).set_format(Format[f"FORMAT_{kernel}"])
-
     y = n(convolve(t(x), t(w)), "f4")
     dx, dw = n(gradient(lambda x: convolve(x, t(w)), x, y), "f4"), n(gradient(lambda w: convolve(t(x), w), w, y), "f4")
     image, filter, result = formatted(x, layout), formatted(w, kernel), formatted(y, layout)
@@ -44,7 +41,7 @@ def test_convolutions_and_their_gradients(layout, kernel, seed):
     check(f"Conv{axes}D", [image, filter], result.array, **attrs)
     check(f"Conv{axes}DBackpropInput", [size, filter, result], laid_out(dx, layout), **attrs)
     check(
-        filter_gradient,
+        f"Conv{axes}DBackpropFilter",
         [image, ints(filter.array.shape, "i4"), result],
         laid_out(dw, kernel),
         **attrs | {"slack": 1e-4},

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from esgen.graph.enums import Format
 from esgen.onnx.axes import permuted, reshaped
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import fixed, fixed_sizes, known_ints, one_type, per_channel, transposed
@@ -170,9 +169,8 @@ def filter_gradient(
 ) -> Value:
     """A convolution in which the batch takes the place of the channels, and strides and dilations trade places."""
     layout = Layout.of_input(op, data_format)
-    letters = layout_of(op.step.form.output_formats[0]) or layout.letters
-    if letters != layout.standard and op.step.form.output_formats[0] == Format.FORMAT_ND:
-        raise ValueError(f"x is read as {layout.letters}, so the result needs a format, such as FORMAT_HWCN")
+    usual = layout.letters if layout.letters == layout.standard else f"{layout.standard[2:]}CN"  # As in its rule.
+    letters = layout_of(op.step.form.output_formats[0]) or usual
     geometry = _Geometry.of(layout, strides, dilations, pads, padding, "NOTSET")
     _, depth, *window = _in_standard_order(op, filter_size, "filter_size", letters, layout)
     image, gradient = layout.enter(x), layout.enter(out_backprop)
