@@ -10,6 +10,7 @@ from measure import Figures, run, typical
 NODES = 100_000
 FAN_OUT = 20_000
 EXPORTED_NODES = 30_000
+FUSIONS = 10_000
 
 
 @cache
@@ -75,6 +76,17 @@ def _layers(contender: Contender, work: str) -> Figures:
 
 def inferring(contender: Contender) -> Figures:
     return _layers(contender, "infer_onnx" if contender.name == "onnx" else "infer")
+
+
+def fusing(contender: Contender) -> Figures:
+    command = contender.python, WORKLOADS / "fusions.py", "onnxscript" if contender.name == "onnxscript" else "esgen"
+    return typical(lambda: run(*command, FUSIONS).figures())
+
+
+def fusing_in_cpp(contender: Contender) -> Figures:
+    build = _programs(contender)
+    build.make("fusions")
+    return typical(lambda: {"fuse_cpp": build.run(build.folder / "fusions", FUSIONS).figures()["fuse"]})
 
 
 def exporting(contender: Contender) -> Figures:

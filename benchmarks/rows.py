@@ -50,6 +50,8 @@ ROWS = [
     Row("copies_in", "Copies of a 1 GB NumPy constant when it is added", graphs.constant, peer=None, unit=""),
     Row("copies_on_save", "Further copies when it is saved", graphs.constant, peer=None, unit=""),
     Row("infer", "Infer a loaded graph, per node", graphs.inferring, 5, peer="onnx"),
+    Row("fuse", f"{graphs.FUSIONS:,} fusions of MatMul and Add, Python hooks", graphs.fusing, 5, peer="onnxscript"),
+    Row("fuse_cpp", "The same in C++", graphs.fusing_in_cpp, 30, peer="onnxscript", peer_key="fuse"),
     Row("to_python", "Graph to Python source, per node", graphs.exporting, 4, peer="before"),
     Row("to_cpp", "Graph to C++ source, per node", graphs.exporting, 4, peer="before"),
     Row("to_onnx", "ONNX export, per node", graphs.exporting, 3, peer="before"),

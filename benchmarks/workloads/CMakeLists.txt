@@ -9,6 +9,8 @@ if(ESGen_DIR)
     set(python PYTHON)
   endif()
   esgen_add_library(es_bench SHARED PROTOS "${PROTOS}" ${python})
+  add_executable(fusions EXCLUDE_FROM_ALL fusions.cpp)
+  target_link_libraries(fusions PRIVATE ESGen::passes ESGen::ops)
 elseif(USE_INSTALLED) # The library that the original made for CANN.
   set(cann "$ENV{ASCEND_HOME_PATH}")
   add_compile_definitions(_GLIBCXX_USE_CXX11_ABI=0)
