@@ -62,18 +62,16 @@ Item TruthOfOther(Item item) {
   }
 }
 
-Item Equal(Context &context, Item a, Item b) {
+Item EqualOthers(Context &context, Item a, Item b) {
   if (a.none() || b.none()) return Bool(a.kind == b.kind);  // What is unknown is still there.
   if (!a.known() || !b.known()) {
     if (a.kind == Kind::kType) std::swap(a, b);
     if (b.kind == Kind::kType && b.origin != 0) context.Tie(a.origin, static_cast<DataType>(b.number));
     return kUnknown;
   }
-  if (a.integral() && b.integral()) return Bool(a.number == b.number);
   if (IsNumber(a) && IsNumber(b)) return Bool(a.AsReal() == b.AsReal());
   if (IsSequence(a) && IsSequence(b)) return EqualLists(context, AsList(context, a), AsList(context, b));
-  if (a.kind != b.kind) return Bool(false);
-  return Bool(a.kind == Kind::kText ? a.AsText() == b.AsText() : a.number == b.number);
+  return Bool(a.kind == b.kind && a.number == b.number);
 }
 
 Item Either(Context &context, Item a, Item b) {

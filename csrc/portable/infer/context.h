@@ -34,12 +34,19 @@ class Context {
 
 // A tensor's shape, or the letters of a text. A list or an unknown stays as it is.
 Item ListOfOther(Context &context, Item item);
-inline Item AsList(Context &context, Item item) { return item.kind == Kind::kList ? item : ListOfOther(context, item); }
+inline Item AsList(Context &context, Item item) {
+  if (item.kind == Kind::kTensor && item.facts->format <= ge::FORMAT_ND) return item.facts->sizes.From(item.origin);
+  return item.kind == Kind::kList ? item : ListOfOther(context, item);
+}
 
 // These two give a boolean, or unknown.
 Item TruthOfOther(Item item);
 inline Item Truth(Item item) { return item.kind == Kind::kBool ? item : TruthOfOther(item); }
-Item Equal(Context &context, Item a, Item b);
+Item EqualOthers(Context &context, Item a, Item b);
+inline Item Equal(Context &context, Item a, Item b) {
+  if (a.kind == b.kind && (a.kind == Kind::kInt || a.kind == Kind::kType)) return Bool(a.number == b.number);
+  return a.kind == b.kind && a.kind == Kind::kText ? Bool(a.AsText() == b.AsText()) : EqualOthers(context, a, b);
+}
 
 // What holds for both.
 Item Either(Context &context, Item a, Item b);

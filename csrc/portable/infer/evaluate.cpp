@@ -22,13 +22,13 @@ class Uncertain {
 // One call of a rule or a helper.
 class Frame {
  public:
-  Frame(const Program &program, const Term &definition, Context &context)
+  Frame(const Program &program, const Term &definition, Context &context, size_t parameter_count)
       : program_(program),
         definition_(definition),
         context_(context),
         size_(definition.operands[0].constant.number),
         variables_(context.scratch.Allocate<Item>(size_)) {
-    std::fill_n(variables_, size_, kUnknown);
+    std::fill(variables_ + parameter_count, variables_ + size_, kUnknown);
   }
 
   Item *variables() { return variables_; }
@@ -45,55 +45,63 @@ class Frame {
  private:
   enum Flow { kGoesOn, kReturned, kRefused };
 
-  Item Value(const Term &term) {
+  // One jump for each term: a function with a switch would save registers for its largest case every time.
+  __attribute__((always_inline)) Item Value(const Term &term) {
+    using Handler = Item (*)(Frame &, const Term &);
+    static constexpr Handler kHandlers[] = {
+        Call<&Frame::Apply<1>>,    Call<&Frame::Apply<2>>, Call<&Frame::Apply<0>>,     Call<&Frame::FlatList>,
+        Call<&Frame::StarredList>, Call<&Frame::Each>,     Call<&Frame::Logic<false>>, Call<&Frame::Logic<true>>,
+        Call<&Frame::Choose>,      Call<&Frame::Message>,  Call<&Frame::CallHelper>,   Call<&Frame::Doubt>};
+    static_assert(std::size(kHandlers) == size_t(Form::kBlock) - size_t(Form::kUnary));
     if (term.form == Form::kVariable) return variables_[term.variable];
     if (term.form == Form::kConstant) return term.constant;
-    return term.form == Form::kFunction ? Apply(term) : Special(term);
+    return kHandlers[size_t(term.form) - size_t(Form::kUnary)](*this, term);
   }
 
+  template <Item (Frame::*method)(const Term &)>
+  static Item Call(Frame &frame, const Term &term) {
+    return (frame.*method)(term);
+  }
+
+  // For `count` operands, or with 0 for any number.
+  template <size_t count>
   Item Apply(const Term &term) {
-    Item args[kMaxArguments];
-    const char *parameter = term.function->parameters.data();
-    Item *arg = args;
+    Item args[count > 0 ? count : kMaxArguments];
+    const Function &function = *term.function;
     bool computable = true;
-    for (const Term &operand : term.operands) {
-      *arg = Value(operand);
-      if (*parameter == 'l' || *parameter == 'L') *arg = AsList(context_, *arg);
-      computable &= arg++->known() | (*parameter++ < 'a');
+    for (size_t i = 0; i < (count > 0 ? count : term.operands.size()); ++i) {
+      const char parameter = function.parameters[i];
+      Item arg = Value(term.operands[i]);
+      if (parameter == 'l' || parameter == 'L') arg = AsList(context_, arg);
+      if (!arg.known() && parameter >= 'a') computable = false;
+      args[i] = arg;
     }
-    return computable ? term.function->apply(context_, args) : kUnknown;
+    return computable ? function.apply(context_, args) : kUnknown;
   }
 
-  Item Special(const Term &term) {
+  Item Choose(const Term &term) {
+    const Item truth = Truth(Value(term.operands[0]));
+    return truth.known() ? Value(term.operands[truth.number ? 1 : 2]) : EitherValue(term.operands[1], term.operands[2]);
+  }
+
+  __attribute__((noinline)) Item EitherValue(const Term &a, const Term &b) {
+    const std::optional<Item> first = Perhaps(a), second = Perhaps(b);
+    return first && second ? Either(context_, *first, *second) : first ? *first : second.value_or(kUnknown);
+  }
+
+  Item CallHelper(const Term &term) {
     const std::vector<Term> &operands = term.operands;
-    switch (term.form) {
-      case Form::kList:
-        return NewList(operands);
-      case Form::kEach:
-        return Comprehension(operands[0], AsList(context_, Value(operands[1])), operands[2], operands[3]);
-      case Form::kAnd:
-      case Form::kOr:
-        return Logic(operands, term.form == Form::kOr);
-      case Form::kChoose: {
-        const Item truth = Truth(Value(operands[0]));
-        if (truth.known()) return Value(operands[truth.number ? 1 : 2]);
-        const std::optional<Item> first = Perhaps(operands[1]), second = Perhaps(operands[2]);
-        return first && second ? Either(context_, *first, *second) : first ? *first : second.value_or(kUnknown);
-      }
-      case Form::kCall: {
-        const int64_t callee = definition_.operands[2 + operands[0].constant.number].constant.number;
-        Frame frame(program_, program_.functions[callee], context_);
-        for (size_t i = 1; i < operands.size(); ++i) frame.variables_[i - 1] = Value(operands[i]);
-        return frame.Run();
-      }
-      case Form::kMessage:
-        return Message(operands);
-      case Form::kDoubt:
-        if (IsFalse(Value(operands[0])) && context_.uncertainty == 0) context_.Warn(Show(context_, Value(operands[1])));
-        return kNone;
-      default:
-        Misfit("an expression");
-    }
+    const int64_t callee = definition_.operands[2 + operands[0].constant.number].constant.number;
+    Frame frame(program_, program_.functions[callee], context_, operands.size() - 1);
+    Item *parameter = frame.variables_;
+    for (auto operand = operands.begin() + 1; operand != operands.end(); ++operand) *parameter++ = Value(*operand);
+    return frame.Run();
+  }
+
+  Item Doubt(const Term &term) {
+    if (IsFalse(Value(term.operands[0])) && context_.uncertainty == 0)
+      context_.Warn(Show(context_, Value(term.operands[1])));
+    return kNone;
   }
 
   static bool IsFalse(Item item) { return item.known() && !Truth(item).number; }
@@ -106,16 +114,21 @@ class Frame {
     return std::nullopt;
   }
 
-  Item NewList(const std::vector<Term> &operands) {
+  Item FlatList(const Term &term) {
+    const Term *operands = term.operands.data();
+    return context_.scratch.NewList(term.operands.size(), [&](size_t i) { return Value(operands[i]); });
+  }
+
+  Item StarredList(const Term &term) {
+    const std::vector<Term> &operands = term.operands;
     size_t size = 0;
-    bool flat = true, known = true;
+    bool known = true;
     const Item parts = context_.scratch.NewList(operands.size(), [&](size_t i) {
       if (operands[i].form != Form::kStar) return ++size, Value(operands[i]);
       const Item list = AsList(context_, Value(operands[i].operands[0]));
-      flat = false, known &= list.known(), size += list.size;
+      known &= list.known(), size += list.size;
       return list;
     });
-    if (flat) return parts;
     if (!known || size > size_t{kMaxListSize}) return kUnknown;
     Item *const items = context_.scratch.Allocate<Item>(size), *next = items;
     for (size_t i = 0; i < operands.size(); ++i) {
@@ -125,7 +138,9 @@ class Frame {
     return List(items, size);
   }
 
-  Item Comprehension(const Term &target, Item source, const Term &condition, const Term &element) {
+  Item Each(const Term &term) {
+    const Term &target = term.operands[0], &condition = term.operands[2], &element = term.operands[3];
+    const Item source = AsList(context_, Value(term.operands[1]));
     if (!source.known()) return kUnknown;
     Item *items = context_.scratch.Allocate<Item>(source.size);
     size_t size = 0;
@@ -139,10 +154,11 @@ class Frame {
   }
 
   // As in Python, the result is the operand that decides.
-  Item Logic(const std::vector<Term> &operands, bool decisive) {
+  template <bool decisive>
+  Item Logic(const Term &term) {
     bool certain = true;
     Item value = kUnknown;
-    for (const Term &operand : operands) {
+    for (const Term &operand : term.operands) {
       value = certain ? Value(operand) : Perhaps(operand).value_or(kUnknown);
       const Item truth = Truth(value);
       if (truth.known() && truth.number == decisive) return certain || value.kind == Kind::kBool ? value : kUnknown;
@@ -151,9 +167,9 @@ class Frame {
     return certain ? value : kUnknown;
   }
 
-  __attribute__((noinline)) Item Message(const std::vector<Term> &parts) {
+  Item Message(const Term &term) {
     std::string text;
-    for (const Term &part : parts) text += Show(context_, Value(part));
+    for (const Term &part : term.operands) text += Show(context_, Value(part));
     return context_.scratch.NewText(text);
   }
 
@@ -161,19 +177,17 @@ class Frame {
     if (target.form == Form::kVariable) {
       variables_[target.variable] = value;
     } else {
-      Unpack(target.operands, AsList(context_, value));
+      Unpack(target.operands, target.form == Form::kStarredList, AsList(context_, value));
     }
   }
 
-  void Unpack(const std::vector<Term> &targets, Item list) {
-    const auto is_star = [](const Term &term) { return term.form == Form::kStar; };
-    const bool has_star = std::any_of(targets.begin(), targets.end(), is_star);
+  __attribute__((noinline)) void Unpack(const std::vector<Term> &targets, bool has_star, Item list) {
     const size_t needed = targets.size() - has_star;
     if (list.known() && (has_star ? list.size < needed : list.size != needed))
       Refuse({Name(context_, list), " needs ", has_star ? "at least " : "", needed, " sizes, not ", list.size});
     size_t position = 0;
     for (const Term &target : targets) {
-      if (!is_star(target)) {
+      if (target.form != Form::kStar) {
         Assign(target, list.known() ? list[position++] : kUnknown);
       } else if (list.known()) {
         Assign(target.operands[0], List(list.items + position, list.size - needed).From(list.origin));
@@ -192,7 +206,7 @@ class Frame {
           Assign(operands[0], Value(operands[1]));
           break;
         case Form::kAssert:
-          if (IsFalse(Value(operands[0]))) Refuse({Show(context_, Value(operands[1]))});
+          if (IsFalse(Value(operands[0]))) RefuseWith(operands[1]);
           break;
         case Form::kReturn:
           Return(Value(operands[0]));
@@ -203,17 +217,24 @@ class Frame {
           if (flow != kGoesOn) return flow;
           break;
         }
-        case Form::kFor: {
-          const Item items = AsList(context_, Value(operands[1]));
-          if (!items.known()) ForgetAssigned(statement);
-          for (size_t i = 0; i < items.size; ++i) Assign(operands[0], items[i]), Execute(operands[2]);
+        case Form::kFor:
+          Loop(statement);
           break;
-        }
         default:
           Value(statement);
       }
     }
     return kGoesOn;
+  }
+
+  [[noreturn]] __attribute__((noinline)) void RefuseWith(const Term &message) {
+    Refuse({Show(context_, Value(message))});
+  }
+
+  __attribute__((noinline)) void Loop(const Term &loop) {
+    const Item items = AsList(context_, Value(loop.operands[1]));
+    if (!items.known()) ForgetAssigned(loop);
+    for (size_t i = 0; i < items.size; ++i) Assign(loop.operands[0], items[i]), Execute(loop.operands[2]);
   }
 
   void Return(Item value) { result_ = result_ ? Either(context_, *result_, value) : value; }
@@ -261,7 +282,7 @@ class Frame {
 }  // namespace
 
 Item Evaluate(const Program &program, const Item *arguments, Context &context) {
-  Frame frame(program, program.functions[0], context);
+  Frame frame(program, program.functions[0], context, program.entry.operands.size());
   std::copy_n(arguments, program.entry.operands.size(), frame.variables());
   return frame.Run();
 }

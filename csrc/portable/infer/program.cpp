@@ -72,7 +72,7 @@ class ProgramReader {
       term.form = entry.second;
       return term.form == Form::kList ? Folded(std::move(term)) : term;
     }
-    term.form = Form::kFunction;
+    term.form = term.operands.size() == 1 ? Form::kUnary : term.operands.size() == 2 ? Form::kBinary : Form::kFunction;
     term.function = FindGeneralFunction(name);
     if (term.function == nullptr) term.function = FindTensorFunction(name);
     if (term.function == nullptr || term.function->parameters.size() != term.operands.size())
@@ -82,6 +82,8 @@ class ProgramReader {
   }
 
   Term Folded(Term list) {
+    const auto is_star = [](const Term &operand) { return operand.form == Form::kStar; };
+    if (std::any_of(list.operands.begin(), list.operands.end(), is_star)) list.form = Form::kStarredList;
     std::vector<Item> items;
     for (const Term &operand : list.operands) {
       if (operand.form != Form::kConstant) return list;

@@ -10,12 +10,13 @@
 
 namespace esgen::infer {
 
-// The operations that decide for themselves which operands to evaluate. All others are kFunction.
+// kUnary, kBinary and kFunction apply a Function. The others decide for themselves which operands to evaluate.
 // clang-format off
 enum class Form : uint8_t {
-  kConstant, kVariable, kFunction, kList, kStar, kEach, kAnd, kOr, kChoose, kMessage, kCall,
-  kBlock, kSet, kIf, kFor, kAssert, kDoubt, kReturn,
-  kEntry, kInput, kInputs, kAttribute, kDef
+  kConstant, kVariable,
+  kUnary, kBinary, kFunction, kList, kStarredList, kEach, kAnd, kOr, kChoose, kMessage, kCall, kDoubt,
+  kBlock, kSet, kIf, kFor, kAssert, kReturn,
+  kStar, kEntry, kInput, kInputs, kAttribute, kDef
 };
 // clang-format on
 

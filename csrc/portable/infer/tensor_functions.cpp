@@ -165,8 +165,9 @@ Item Reorder(Context &context, const Item *args) {
     Refuse({Name(context, items), " needs ", given.size(), " sizes for ", given, ", not ", items.size});
   if (items.known() && given == wanted) return items;
   return context.scratch.NewList(wanted.size(), [&](size_t i) {
-    const size_t position = given.find(wanted[i]);
-    if (position == std::string_view::npos) Refuse({"the layout ", given, " has no axis ", wanted.substr(i, 1)});
+    size_t position = 0;
+    while (position < given.size() && given[position] != wanted[i]) ++position;  // Too short for memchr.
+    if (position == given.size()) Refuse({"the layout ", given, " has no axis ", wanted.substr(i, 1)});
     return items.known() ? items[position] : kUnknown;
   });
 }
