@@ -10,6 +10,7 @@ from gen_esb.readers.sources import SourceReader
 from gen_esb.schema.model import Operator
 from gen_esb.schema.rules import kinds, library
 from support import ROOT
+from support.prototypes import read_text, reg_op
 
 NATIVE = {"Const", "Constant", "Data", "RefData", "Variable"}
 
@@ -20,6 +21,7 @@ def check_fit(operators):
     covered = [operator for operator in operators if operator.name in files]
     for operator in covered:
         rule = files[operator.name].rule_of(operator.name)
+        assert library.is_canns(operator), operator.name
         assert library.misfit(rule, operator) == ""
         kinds.check_rule(rule, operator, counts=False)
     return {operator.name for operator in covered}
@@ -35,6 +37,13 @@ def test_every_starter_operator_with_a_result_has_a_rule():
     assert {operator.name for operator in operators if operator.outputs} - check_fit(operators) <= NATIVE
 
 
+def test_an_operator_that_only_shares_a_name_gets_no_rule(tmp_path):
+    x, gain, y = "INPUT(x, TensorType::ALL())", "INPUT(gain, TensorType::ALL())", "OUTPUT(y, TensorType::ALL())"
+    assert read_text(tmp_path, reg_op("Scale", x, gain, y))["Scale"].rule
+    assert not read_text(tmp_path, reg_op("Scale", x, f"OPTIONAL_{gain}", y))["Scale"].rule
+    assert not read_text(tmp_path, reg_op("RmsNorm", x, gain, y))["RmsNorm"].rule
+
+
 def test_cann_8_1(reference_dir):
     assert len(check_fit(read_operators([reference_dir / "registry-8.1"]).operators.values())) >= 700
 
@@ -42,6 +51,6 @@ def test_cann_8_1(reference_dir):
 def test_cann_9():
     if not os.environ.get("ESGEN_OPS_NN_SOURCE_DIR"):
         pytest.skip("ESGEN_OPS_NN_SOURCE_DIR is not set")
-    reader = SourceReader([], {}, ["experimental", "op_kernel", "op_host", "op_api"], lambda *_: None)
+    reader = SourceReader([], {}, ["experimental", "op_kernel*", "op_host", "op_api"], lambda *_: None)
     found = [definition.result for definition in reader.read(Path(os.environ["ESGEN_OPS_NN_SOURCE_DIR"]))]
     assert len(check_fit([operator for operator in found if isinstance(operator, Operator)])) >= 200

@@ -13,12 +13,13 @@ from typing import NamedTuple
 from gen_esb.diagnostics import InputError, Location, nearest_hint
 from gen_esb.files import read_text
 from gen_esb.resources import share_dir
-from gen_esb.schema.model import Operator
+from gen_esb.schema.model import Operator, PortKind
 from gen_esb.schema.rules import program, syntax
 from gen_esb.schema.rules.terms import FUNCTIONS, MAX_DEPTH, Function, RuleError, Term
 from gen_esb.two_cores import both
 
 _DEFINITION = re.compile(r"^(?:(?P<rule>@rule\b(?:\((?P<operators>[^)]*)\))?.*\n)?def (?P<def>\w+)|(\w+) =)", re.M)
+_ARITY = re.compile(r"^(\d+\**) -> (\d+):(.*(?:\n .*)*)", re.M)
 _WORD = re.compile(r"#.*|(\w+)")
 
 
@@ -131,6 +132,21 @@ def _built_in() -> dict[str, RuleFile]:
     return _by_operator(built_in_files())
 
 
+@cache
+def _arities() -> dict[tuple[str, str], int]:
+    """The fewest outputs, by name and by inputs."""
+    lines = _ARITY.findall(read_text(share_dir() / "ops" / "arities.txt"))
+    return {(name, inputs): int(outputs) for inputs, outputs, names in lines for name in names.split()}
+
+
+def is_canns(operator: Operator) -> bool:
+    """Whether it has the ports of CANN's operator of its name, as far as releases agree on them."""
+    kinds = [port.kind for port in operator.inputs]
+    inputs = f"{kinds.count(PortKind.REQUIRED)}{'*' * kinds.count(PortKind.DYNAMIC)}"
+    fewest = _arities().get((operator.name, inputs))
+    return fewest is not None and len(operator.outputs) >= fewest
+
+
 _encoded = cache(program.encode)
 
 
@@ -172,7 +188,7 @@ class Rules:
                 raise InputError(cause, rule.location)
             check_rule(rule, operator)
             return rule
-        if file := _built_in().get(operator.name):
+        if (file := _built_in().get(operator.name)) and is_canns(operator):
             rule = file.rule_of(operator.name)
             return None if misfit(rule, operator) else rule
         return None
