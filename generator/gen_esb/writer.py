@@ -107,15 +107,15 @@ def _update(
     staging.mkdir()
     changed: list[str] = []
     listed = set(files)
+    unchanged = _unchanged(root, [item for item in files.items() if item[0].partition("/")[0] in present])
     for name, text in files.items():
-        data = text.encode()
         if name.partition("/")[0] in present:
-            if _holds(root + name, data):
+            if name in unchanged:
                 if name not in previous and NOTICE not in text and not is_generated(folder / name):
                     listed.remove(name)  # It happens to be equal, as an empty py.typed would be.
                 continue
             check_derived(folder / name, is_generated, inputs_inside)
-        _create(f"{staged}{len(changed)}", data)
+        _create(f"{staged}{len(changed)}", text.encode())
         changed.append(name)
     if overwritten := [name for name in changed if name in shared and name.partition("/")[0] in present]:
         warn(
@@ -133,6 +133,14 @@ def _update(
     removed = _remove(folder, stale, lambda path: is_generated(path) and not any(map(path.samefile, inputs_inside)))
     _write_record(record, staging, listed)
     return Changes(len(changed), removed)
+
+
+def _unchanged(root: str, files: list[tuple[str, str]]) -> set[str]:
+    def among(share: list[tuple[str, str]]) -> list[str]:
+        return [name for name, text in share if _holds(root + name, text.encode())]
+
+    first, second = both(lambda: among(files[::2]), lambda: among(files[1::2]), worthwhile=len(files) >= _MANY_FILES)
+    return {*first, *second}
 
 
 def _holds(path: str, data: bytes) -> bool:
