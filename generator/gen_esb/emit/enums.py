@@ -11,9 +11,9 @@ from gen_esb.schema import dtypes, enums
 def emit() -> dict[str, str]:
     """The text of each copy, by its path in the repository."""
     tables = vars(dtypes) | vars(enums)
-    notice = "Generated from gen_esb.schema by `python -m gen_esb.emit.enums`. Do not edit."
+    origin = "Generated from gen_esb.schema by `python -m gen_esb.emit.enums`. Do not edit."
     return {
-        path: render(f"enums/{Path(path).name}.j2", **tables, notice=notice)
+        path: render(f"enums/{Path(path).name}.j2", **tables, origin=origin)
         for path in ("csrc/common/esgen_enums.h", "python/esgen/graph/_enums.py")
     }
 
