@@ -56,7 +56,7 @@ def check_everything_knows(operator, venv, project):
     project.write("app.c", saves_a_chain(operator))
     for ready_made in ("OFF", "ON"):
         project.configure(ESGen_DIR=venv.run("esgen", "--cmakedir").strip(), ESGEN_READY_MADE=ready_made)
-        project.build("app" if ready_made == "ON" else "esgen_ops")
+        project.build(*(["app"] if ready_made == "ON" else ["esgen_ops", "esgen_passes"]))
     assert (project.binary / f"esgen/esgen_ops/es_{operator}.h").exists()
     project.run("app")
     for command in (["show", operator], ["list"]):

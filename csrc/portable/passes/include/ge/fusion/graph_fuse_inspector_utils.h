@@ -6,8 +6,8 @@
 #include "register/register_custom_pass.h"
 
 namespace ge {
-inline namespace portable {
 namespace fusion {
+inline namespace portable_fusion {
 
 // For a pass that edits edge by edge.
 class ESGEN_API GraphFuseInspectorUtils {
@@ -19,8 +19,8 @@ class ESGEN_API GraphFuseInspectorUtils {
                            CustomPassContext &context);
 };
 
+}  // namespace portable_fusion
 }  // namespace fusion
-}  // namespace portable
 }  // namespace ge
 
 #endif

@@ -4,8 +4,8 @@
 #include "ge/fusion/match_result.h"
 
 namespace ge {
-inline namespace portable {
 namespace fusion {
+inline namespace portable_fusion {
 
 class ESGEN_API SubgraphRewriter {
  public:
@@ -15,8 +15,8 @@ class ESGEN_API SubgraphRewriter {
   static Status Replace(const SubgraphBoundary &boundary, const Graph &replacement, CustomPassContext &context);
 };
 
+}  // namespace portable_fusion
 }  // namespace fusion
-}  // namespace portable
 }  // namespace ge
 
 #endif

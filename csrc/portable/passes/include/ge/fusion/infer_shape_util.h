@@ -4,8 +4,8 @@
 #include "ge/fusion/match_result.h"
 
 namespace ge {
-inline namespace portable {
 namespace fusion {
+inline namespace portable_fusion {
 
 // Gives a replacement's inputs the shapes, types and formats of what it is to replace, and infers the rest.
 class ESGEN_API InferShapeUtil {
@@ -15,8 +15,8 @@ class ESGEN_API InferShapeUtil {
   static Status InferShape(const Graph &replacement, const GNode &node);
 };
 
+}  // namespace portable_fusion
 }  // namespace fusion
-}  // namespace portable
 }  // namespace ge
 
 #endif

@@ -7,8 +7,8 @@
 #include "ge/fusion/pattern.h"
 
 namespace ge {
-inline namespace portable {
 namespace fusion {
+inline namespace portable_fusion {
 
 // One place where a pattern fits.
 class ESGEN_API MatchResult {
@@ -33,8 +33,8 @@ class ESGEN_API MatchResult {
   std::shared_ptr<const esgen::rewrite::Match> match_;
 };
 
+}  // namespace portable_fusion
 }  // namespace fusion
-}  // namespace portable
 }  // namespace ge
 
 #endif

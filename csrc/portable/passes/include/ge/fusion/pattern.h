@@ -6,8 +6,8 @@
 #include "ge/fusion/subgraph_boundary.h"
 
 namespace ge {
-inline namespace portable {
 namespace fusion {
+inline namespace portable_fusion {
 
 // A graph to search for. Its inputs match any tensor.
 class Pattern {
@@ -30,8 +30,8 @@ class Pattern {
   std::vector<NodeIo> captures_;
 };
 
+}  // namespace portable_fusion
 }  // namespace fusion
-}  // namespace portable
 }  // namespace ge
 
 #endif

@@ -7,8 +7,8 @@
 #include "ge/fusion/pattern_matcher_config.h"
 
 namespace ge {
-inline namespace portable {
 namespace fusion {
+inline namespace portable_fusion {
 
 // Searches one graph, without its subgraphs. The graph may be edited between matches.
 class ESGEN_API PatternMatcher {
@@ -25,8 +25,8 @@ class ESGEN_API PatternMatcher {
   std::unique_ptr<State> state_;
 };
 
+}  // namespace portable_fusion
 }  // namespace fusion
-}  // namespace portable
 }  // namespace ge
 
 #endif

@@ -4,8 +4,8 @@
 #include <memory>
 
 namespace ge {
-inline namespace portable {
 namespace fusion {
+inline namespace portable_fusion {
 
 // What the matcher compares besides types and edges.
 class PatternMatcherConfig {
@@ -37,8 +37,8 @@ class PatternMatcherConfigBuilder {
   PatternMatcherConfig config_;
 };
 
+}  // namespace portable_fusion
 }  // namespace fusion
-}  // namespace portable
 }  // namespace ge
 
 #endif

@@ -7,8 +7,8 @@
 #include "register/register_custom_pass.h"
 
 namespace ge {
-inline namespace portable {
 namespace fusion {
+inline namespace portable_fusion {
 
 // An input or an output of a node.
 struct NodeIo {
@@ -65,8 +65,8 @@ class ESGEN_API SubgraphBoundary {
   std::map<int64_t, SubgraphOutput> outputs_;
 };
 
+}  // namespace portable_fusion
 }  // namespace fusion
-}  // namespace portable
 }  // namespace ge
 
 #endif

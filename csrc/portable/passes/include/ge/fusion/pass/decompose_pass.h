@@ -7,8 +7,8 @@
 #include "ge/fusion/pass/fusion_pass_reg.h"
 
 namespace ge {
-inline namespace portable {
 namespace fusion {
+inline namespace portable_fusion {
 
 // Replaces each node of these types, once. If it fails, the replacements so far stay.
 class ESGEN_API DecomposePass : public FusionBasePass {
@@ -43,8 +43,8 @@ class ESGEN_API DecomposePassV2 : public FusionBasePass {
 
 #define REG_DECOMPOSE_PASS(pass_class, op_types) ESGEN_REGISTER_PASS(#pass_class, pass_class(op_types))
 
+}  // namespace portable_fusion
 }  // namespace fusion
-}  // namespace portable
 }  // namespace ge
 
 #endif

@@ -4,8 +4,8 @@
 #include "register/register_custom_pass.h"
 
 namespace ge {
-inline namespace portable {
 namespace fusion {
+inline namespace portable_fusion {
 
 using GraphUniqPtr = std::unique_ptr<Graph>;
 
@@ -17,8 +17,8 @@ class ESGEN_API FusionBasePass {
   virtual Status Run(GraphPtr &graph, CustomPassContext &context) = 0;
 };
 
+}  // namespace portable_fusion
 }  // namespace fusion
-}  // namespace portable
 }  // namespace ge
 
 #endif

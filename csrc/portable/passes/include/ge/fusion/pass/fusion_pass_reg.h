@@ -6,8 +6,8 @@
 #include "ge/fusion/pass/fusion_base_pass.h"
 
 namespace ge {
-inline namespace portable {
 namespace fusion {
+inline namespace portable_fusion {
 
 using CreateFusionPassFn = FusionBasePass *(*)();
 
@@ -45,8 +45,8 @@ class ESGEN_API PassRegistrar {
   ESGEN_REGISTRAR(::ge::fusion::PassRegistrar) = ::ge::fusion::FusionPassRegistrationData(name).CreatePassFn( \
       []() -> ::ge::fusion::FusionBasePass * { return new (std::nothrow) __VA_ARGS__; })
 
+}  // namespace portable_fusion
 }  // namespace fusion
-}  // namespace portable
 }  // namespace ge
 
 #endif

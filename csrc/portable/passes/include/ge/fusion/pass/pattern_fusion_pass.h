@@ -9,8 +9,8 @@
 #include "ge/fusion/pattern_matcher_config.h"
 
 namespace ge {
-inline namespace portable {
 namespace fusion {
+inline namespace portable_fusion {
 
 using PatternUniqPtr = std::unique_ptr<Pattern>;
 
@@ -51,8 +51,8 @@ class ESGEN_API PatternFusionPassV2 : public FusionBasePass {
 
 #define REG_FUSION_PASS(pass_class) ESGEN_REGISTER_PASS(#pass_class, pass_class())
 
+}  // namespace portable_fusion
 }  // namespace fusion
-}  // namespace portable
 }  // namespace ge
 
 #endif
