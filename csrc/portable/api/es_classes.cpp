@@ -16,10 +16,6 @@ std::unique_ptr<ge::Tensor> esgen::NewTensor(const void *data, size_t element_si
   });
 }
 
-void esgen::DisableChecks(EsCGraphBuilder *builder) {
-  Attempt([&] { Access::Of(builder).OpenGraph().checks = false; });
-}
-
 EsCTensorHolder *esgen::NewConst(EsCGraphBuilder *builder, std::unique_ptr<ge::Tensor> value) {
   if (!value) return nullptr;
   return HolderOf(builder, [&](Builder &into) -> auto & {

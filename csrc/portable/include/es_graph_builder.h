@@ -26,9 +26,6 @@ ESGEN_API std::unique_ptr<ge::Tensor> NewTensor(const void *data, size_t element
                                                 const int64_t *dims, int64_t dim_num, ge::DataType type,
                                                 ge::Format format);
 
-// From here on the builder refuses no call for its types or shapes, as with `check=False` in Python.
-ESGEN_API void DisableChecks(EsCGraphBuilder *builder);
-
 // Null if `value` is.
 ESGEN_API EsCTensorHolder *NewConst(EsCGraphBuilder *builder, std::unique_ptr<ge::Tensor> value);
 

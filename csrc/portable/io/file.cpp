@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -48,13 +47,6 @@ bool Flock(int descriptor, int operation) {
     if (errno != EINTR) return false;
   }
   return true;
-}
-
-// Filling small pages one by one takes longer than reading the file does.
-void PreferHugePages(uint8_t *memory, size_t size) {
-  constexpr size_t kHugePage = 2 << 20;
-  const size_t skipped = -reinterpret_cast<uintptr_t>(memory) % kHugePage;
-  if (size >= skipped + kHugePage) madvise(memory + skipped, (size - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
 std::string CheckedPath(std::string path) {
@@ -141,7 +133,6 @@ void InputFile::Fill(char *buffer, size_t size, uint64_t offset) {
 Blob InputFile::ReadAll() {
   uint8_t *writable;
   Blob contents = Blob::Allocate(size_, writable);
-  PreferHugePages(writable, size_);
   Fill(reinterpret_cast<char *>(writable), size_, 0);
   return contents;
 }

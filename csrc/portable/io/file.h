@@ -60,10 +60,9 @@ class InputFile {
   // Less than `size` bytes at the end of the file.
   std::string Read(uint64_t offset, size_t size);
   bool Holds(std::string_view contents);
-
- private:
   void Fill(char *buffer, size_t size, uint64_t offset);
 
+ private:
   std::string path_;
   int descriptor_;
   uint64_t size_ = 0;

@@ -39,27 +39,29 @@ void DropEmptiedValues(const Graph &root) {
   }
 }
 
-std::shared_ptr<Graph> Decode(std::string_view bytes, air::WeightReader *weights) {
-  const io::FileFormat format = io::FormatOf(bytes);
+std::shared_ptr<Graph> Decode(io::FileFormat format, wire::Source source, air::WeightReader *weights) {
   std::shared_ptr<Graph> graph;
-  if (format == io::FileFormat::kOm || format == io::FileFormat::kProtoDump) {
-    graph = format == io::FileFormat::kOm
-                ? io::ReadOm(bytes)
-                : air::ReadModel(dump::ParseText(air::kModelDef, bytes), weights, air::Writer::kCompiler);
-    DropEmptiedValues(*graph);
+  if (format == io::FileFormat::kOm) {
+    graph = io::ReadOm(source.At(source.whole()));
+  } else if (format == io::FileFormat::kProtoDump) {
+    const std::string model = dump::ParseText(air::kModelDef, source.At(source.whole()));
+    graph = air::ReadModel(wire::Source(model), weights, air::Writer::kCompiler);
   } else {
-    graph = air::ReadModel(bytes, weights, air::Writer::kSave);
+    graph = air::ReadModel(std::move(source), weights, air::Writer::kSave);
     air::RemoveAmendments(*graph);
+    return graph;
   }
+  DropEmptiedValues(*graph);
   return graph;
 }
 
-// Runs `read`. If that fails on a file of some other format, the message names the format.
-template <typename Read>
-std::shared_ptr<Graph> Naming(std::string_view head, uint64_t size, Read read) {
+// If that fails on a file of some other format, the message names the format.
+std::shared_ptr<Graph> DecodeOrName(wire::Source source, air::WeightReader *weights) {
+  const uint64_t size = source.whole().size();
+  const std::string head(source.At({0, std::min<uint64_t>(size, io::kHeadSize)}));
   try {
     CheckSize(io::FormatOf(head), size);
-    return read();
+    return Decode(io::FormatOf(head), std::move(source), weights);
   } catch (const Error &) {
     const std::string_view description = io::Describe(head);
     if (description.empty()) throw;
@@ -73,15 +75,12 @@ std::shared_ptr<Graph> LoadGraph(const std::string &path) {
   air::WeightReader weights(path);  // First, so that a save cannot take away the weights of the file that is opened.
   io::InputFile file(path);
   try {
-    return Naming(file.Read(0, io::kHeadSize), file.size(),
-                  [&] { return Decode(air::View(file.ReadAll()), &weights); });
+    return DecodeOrName(wire::Source(file), &weights);
   } catch (const Error &error) {
     Fail({path, ": ", error.what()});
   }
 }
 
-std::shared_ptr<Graph> DecodeGraph(std::string_view bytes) {
-  return Naming(bytes, bytes.size(), [&] { return Decode(bytes, nullptr); });
-}
+std::shared_ptr<Graph> DecodeGraph(std::string_view bytes) { return DecodeOrName(wire::Source(bytes), nullptr); }
 
 }  // namespace esgen

@@ -118,7 +118,7 @@ class WeightFiller {
 std::shared_ptr<Graph> ReadOm(std::string_view bytes) {
   const std::vector<Model> models = ReadModels(bytes);
   const std::shared_ptr<Graph> graph =
-      air::ReadModel(ExpandAttrs(models.front().definition), nullptr, air::Writer::kCompiler);
+      air::ReadModel(wire::Source(ExpandAttrs(models.front().definition)), nullptr, air::Writer::kCompiler);
   WeightFiller(models, bytes.size()).Fill(*graph, {});
   return graph;
 }

@@ -111,5 +111,8 @@ def _format_value(value: AttrValue, attr_type: AttrType) -> str:
 
 def shortest_float32(value: float) -> str:
     """The shortest decimal that rounds to this 32-bit value, in Python's spelling."""
-    candidates = (float(f"{value:.{digits}g}") for digits in range(1, 10))
-    return repr(next((candidate for candidate in candidates if to_float32(candidate) == value), value))
+    # Six digits give back any shorter decimal, except among the subnormal numbers.
+    for digits in range(6 if abs(value) > 1e-37 else 1, 10):
+        if to_float32(candidate := float(f"{value:.{digits}g}")) == value:
+            return repr(candidate)
+    return repr(value)

@@ -134,8 +134,8 @@ std::unordered_map<const Graph *, Wiring> PlanWiring(const std::vector<const Gra
 std::unordered_set<const Node *> InputsToMark(const Graph &top, const infer::SlotDescs &laid_out) {
   std::unordered_set<const Node *> inputs;
   std::optional<bool> channels_last;
-  for (const Node *node : NodesOfType(top, "Data")) {
-    if (node->inputs.empty()) continue;
+  for (const Node *node : top.inputs.empty() ? top.Nodes() : top.inputs) {  // Some files do not list them.
+    if (node->removed || node->inputs.empty() || node->type() != "Data") continue;
     const TensorDesc &desc = Deref(node->inputs[0].desc);
     // The mark would also switch on a storage format, which MindSpore's files name but must not get offline.
     const bool can_mark = desc.origin_shape && desc.origin_format_is_set && desc.format == desc.origin_format;

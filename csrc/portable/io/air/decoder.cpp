@@ -1,5 +1,7 @@
 #include "io/air/decoder.h"
 
+#include <algorithm>
+#include <deque>
 #include <unordered_map>
 
 #include "esgen_error.h"
@@ -11,32 +13,42 @@
 namespace esgen::air {
 namespace {
 
-// The output that `producer:index` names.
-Output &FindOutput(const NodesByName &nodes, std::string_view reference, bool ignore_index = false) {
+// The output that `producer:index` names, or null if there is no such node.
+Output *FindOutput(const NodesByName &nodes, std::string_view reference, bool ignore_index = false) {
   const size_t colon = reference.rfind(':');
-  const std::optional<int32_t> parsed = ParseIndex(reference.substr(colon + 1));
-  if (colon == reference.npos || !parsed) Fail({Quoted(reference), " is not of the form node:index"});
-  const int32_t index = *parsed;
+  const std::optional<int32_t> index = ParseIndex(reference.substr(colon + 1));
+  if (colon == reference.npos || !index) Fail({Quoted(reference), " is not of the form node:index"});
   Node *node = nodes.Find(reference.substr(0, colon));
-  if (node == nullptr) Fail({Quoted(reference), " names no node of the graph"});
-  if (ignore_index || index < 0) return node->OutputAt(kControl);
-  if (static_cast<size_t>(index) >= node->outputs.size()) Fail({Quoted(reference), " names no output of its node"});
-  return node->outputs[index];
+  if (node == nullptr) return nullptr;
+  if (ignore_index || *index < 0) return &node->OutputAt(kControl);
+  if (static_cast<size_t>(*index) >= node->outputs.size()) Fail({Quoted(reference), " names no output of its node"});
+  return &node->outputs[*index];
+}
+
+[[noreturn]] void NoSuchNode(std::string_view reference) { Fail({Quoted(reference), " names no node of the graph"}); }
+
+// The entries of an attribute map, sorted, from the fields that hold them.
+std::vector<Entry> EntriesIn(std::string_view fields) {
+  std::vector<Entry> entries;
+  for (wire::Reader field(fields); field.Next();) entries.push_back(ReadEntry(field));
+  SortEntries(entries);
+  return entries;
 }
 
 // Equal descriptors, prototypes and attributes are decoded once and shared, which is most of the speed of loading.
 class GraphReader {
  public:
-  GraphReader(WeightReader *weights, Writer writer) : weights_(weights), writer_(writer) {}
+  GraphReader(wire::Source &source, WeightReader *weights, Writer writer)
+      : source_(source), weights_(weights), writer_(writer) {}
 
-  std::shared_ptr<Graph> Read(std::string_view bytes) {
-    std::string_view name;
-    for (wire::Reader field(bytes); field.Next();) {
-      if (field.number == graph_def::kName) name = CheckText(field.Bytes());
+  std::shared_ptr<Graph> Read(wire::Extent message) {
+    std::string name;
+    for (wire::Stream field(source_, message); name.empty() && field.Next();) {
+      if (field.number == graph_def::kName) name = CheckText(field.Read().Bytes());
     }
-    const auto graph = std::make_shared<Graph>(std::string(name));
+    const auto graph = std::make_shared<Graph>(name);
     try {
-      Fill(*graph, bytes);
+      Fill(*graph, message);
     } catch (const Error &error) {
       Fail({"graph ", Quoted(name), node_name_ ? ", node " + Quoted(*node_name_) : "", ": ", error.what()});
     }
@@ -50,65 +62,75 @@ class GraphReader {
     int64_t id;
     std::string_view attr_fields;  // From the first to the last, with any others that stand between them.
     std::vector<Entry> entries, prototype, attrs;
-    std::vector<std::string_view> input_descs, output_descs, subgraphs;
+    std::vector<std::string_view> edges, input_descs, output_descs, subgraphs;
     std::string other_fields;
   };
 
   // What a recent node's type, numbers of slots and attributes came to.
   struct Recent {
-    std::string_view type, attr_fields;
+    std::string type, attr_fields;
     size_t input_count = 0, output_count = 0;
     const Schema *schema = nullptr;
     Attrs attrs;
   };
   static constexpr size_t kRecentCount = 256, kMaxHashedSize = 2048;
 
-  void Fill(Graph &graph, std::string_view bytes) {
-    recent_.assign(bytes.size() > kRecentCount * kMaxHashedSize ? kRecentCount : 1, Recent());
+  // The order of the nodes is free, so these are the edges of one that came before a producer.
+  struct Postponed {
+    Node *node;
+    std::vector<std::string> edges;
+  };
+
+  void Fill(Graph &graph, wire::Extent message) {
+    constexpr size_t kUsualNodeSize = 640, kMostExpected = 1 << 17;
+    recent_.assign(message.size() > kRecentCount * kMaxHashedSize ? kRecentCount : 1, Recent());
     schemas_ = decltype(schemas_)();
-    edges_.clear();
-    edge_ends_.clear();
-    std::vector<Entry> entries;
-    std::vector<std::string_view> inputs, outputs;
-    for (wire::Reader field(bytes); field.Next(); node_name_.reset()) {
+    by_name_ = NodesByName(std::min<size_t>(message.size() / kUsualNodeSize, kMostExpected));
+    std::vector<Postponed> postponed;
+    std::vector<std::string> inputs, outputs;
+    std::string attr_fields;
+    for (wire::Stream stream(source_, message); stream.Next(); node_name_.reset()) {
+      const wire::Field field = stream.Read();
       if (field.number == graph_def::kOp) {
         Split(field.Bytes());
-        AddNode(graph);
-      } else if (field.number == graph_def::kInput) {
-        inputs.push_back(field.Bytes());
-      } else if (field.number == graph_def::kOutput) {
-        outputs.push_back(field.Bytes());
-      } else if (field.number == graph_def::kAttr) {
-        entries.push_back(ReadEntry(field));
+        Node &node = AddNode(graph);
+        if (FindSources(op_.edges) != op_.edges.end())
+          postponed.push_back({&node, {op_.edges.begin(), op_.edges.end()}});
+        else
+          Connect(node);
+      } else if (field.number == graph_def::kInput || field.number == graph_def::kOutput) {
+        (field.number == graph_def::kInput ? inputs : outputs).emplace_back(field.Bytes());
       } else if (field.number != graph_def::kName) {
-        graph.other_fields += field.whole;
+        (field.number == graph_def::kAttr ? attr_fields : graph.other_fields) += field.whole;
       }
     }
     CheckMessage(kGraphDef, graph.other_fields, kGraphDepth);
-    SortEntries(entries);
-    graph.attrs = ReadAttrs(entries, kGraphDepth);
-
-    // The order of the nodes is free, so edges are resolved last.
-    const std::vector<Node *> nodes = graph.Nodes();
-    const NodesByName by_name(nodes);
-    for (Node *node : nodes) Connect(*node, by_name);
+    graph.attrs = ReadAttrs(EntriesIn(attr_fields), kGraphDepth);
+    for (const auto &[node, edges] : postponed) {
+      node_name_ = node->name;
+      if (const auto unknown = FindSources(edges); unknown != edges.end()) NoSuchNode(*unknown);
+      Connect(*node);
+    }
     node_name_.reset();
-    const auto is_stale = [&](std::string_view reference) {
-      return writer_ == Writer::kCompiler && by_name.Find(reference.substr(0, reference.rfind(':'))) == nullptr;
-    };
-    for (const std::string_view input : inputs) {
-      if (!is_stale(input)) graph.inputs.push_back(FindOutput(by_name, input, true).node);
+    for (const std::string &input : inputs) {
+      if (Output *found = FindListed(input, /*ignore_index=*/true)) graph.inputs.push_back(found->node);
     }
-    for (const std::string_view output : outputs) {
-      if (!is_stale(output)) graph.outputs.push_back(&FindOutput(by_name, output));
+    for (const std::string &output : outputs) {
+      if (Output *found = FindListed(output, /*ignore_index=*/false)) graph.outputs.push_back(found);
     }
+  }
+
+  Output *FindListed(std::string_view reference, bool ignore_index) const {
+    Output *found = FindOutput(by_name_, reference, ignore_index);
+    if (found == nullptr && writer_ == Writer::kSave) NoSuchNode(reference);
+    return found;
   }
 
   void Split(std::string_view bytes) {
     op_.name = op_.type = op_.attr_fields = {};
     op_.id = 0;
     op_.other_fields.clear();
-    for (auto *parts : {&op_.input_descs, &op_.output_descs, &op_.subgraphs}) parts->clear();
+    for (auto *parts : {&op_.edges, &op_.input_descs, &op_.output_descs, &op_.subgraphs}) parts->clear();
     for (wire::Reader field(bytes); field.Next();) {
       switch (field.number) {
         case op_def::kName:
@@ -118,7 +140,7 @@ class GraphReader {
           op_.type = field.Bytes();
           break;
         case op_def::kInput:
-          edges_.push_back(field.Bytes());
+          op_.edges.push_back(field.Bytes());
           break;
         case op_def::kAttr:
           if (op_.attr_fields.empty()) op_.attr_fields = field.whole;
@@ -142,7 +164,6 @@ class GraphReader {
           op_.other_fields += field.whole;
       }
     }
-    edge_ends_.push_back(edges_.size());
   }
 
   const Recent &ReadTypeAndAttrs(Graph &graph) {
@@ -162,10 +183,16 @@ class GraphReader {
     for (const Entry &entry : op_.entries) {
       if (entry.name != kUseOrderAttr) (IsPrototypeAttr(entry.name) ? op_.prototype : op_.attrs).push_back(entry);
     }
-    return recent = {op_.type, fields, input_count, output_count, &SchemaOf(graph), ReadAttrs(op_.attrs, kOpDepth)};
+    recent.schema = &SchemaOf(graph);
+    recent.attrs = ReadAttrs(op_.attrs, kOpDepth);
+    recent.type = op_.type;
+    recent.input_count = fields.size() > kMaxHashedSize ? SIZE_MAX : input_count;  // A large one never matches.
+    recent.output_count = output_count;
+    recent.attr_fields = fields.substr(0, kMaxHashedSize);
+    return recent;
   }
 
-  void AddNode(Graph &graph) {
+  Node &AddNode(Graph &graph) {
     const Recent &read = ReadTypeAndAttrs(graph);
     Node &node = graph.AddNode(*read.schema, std::string(op_.name), op_.input_descs.size(), op_.output_descs.size());
     for (size_t i = 0; i < node.inputs.size(); ++i) node.inputs[i].desc = DescOf(op_.input_descs[i]);
@@ -184,6 +211,8 @@ class GraphReader {
       CheckMessage(kOpDef, op_.other_fields, kOpDepth);
       node.mutable_extras().other_fields = op_.other_fields;
     }
+    by_name_.Add(node);
+    return node;
   }
 
   const Schema &SchemaOf(Graph &graph) {
@@ -197,8 +226,12 @@ class GraphReader {
 
   const DescPtr &DescOf(std::string_view bytes) {
     if (last_desc_ == nullptr || last_desc_->first != bytes) {
-      last_desc_ = &*descs_.try_emplace(bytes).first;
-      if (!last_desc_->second) last_desc_->second = std::make_shared<const TensorDesc>(ReadDesc(bytes, kDescDepth));
+      auto known = descs_.find(bytes);
+      if (known == descs_.end()) {
+        DescPtr desc = std::make_shared<const TensorDesc>(ReadDesc(bytes, kDescDepth));
+        known = descs_.emplace(desc_bytes_.emplace_back(bytes), std::move(desc)).first;
+      }
+      last_desc_ = &*known;
     }
     return last_desc_->second;
   }
@@ -217,31 +250,41 @@ class GraphReader {
     attrs.Erase(kLengthAttr);
   }
 
-  void Connect(Node &node, const NodesByName &by_name) {
-    node_name_ = node.name;
+  // Fills sources_, and returns the first edge whose producer is not known.
+  template <typename Edges>
+  typename Edges::const_iterator FindSources(const Edges &edges) {
+    sources_.clear();
+    return std::find_if(edges.begin(), edges.end(), [&](std::string_view edge) {
+      return sources_.emplace_back(edge.empty() ? nullptr : FindOutput(by_name_, edge)) == nullptr && !edge.empty();
+    });
+  }
+
+  void Connect(Node &node) {
     size_t slot = 0;
-    for (size_t i = node.position == 0 ? 0 : edge_ends_[node.position - 1]; i < edge_ends_[node.position]; ++i) {
-      if (edges_[i].empty()) {
+    for (Output *source : sources_) {
+      if (source == nullptr) {
         ++slot;
-      } else if (Output &source = FindOutput(by_name, edges_[i]); source.index == kControl) {
-        if (source.node == &node) Fail({"it cannot wait for itself"});
-        node.graph->AwaitNew(*source.node, node);
+      } else if (source->index == kControl) {
+        if (source->node == &node) Fail({"it cannot wait for itself"});
+        node.graph->AwaitNew(*source->node, node);
       } else if (slot < node.inputs.size()) {
-        node.graph->ConnectNew(source, node, slot++);
+        node.graph->ConnectNew(*source, node, slot++);
       } else {
         Fail({"input ", slot, " has no descriptor"});
       }
     }
   }
 
+  wire::Source &source_;
   WeightReader *weights_;
   Writer writer_;
   Op op_;
   std::optional<std::string_view> node_name_;  // for messages
-  std::vector<std::string_view> edges_;        // of all nodes of the graph
-  std::vector<size_t> edge_ends_;              // where in edges_ each node's end
+  NodesByName by_name_;
+  std::vector<Output *> sources_;
   std::string key_;
   std::unordered_map<std::string, const Schema *> schemas_;
+  std::deque<std::string> desc_bytes_;
   std::unordered_map<std::string_view, DescPtr> descs_;
   decltype(descs_)::value_type *last_desc_ = nullptr;
   std::vector<Recent> recent_;  // By hash; a collision replaces the entry.
@@ -259,26 +302,22 @@ void AddMissingSubgraphs(Graph &root) {
 
 }  // namespace
 
-std::shared_ptr<Graph> ReadModel(std::string_view bytes, WeightReader *weights, Writer writer) {
-  std::vector<std::string_view> graphs;
-  std::vector<Entry> entries;
-  std::string model_fields;
-  for (wire::Reader field(bytes); field.Next();) {
+std::shared_ptr<Graph> ReadModel(wire::Source source, WeightReader *weights, Writer writer) {
+  std::vector<wire::Extent> graphs;
+  std::string model_fields, attr_fields;
+  for (wire::Stream field(source, source.whole()); field.Next();) {
     if (field.number == model_def::kGraph) {
-      graphs.push_back(field.Bytes());
+      graphs.push_back(field.Content());
       CheckGraphCount(graphs.size());
-    } else if (field.number == model_def::kAttr) {
-      entries.push_back(ReadEntry(field));
     } else {
-      model_fields += field.whole;
+      (field.number == model_def::kAttr ? attr_fields : model_fields) += field.Read().whole;
     }
   }
-  SortEntries(entries);
-  for (const Entry &entry : entries) model_fields += entry.whole;
+  for (const Entry &entry : EntriesIn(attr_fields)) model_fields += entry.whole;
   CheckMessage(kModelDef, model_fields, kModelDepth);
-  if (graphs.empty()) wire::Damaged(bytes.empty() ? "it is empty" : "it holds no graph");
+  if (graphs.empty()) wire::Damaged(source.whole().size() == 0 ? "it is empty" : "it holds no graph");
 
-  GraphReader reader(weights, writer);
+  GraphReader reader(source, weights, writer);
   const std::shared_ptr<Graph> root = reader.Read(graphs.front());
   root->model_fields = std::move(model_fields);
   for (size_t i = 1; i < graphs.size(); ++i) root->AddSubgraph(reader.Read(graphs[i]));

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
 
 #include "core/graph.h"
+#include "io/air/stream.h"
 #include "io/air/weights.h"
 
 namespace esgen::air {
@@ -14,6 +14,6 @@ namespace esgen::air {
 enum class Writer { kSave, kCompiler };
 
 // Without `weights`, a constant whose bytes are in another file is an error.
-std::shared_ptr<Graph> ReadModel(std::string_view bytes, WeightReader *weights, Writer writer);
+std::shared_ptr<Graph> ReadModel(wire::Source source, WeightReader *weights, Writer writer);
 
 }  // namespace esgen::air

@@ -23,8 +23,11 @@ Encoder::Encoder(const Graph &top, Form form) : form_(form) {
   for (const Graph *graph : graphs) {
     CheckText(graph->name);
     const std::vector<Node *> nodes = graph->Nodes();
-    const NodesByName unique(nodes);
-    for (const Node *node : nodes) CheckText(node->name);
+    NodesByName unique(nodes.size());
+    for (Node *node : nodes) {
+      CheckText(node->name);
+      unique.Add(*node);
+    }
     const auto wiring = wirings_.find(graph);
     parts_.push_back({graph, wiring != wirings_.end() ? &wiring->second : nullptr});
   }

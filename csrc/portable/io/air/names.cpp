@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "esgen_error.h"
 
@@ -100,22 +101,28 @@ std::optional<int32_t> ParseIndex(std::string_view text) {
   return negative ? -index : index;
 }
 
-NodesByName::NodesByName(const std::vector<Node *> &nodes) {
-  size_t size = 1;
-  while (size <= 2 * nodes.size()) size *= 2;
-  table_.resize(size);
-  for (Node *node : nodes) {
-    Node *&entry = table_[Position(node->name)];
-    if (entry != nullptr) Fail({"graph ", Quoted(node->graph->name), " has two nodes named ", Quoted(node->name)});
-    entry = node;
+void NodesByName::Add(Node &node) {
+  if (++count_ * 4 > table_.size() * 3) Resize(2 * table_.size());
+  const size_t hash = Hash(node.name);
+  Entry &entry = table_[Position(node.name, hash)];
+  if (entry.node != nullptr) Fail({"graph ", Quoted(node.graph->name), " has two nodes named ", Quoted(node.name)});
+  entry = {hash, &node};
+}
+
+size_t NodesByName::Position(std::string_view name, size_t hash) const {
+  const size_t mask = table_.size() - 1;
+  for (size_t position = hash & mask;; position = (position + 1) & mask) {
+    const Entry &entry = table_[position];
+    if (entry.node == nullptr || (entry.hash == hash && entry.node->name == name)) return position;
   }
 }
 
-size_t NodesByName::Position(std::string_view name) const {
-  const size_t mask = table_.size() - 1;
-  size_t position = std::hash<std::string_view>()(name) & mask;
-  while (table_[position] != nullptr && table_[position]->name != name) position = (position + 1) & mask;
-  return position;
+void NodesByName::Resize(size_t wanted) {
+  size_t size = 4;
+  while (size < wanted) size *= 2;
+  for (const Entry &entry : std::exchange(table_, std::vector<Entry>(size))) {
+    if (entry.node != nullptr) table_[Position(entry.node->name, entry.hash)] = entry;
+  }
 }
 
 std::vector<const Graph *> GraphTree(const Graph &top) {

@@ -23,16 +23,27 @@ std::string Quoted(std::string_view text);
 // The number after the colon in `node:1`, `node:-1` or `FRACTAL_Z:32`. Nothing unless it is all of `text`.
 std::optional<int32_t> ParseIndex(std::string_view text);
 
+// Open addressing, which is several times faster here than std::unordered_map.
 class NodesByName {
  public:
-  // Throws if two nodes have one name: GE would give the edges of both to the later one.
-  explicit NodesByName(const std::vector<Node *> &nodes);
-  Node *Find(std::string_view name) const { return table_[Position(name)]; }
+  explicit NodesByName(size_t expected_count = 0) { Resize(expected_count * 4 / 3 + 1); }
+
+  // Throws if a node has its name: GE would give the edges of both to the later one.
+  void Add(Node &node);
+  Node *Find(std::string_view name) const { return table_[Position(name, Hash(name))].node; }
 
  private:
-  size_t Position(std::string_view name) const;
+  struct Entry {
+    size_t hash = 0;
+    Node *node = nullptr;
+  };
 
-  std::vector<Node *> table_;  // open addressing, which is several times faster here than std::unordered_map
+  static size_t Hash(std::string_view name) { return std::hash<std::string_view>()(name); }
+  size_t Position(std::string_view name, size_t hash) const;
+  void Resize(size_t wanted);
+
+  std::vector<Entry> table_;
+  size_t count_ = 0;
 };
 
 // `top` and then its subgraphs of every depth. Throws unless they form a tree within the limits.

@@ -13,7 +13,7 @@
 #include "esgen_error.h"
 #include "io/air/messages.h"
 #include "io/air/names.h"
-#include "io/air/wire.h"
+#include "io/air/stream.h"
 
 namespace esgen::air {
 namespace {
@@ -54,60 +54,32 @@ bool IsNamedAfterContents(const std::string &folder, const std::string &name) {
   return std::strtoull(name.c_str(), nullptr, 16) - hash.value() < kMaxCollisions;
 }
 
-// Strikes out the weights that a file names, if it is a model. It reads past constants, and little of any other file.
-class ReferenceSearch {
- public:
-  ReferenceSearch(const std::string &path, std::set<std::string> &names) : file_(path), names_(names) {}
-
-  void Run() {
-    try {
-      Search(0, file_.size(), kModelDepth);
-    } catch (const wire::DamageError &) {  // It is no model, or has no more to say.
+// Strikes out the weights that a model names. It steps over constants, and soon gives up on any other file.
+void StrikeNamed(wire::Source &file, wire::Extent message, int depth, std::set<std::string> &names) {
+  constexpr uint32_t kWayDown[] = {model_def::kGraph, graph_def::kOp, op_def::kAttr};
+  constexpr size_t kMaxEntrySize = 4096;
+  for (wire::Stream field(file, message); !names.empty() && field.Next();) {
+    if (field.number != kWayDown[depth]) continue;
+    if (depth < kOpDepth) {
+      StrikeNamed(file, field.Content(), depth + 1, names);
+    } else if (field.Content().size() <= kMaxEntrySize) {
+      const std::string_view entry = field.Read().payload;
+      if (wire::Find(entry, map_entry::kKey).payload != kLocationAttr) continue;
+      const std::string_view location =
+          wire::Find(wire::Find(entry, map_entry::kValue).payload, attr_def::kString).payload;
+      names.erase(std::string(location.substr(location.rfind('/') + 1)));
     }
   }
+}
 
- private:
-  static constexpr size_t kWindowSize = 1 << 16, kMaxEntrySize = 512;
-
-  void Search(uint64_t offset, uint64_t end, int depth) {
-    constexpr uint32_t kWayDown[] = {model_def::kGraph, graph_def::kOp, op_def::kAttr};
-    while (offset < end && !names_.empty()) {
-      const std::string_view start = From(offset);
-      std::string_view rest = start;
-      const uint64_t tag = wire::TakeVarint(rest), type = tag & 7;
-      if (tag >> 3 == 0) return;
-      const uint64_t number = type == wire::kBytes || type == wire::kVarint ? wire::TakeVarint(rest) : 0;
-      const uint64_t size = type == wire::kBytes ? number : type == wire::kFixed32 ? 4 : type == wire::kFixed64 ? 8 : 0;
-      offset += start.size() - rest.size();
-      if (offset > end || (type != wire::kBytes && type != wire::kVarint && size == 0)) return;
-      if (tag >> 3 == kWayDown[depth] && depth < kOpDepth)
-        Search(offset, offset + std::min(size, end - offset), depth + 1);
-      if (tag >> 3 == kWayDown[depth] && depth == kOpDepth && size < kMaxEntrySize) Strike(rest.substr(0, size));
-      if (size > end - offset) return;
-      offset += size;
-    }
+void StrikeNamed(const std::string &path, std::set<std::string> &names) {
+  io::InputFile file(path);
+  wire::Source source(file);
+  try {
+    StrikeNamed(source, source.whole(), kModelDepth, names);
+  } catch (const wire::DamageError &) {  // It is no model, or has no more to say.
   }
-
-  void Strike(std::string_view entry) {
-    if (wire::Find(entry, map_entry::kKey).payload != kLocationAttr) return;
-    const std::string_view location =
-        wire::Find(wire::Find(entry, map_entry::kValue).payload, attr_def::kString).payload;
-    names_.erase(std::string(location.substr(location.rfind('/') + 1)));
-  }
-
-  // Enough for a field's start and a whole entry.
-  std::string_view From(uint64_t offset) {
-    if (offset < window_start_ || offset + 2 * kMaxEntrySize > window_start_ + window_.size()) {
-      window_ = file_.Read(window_start_ = offset, kWindowSize);
-    }
-    return std::string_view(window_).substr(offset - window_start_);
-  }
-
-  io::InputFile file_;
-  std::set<std::string> &names_;
-  std::string window_;
-  uint64_t window_start_ = 0;
-};
+}
 
 bool IsRegularFile(const std::string &path) {
   struct stat status = {};
@@ -194,7 +166,7 @@ void ReclaimWeights(const std::string &air_path) noexcept try {
   const std::vector<std::string> neighbours = io::NamesIn(folder);
   if (neighbours.empty()) return;
   for (const std::string &name : neighbours) {
-    if (!unneeded.empty() && IsRegularFile(folder + name)) ReferenceSearch(folder + name, unneeded).Run();
+    if (!unneeded.empty() && IsRegularFile(folder + name)) StrikeNamed(folder + name, unneeded);
   }
   for (const std::string &name : unneeded) {
     if (IsNamedAfterContents(weights, name)) unlink((weights + name).c_str());

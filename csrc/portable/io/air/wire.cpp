@@ -87,11 +87,6 @@ Field Find(std::string_view message, uint32_t number) {
   return {};
 }
 
-void Writer::Varint(uint64_t value) {
-  for (; value >= 0x80; value >>= 7) bytes_.push_back(static_cast<char>(value | 0x80));
-  bytes_.push_back(static_cast<char>(value));
-}
-
 void Writer::Tag(uint32_t number, Type type) { Varint(uint64_t{number} << 3 | type); }
 
 void Writer::Fixed32(float value) {

@@ -23,10 +23,17 @@ class DamageError : public Error {
 
 uint64_t TakeLongVarint(std::string_view &bytes);
 inline uint64_t TakeVarint(std::string_view &bytes) {
-  if (bytes.empty() || static_cast<uint8_t>(bytes[0]) >= 0x80) return TakeLongVarint(bytes);
-  const auto value = static_cast<uint8_t>(bytes[0]);
-  bytes.remove_prefix(1);
-  return value;
+  if (bytes.size() < 2 || (bytes[0] & bytes[1] & 0x80) != 0) return TakeLongVarint(bytes);
+  const auto first = static_cast<uint8_t>(bytes[0]), second = static_cast<uint8_t>(bytes[1]);
+  bytes.remove_prefix(first < 0x80 ? 1 : 2);
+  return first < 0x80 ? first : (first & 0x7FU) | uint64_t{second} << 7;
+}
+
+inline void TakeTag(std::string_view &bytes, uint32_t &number, Type &type) {
+  const uint64_t tag = TakeVarint(bytes);
+  if (tag >> 3 == 0 || tag >> 3 > kMaxFieldNumber) Damaged("a field has no valid number");
+  number = static_cast<uint32_t>(tag >> 3);
+  type = static_cast<Type>(tag & 7);
 }
 
 inline std::string_view TakeBytes(std::string_view &bytes, uint64_t size) {
@@ -63,10 +70,7 @@ class Reader : public Field {
   bool Next() {
     if (rest_.empty()) return false;
     const char *start = rest_.data();
-    const uint64_t tag = TakeVarint(rest_);
-    if (tag >> 3 == 0 || tag >> 3 > kMaxFieldNumber) Damaged("a field has no valid number");
-    number = static_cast<uint32_t>(tag >> 3);
-    type = static_cast<Type>(tag & 7);
+    TakeTag(rest_, number, type);
     if (type == kBytes) {
       payload = TakeBytes(rest_, TakeVarint(rest_));
     } else if (type == kVarint) {
@@ -137,7 +141,10 @@ class Writer {
   Mark Begin(uint32_t number);
   void End(Mark mark);
   void Tag(uint32_t number, Type type);
-  void Varint(uint64_t value);
+  void Varint(uint64_t value) {
+    for (; value >= 0x80; value >>= 7) bytes_.push_back(static_cast<char>(value | 0x80));
+    bytes_.push_back(static_cast<char>(value));
+  }
   void Fixed32(float value);
 
   std::string bytes_;

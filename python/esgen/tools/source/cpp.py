@@ -86,7 +86,7 @@ def render(program: steps.Program) -> str:
 def _function(function: steps.Function, checks: bool) -> str:
     body = [f"EsGraphBuilder builder({c_string(function.graph_name)});"]
     if not checks:
-        body.append("esgen::DisableChecks(builder.GetCGraphBuilder());")
+        body.append("EsgenSetCheck(builder.GetCGraphBuilder(), false);")
     for step in function.steps:
         body += _statement(step, function.used)
     if isinstance(last := function.steps[-1], steps.Build):

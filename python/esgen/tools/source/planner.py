@@ -241,7 +241,7 @@ class _Planner(Recorder):
             if attr.type is AttrType.TYPE:
                 value, stored_type = DataType(value), AttrValueType.VT_DATA_TYPE
             argument = self.value(attr.name, value, stored_type, variable)
-            if attr.required or argument != values.EMPTY_TENSOR:
+            if attr.type is not AttrType.TENSOR or attr.required or argument != values.EMPTY_TENSOR:
                 arguments[position], given[parameter] = argument, value
         if recipe.subgraphs or recipe.matcher.has_subgraphs:
             subgraphs = self._subgraph_arguments(self.node(name), recipe.operator)

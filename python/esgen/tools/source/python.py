@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
@@ -51,7 +52,7 @@ def render(program: steps.Program, packages: Mapping[str, str]) -> str:
 
 
 def _mentions(text: str, name: str) -> bool:
-    return any(f"{before}{name}{after}" in text for before in " ([=" for after in ".(")
+    return re.search(rf"{name}[.(](?<=\W{name}.)", text) is not None  # A pattern that starts with \b is slow.
 
 
 def _declaration(operator: Operator, function: str) -> list[str]:
