@@ -235,12 +235,14 @@ void Encoder::WriteOtherFields(const Node &node) {
 }
 
 void Encoder::WriteSharedDesc(uint32_t number, const DescPtr &desc) {
-  std::string &encoded = descs_[desc.get()];
-  if (encoded.empty()) {
-    WriteDesc(scratch_, Deref(desc), kDescDepth);
-    encoded = scratch_.Take();
+  if (last_desc_ == nullptr || last_desc_->first != desc.get()) {
+    last_desc_ = &*descs_.try_emplace(desc.get()).first;
+    if (last_desc_->second.empty()) {
+      WriteDesc(scratch_, Deref(desc), kDescDepth);
+      last_desc_->second = scratch_.Take();
+    }
   }
-  out_.Bytes(number, encoded);
+  out_.Bytes(number, last_desc_->second);
 }
 
 }  // namespace esgen::air

@@ -64,6 +64,7 @@ class Encoder {
   WeightWriter *weights_ = nullptr;
   std::unordered_map<const Schema *, Prototype> prototypes_;
   std::unordered_map<const TensorDesc *, std::string> descs_;
+  decltype(descs_)::value_type *last_desc_ = nullptr;
   std::unordered_map<const void *, int64_t> use_counts_;  // by output, or by node for control edges
   Attrs changed_attrs_;
 };

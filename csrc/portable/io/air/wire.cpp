@@ -30,9 +30,22 @@ size_t VarintSize(uint64_t value) {
   return size;
 }
 
-void PutVarint(uint64_t value, char *out) {
-  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
-  *out = static_cast<char>(value);
+// Returns its size.
+size_t PutVarint(uint64_t value, char *out) {
+  size_t size = 0;
+  for (; value >= 0x80; value >>= 7) out[size++] = static_cast<char>(value | 0x80);
+  out[size] = static_cast<char>(value);
+  return size + 1;
+}
+
+uint32_t BitsOfFloat(float value) {
+  uint32_t bits;
+  std::memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+void PutFixed(uint64_t bits, size_t size, char *out) {
+  for (size_t i = 0; i < size; ++i) out[i] = static_cast<char>(bits >> 8 * i);
 }
 
 }  // namespace
@@ -87,28 +100,22 @@ Field Find(std::string_view message, uint32_t number) {
   return {};
 }
 
-void Writer::Tag(uint32_t number, Type type) { Varint(uint64_t{number} << 3 | type); }
+void Writer::Varint(uint64_t value) { used_ += PutVarint(value, Room(kMaxVarintSize)); }
 
-void Writer::Fixed32(float value) {
-  uint32_t bits;
-  std::memcpy(&bits, &value, sizeof bits);
-  for (int shift = 0; shift < 32; shift += 8) bytes_.push_back(static_cast<char>(bits >> shift));
-}
+void Writer::Tag(uint32_t number, Type type) { Varint(uint64_t{number} << 3 | type); }
 
 void Writer::Int(uint32_t number, int64_t value) {
   Tag(number, kVarint);
   Varint(static_cast<uint64_t>(value));
 }
 
-void Writer::Float(uint32_t number, float value) {
-  Tag(number, kFixed32);
-  Fixed32(value);
-}
+void Writer::Float(uint32_t number, float value) { Fixed(number, kFixed32, BitsOfFloat(value)); }
 
 void Writer::Fixed(uint32_t number, Type type, uint64_t bits) {
+  const size_t size = type == kFixed32 ? 4 : 8;
   Tag(number, type);
-  for (int shift = 0; shift < (type == kFixed32 ? 32 : 64); shift += 8)
-    bytes_.push_back(static_cast<char>(bits >> shift));
+  PutFixed(bits, size, Room(size));
+  used_ += size;
 }
 
 void Writer::Header(uint32_t number, uint64_t size) {
@@ -124,26 +131,31 @@ void Writer::Bytes(uint32_t number, std::string_view value) {
 void Writer::BorrowedBytes(uint32_t number, std::string_view value) {
   if (value.size() < kMinBorrowedSize) return Bytes(number, value);
   Header(number, value.size());
-  borrowed_.push_back({bytes_.size(), value});
+  borrowed_.push_back({used_, value});
   borrowed_size_ += value.size();
 }
 
 void Writer::PackedFloats(uint32_t number, const std::vector<float> &values) {
   if (values.empty()) return;
   Header(number, 4 * values.size());
-  for (const float value : values) Fixed32(value);
+  for (const float value : values) {
+    PutFixed(BitsOfFloat(value), 4, Room(4));
+    used_ += 4;
+  }
 }
 
 // Leaves one byte for the length, which is enough for most messages; End widens it for the others.
 Writer::Mark Writer::Begin(uint32_t number) {
   Header(number, 0);
-  return {bytes_.size(), size()};
+  return {used_, size()};
 }
 
 void Writer::End(Mark mark) {
   const uint64_t length = size() - mark.size;
   if (const size_t extra = VarintSize(length) - 1) {
-    bytes_.insert(mark.offset, extra, '\0');
+    Room(extra);
+    std::memmove(&bytes_[mark.offset + extra], &bytes_[mark.offset], used_ - mark.offset);
+    used_ += extra;
     for (size_t i = borrowed_.size(); i > 0 && borrowed_[i - 1].offset >= mark.offset; --i) {
       borrowed_[i - 1].offset += extra;
     }
@@ -152,7 +164,7 @@ void Writer::End(Mark mark) {
 }
 
 void Writer::Clear() {
-  bytes_.clear();
+  used_ = 0;
   borrowed_.clear();
   borrowed_size_ = 0;
 }
@@ -164,7 +176,7 @@ void Writer::Flush(const Sink &sink) {
     sink(borrowed.value);
     done = borrowed.offset;
   }
-  sink(std::string_view(bytes_).substr(done));
+  sink(std::string_view(bytes_).substr(done, used_ - done));
   Clear();
 }
 

@@ -1,6 +1,7 @@
 // The protobuf wire format: all of it that .air files need, and no schema.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -112,7 +113,10 @@ class Writer {
   void PackedFloats(uint32_t number, const std::vector<float> &values);
   // The start of a field whose `size` bytes follow.
   void Header(uint32_t number, uint64_t size);
-  void Raw(std::string_view encoded) { bytes_.append(encoded); }
+  void Raw(std::string_view encoded) {
+    std::copy(encoded.begin(), encoded.end(), Room(encoded.size()));
+    used_ += encoded.size();
+  }
 
   // A nested message, made of what `body` writes.
   template <typename Body>
@@ -122,7 +126,7 @@ class Writer {
     End(mark);
   }
 
-  uint64_t size() const { return bytes_.size() + borrowed_size_; }
+  uint64_t size() const { return used_ + borrowed_size_; }
   void Clear();
   // Hands the contents to `sink` in order, and clears.
   void Flush(const Sink &sink);
@@ -141,13 +145,15 @@ class Writer {
   Mark Begin(uint32_t number);
   void End(Mark mark);
   void Tag(uint32_t number, Type type);
-  void Varint(uint64_t value) {
-    for (; value >= 0x80; value >>= 7) bytes_.push_back(static_cast<char>(value | 0x80));
-    bytes_.push_back(static_cast<char>(value));
+  void Varint(uint64_t value);
+  // Where the next `size` bytes go.
+  char *Room(size_t size) {
+    if (size > bytes_.size() - used_) bytes_.resize(std::max(used_ + size + 64, 2 * bytes_.size()));
+    return &bytes_[used_];
   }
-  void Fixed32(float value);
 
-  std::string bytes_;
+  std::string bytes_;  // Longer than its contents, since appending is slow for such short pieces.
+  size_t used_ = 0;
   std::vector<Borrowed> borrowed_;
   uint64_t borrowed_size_ = 0;
 };
