@@ -56,7 +56,7 @@ class Llama:
             builder.create_input(index, name=name, data_type=DataType.DT_INT64, shape=[-1 if prefill else 1])
             for index, name in enumerate(["tokens", "positions"])
         )
-        start, length = ops.Slice(positions, [0], [1]), ops.ReduceMax(positions, [0], keep_dims=True) + 1
+        start, length = positions[:1], positions[-1:] + 1
         cos, sin = (ops.GatherV2(table, positions, 1) for table in self.turns)
 
         def cached(name: str, new: TensorHolder) -> TensorHolder:
@@ -97,7 +97,7 @@ class Llama:
             x, _, residual = ops.AddRmsNorm(x, residual, gamma, epsilon=epsilon)
             x = feed_forward(x, f"{layer}.mlp")
         x = ops.AddRmsNorm(x, residual, self.weights["norm"], epsilon=epsilon).y
-        return builder.build_and_reset([self.linear(ops.GatherV2(x, length - start - 1, 0), "lm_head")])
+        return builder.build_and_reset([self.linear(x[-1:], "lm_head")])
 
     def linear(self, x: TensorHolder, name: str) -> TensorHolder:
         """The product with a weight, which PyTorch stores transposed."""

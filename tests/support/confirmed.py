@@ -17,6 +17,7 @@ import pytest
 
 from esgen import Graph, Session
 from esgen.onnx import lowered_operators
+from gen_esb.schema.rules.library import built_in_files
 from support import ROOT
 from support.golden import replay_all
 from support.golden_cases import find_suites
@@ -31,9 +32,10 @@ _COMPUTING = (
     "quantization rearranging reductions shapes_and_indexing storage training"
 )
 _STATED_BY_HAND = re.compile(r"Hcom\w+|Const|Constant|NoOp|Cmo|FileConstant|RefData")
-_INTRODUCTION = """# Operators on the CPU
+_INTRODUCTION = """# Operators
 
-The CPU runs these {total} operators. None has been compared with an NPU. The tests compare each with:
+The CPU runs {total} operators, and {ruled:,} have a [rule](rules.md) that checks a call and infers its results.
+None has been compared with an NPU. The tests compare each that the CPU runs with:
 
 | Compared with | Meaning |
 |---|---|
@@ -51,8 +53,20 @@ ESGEN_OPS_SOURCE_DIR=checkouts pytest tests/cpu/test_golden.py
 
 <!-- tests/support/confirmed.py writes this page. -->
 
+## On the CPU
+
+{unruled}
+
 | Family | Compared with | Operators |
 |---|---|---|
+"""
+_RULES_ONLY = """
+## With a rule only
+
+These are checked and inferred wherever their prototypes come from. To run one, [give it a meaning](running.md).
+
+| Rules | Operators |
+|---|---|
 """
 
 
@@ -123,7 +137,16 @@ def page(table):
             cells = [f"{name} ({table[name].cases})" if table[name].cases else name for name in chosen]
             rows += [f"| [{header.stem}](../ops/{header.name}) | {reference} | {', '.join(cells)} |\n"] * bool(cells)
     counts = [each.cases for each in table.values() if each.cases]
-    return _INTRODUCTION.format(total=len(table), cases=sum(counts), replayed=len(counts)) + "".join(rows)
+    rules = {file.path: sorted(file.rules) for file in built_in_files()}
+    ruled = {name for names in rules.values() for name in names}
+    lacking = ", ".join(name for name in table if name not in ruled)
+    unruled = f"Each has a rule, except {lacking}." if lacking else "Each has a rule."
+    rows.append(_RULES_ONLY)
+    for path, names in rules.items():
+        if cells := [name for name in names if name not in table and name != "Variable"]:
+            rows.append(f"| [{path.stem}](../ops/{path.name}) | {', '.join(cells)} |\n")
+    figures = {"total": len(table), "ruled": len(ruled), "cases": sum(counts), "replayed": len(counts)}
+    return _INTRODUCTION.format(unruled=unruled, **figures) + "".join(rows)
 
 
 def declared_operators():
