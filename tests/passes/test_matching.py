@@ -22,6 +22,10 @@ def neg_abs(x):
     return Neg(Abs(x))
 
 
+def leaking_sibling(x):
+    return [a := Abs(x), Neg(a), Exp(x)]
+
+
 @pytest.mark.parametrize(
     ("body", "pattern", "config", "nodes", "reason", "message"),
     [
@@ -32,6 +36,8 @@ def neg_abs(x):
         (lambda x: x + 1.0, lambda x: x + 0.0, {"const_values": True}, ("Add_1", "Const_0"), "constant", "bytes"),
         (lambda x, y: x * y, lambda x: x * x, {}, ("Mul_0",), "connection", "uses 'in0' again"),
         (neg_abs, neg_abs, {"meets": lambda _: False}, ("Abs_0", "Neg_1"), "meet_requirements", "refused"),
+        (leaking_sibling, lambda x: [Exp(x), neg_abs(x)], {}, ("Exp_2", "Abs_0"), "consumer", "output of the graph"),
+        (leaking_sibling, lambda x: [neg_abs(x), Exp(x)], {}, ("Neg_1", "Abs_0"), "consumer", "output of the graph"),
         (lambda x: Abs(x), neg_abs, {}, (), "type", "no node is of type Neg"),
         (lambda x: [Abs(x), Exp(Neg(x))], lambda x: [Abs(x), Exp(x)], {}, ("Abs_0", "in0"), "type", "no Exp behind"),
     ],

@@ -114,15 +114,17 @@ std::vector<Node *> Graph::Nodes() const {
 
 // The list `inputs` does not do: a file may lack it.
 std::vector<Node *> Graph::Inputs() const {
-  std::vector<Node *> nodes;
+  std::vector<std::pair<int64_t, uint32_t>> keys;  // Index and position.
+  keys.reserve(inputs.size());
   for (const auto &node : nodes_) {
-    if (!node->removed && IsInputType(node->type())) nodes.push_back(node.get());
-  }
-  const auto index_of = [](const Node *node) {
+    if (node->removed || !IsInputType(node->type())) continue;
     const int64_t *index = node->attrs.Get<int64_t>("index");
-    return std::pair(index != nullptr ? *index : INT64_MAX, node->position);
-  };
-  std::sort(nodes.begin(), nodes.end(), [&](const Node *a, const Node *b) { return index_of(a) < index_of(b); });
+    keys.emplace_back(index != nullptr ? *index : INT64_MAX, node->position);
+  }
+  std::sort(keys.begin(), keys.end());
+  std::vector<Node *> nodes;
+  nodes.reserve(keys.size());
+  for (const auto &key : keys) nodes.push_back(nodes_[key.second].get());
   return nodes;
 }
 

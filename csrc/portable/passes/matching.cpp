@@ -11,7 +11,7 @@ using esgen::rewrite::Match;
 
 MatchResult::MatchResult(const Pattern *pattern) {
   esgen::Attempt([&] {
-    Match match{PassAccess::Of(pattern), nullptr, {}, {}};
+    Match match{PassAccess::Of(pattern), nullptr, {}, {}, {}};
     match.bound.resize(match.pattern->graph->NextPosition());
     *this = *PassAccess::Wrap(std::move(match));
   });

@@ -85,7 +85,7 @@ bool ApplyMatch(const Match &match, const std::string &pass_name, const Hooks<co
   const std::vector<Node *> &nodes = match.nodes;
   if (!IsAccepted(hooks, match, nodes)) return false;
   if (PathReturns(NodeSet(nodes))) return Skip(kind::kCycle, nodes, {"a path leaves the match and returns"});
-  const Region region = match.ToRegion();
+  const Region &region = match.region;
   if (!IsInOneScope(region.nodes.list())) return false;
   const std::shared_ptr<Graph> replacement = ReplacementFor(hooks, match, nodes);
   if (guard.Repeats(nodes, *replacement)) {

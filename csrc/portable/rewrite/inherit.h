@@ -14,6 +14,8 @@ std::string ScopeConflict(const std::vector<Node *> &nodes);
 // Keeps what a new node already has.
 void InheritAttrs(const std::vector<Node *> &old_nodes, const std::vector<Node *> &new_nodes);
 
+constexpr size_t kOriginAttrCount = 3;
+
 // Lists the old nodes' names and types on the new ones, and the passes that made them unless `pass_name` is null.
 void RecordOrigins(const std::vector<Node *> &old_nodes, const std::vector<Node *> &new_nodes,
                    const std::string *pass_name);

@@ -46,8 +46,12 @@ void Matcher::File(size_t part, Node &candidate) {
   Comparison alone(*pattern_, shared != nullptr ? MatchOptions{} : options_);
   if (alone.Extend(pattern_->parts[part], candidate)) {
     const Node *key = shared != nullptr ? alone.bound[shared->position]->node : nullptr;
-    candidates.by_shared_node[key].emplace(order_[candidate.position], &candidate);
-    candidates.shared_node_of.emplace(&candidate, key);
+    if (const Leak leak = CertainLeak(alone, part)) {
+      candidates.leaks[key] = leak;
+    } else {
+      candidates.by_shared_node[key].emplace(order_[candidate.position], &candidate);
+      candidates.shared_node_of.emplace(&candidate, key);
+    }
   }
   for (const Output *seen : alone.bound) {
     if (seen != nullptr) candidates.watchers[seen->node].push_back(&candidate);
@@ -66,6 +70,36 @@ void Matcher::RefileAround(const std::vector<Node *> &nodes) {
   }
 }
 
+// One that no choice of the other parts can mend, so that they need not be tried in turn: the part's inner nodes have
+// consumers outside it, and the pattern has no place for any of those.
+Leak Matcher::CertainLeak(const Comparison &alone, size_t part) const {
+  if (pattern_->parts.size() == 1) return {};
+  const Match partial{pattern_, graph_, alone.bound, {}, {}};
+  const Region region = Enclose(partial.FindAll(pattern_->inputs), {partial.Find(*pattern_->parts[part].result)});
+  const auto has_place = [&](const Node &node, bool as_output) {
+    const auto fits = [&](const Node *wanted) { return SameType(*wanted, node) && !wanted->IsNetOutput(); };
+    if (!as_output) return std::any_of(pattern_->nodes.begin(), pattern_->nodes.end(), fits);
+    return std::any_of(pattern_->outputs.begin(), pattern_->outputs.end(),
+                       [&](const Output *each) { return fits(each->node); });
+  };
+  Leak leak;
+  for (Node *node : region.nodes.list()) {
+    if (node == region.outputs[0]->node) continue;
+    for (const Output &output : node->outputs) {
+      for (const Use use : graph_->UsesOf(*node, output.index)) {
+        if (region.nodes.Contains(*use.node)) continue;
+        if (has_place(*use.node, false) || has_place(*node, true)) return {};
+        leak = {node, use.node};
+      }
+    }
+  }
+  return leak;
+}
+
+void Matcher::NoteLeak(Leak leak) {
+  mismatch_ = {kind::kConsumer, leak.node, Journal::Current() != nullptr ? leak.Describe() : ""};
+}
+
 std::optional<Match> Matcher::Next() {
   RefileAround(last_match_);
   while (order_.size() < graph_->NextPosition()) {
@@ -80,8 +114,10 @@ std::optional<Match> Matcher::Next() {
     mismatch_ = {};
     if (!first_part_.Extend(pattern_->parts[0], root)) {
       mismatch_ = std::move(first_part_.mismatch);
+    } else if (const Leak leak = CertainLeak(first_part_, 0)) {
+      NoteLeak(leak);
     } else if (std::optional<Match> match = Complete(first_part_, 1)) {
-      last_match_ = match->nodes;
+      if (later_.size() > 1) last_match_ = match->nodes;
       return match;
     }
     Explain(root);
@@ -102,6 +138,7 @@ std::optional<Match> Matcher::Complete(const Comparison &so_far, size_t part) {
       return match;
     }
   }
+  if (!mismatch_ && later_[part].leaks.count(key) > 0) NoteLeak(later_[part].leaks[key]);
   if (!mismatch_) {
     const std::string place = key != nullptr ? Concatenate({" behind '", key->name, "'"}) : "";
     mismatch_ = {kind::kType, key, Concatenate({"no ", wanted.result->node->type(), place, " is like the pattern's"})};
@@ -110,7 +147,7 @@ std::optional<Match> Matcher::Complete(const Comparison &so_far, size_t part) {
 }
 
 std::optional<Match> Matcher::Conclude(const Comparison &comparison) {
-  Match match{pattern_, graph_, comparison.bound, {}};
+  Match match{pattern_, graph_, comparison.bound, {}, {}};
   match.nodes = match.Nodes();
   std::sort(match.nodes.begin(), match.nodes.end(), [&](const Node *a, const Node *b) {
     const auto key = [&](const Node *node) {
@@ -118,14 +155,15 @@ std::optional<Match> Matcher::Conclude(const Comparison &comparison) {
     };
     return key(a) < key(b);
   });
-  const Leak leak = FindLeak(match.ToRegion());
+  match.region = match.ToRegion();
+  const Leak leak = FindLeak(match.region);
   if (comparison.overlooked) {
     mismatch_ = comparison.overlooked;
     if (!leak) Warn(*graph_, {"GE would wrongly match ", QuotedNames(match.nodes), ", although ", mismatch_.text});
     return std::nullopt;
   }
   if (!leak) return match;
-  mismatch_ = {kind::kConsumer, leak.node, Journal::Current() != nullptr ? leak.Describe() : ""};
+  NoteLeak(leak);
   return std::nullopt;
 }
 

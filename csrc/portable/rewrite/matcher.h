@@ -24,11 +24,14 @@ class Matcher {
     std::unordered_map<const Node *, std::map<size_t, Node *>> by_shared_node;  // Each in the order of trying.
     std::unordered_map<const Node *, const Node *> shared_node_of;
     std::unordered_map<const Node *, std::vector<Node *>> watchers;  // To be filed anew if that node is replaced.
+    std::unordered_map<const Node *, Leak> leaks;                    // By shared node: why a candidate was not filed.
   };
 
   void Admit(Node &node);
   void File(size_t part, Node &candidate);
   void RefileAround(const std::vector<Node *> &nodes);
+  Leak CertainLeak(const Comparison &alone, size_t part) const;
+  void NoteLeak(Leak leak);
   std::optional<Match> Complete(const Comparison &so_far, size_t part);
   std::optional<Match> Conclude(const Comparison &comparison);
   void Explain(Node &candidate) const;

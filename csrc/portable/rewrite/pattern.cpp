@@ -114,17 +114,16 @@ std::vector<Node *> Match::Nodes() const {
   return found;
 }
 
-Region Match::ToRegion() const {
-  const auto find_all = [&](const std::vector<Output *> &pattern_tensors) {
-    std::vector<Output *> tensors;
-    tensors.reserve(pattern_tensors.size());
-    for (const Output *pattern_tensor : pattern_tensors) {
-      if (Output *tensor = Find(*pattern_tensor)) tensors.push_back(tensor);
-    }
-    return tensors;
-  };
-  return Enclose(find_all(pattern->inputs), find_all(pattern->outputs));
+std::vector<Output *> Match::FindAll(const std::vector<Output *> &pattern_tensors) const {
+  std::vector<Output *> tensors;
+  tensors.reserve(pattern_tensors.size());
+  for (const Output *pattern_tensor : pattern_tensors) {
+    if (Output *tensor = Find(*pattern_tensor)) tensors.push_back(tensor);
+  }
+  return tensors;
 }
+
+Region Match::ToRegion() const { return Enclose(FindAll(pattern->inputs), FindAll(pattern->outputs)); }
 
 std::string Match::Describe() const {
   std::string pairs;

@@ -34,6 +34,8 @@ struct Match {
   // What is bound to a pattern node, and the graph's tensor in the place of one of the pattern's. Null for none.
   Output *Find(const Node &pattern_node) const;
   Output *Find(const Output &pattern_tensor) const;
+  // Without those that have none.
+  std::vector<Output *> FindAll(const std::vector<Output *> &pattern_tensors) const;
   // Throws if there is none.
   Output &Captured(size_t index) const;
   // The graph's nodes, each as often as the pattern has a node other than an input in its place.
@@ -46,6 +48,7 @@ struct Match {
   // By the position of each pattern node: an output of its graph node, and for an input the very tensor.
   std::vector<Output *> bound;
   std::vector<Node *> nodes;  // Nodes() in GE's order, which is the graph's but for new nodes, which come first.
+  Region region;              // ToRegion(), at the time when the matcher found it.
 };
 
 }  // namespace esgen::rewrite

@@ -21,6 +21,21 @@ NodeSet ProducersOf(const std::vector<Output *> &tensors) {
   return producers;
 }
 
+// Whether all paths from these nodes lead through one of them. A path that returned would then close a cycle.
+bool HasOneExit(const NodeSet &nodes) {
+  const auto is_exit = [&](const Node *node) {
+    bool has_successor = false;
+    for (int32_t output = kControl; output < static_cast<int32_t>(node->outputs.size()); ++output) {
+      for (const Use use : node->graph->UsesOf(*node, output)) {
+        if (!nodes.Contains(*use.node)) return true;
+        has_successor = true;
+      }
+    }
+    return !has_successor;
+  };
+  return std::count_if(nodes.list().begin(), nodes.list().end(), is_exit) == 1;
+}
+
 }  // namespace
 
 NodeSet::NodeSet(const std::vector<Node *> &nodes) {
@@ -97,6 +112,7 @@ Leak FindLeak(const Region &region) {
 }
 
 bool PathReturns(const NodeSet &nodes) {
+  if (HasOneExit(nodes)) return false;
   std::vector<Node *> before, after;
   for (const Node *node : nodes.list()) {
     for (const Input &input : node->inputs) {

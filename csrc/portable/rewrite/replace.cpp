@@ -33,6 +33,7 @@ void CheckFits(const Region &region, const Graph &replacement) {
 
 std::string JoinNames(const std::vector<Node *> &nodes) {
   std::string joined;
+  joined.reserve(64);
   for (const Node *node : nodes) {
     if (joined.size() > kMaxInheritedName) break;
     joined.append("_").append(node->name);
@@ -100,7 +101,9 @@ bool IsConsumed(const Node &node) {
 }
 
 void Prune(Graph &graph, const NodeSet &old_nodes) {
-  std::vector<Node *> pending = old_nodes.list();
+  std::vector<Node *> pending;
+  pending.reserve(2 * old_nodes.list().size());
+  pending = old_nodes.list();
   for (size_t next = 0; next < pending.size(); ++next) {
     Node &node = *pending[next];
     if (node.removed || IsInputType(node.type()) || IsConsumed(node)) continue;
@@ -142,7 +145,10 @@ std::vector<Node *> Replace(const Region &region, const Graph &replacement, cons
   Spliced spliced = Splice(graph, replacement, region.inputs, [&](const Node &node) {
     return Concatenate({node.name, old_names, "_", NextNameNumber()});
   });
-  for (Node *node : spliced.nodes) WriteDefaults(*node);
+  for (Node *node : spliced.nodes) {
+    node->attrs.Reserve(node->attrs.size() + node->schema->defaults().size() + kOriginAttrCount);
+    WriteDefaults(*node);
+  }
   InheritAttrs(old_nodes, spliced.nodes);
   RecordOrigins(old_nodes, spliced.nodes, pass_name);
   for (size_t i = 0; i < region.outputs.size(); ++i) {

@@ -130,11 +130,12 @@ def _building(method: _Hook, extras: list[str]) -> _Hook:
     match_count = len(extras) - takes_context
     if match_count > 1:
         raise TypeError(f"{method.__qualname__} must take (self, inputs), and then match_result, context or both")
+    taken = slice(1 - match_count, 1 + takes_context)
 
     @wraps(method)
     def replacement(self: object, match_result: MatchResult, context: PassContext | None = None) -> Graph:
         builder = GraphBuilder(f"{type(self).__name__}_replacement")
-        result = method(self, PatternInputs(builder), *(match_result,) * match_count, *(context,) * takes_context)
+        result = method(self, PatternInputs(builder), *(match_result, context)[taken])
         return result if isinstance(result, Graph) else builder.build_and_reset(as_outputs(result, "replacement"))
 
     return replacement
