@@ -1,14 +1,24 @@
 """The manual's samples run, and its links lead somewhere."""
 
+import inspect
 import re
 import sys
 
 import pytest
 
+import esgen.acl
+import esgen.checking
+import esgen.onnx
+import esgen.passes
+import esgen.pytorch
+import esgen.singleop
+import esgen.testing
+from esgen import GraphError
 from support import ROOT
 from support.native import build_program, compile_objects, generate, run
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = sorted(ROOT.glob("docs/*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL, *sorted(ROOT.glob("docs/tutorials/*.md"))]
 
 
 def samples(page, language):
@@ -45,5 +55,43 @@ def test_links(page):
 
 
 def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_readme_s_mistake_is_reported_as_it_says():
+    for page in ROOT.glob("README*.md"):
+        [program], message = samples(page, "python"), samples(page, "text")[0]
+        with pytest.raises(GraphError) as refusal:
+            exec(program.replace("(4, 8)", "(5, 8)"), {})
+        assert f"GraphError: {refusal.value}\n" == message
+
+
+def test_the_chinese_readme_has_the_commands_that_ci_runs():
+    assert samples(ROOT / "README.zh.md", "sh") == samples(ROOT / "README.md", "sh")
+
+
+def public_members():
+    for module in (
+        esgen,
+        esgen.acl,
+        esgen.checking,
+        esgen.onnx,
+        esgen.passes,
+        esgen.pytorch,
+        esgen.singleop,
+        esgen.testing,
+    ):
+        for name in module.__all__:
+            owner = getattr(module, name)
+            if inspect.isclass(owner) or inspect.isfunction(owner):
+                yield f"{module.__name__}.{name}", owner
+            for key, member in vars(owner).items() if inspect.isclass(owner) else ():
+                member = getattr(member, "__func__", member)
+                if not key.startswith("_") and (inspect.isfunction(member) or isinstance(member, property)):
+                    yield f"{module.__name__}.{name}.{key}", member
+
+
+def test_every_public_class_and_method_has_a_docstring():
+    made_up = re.compile(r"(\w+\(.*\)|An enumeration\.)?")  # By dataclass, NamedTuple and Enum.
+    assert [name for name, member in public_members() if made_up.fullmatch(member.__doc__ or "")] == []

@@ -18,7 +18,8 @@ int FindMember(const EsgenOp &op, std::string_view name) {
 
 // The builder's own descriptors for `+ - * /` have no rule, but their generated twins have.
 const EsgenOp *WithRule(const EsgenOp *op, const Schema &schema) {
-  if (op->rule != nullptr || op->input_count == 0 || op->ports[0].types != 0) return op;
+  const std::string_view type = op->type;
+  if (op->rule != nullptr || (type != "Add" && type != "Sub" && type != "Mul" && type != "Div")) return op;
   for (int64_t index = 0; const EsgenOp *twin = EsgenFindOp(op->type, index); ++index) {
     if (twin->rule != nullptr && twin->input_count == op->input_count && SamePorts(schema, *twin)) return twin;
   }

@@ -6,8 +6,9 @@ from collections import Counter
 from operator import index as as_integer
 from typing import TYPE_CHECKING, Any
 
+from esgen.graph.builtin import operator
 from esgen.graph.enums import DataType
-from esgen.graph.operators import Operators, operator
+from esgen.graph.inferred import Inferred
 from esgen.graph.tensor import as_constant, is_array
 
 if TYPE_CHECKING:
@@ -40,18 +41,18 @@ def _entry(entry: Any) -> Any:
     """None, `...`, a slice, an int, or else indices to gather."""
     if entry is None or entry is ... or isinstance(entry, slice):
         return entry
-    if isinstance(entry, (list, tuple)) and any(isinstance(item, Operators) for item in entry):
+    if isinstance(entry, (list, tuple)) and any(isinstance(item, Inferred) for item in entry):
         return entry
-    indices = entry if isinstance(entry, Operators) else as_constant(entry)
+    indices = entry if isinstance(entry, Inferred) else as_constant(entry)
     if indices is None or (indices.data_type is not None and "INT" not in indices.data_type.name):
         what = type(entry).__name__ if indices is None else indices.data_type.name  # type: ignore[union-attr]
         hint = "; MaskedSelect takes a mask" if indices is not None and indices.data_type is DataType.DT_BOOL else ""
         raise IndexError(f"an index holds integers, slices, None and '...', not {what}{hint}")
-    return indices if isinstance(entry, Operators) or indices.shape else as_integer(entry)
+    return indices if isinstance(entry, Inferred) or indices.shape else as_integer(entry)
 
 
 def _is_array(entry: object) -> bool:
-    return isinstance(entry, (Operators, list, tuple)) or is_array(entry)
+    return isinstance(entry, (Inferred, list, tuple)) or is_array(entry)
 
 
 def _check(x: TensorHolder, entries: list[Any]) -> None:
@@ -96,7 +97,7 @@ def _takes_all(entry: slice) -> bool:
 
 def _bound(bound: Any, missing: int) -> Any:
     """Always int64, as lists of numbers are: the kernel wants one type for begin, end and strides."""
-    if not isinstance(bound, Operators):
+    if not isinstance(bound, Inferred):
         return missing if bound is None else as_integer(bound)
     if bound.data_type is not None and "INT" not in bound.data_type.name:
         raise IndexError(f"a slice's bounds are integers, not {bound.type_text}")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from esgen import _core
+from esgen.graph.builtin import operator
 from esgen.graph.enums import DataType
 from esgen.graph.errors import GraphError
+from esgen.graph.indexing import index
 from esgen.graph.inferred import Inferred
 from esgen.graph.tensor import as_constant, is_array
 
@@ -19,14 +20,6 @@ if TYPE_CHECKING:
     Operand: TypeAlias = TensorHolder | TensorLike
 
 _INDEX_TYPES = (DataType.DT_INT32, DataType.DT_INT64)
-
-
-def operator(name: str) -> Callable[..., TensorHolder]:
-    """One of `esgen.ops`."""
-    function: Callable[..., TensorHolder] | None = getattr(import_module("esgen.ops"), name, None)
-    if function is None:
-        raise GraphError(f"this needs the operator {name}, and ESGen was built without it")
-    return function
 
 
 def _method(name: str, *, reflected: bool = False) -> Callable[[Any, Operand], TensorHolder]:
@@ -96,8 +89,6 @@ class Operators(Inferred):
         return _core.all_or_none(self._holder, lambda: _product(other, self._holder))
 
     def __getitem__(self, key: object) -> TensorHolder:
-        from esgen.graph.indexing import index
-
         return _core.all_or_none(self._holder, lambda: index(self._holder, key))
 
     @property
