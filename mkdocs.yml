@@ -5,10 +5,7 @@ exclude_docs: hooks.py
 hooks: [docs/hooks.py]
 validation: {omitted_files: warn, anchors: warn, unrecognized_links: warn}
 
-theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.sections]
+theme: {name: readthedocs, highlightjs: false}
 
 markdown_extensions: [pymdownx.highlight, pymdownx.superfences, tables]
 
