@@ -93,6 +93,7 @@ class Stream(Resource):
             return self._handle
 
     def synchronize(self) -> None:
+        """Waits for all the work in the stream."""
         with self._use():
             cann.synchronize_stream(self.device._context, self._handle)
 
@@ -123,6 +124,7 @@ class Buffer(Resource):
 
     @property
     def size(self) -> int:
+        """In bytes."""
         return self._size
 
     @property
@@ -190,6 +192,8 @@ class ArgumentDump(Resource):
 
 
 class DumpType(IntEnum):
+    """What a dump records."""
+
     AIC_ERR_BRIEF_DUMP = 1
     AIC_ERR_NORM_DUMP = 2
     AIC_ERR_DETAIL_DUMP = 3
@@ -206,6 +210,7 @@ def dump_path(dump_type: DumpType) -> Path | None:
 
 
 def device_count() -> int:
+    """How many devices there are."""
     with ExitStack() as cleanup:
         _need_acl(cleanup)
         return cann.device_count()

@@ -178,12 +178,14 @@ class Value:
 
     @property
     def rank(self) -> int:
+        """The number of axes."""
         return len(self.shape)
 
     def __repr__(self) -> str:
         return str(TensorType.of(self))
 
     def cast(self, dtype: DTypeLike) -> Value:
+        """The same elements in another type."""
         return self.emitter.cast(self, np.dtype(dtype))
 
     def widened(self) -> Value:
@@ -224,6 +226,7 @@ class Value:
         return self.emitter.emit("Greater", self, other)
 
     def equals(self, other: Value | float) -> Value:
+        """ONNX's Equal."""
         return self.emitter.emit("Equal", self, other)
 
     def __and__(self, other: Value) -> Value:

@@ -59,6 +59,8 @@ class OutputRule:
 
 @dataclass(frozen=True, slots=True)
 class Binding:
+    """One operator as PyTorch sees it."""
+
     name: str  # In torch.ops.npu.
     operator: Operator
     inputs: tuple[Argument, ...]
@@ -70,18 +72,22 @@ class Binding:
 
     @property
     def arguments(self) -> tuple[Argument, ...]:
+        """The inputs and then the attributes, in the prototype's order."""
         return self.inputs + self.attrs
 
     @property
     def aclnn_function(self) -> str:
+        """The function that an Ascend C project generates for the operator."""
         return f"aclnn{self.operator.name}"
 
     @property
     def returned(self) -> list[Port]:
+        """The outputs that are not inputs changed in place."""
         return returned_outputs(self.operator)
 
     @property
     def result_names(self) -> list[str]:
+        """op-plugin's names for the returned tensors."""
         return ["out"] if len(self.returned) == 1 else [f"out{index}" for index in range(len(self.returned))]
 
     @property
@@ -92,11 +98,13 @@ class Binding:
 
     @property
     def schema(self) -> str:
+        """The signature, as `torch.library` takes it."""
         returns = ", ".join(["Tensor"] * len(self.returned))
         returns = returns if len(self.returned) == 1 else f"({returns})"
         return f"{self.name}({', '.join(map(str, self.parameters))}) -> {returns}"
 
     def require_rules(self) -> None:
+        """Raises unless each returned output's type and shape can be computed."""
         for port in self.returned:
             if port.name not in self.rules:
                 self.source.fail(f"outputs: '{port.name}' needs a shape and a dtype: {self.obstacles[port.name]}")

@@ -15,6 +15,7 @@ _TORCHAIR_ATTRS = {"int": "Int", "float": "Float", "bool": "Bool", "str": "Str",
 
 
 def meta_source(bindings: Sequence[Binding]) -> str:
+    """The module with the Meta functions."""
     for binding in bindings:
         binding.require_rules()
     functions = [
@@ -31,6 +32,7 @@ def meta_source(bindings: Sequence[Binding]) -> str:
 
 
 def converter_source(bindings: Sequence[Binding]) -> str:
+    """The module with torchair's converters."""
     return _render("converters.py.j2", functions=list(map(_converter, bindings)))
 
 

@@ -32,6 +32,7 @@ from gen_esb.signatures.names import C_RESERVED, PYTHON_RESERVED
 
 
 def read_bindings(path: str | PathLike[str], operators: Mapping[str, Operator]) -> list[Binding]:
+    """The bindings of a YAML or JSON spec."""
     bindings: dict[str, Binding] = {}
     for entry in spec_entries(load(Path(path))):
         binding = _read_binding(entry, operators)

@@ -82,10 +82,12 @@ def check_for_atc(case: Case) -> Case:
 
 
 def write_json(cases: Iterable[Case], path: str | PathLike[str]) -> None:
+    """Writes `to_json` of the cases to a file."""
     write_atomically(Path(path), to_json(cases).encode())
 
 
 def to_json(cases: Iterable[Case]) -> str:
+    """The cases as `atc --singleop` reads them."""
     cases = without_repeats(cases)
     entries = [_format_entry(case) for case in cases if not case.fuzzy]
     if fuzzy := [_format_entry(case) for case in cases if case.fuzzy]:

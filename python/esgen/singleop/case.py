@@ -42,6 +42,8 @@ class PrivateAttr(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """One operator with fixed tensors and attributes, which compiles to one model."""
+
     name: str  # The model is `<name>.om`.
     operator: Operator = field(repr=False)
     inputs: Tensors
@@ -52,9 +54,11 @@ class Case:
     fuzzy: bool = False  # Whether it came after a `compile_flag` entry.
 
     def input_slots(self) -> list[Slot]:
+        """In order; an absent optional input has no tensor."""
         return list(slots_of(self.operator.inputs, self.inputs))
 
     def output_slots(self) -> list[Slot]:
+        """In order."""
         return list(slots_of(self.operator.outputs, self.outputs))
 
 

@@ -36,6 +36,8 @@ _REFUSED_OPTIONS = re.compile(r"--?((framework|insert_op_conf)(=.*)?|(mode|displ
 
 
 class Status(Enum):
+    """The ways in which compiling a case can end."""
+
     COMPILED = "compiled"
     UP_TO_DATE = "up to date"
     FAILED = "failed"
@@ -43,6 +45,8 @@ class Status(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Result:
+    """How compiling one case went."""
+
     case: Case
     status: Status
     path: Path  # The model, or all that atc printed when it failed, or the file that is in the way.

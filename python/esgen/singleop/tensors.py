@@ -13,6 +13,8 @@ from gen_esb.schema.model import Port, PortKind
 
 @dataclass(frozen=True, slots=True)
 class Tensor:
+    """An input or an output of a case."""
+
     dtype: str  # "DT_FLOAT16"
     shape: Shape | None  # None for an unknown rank.
     format: str  # "FORMAT_ND"

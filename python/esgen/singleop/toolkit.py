@@ -18,6 +18,8 @@ _USUAL_MEMBERS = {"310p": "310p3"}  # A family whose name, in common use, means 
 
 @dataclass(frozen=True, slots=True)
 class Soc:
+    """A chip, with its numbers of cores."""
+
     name: str
     family: str
     ai_cores: int
@@ -26,6 +28,8 @@ class Soc:
 
 @dataclass(frozen=True, slots=True)
 class Toolkit:
+    """An installed CANN."""
+
     atc: Path
     platform_config: Path
 
@@ -46,6 +50,7 @@ class Toolkit:
         raise InputError("found no data/platform_config/*.ini in the toolkit of this atc", Location(str(program)))
 
     def socs(self) -> list[Soc]:
+        """The chips that it can compile for."""
         return [_read_soc(path) for path in sorted(self.platform_config.glob("*.ini"))]
 
     def soc(self, name: str) -> Soc:
