@@ -63,7 +63,7 @@ def test_results_and_names_that_python_reserves(x, nodes):
     assert len(result.out_in) == 2
     assert list(result) == [result.out_in, result.count, result._hidden]
     assert mine.Awkward(x, x, 0).out_in == []
-    assert mine.SplitD(x, 0, split_dim=0, num_split=0) == []
+    assert mine.SplitD(GraphBuilder().create_input(0), 0, split_dim=0, num_split=0) == []
     assert nodes()["Awkward_0"].attrs["from"] == "é"
     assert 'a """ quote \\n' in mine.Awkward.__doc__
 

@@ -54,6 +54,11 @@ def test_sources_are_followed_into_their_headers(tmp_path):
     project.write("inc dir/far.h", prototype("Edited"))
     assert generated(project) == ["Edited", "Late", "Near", "Part"]
 
+    record = project.binary / "es_mine_build/generated_code.inputs"
+    last_run = record.stat().st_mtime_ns
+    generated(project)
+    assert record.stat().st_mtime_ns == last_run
+
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
 def test_a_source_that_the_build_makes(tmp_path, generator):

@@ -9,6 +9,7 @@ from gen_esb import cli, options
 from gen_esb.building.requests import read_request
 from gen_esb.schema.model import Operator, PortKind, format_default
 
+_OPENING = '#pragma once\n\n#include <cmath>\n\n#include "graph/operator_reg.h"\n\nnamespace ge {\n'
 _PREFIXES = {PortKind.REQUIRED: "", PortKind.OPTIONAL: "OPTIONAL_", PortKind.DYNAMIC: "DYNAMIC_"}
 
 
@@ -17,7 +18,8 @@ def record(folder: str, destination: str) -> None:
     catalog = cli.read_catalog(options.parse(read_request(folder)), excluded=())
     shutil.rmtree(destination, ignore_errors=True)
     Path(destination).mkdir(parents=True)
-    Path(destination, "operators.h").write_bytes("\n".join(map(_prototype, catalog.operators.values())).encode())
+    text = "\n".join([_OPENING, *map(_prototype, catalog.operators.values()), "}  // namespace ge\n"])
+    Path(destination, "operators.h").write_bytes(text.encode())
     for number, rules in enumerate(f for f in catalog.files if f.suffix.lower() == ".rules" and f.is_file()):
         shutil.copyfile(rules, Path(destination, f"{number}_{rules.name}"))
 

@@ -34,7 +34,9 @@ def generate(folder: str) -> Manifest:
         flags.shards = flags.shards or shards.AUTOMATIC
         manifest, _ = cli.generate_code(flags)
     read = {str(path.absolute()) for path in manifest.looked_at}
+    # A file of rules counts as soon as it is beside a prototype.
     beside = {str(path.absolute().parent) for path in manifest.looked_at if path.is_file()}
+    beside.discard(str(record.parent))  # It changes with every run.
     written = {f"{folder}/{subfolder}" for subfolder in {name.rpartition("/")[0] for name in manifest.written}}
     inputs.remember(record, [f"{folder}.request", *read, *beside, *_own_files()], written, started)
     return manifest
