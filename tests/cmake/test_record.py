@@ -1,8 +1,11 @@
 """The wheel's record of the prototypes of esgen.ops."""
 
+import shutil
+
 from gen_esb.building.record import record
 from gen_esb.readers import read_operators
 from support import ROOT, torch_npu
+from support.cmake import prototype
 
 
 def assert_recorded(tmp_path, *sources):
@@ -16,7 +19,10 @@ def assert_recorded(tmp_path, *sources):
 
 
 def test_operators_with_rules_are_read_back_as_they_were(tmp_path):
-    assert_recorded(tmp_path, ROOT / "ops")
+    protos = shutil.copytree(ROOT / "ops", tmp_path / "protos")
+    (protos / "mine.h").write_text(prototype("Mine"))
+    (protos / "mine.rules").write_text("@rule\ndef Mine(x):\n    return like(x)\n")
+    assert_recorded(tmp_path, protos)
 
 
 def test_real_prototypes_are_read_back_as_they_were(tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import filecmp
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -169,8 +170,8 @@ class Rules:
     def __init__(self, folders: Iterable[Path] = ()) -> None:
         common = built_in_files()[0]
         own = {folder.resolve(): folder for folder in folders}
-        own.pop(common.path.parent.resolve(), None)
-        self._files = [RuleFile(path, common) for folder in sorted(own.values()) for path in _rule_paths(folder)]
+        paths = [path for folder in sorted(own.values()) for path in _rule_paths(folder)]
+        self._files = [RuleFile(path, common) for path in paths if not _is_built_in(path)]
         for file in self._files:
             file.read_all()
         self._own = _by_operator(self._files)
@@ -203,6 +204,12 @@ class Rules:
             if name not in known and not any(re.search(rf"\b{name}\b".encode(), data) for data in _beside(file.path)):
                 cause = f"there is no operator {name}{nearest_hint(name, known)}"
                 raise InputError(cause, Location(str(file.path), file.rules[name].line))
+
+
+def _is_built_in(path: Path) -> bool:
+    """Also true of a copy, as a checkout's `ops/` is to an installed ESGen."""
+    original = share_dir() / "ops" / path.name
+    return original.is_file() and filecmp.cmp(path, original)
 
 
 def _beside(path: Path) -> Iterator[bytes]:
