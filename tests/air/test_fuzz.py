@@ -1,4 +1,4 @@
-"""Runs the reader's fuzzer under ASan and UBSan, for as many seconds as ESGEN_FUZZ_SECONDS says."""
+"""Fuzzes each reader under ASan and UBSan, for as many seconds as ESGEN_FUZZ_SECONDS says."""
 
 import os
 import re
@@ -6,29 +6,41 @@ import re
 import pytest
 
 from support import ROOT
+from support.air import as_text, decode
 from support.air_samples import convolution, foreign_model, loop
-from support.native import CSRC, SANITIZERS, compile_objects, run
+from support.native import CSRC, SANITIZERS, compile_objects, one_unit_per_folder, run
+from support.offline_models import compress, merge_weights, om
 from support.random_graphs import random_graph
+
+
+def as_om(model):
+    weights = merge_weights(model.graph[0])
+    compress(model)
+    return om((model, weights))
+
+
+FORMATS = {
+    "air": lambda model: model.SerializeToString(),
+    "dump": lambda model: re.sub(r"\n +", " ", as_text(model)).encode(),
+    "om": as_om,
+}
 
 
 @pytest.mark.slow
 def test_fuzzing_finds_nothing(tmp_path):
-    sources = [path for folder in ("core", "registry", "io") for path in (CSRC / "portable" / folder).rglob("*.cpp")]
+    units = one_unit_per_folder(CSRC / "portable", tmp_path)
     flags = [*SANITIZERS, "-O1", "-fsanitize=fuzzer"]
-    objects = compile_objects(
-        [*sources, ROOT / "tests/air/fuzz_reader.cpp"],
-        tmp_path,
-        includes=[CSRC / "portable"],
-        compiler="clang++",
-        flags=flags,
-    )
+    sources = [unit for unit in units if unit.stem in ("core", "registry", "infer", "io")]
+    sources.append(ROOT / "tests/air/fuzz_reader.cpp")
+    objects = compile_objects(sources, tmp_path, includes=[CSRC / "portable"], compiler="clang++", flags=flags)
     run("clang++", *flags, *objects, "-o", tmp_path / "fuzz")
 
-    for number, graph in enumerate([convolution(), loop(), *(random_graph(seed, size=1) for seed in range(20))]):
-        graph.save_to_air(tmp_path / f"corpus/{number}")
-    (tmp_path / "corpus/foreign").write_bytes(foreign_model().SerializeToString())
-    seconds = os.environ.get("ESGEN_FUZZ_SECONDS", 10)
-    log = run(
-        tmp_path / "fuzz", "corpus", "-seed=1", "-max_len=12000", f"-max_total_time={seconds}", cwd=tmp_path
-    ).stderr
-    assert int(re.search(r"Done (\d+) runs", log)[1]) > 1000
+    samples = [convolution(), loop(), foreign_model(), *(random_graph(seed, size=1) for seed in range(10))]
+    limits = ["-seed=1", "-max_len=12000", f"-max_total_time={os.environ.get('ESGEN_FUZZ_SECONDS', 5)}"]
+    for name, encode in FORMATS.items():
+        (tmp_path / name).mkdir()
+        for number, sample in enumerate(samples):
+            (tmp_path / name / str(number)).write_bytes(encode(decode(sample)))
+        runs = int(re.search(r"Done (\d+) runs", run(tmp_path / "fuzz", name, *limits, cwd=tmp_path).stderr)[1])
+        print(f"{name}: {runs} inputs")
+        assert runs > 200

@@ -199,6 +199,16 @@ def test_a_ge_that_someone_else_started_is_left_running(cann, start):
     assert "GEFinalize" not in cann.calls()
 
 
+def test_ge_keeps_running_for_a_library_that_joined_later(cann):
+    cann.python(f"""
+        import ctypes
+        from esgen import Session
+        with Session():
+            ctypes.CDLL({str(cann.libraries / "libge_runner.so")!r}).RecorderOpenSession()
+    """)
+    assert "GEFinalize" not in cann.calls()
+
+
 def test_a_release_that_cannot_be_asked_whether_it_runs(cann, tmp_path):
     build_libraries(tmp_path, cann.libraries.parent / "include", names=["ge_runner"], flags=["-DRECORDER_CANN_8_1"])
     script = JOIN_A_RUNNING_GE.format(runner=str(tmp_path / "libge_runner.so"), start="RecorderSetEngineRunning")

@@ -57,7 +57,7 @@ def compile_objects(sources, folder, *, includes=(), compiler="g++", flags=()):
         return list(pool.map(compile_one, map(Path, sources)))
 
 
-def _one_unit_per_folder(root, scratch):
+def one_unit_per_folder(root, scratch):
     """As CMake compiles the runtime, in a fraction of the time."""
     units = {}
     for source in sorted(root.rglob("*.cpp")):
@@ -81,7 +81,7 @@ def runtime_library(sanitize=False):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not library.exists():
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                sources = _one_unit_per_folder(CSRC / "portable", Path(scratch))
+                sources = one_unit_per_folder(CSRC / "portable", Path(scratch))
                 objects = compile_objects(sources, scratch, includes=[CSRC / "portable", PASS_HEADERS], flags=flags)
                 run("g++", "-shared", *flags, *objects, "-o", Path(scratch, library.name))
                 Path(scratch, library.name).rename(library)

@@ -213,3 +213,14 @@ def test_the_command_spares_a_python_file_that_it_did_not_write(tmp_path, capsys
     assert main(["torch", str(write_torch_spec(tmp_path)), f"--protos={PROTOS}", f"--output={tmp_path}"]) == 1
     assert "exists, and was not generated" in capsys.readouterr().err
     assert sorted(path.name for path in tmp_path.iterdir()) == ["custom.json", "custom_meta.py"]
+
+
+@pytest.mark.parametrize("mark", ["ValueDepend(REQUIRED)", "Scalar()", None])
+def test_no_entry_is_written_for_an_aclnn_function_that_takes_other_arguments(tmp_path, capsys, mark):
+    ports = f'this->Input("x"); this->Input("n").{mark}; this->Output("y");'
+    source = f"class Pad : public OpDef {{ public: explicit Pad(const char *name) : OpDef(name) {{ {ports} }} }};"
+    (tmp_path / "pad.cpp").write_text(f"{source}\nOP_ADD(Pad);\n")
+    (tmp_path / "spec.yaml").write_text("ops: [{op: Pad, outputs: {y: x}}]")
+    protos = [f"--protos={tmp_path / 'pad.cpp'}"] if mark else []
+    assert main(["torch", str(tmp_path / "spec.yaml"), *protos, f"--output={tmp_path / 'out'}"]) == 1
+    assert ("takes 'n' as numbers" if mark else "is built into CANN") in capsys.readouterr().err

@@ -13,6 +13,10 @@
 namespace ge {
 __attribute__((weak)) bool IsGEInitialize();
 __attribute__((weak)) Status GEInitializeV2(const std::map<AscendString, AscendString> &options);
+class SessionUtils {
+ public:
+  __attribute__((weak)) static size_t NumSessions();
+};
 }  // namespace ge
 
 namespace esgen::cann::engine {
@@ -131,7 +135,11 @@ bool Initialize(const Options &options) {
   return was_stopped;
 }
 
-void Finalize() { Check("GEFinalize", ge::GEFinalize()); }
+void Finalize() {
+  // Ours are closed by now, so any session is that of a library which began to use GE after us.
+  if (ge::SessionUtils::NumSessions != nullptr && ge::SessionUtils::NumSessions() > 0) return;
+  Check("GEFinalize", ge::GEFinalize());
+}
 
 Handle OpenSession(const Options &options) {
   std::unique_ptr<ge::Session> session = TryToOpenSession(ToGe(options));

@@ -105,7 +105,8 @@ class _Class:
             option = ["REQUIRED", *self._options(calls, "ParamType")][-1]
             if option in kinds:
                 types = ", ".join(dict.fromkeys(self._data_types(calls)))
-                yield Port(name, kinds[option], f"TensorType({{{types}}})" if types else "")
+                on_host = any(call.name in ("Scalar", "ScalarList", "ValueDepend") for call in calls)
+                yield Port(name, kinds[option], f"TensorType({{{types}}})" if types else "", on_host)
 
     def _data_types(self, calls: list[Call]) -> list[str]:
         """No signature depends on these, so a list that takes a compiler is left out."""

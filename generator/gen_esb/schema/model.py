@@ -65,6 +65,7 @@ class Port:
     name: str
     kind: PortKind
     dtype: str = ""  # Opaque text: REG_OP never compiles it, so real headers put anything here.
+    on_host: bool = field(default=False, compare=False)  # An OpDef marks it as a scalar, or as value-dependent.
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from esgen.tools.specs.field import Field
+from gen_esb.resources import share_dir
 from gen_esb.schema.model import Attr, AttrType, AttrValue, Operator, Port, PortKind, shortest_float32
 from gen_esb.signatures.names import C_RESERVED, PYTHON_RESERVED, Scope
 
@@ -102,6 +104,19 @@ class Binding:
         returns = ", ".join(["Tensor"] * len(self.returned))
         returns = returns if len(self.returned) == 1 else f"({returns})"
         return f"{self.name}({', '.join(map(str, self.parameters))}) -> {returns}"
+
+    def require_plain_aclnn_function(self) -> None:
+        """An entry passes tensors in the prototype's order. Nothing would tell it that the function takes others."""
+        path = Path(self.operator.location.path).resolve() if self.operator.location else Path()
+        if "built-in" in path.parts or path.parent == (share_dir() / "ops").resolve():
+            self.source.fail(
+                f"{self.operator.name} is built into CANN, whose aclnn functions need not follow prototypes"
+            )
+        for port in self.operator.inputs:
+            if port.on_host:
+                self.source.fail(
+                    f"{self.aclnn_function} takes '{port.name}' as numbers, so it needs an entry written by hand"
+                )
 
     def require_rules(self) -> None:
         """Raises unless each returned output's type and shape can be computed."""

@@ -77,6 +77,7 @@ def merge_entries(bindings: Iterable[Binding], path: str | PathLike[str]) -> str
     edits: list[_Edit] = []
     added = []
     for binding in bindings:
+        binding.require_plain_aclnn_function()
         binding.require_rules()
         wanted = entry_of(binding, file.all_versions)
         if entry := _entry_to_update(file, binding):

@@ -56,7 +56,14 @@ Status GEInitializeV2(const Options &) {
   return 0;
 }
 
+class SessionUtils {
+ public:
+  static size_t NumSessions();
+};
+size_t SessionUtils::NumSessions() { return sessions.size(); }
+
 extern "C" void RecorderInitializeV2() { GEInitializeV2({}); }
+extern "C" void RecorderOpenSession() { sessions[next_id++]; }
 #endif
 
 Status GEInitialize(const Options &options) {

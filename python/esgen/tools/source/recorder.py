@@ -60,7 +60,7 @@ class Recorder:
         self.current: str | None = None  # The name of the node in hand.
         self.made: dict[str, list[Made]] = {}  # Each node's outputs; or if it has none, its control handle.
         self.unreachable: dict[str, Node] = {}  # The twins of nodes that give no holder.
-        self.once_built: list[tuple[str, Callable[[], None]]] = []
+        self.once_built: list[tuple[str, Callable[[], object]]] = []
 
     @property
     def place(self) -> str:
