@@ -3,6 +3,7 @@
 Usage: fusions.py esgen|onnxscript COUNT
 """
 
+import gc
 import json
 import sys
 import time
@@ -54,6 +55,7 @@ def with_onnxscript(count: int) -> Callable[[], int]:
 
 def main(contender: str, count: int) -> None:
     fuse = {"esgen": with_esgen, "onnxscript": with_onnxscript}[contender](count)
+    gc.collect()
     start = time.process_time()
     fused = fuse()
     seconds = time.process_time() - start

@@ -62,9 +62,9 @@ class AttrKey {
 
 Attrs AttrSets::For(const Call &checked_call) {
   if (checked_call.op.attr_count == 0) return {};
+  constexpr size_t kEntries = 128, kCallsBeforeSharing = 8;  // A pass builds thousands of graphs of a few nodes.
   AttrKey key;
-  if (!key.Read(checked_call)) return StoredAttrs(checked_call);
-  constexpr size_t kEntries = 128;
+  if (++calls_ <= kCallsBeforeSharing || !key.Read(checked_call)) return StoredAttrs(checked_call);
   recent_.resize(kEntries);
   Entry &entry = recent_[std::hash<std::string_view>()(key.bytes()) % kEntries];
   if (entry.key != key.bytes()) entry = {std::string(key.bytes()), StoredAttrs(checked_call)};

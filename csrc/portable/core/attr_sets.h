@@ -21,6 +21,7 @@ class AttrSets {
     Attrs attrs;
   };
 
+  size_t calls_ = 0;
   std::vector<Entry> recent_;  // Indexed by the key's hash; a collision replaces the entry.
 };
 

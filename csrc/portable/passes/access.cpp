@@ -63,10 +63,10 @@ std::vector<Output *> PassAccess::OutputsOf(const ge::fusion::SubgraphBoundary &
   return tensors;
 }
 
-std::unique_ptr<MatchResult> PassAccess::Wrap(rewrite::Match match) {
+std::unique_ptr<MatchResult> PassAccess::Wrap(rewrite::MatchPtr match) {
   std::unique_ptr<MatchResult> result(new MatchResult);
-  result->pattern_graph_ = Access::Wrap(match.pattern->graph);
-  result->match_ = std::make_shared<rewrite::Match>(std::move(match));
+  result->pattern_graph_ = Access::Wrap(match->pattern->graph);
+  result->match_ = std::move(match);
   return result;
 }
 

@@ -18,7 +18,7 @@ struct PassAccess {
   static std::vector<Output *> InputsOf(const ge::fusion::SubgraphBoundary &boundary);
   static std::vector<Output *> OutputsOf(const ge::fusion::SubgraphBoundary &boundary);
 
-  static std::unique_ptr<ge::fusion::MatchResult> Wrap(rewrite::Match match);
+  static std::unique_ptr<ge::fusion::MatchResult> Wrap(rewrite::MatchPtr match);
   static void SetOption(ge::CustomPassContext &context, const char *key, const char *value) {
     context.options_[key] = value;
   }

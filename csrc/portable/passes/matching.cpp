@@ -13,7 +13,7 @@ MatchResult::MatchResult(const Pattern *pattern) {
   esgen::Attempt([&] {
     Match match{PassAccess::Of(pattern), nullptr, {}, {}, {}};
     match.bound.resize(match.pattern->graph->NextPosition());
-    *this = *PassAccess::Wrap(std::move(match));
+    *this = *PassAccess::Wrap(std::make_shared<Match>(std::move(match)));
   });
 }
 
@@ -95,8 +95,8 @@ PatternMatcher::~PatternMatcher() = default;
 
 std::unique_ptr<MatchResult> PatternMatcher::MatchNext() {
   return esgen::ResultOf([&] {
-    std::optional<Match> match = state_ ? state_->Next() : std::nullopt;
-    return match ? PassAccess::Wrap(std::move(*match)) : nullptr;
+    const esgen::rewrite::MatchPtr match = state_ ? state_->Next() : nullptr;
+    return match ? PassAccess::Wrap(match) : nullptr;
   });
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 using esgen::Access;
 using esgen::PassAccess;
-using esgen::rewrite::Match;
+using esgen::rewrite::MatchPtr;
 
 std::shared_ptr<esgen::Graph> Unwrap(const GraphUniqPtr &graph) {
   return graph && graph->IsValid() ? Access::Of(*graph).shared_from_this() : nullptr;
@@ -33,9 +33,9 @@ template <typename Meets, typename Replace>
 Status RunPatterns(const GraphPtr &graph, CustomPassContext &context, const std::vector<PatternUniqPtr> &patterns,
                    const PatternMatcherConfig *config, Meets meets, Replace replace) {
   std::unique_ptr<MatchResult> result;  // Both hooks see the same one.
-  const esgen::rewrite::Hooks<const Match> hooks{
-      [&](const Match &match) { return meets(result = PassAccess::Wrap(match)); },
-      [&](const Match &) { return Unwrap(replace(result)); }};
+  const esgen::rewrite::Hooks<const MatchPtr> hooks{
+      [&](const MatchPtr &match) { return meets(result = PassAccess::Wrap(match)); },
+      [&](const MatchPtr &) { return Unwrap(replace(result)); }};
   return StatusOfRun(context, [&](const std::string &name) {
     bool changed = false;
     for (const PatternUniqPtr &pattern : patterns) {

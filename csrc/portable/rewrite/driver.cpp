@@ -81,28 +81,29 @@ std::shared_ptr<Graph> ReplacementFor(const Hooks<Subject> &hooks, Subject &subj
   Fail({"cannot replace ", QuotedNames(nodes), ": ", error.what(), hint.empty() ? "" : "; ", hint});
 }
 
-bool ApplyMatch(const Match &match, const std::string &pass_name, const Hooks<const Match> &hooks, RepeatGuard &guard) {
-  const std::vector<Node *> &nodes = match.nodes;
+bool ApplyMatch(const MatchPtr &match, const std::string &pass_name, const Hooks<const MatchPtr> &hooks,
+                RepeatGuard &guard) {
+  const std::vector<Node *> &nodes = match->nodes;
   if (!IsAccepted(hooks, match, nodes)) return false;
   if (PathReturns(NodeSet(nodes))) return Skip(kind::kCycle, nodes, {"a path leaves the match and returns"});
-  const Region &region = match.region;
+  const Region &region = match->region;
   if (!IsInOneScope(region.nodes.list())) return false;
   const std::shared_ptr<Graph> replacement = ReplacementFor(hooks, match, nodes);
   if (guard.Repeats(nodes, *replacement)) {
-    Warn(*match.graph,
+    Warn(*match->graph,
          {"GE would go on replacing ", QuotedNames(nodes), " without end, as the replacement holds the pattern"});
     return Skip(kind::kRepeat, nodes, {"it came from the very replacement that it would get"});
   }
   try {
     const std::vector<Node *> new_nodes = Replace(region, *replacement, &pass_name);
     guard.Note(nodes, new_nodes, replacement);
-    RecordReplacement(*match.graph, nodes, new_nodes);
+    RecordReplacement(*match->graph, nodes, new_nodes);
     return true;
   } catch (const CycleError &) {
-    Warn(*match.graph, {"GE would replace ", QuotedNames(nodes), " and leave a graph with a cycle"});
+    Warn(*match->graph, {"GE would replace ", QuotedNames(nodes), " and leave a graph with a cycle"});
     return Skip(kind::kCycle, nodes, {"an output of the match is also its input, and the replacement joins the two"});
   } catch (const Error &error) {
-    FailToReplace(nodes, error, match.pattern->oddity);
+    FailToReplace(nodes, error, match->pattern->oddity);
   }
 }
 
@@ -126,14 +127,14 @@ bool ApplyToNode(Node &node, const std::string &pass_name, const Hooks<Node> &ho
 }  // namespace
 
 bool RunPattern(Graph &graph, const std::string &pass_name, std::shared_ptr<const Pattern> pattern,
-                MatchOptions options, const Hooks<const Match> &hooks) {
+                MatchOptions options, const Hooks<const MatchPtr> &hooks) {
   Matcher matcher(pattern, graph.shared_from_this(), options);
   RepeatGuard guard(graph, *pattern);
   bool changed = false;
   while (!IsAtLimit()) {
-    const std::optional<Match> match = matcher.Next();
+    const MatchPtr match = matcher.Next();
     if (!match) break;
-    changed |= ApplyMatch(*match, pass_name, hooks, guard);
+    changed |= ApplyMatch(match, pass_name, hooks, guard);
   }
   return changed;
 }

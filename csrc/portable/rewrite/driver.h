@@ -16,7 +16,7 @@ struct Hooks {
 };
 
 bool RunPattern(Graph &graph, const std::string &pass_name, std::shared_ptr<const Pattern> pattern,
-                MatchOptions options, const Hooks<const Match> &hooks);
+                MatchOptions options, const Hooks<const MatchPtr> &hooks);
 
 bool RunDecompose(Graph &graph, const std::string &pass_name, const std::vector<std::string> &types,
                   const Hooks<Node> &hooks);

@@ -1,6 +1,7 @@
 #include "rewrite/journal.h"
 
 #include "infer/inference.h"
+#include "infer/store.h"
 
 namespace esgen::rewrite {
 namespace {
@@ -25,7 +26,7 @@ Journal *Journal::Current() { return current_journal; }
 
 void Journal::CheckNewNodes() {
   for (const std::shared_ptr<Node> &node : new_nodes_) {
-    if (node->removed) continue;
+    if (node->removed || !infer::Infer(*node).is_wrong) continue;
     for (infer::Problem &problem : infer::ProblemsOf(*node)) {
       if (problem.is_error)
         entries.push_back({kind::kError, node->graph->name, {node->name}, {}, std::move(problem.message)});

@@ -100,7 +100,7 @@ void Matcher::NoteLeak(Leak leak) {
   mismatch_ = {kind::kConsumer, leak.node, Journal::Current() != nullptr ? leak.Describe() : ""};
 }
 
-std::optional<Match> Matcher::Next() {
+MatchPtr Matcher::Next() {
   RefileAround(last_match_);
   while (order_.size() < graph_->NextPosition()) {
     Node *node = graph_->NodeAt(order_.size());
@@ -116,16 +116,16 @@ std::optional<Match> Matcher::Next() {
       mismatch_ = std::move(first_part_.mismatch);
     } else if (const Leak leak = CertainLeak(first_part_, 0)) {
       NoteLeak(leak);
-    } else if (std::optional<Match> match = Complete(first_part_, 1)) {
+    } else if (MatchPtr match = Complete(first_part_, 1)) {
       if (later_.size() > 1) last_match_ = match->nodes;
       return match;
     }
     Explain(root);
   }
-  return std::nullopt;
+  return nullptr;
 }
 
-std::optional<Match> Matcher::Complete(const Comparison &so_far, size_t part) {
+MatchPtr Matcher::Complete(const Comparison &so_far, size_t part) {
   if (part == pattern_->parts.size()) return Conclude(so_far);
   const Pattern::Part &wanted = pattern_->parts[part];
   Node *key = wanted.shared != nullptr ? so_far.bound[wanted.shared->position]->node : nullptr;
@@ -134,7 +134,7 @@ std::optional<Match> Matcher::Complete(const Comparison &so_far, size_t part) {
     Comparison attempt = so_far;
     if (!attempt.Extend(wanted, *entry.second)) {
       mismatch_ = std::move(attempt.mismatch);
-    } else if (std::optional<Match> match = Complete(attempt, part + 1)) {
+    } else if (MatchPtr match = Complete(attempt, part + 1)) {
       return match;
     }
   }
@@ -143,10 +143,10 @@ std::optional<Match> Matcher::Complete(const Comparison &so_far, size_t part) {
     const std::string place = key != nullptr ? Concatenate({" behind '", key->name, "'"}) : "";
     mismatch_ = {kind::kType, key, Concatenate({"no ", wanted.result->node->type(), place, " is like the pattern's"})};
   }
-  return std::nullopt;
+  return nullptr;
 }
 
-std::optional<Match> Matcher::Conclude(const Comparison &comparison) {
+MatchPtr Matcher::Conclude(const Comparison &comparison) {
   Match match{pattern_, graph_, comparison.bound, {}, {}};
   match.nodes = match.Nodes();
   std::sort(match.nodes.begin(), match.nodes.end(), [&](const Node *a, const Node *b) {
@@ -160,11 +160,11 @@ std::optional<Match> Matcher::Conclude(const Comparison &comparison) {
   if (comparison.overlooked) {
     mismatch_ = comparison.overlooked;
     if (!leak) Warn(*graph_, {"GE would wrongly match ", QuotedNames(match.nodes), ", although ", mismatch_.text});
-    return std::nullopt;
+    return nullptr;
   }
-  if (!leak) return match;
+  if (!leak) return std::make_shared<Match>(std::move(match));
   NoteLeak(leak);
-  return std::nullopt;
+  return nullptr;
 }
 
 void Matcher::Explain(Node &candidate) const {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <unordered_map>
 
 #include "rewrite/comparison.h"
@@ -15,7 +14,8 @@ class Matcher {
   Matcher(std::shared_ptr<const Pattern> pattern, std::shared_ptr<Graph> graph, MatchOptions options);
 
   // Candidates for the first output go in the graph's order, and nodes that were added meanwhile after all others.
-  std::optional<Match> Next();
+  // Null after the last.
+  MatchPtr Next();
 
  private:
   // The candidates for a later part, by the node that they share with the parts before it. So a search for the second
@@ -32,8 +32,8 @@ class Matcher {
   void RefileAround(const std::vector<Node *> &nodes);
   Leak CertainLeak(const Comparison &alone, size_t part) const;
   void NoteLeak(Leak leak);
-  std::optional<Match> Complete(const Comparison &so_far, size_t part);
-  std::optional<Match> Conclude(const Comparison &comparison);
+  MatchPtr Complete(const Comparison &so_far, size_t part);
+  MatchPtr Conclude(const Comparison &comparison);
   void Explain(Node &candidate) const;
 
   const std::shared_ptr<const Pattern> pattern_;

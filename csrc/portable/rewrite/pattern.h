@@ -51,4 +51,6 @@ struct Match {
   Region region;              // ToRegion(), at the time when the matcher found it.
 };
 
+using MatchPtr = std::shared_ptr<Match>;
+
 }  // namespace esgen::rewrite

@@ -87,7 +87,7 @@ void KeepJournal(const py::function &action, size_t limit, py::list entries) {
 }
 
 void BindMatch(Namespace &scope) {
-  py::class_<Match>(scope, "Match")
+  py::class_<Match, rewrite::MatchPtr>(scope, "Match")
       .def("nodes", [](const Match &self) { return Map(self.nodes, [](Node *node) { return PublicNode(*node); }); })
       .def("captured",
            [](const Match &self, py::handle index) {
@@ -111,9 +111,9 @@ void BindDrivers(Namespace &scope) {
                                      py::handle meets, py::handle replacement) {
     const auto pattern = std::make_shared<rewrite::Pattern>(PassGraph(pattern_graph, "a pattern").shared_from_this(),
                                                             OutputsAt(captures));
-    const auto wrap = [](const Match &match) { return py::cast(match, py::return_value_policy::copy); };
+    const auto wrap = [](const rewrite::MatchPtr &match) { return match; };
     return RunPattern(PassGraph(graph), pass_name, pattern, {attrs, const_values},
-                      HooksOf<const Match>(meets, replacement, wrap));
+                      HooksOf<const rewrite::MatchPtr>(meets, replacement, wrap));
   });
   scope.def_static(
       "run_decompose", [](py::handle graph, const std::string &pass_name, const std::vector<std::string> &types,
