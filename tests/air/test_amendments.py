@@ -42,7 +42,9 @@ def test_nested_loops_load_as_they_were_built():
 def test_a_condition_without_inputs_gets_one_to_tie():
     cond, body, builder = GraphBuilder("test"), GraphBuilder("step"), GraphBuilder()
     test = cond.build_and_reset([cond.create_const(np.False_).set_name("unused_input")])
-    graph = builder.build_and_reset(ops.While(builder.create_inputs(1), 1, test, body.build_and_reset(body.create_inputs(1))))
+    graph = builder.build_and_reset(
+        ops.While(builder.create_inputs(1), 1, test, body.build_and_reset(body.create_inputs(1)))
+    )
     saved = decode(graph).graph[1]
     assert [op.type for op in saved.op] == ["Const", "NetOutput", "Data"]
     assert parent_indexes(saved.op) == [0]
