@@ -138,6 +138,10 @@ function(_esgen_install_ready_made destination)
   install(DIRECTORY "${PROJECT_BINARY_DIR}/esgen/esgen_ops/" DESTINATION "${destination}/include"
     FILES_MATCHING PATTERN "*.h" PATTERN shards EXCLUDE PATTERN .gen_esb EXCLUDE)
 
+  _esgen_step(precompile precompile)
+  add_custom_target(esgen_rules ALL COMMAND ${precompile} "${PROJECT_BINARY_DIR}/rules.json" VERBATIM)
+  install(FILES "${PROJECT_BINARY_DIR}/rules.json" DESTINATION "${destination}")
+
   _esgen_describe_toolchain(wheel esgen_runtime)
   set(text "")
   foreach(fact IN LISTS wheel)

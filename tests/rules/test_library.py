@@ -1,6 +1,8 @@
 """ESGen's own rules are sound, and fit the prototypes that they will meet."""
 
 import os
+import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -54,3 +56,17 @@ def test_cann_9():
     reader = SourceReader([], {}, ["experimental", "op_kernel*", "op_host", "op_api"], lambda *_: None)
     found = [definition.result for definition in reader.read(Path(os.environ["ESGEN_OPS_NN_SOURCE_DIR"]))]
     assert len(check_fit([operator for operator in found if isinstance(operator, Operator)])) >= 200
+
+
+def test_the_precompiled_rules_are_those_of_the_sources(tmp_path, monkeypatch):
+    programs = lambda: [operator.rule for operator in read_operators([ROOT / "ops"]).operators.values()]  # noqa: E731
+    shutil.copytree(ROOT / "ops", tmp_path / "ops")
+    monkeypatch.setattr(library, "share_dir", lambda: tmp_path)
+    monkeypatch.setattr(library, "_precompiled", library._precompiled.__wrapped__)
+    from_sources = programs()
+    (tmp_path / "ready").mkdir()
+    library.precompile(tmp_path / "ready" / "rules.json")
+    monkeypatch.setattr(library, "_precompiled", cache(library._precompiled))
+    monkeypatch.setattr(library, "_built_in", None)
+    assert programs() == from_sources
+    assert sum(map(bool, from_sources)) > 350

@@ -6,20 +6,21 @@ from importlib import import_module
 from gen_esb.console import exit_status
 
 _MODULES = {
-    "generate": "requests",
-    "update": "requests",
-    "watch": "requests",
-    "history": "history",
-    "record": "record",
-    "pack": "es_package",
-    "publish": "es_package",
+    "generate": "building.requests",
+    "update": "building.requests",
+    "watch": "building.requests",
+    "history": "building.history",
+    "record": "building.record",
+    "pack": "building.es_package",
+    "publish": "building.es_package",
+    "precompile": "schema.rules.library",
 }
 
 step, *arguments = sys.argv[1:]
 
 
 def _run() -> int:
-    getattr(import_module(f"gen_esb.building.{_MODULES[step]}"), step)(*arguments)
+    getattr(import_module(f"gen_esb.{_MODULES[step]}"), step)(*arguments)
     return 0
 
 
