@@ -21,7 +21,7 @@ nav:
   - index.md
   - 中文: zh.md
   - Tutorials: [tutorials/operator.md, tutorials/model.md, tutorials/pass.md, glossary.md]
-  - Graphs: [python.md, c-and-cpp.md, types.md, editing.md, checking.md, passes.md, graphs.md]
+  - Graphs: [python.md, scripts.md, c-and-cpp.md, types.md, editing.md, checking.md, passes.md, graphs.md]
   - Running: [running.md, operators.md, llm.md, npu.md]
   - Operators: [prototypes.md, rules.md, gen_esb.md, history.md, singleop.md, pytorch.md]
   - Building: [cmake.md, packaging.md, extensions.md, cross-compiling.md, cann.md, switching.md]

@@ -71,6 +71,7 @@ def test_the_script_runs_as_python_would_run_it(tmp_path):
         ("open('absent')", "FileNotFoundError"),
         ("def", "SyntaxError"),
         ("import ge.offline_compile", "ModuleNotFoundError: ESGen has nothing in place of CANN's ge.offline_compile"),
+        ("import ge.es._loader", "ModuleNotFoundError: ESGen has nothing in place of CANN's ge.es._loader"),
         ("import ge.es.mine", "ModuleNotFoundError: there is no ge.es.mine: install es_mine"),
     ],
 )
@@ -113,6 +114,26 @@ def test_prototypes_add_operators_without_a_build(tmp_path):
         print(Mine(Relu(GraphBuilder().create_input(0)), k=2).node.attrs)
     """
     assert esgen_run(tmp_path, source, "--protos=mine.h") == "{'k': 2}"
+
+
+def test_ge_is_the_package_esgen_ge_under_another_name(tmp_path):
+    source = """
+        import ge.passes.pattern, ge.graph.tensor, esgen.ge.graph, esgen.passes
+        from ge.es.all import GraphBuilder, Tensor
+
+        print(ge.graph is esgen.ge.graph, ge.passes.pattern is esgen.passes.pattern, ge.es.get_plugin(None))
+        print(GraphBuilder is ge.es.GraphBuilder, Tensor is ge.graph.tensor.Tensor)
+    """
+    assert esgen_run(tmp_path, source).splitlines() == ["True True None", "True True"]
+
+
+def test_an_attention_mask_in_float16(tmp_path):
+    source = """
+        from ge.graph import DataType, Tensor
+
+        print(Tensor([-1e9, 0.0], data_type=DataType.DT_FLOAT16, shape=[2]).data)
+    """
+    assert esgen_run(tmp_path, source) == "[-inf, 0.0]"
 
 
 CANN_EXAMPLES = (

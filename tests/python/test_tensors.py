@@ -46,8 +46,8 @@ def operand(x, value):
 
 
 def test_the_enumerations_agree_with_the_generator():
-    assert {member.name: member.value for member in DataType} == dtypes.DATA_TYPES
-    assert {member.name: member.value for member in Format} == dtypes.FORMATS
+    assert {member.name: member.value for member in DataType} == dtypes.DATA_TYPES | {"DT_MAX": 43}
+    assert {member.name: member.value for member in Format if member < Format.FORMAT_END} == dtypes.FORMATS
 
 
 @pytest.mark.parametrize(

@@ -35,9 +35,10 @@ class PendingCall {
     const size_t mark = builder_->Mark();
     Node *node;
     try {
+      if (builder_->for_cann) GiveNumbersCannsTypes();
       for (Constant &constant : constants_) *constant.holder = &builder_->AddConst(std::move(constant.value));
       node = &Builder::AddUnchecked(op_, builder_, args_);
-      if (!constants_.empty()) GiveNumbersTypes(*node, mark);
+      if (!constants_.empty() && !builder_->for_cann) GiveNumbersTypes(*node, mark);
       infer::CheckCall(*node);
       for (const Constant &constant : constants_) scope.ApplyTo(*static_cast<const Output *>(*constant.holder)->node);
       scope.ApplyTo(*node);
@@ -55,26 +56,34 @@ class PendingCall {
     Tensor value;
     const void **holder;
     Parameter parameter;
-    PyObject *number;  // Null unless it may take another type.
-    bool is_read;      // If not, it fits none of CANN's types for numbers, and `value` only holds its place.
+    PyObject *object;
+    bool is_read;  // If not, it fits none of CANN's types for numbers, and `value` only holds its place.
   };
+
+  // CANN knows no bool or double among numbers, and lets floats overflow.
+  void GiveNumbersCannsTypes() {
+    for (Constant &constant : constants_) {
+      if (!IsUntyped(constant.object) && !PyFloat_Check(constant.object) && !PyList_Check(constant.object)) continue;
+      const DataType own = Deref(constant.value.desc).dtype;
+      if (constant.is_read && (own == ge::DT_INT64 || own == ge::DT_FLOAT)) continue;
+      constant.value = ReadCannConstant(constant.parameter, constant.object);
+    }
+  }
 
   void GiveNumbersTypes(Node &node, size_t first_constant) {
     const auto constant_of = [&](const Node &producer) -> Constant * {
       Constant *constant =
           producer.position >= first_constant ? &constants_[producer.position - first_constant] : nullptr;
-      return constant != nullptr && constant->number != nullptr ? constant : nullptr;
+      return constant != nullptr && IsUntyped(constant->object) ? constant : nullptr;
     };
-    const std::vector<DataType> types =
-        builder_->for_cann ? std::vector<DataType>() : infer::TypesForNumbers(node, constant_of);
+    const std::vector<DataType> types = infer::TypesForNumbers(node, constant_of);
     for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
       const Output *source = node.inputs[slot].source;
       const Constant *constant = source != nullptr ? constant_of(*source->node) : nullptr;
       if (constant == nullptr) continue;
-      const DataType own = source->desc->dtype;
-      const DataType type = !builder_->for_cann ? types[slot] : own == ge::DT_BOOL ? ge::DT_INT64 : ge::DT_UNDEFINED;
-      if (constant->is_read && (type == ge::DT_UNDEFINED || type == own)) continue;
-      source->node->SetAttr("value", ReadConstant(constant->parameter, constant->number, type));
+      const DataType type = types[slot];
+      if (constant->is_read && (type == ge::DT_UNDEFINED || type == source->desc->dtype)) continue;
+      source->node->SetAttr("value", ReadConstant(constant->parameter, constant->object, type));
     }
   }
 
@@ -104,13 +113,12 @@ class PendingCall {
       if (packed == nullptr) parameter.Blame();
       ReadTensor(parameter, scratch_.Keep(Ref::Take(packed)), result);
     } else if (function_.takes_numbers) {
-      constants_.push_back({{}, &result, parameter, IsUntyped(object) ? object : nullptr, false});
+      constants_.push_back({{}, &result, parameter, object, false});
       try {
         constants_.back().value = ReadConstant(parameter, object);
         constants_.back().is_read = true;
       } catch (const Raised &) {
-        if (!(PyLong_CheckExact(object) || PyFloat_CheckExact(object)) || !PyErr_ExceptionMatches(PyExc_ValueError))
-          throw;
+        if (!IsUntyped(object) || !PyErr_ExceptionMatches(PyExc_ValueError)) throw;
         PyErr_Clear();
       }
     } else {

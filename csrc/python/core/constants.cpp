@@ -25,6 +25,13 @@ bool IsListOfInts(PyObject *object) {
          std::all_of(items.begin(), items.end(), [](PyObject *item) { return PyLong_CheckExact(item); });
 }
 
+Tensor Unwrap(const Parameter &parameter, PyObject *object, PyObject *converted) {
+  if (converted == nullptr) parameter.Blame();
+  std::optional<Tensor> tensor = AsTensor(Ref::Take(converted).get());
+  if (!tensor) parameter.RefuseType(object, "a TensorHolder, a number, a list of numbers or an array");
+  return std::move(*tensor);
+}
+
 }  // namespace
 
 bool IsUntyped(PyObject *object) {
@@ -58,10 +65,11 @@ Tensor ReadConstant(const Parameter &parameter, PyObject *object, DataType type)
   }
   PyObject *converted = type == ge::DT_UNDEFINED ? PyObject_CallOneArg(classes.convert_operand, object)
                                                  : PyObject_CallFunction(classes.convert_operand, "Oi", object, type);
-  if (converted == nullptr) parameter.Blame();
-  std::optional<Tensor> tensor = AsTensor(Ref::Take(converted).get());
-  if (!tensor) parameter.RefuseType(object, "a TensorHolder, a number, a list of numbers or an array");
-  return std::move(*tensor);
+  return Unwrap(parameter, object, converted);
+}
+
+Tensor ReadCannConstant(const Parameter &parameter, PyObject *object) {
+  return Unwrap(parameter, object, PyObject_CallOneArg(classes.convert_as_cann, object));
 }
 
 }  // namespace esgen::python

@@ -15,4 +15,7 @@ PyObject *FirstHolderIn(PyObject *object);
 // With DT_UNDEFINED, an array keeps its type and a number gets CANN's: DT_INT64 or DT_FLOAT.
 Tensor ReadConstant(const Parameter &parameter, PyObject *object, DataType type = ge::DT_UNDEFINED);
 
+// What CANN's Python package makes of it.
+Tensor ReadCannConstant(const Parameter &parameter, PyObject *object);
+
 }  // namespace esgen::python

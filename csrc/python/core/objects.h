@@ -49,6 +49,7 @@ struct Classes {
   PyObject *decode_data_type;  // int -> DataType
   PyObject *wrap_tensor;       // _core.Tensor -> esgen.Tensor
   PyObject *convert_operand;   // anything tensor-like -> _core.Tensor
+  PyObject *convert_as_cann;   // The same, by CANN's rules for numbers.
   PyObject *builder;           // esgen.GraphBuilder
   PyTypeObject *holder;        // esgen.TensorHolder
 };

@@ -15,7 +15,7 @@ from typing import Any
 
 from esgen import passes
 from esgen.commands import _graphs, _protos
-from esgen.ge import modules as ge_modules
+from esgen.ge import importer
 from esgen.graph.graph import Graph
 from esgen.testing import ResultCheck
 from gen_esb.diagnostics import InputError, Location, describe, warn_on_stderr
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     if args.output:
         check_named(args.output, [Path(args.graph), *args.sources])
     operators = select(_protos.read_catalog(args), strict=False, warn=warn_on_stderr)[0] if args.protos else ()
-    ge_modules.install("cpu", operators)
+    importer.install("cpu", operators)
     warnings.simplefilter("ignore", passes.PassWarning)  # The report has them.
     with _graphs.loaded(args.graph) as graph, redirect_stdout(sys.stderr if args.json else sys.stdout):
         report, fault = _apply(graph, _load(args.sources), args)

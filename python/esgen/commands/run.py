@@ -9,7 +9,7 @@ import traceback
 from pathlib import Path
 
 from esgen.commands import _protos
-from esgen.ge import modules as ge_modules
+from esgen.ge import importer
 from gen_esb.diagnostics import InputError, warn_on_stderr
 from gen_esb.selection import select
 
@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     if not script.is_file():
         raise InputError(f"{script} is not a file")
     operators = select(_protos.read_catalog(args), strict=False, warn=warn_on_stderr)[0] if args.protos else ()
-    ge_modules.install(args.device, operators)
+    importer.install(args.device, operators)
     sys.argv = [args.script, *args.arguments]
     sys.path.insert(0, str(script.resolve().parent))
     try:

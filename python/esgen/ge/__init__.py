@@ -1,1 +1,1 @@
-"""The modules of CANN's `ge` package, on ESGen's classes."""
+"""CANN's `ge` package, on ESGen's classes. `importer.install` gives these modules their names `ge.*` in one process."""

@@ -47,6 +47,7 @@ class DataType(IntEnum):
     DT_FLOAT4_E2M1 = 40
     DT_FLOAT4_E1M2 = 41
     DT_HIFLOAT4 = 42
+    DT_MAX = 43  # No type: it marks the end, as in GE.
 
 
 class Format(IntEnum):
@@ -107,6 +108,8 @@ class Format(IntEnum):
     FORMAT_FRACTAL_NZ_C0_2 = 52
     FORMAT_FRACTAL_NZ_C0_4 = 53
     FORMAT_FRACTAL_NZ_C0_8 = 54
+    FORMAT_END = 55  # No formats: they mark the end, as in GE.
+    FORMAT_MAX = 0xFF
 
 
 class AttrValueType(IntEnum):

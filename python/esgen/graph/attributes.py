@@ -7,7 +7,7 @@ from typing import Any
 
 from esgen import _core
 from esgen.graph.enums import AttrValueType, DataType
-from esgen.graph.errors import GraphError
+from esgen.graph.errors import AttrTypeError, GraphError
 
 _VALUE_TYPES = {int(member): member for member in AttrValueType}
 _LIST_TYPES = {
@@ -67,7 +67,7 @@ def type_number(name: str, value: object, value_type: AttrValueType | None = Non
     if value_type is None:
         value_type = _infer(value)
         if value_type is AttrValueType.VT_NONE:
-            raise TypeError(f"attribute {name!r} cannot hold {_describe(value)}")
+            raise AttrTypeError(f"attribute {name!r} cannot hold {_describe(value)}")
     if not value_type or value_type not in _VALUE_TYPES.values():
         raise ValueError(f"attribute {name!r} cannot be set as {value_type!r}")
     return int(value_type)

@@ -11,7 +11,7 @@ from esgen.graph.errors import GraphError
 from esgen.graph.graph import Graph, Node
 from esgen.graph.operators import Operators
 from esgen.graph.scopes import building_for_cann, building_patterns
-from esgen.graph.tensor import TensorLike, as_constant
+from esgen.graph.tensor import TensorLike, as_cann_constant, as_constant
 from esgen.graph.tensor_desc import TensorDesc
 
 _MAX_INPUTS = 2**22
@@ -166,7 +166,7 @@ class GraphBuilder(_core.Builder):
         shape: Sequence[int] | None = None,
     ) -> TensorHolder:
         """A constant. Unless told otherwise, its type and shape are those that `value` has as an operator's input."""
-        tensor = as_constant(value, data_type, format, shape)
+        tensor = (as_cann_constant if self._for_cann else as_constant)(value, data_type, format, shape)
         if tensor is None:
             raise TypeError(f"parameter 'value' must be a number, a list or an array, not {type(value).__name__}")
         return self._add_const(tensor._native)

@@ -25,8 +25,8 @@ class DumpFormat(Enum):
     kReadable = 2
 
 
-_DATA_TYPES = {int(member): member for member in DataType}
-_FORMATS = {int(member): member for member in Format}
+_DATA_TYPES = {int(member): member for member in DataType if member < DataType.DT_MAX}
+_FORMATS = {int(member): member for member in Format if member < Format.FORMAT_END}
 
 
 def decode_data_type(number: int) -> DataType:

@@ -1,4 +1,4 @@
-"""The exception of the graph API."""
+"""The exceptions of the graph API."""
 
 
 class GraphError(ValueError, RuntimeError):
@@ -6,3 +6,7 @@ class GraphError(ValueError, RuntimeError):
 
     CANN's `ge` package raises ValueError for some such faults and RuntimeError for others; a handler for either works.
     """
+
+
+class AttrTypeError(TypeError, ValueError):
+    """A value that no attribute can hold. CANN's `ge` package raises ValueError for it."""

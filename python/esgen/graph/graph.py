@@ -273,13 +273,13 @@ class Graph(HasAttrs):
 
     def write_dump(self, format: DumpFormat, write: Callable[[bytes], object]) -> None:
         """Hands the dump to `write` in blocks, which takes little memory. The graph must not change meanwhile."""
-        self._native.dump(DumpFormat(format).value, write)
+        self._native.dump(_dump_number(format), write)
 
     def dump_to_file(self, format: DumpFormat = DumpFormat.kReadable, suffix: str = "") -> Path:
         """Writes the dump under the name that GE would give it, and returns that path."""
         from pathlib import Path
 
-        return Path(os.fsdecode(self._native.dump_to_file(DumpFormat(format).value, suffix)))
+        return Path(os.fsdecode(self._native.dump_to_file(_dump_number(format), suffix)))
 
     def check(
         self,
@@ -461,6 +461,12 @@ def _holder(tensor: object) -> _core.Holder:
     if not isinstance(tensor, _core.Holder):
         raise TypeError(f"a tensor must be a TensorHolder or an Endpoint, not {type(tensor).__name__}")
     return tensor
+
+
+def _dump_number(format: DumpFormat) -> int:
+    if not isinstance(format, DumpFormat):
+        raise TypeError(f"parameter 'format' must be a DumpFormat, not {type(format).__name__}")
+    return format.value
 
 
 def _found(value: _T | None, owner: object, what: str) -> _T:

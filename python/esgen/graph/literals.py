@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
+from array import array
 from collections.abc import Sequence
 from itertools import chain
 from numbers import Complex, Integral, Real
@@ -72,6 +73,11 @@ def pack(elements: Sequence[Any], types: set[type], data_type: DataType) -> byte
         return struct.pack(f"={len(elements)}{CODES[data_type]}", *elements)
     except (struct.error, OverflowError, ValueError) as error:
         raise ValueError(f"a value does not fit {DataType(data_type).name}: {error}") from None
+
+
+def as_float32(elements: Sequence[Any]) -> list[float]:
+    """Rounded as C rounds them, so that what is too large becomes infinite."""
+    return array("f", elements).tolist()
 
 
 def _whole(number: Any) -> int:

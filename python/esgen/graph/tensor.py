@@ -206,6 +206,20 @@ def as_constant(
     return None
 
 
+def as_cann_constant(
+    value: object, data_type: DataType | None = None, format: Format | None = None, shape: Sequence[int] | None = None
+) -> Tensor | None:
+    """`as_constant` by CANN's rules: a bool is an integer, NumPy's float64 is a float, and floats may overflow."""
+    if isinstance(value, (int, float, list, tuple)):
+        elements, nested_shape, types = literals.flatten(value)
+        if all(issubclass(each, (int, float)) for each in types):
+            if data_type is None:
+                data_type = DataType.DT_FLOAT if any(issubclass(each, float) for each in types) else DataType.DT_INT64
+            value = literals.as_float32(elements) if data_type == DataType.DT_FLOAT else elements
+            shape = nested_shape if shape is None else shape
+    return as_constant(value, data_type, format, shape)
+
+
 def is_array(value: object) -> bool:
     """Whether `value` has a data type of its own, unlike Python's numbers and lists."""
     return hasattr(value, "__array__") or hasattr(value, "__dlpack__")
@@ -291,4 +305,4 @@ def _check_size(size: int, data_type: DataType, shape: Sequence[int]) -> None:
         raise ValueError(f"{DataType(data_type).name} of shape {list(shape)} needs {needed} bytes, not {size}")
 
 
-_core.use_tensor_class(Tensor._wrap, as_constant)
+_core.use_tensor_class(Tensor._wrap, as_constant, as_cann_constant)

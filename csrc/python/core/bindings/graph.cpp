@@ -120,12 +120,13 @@ void BindGraph(py::module_ &module) {
       .def("remove", &Graph::Remove)
       .def("connect",
            [](Graph &self, Node &source, py::handle output, Node &target, py::handle input) {
-             self.Connect(source.OutputAt(ReadInt("src_port_index", output)), target, ReadInt("dst_port_index", input));
+             const int64_t slot = ReadInt("dst_port_index", input);
+             self.Connect(source.OutputAt(ReadInt("src_port_index", output)), target, slot);
            })
       .def("disconnect",
            [](Graph &self, Node &source, py::handle output, Node &target, py::handle input) {
-             Output &from = source.OutputAt(ReadInt("src_port_index", output));
              const int64_t slot = ReadInt("dst_port_index", input);
+             Output &from = source.OutputAt(ReadInt("src_port_index", output));
              if (from.index == kControl && slot == kControl) return self.RemoveControlEdge(source, target);
              self.Disconnect(from, target, slot);
            })

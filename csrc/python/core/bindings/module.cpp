@@ -14,9 +14,10 @@ void BindClasses(py::module_ &module) {
   classes.data_type = Forever(enums.attr("DataType"));
   classes.decode_data_type = Forever(enums.attr("decode_data_type"));
   classes.graph_error = Forever(py::module_::import("esgen.graph.errors").attr("GraphError"));
-  module.def("use_tensor_class", [](const py::object &wrap, const py::object &convert_operand) {
+  module.def("use_tensor_class", [](const py::object &wrap, const py::object &convert, const py::object &as_cann) {
     classes.wrap_tensor = Forever(wrap);
-    classes.convert_operand = Forever(convert_operand);
+    classes.convert_operand = Forever(convert);
+    classes.convert_as_cann = Forever(as_cann);
   });
 
   InitHolderType(kArithmetic);

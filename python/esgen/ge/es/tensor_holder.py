@@ -1,0 +1,3 @@
+"""`ge.es.tensor_holder`."""
+
+from esgen import TensorHolder

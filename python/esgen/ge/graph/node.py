@@ -1,0 +1,3 @@
+"""`ge.graph.node`."""
+
+from esgen import Node

@@ -1,0 +1,3 @@
+"""`ge.graph.types`."""
+
+from esgen import AttrValueType, DataType, Format, Placement

@@ -1,0 +1,3 @@
+"""`ge.passes.pattern`."""
+
+from esgen.passes import NodeIo, Pattern, PatternInputs, create_pattern, pattern

@@ -1,0 +1,3 @@
+"""`ge.passes.replacement`."""
+
+from esgen.passes import create_replacement
