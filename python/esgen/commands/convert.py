@@ -108,7 +108,7 @@ def _write_source(graph: Graph, path: Path, args: argparse.Namespace) -> None:
 
 
 def _importable(operators: Mapping[str, Operator]) -> dict[str, Operator]:
-    from esgen import ops
+    import esgen.ops as ops
 
     return {name: operator for name, operator in operators.items() if hasattr(ops, signature(operator).name)}
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from esgen import ops
+import esgen.ops as ops
 from esgen.graph.builder import TensorHolder
 from esgen.meanings import composite
 from esgen.onnx.axes import flattened, reshaped

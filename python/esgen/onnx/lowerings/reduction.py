@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from esgen import ops
+import esgen.ops as ops
 from esgen.graph.builder import TensorHolder
 from esgen.graph.enums import DataType
 from esgen.meanings import composite
