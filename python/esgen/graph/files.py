@@ -25,9 +25,9 @@ def require_values(graph: Graph) -> None:
         raise GraphError(f"constant {node.name!r} has no values; GE leaves them out of its dumps")
 
 
-def is_saved_with_descs_of(node: Node, other: Node) -> bool:
-    """Whether saving adds layouts to `node`, and so gives it exactly the descriptors that `other` has."""
-    return _core.is_saved_with_descs_of(node._native, other._native)
+def has_descs_of(node: Node, other: Node, *, once_saved: bool = False) -> bool:
+    """Whether their descriptors are equal in a file: as they are, or by the layouts that saving adds to `node`."""
+    return _core.has_descs_of(node._native, other._native, once_saved)
 
 
 def viewer_model(graph: Graph) -> bytes:

@@ -11,16 +11,20 @@
 namespace esgen::python {
 namespace {
 
-bool IsSavedWithDescsOf(Node &node, const Node &other) {
-  const std::vector<DescPtr> descs = infer::DescsToSave(node);
-  if (descs.empty() || node.inputs.size() != other.inputs.size() || node.outputs.size() != other.outputs.size())
-    return false;
-  auto next = descs.begin();
-  const auto is_equal = [&](const auto &slot) {
-    return air::EncodeDesc(Deref(*next++)) == air::EncodeDesc(Deref(slot.desc));
+std::vector<DescPtr> DescsOf(const Node &node) {
+  std::vector<DescPtr> descs;
+  for (const Input &input : node.inputs) descs.push_back(input.desc);
+  for (const Output &output : node.outputs) descs.push_back(output.desc);
+  return descs;
+}
+
+bool HasDescsOf(Node &node, const Node &other, bool once_saved) {
+  const std::vector<DescPtr> own = once_saved ? infer::DescsToSave(node) : DescsOf(node), wanted = DescsOf(other);
+  const auto is_equal = [](const DescPtr &a, const DescPtr &b) {
+    return air::EncodeDesc(Deref(a)) == air::EncodeDesc(Deref(b));
   };
-  return std::all_of(other.inputs.begin(), other.inputs.end(), is_equal) &&
-         std::all_of(other.outputs.begin(), other.outputs.end(), is_equal);
+  return node.inputs.size() == other.inputs.size() &&
+         std::equal(own.begin(), own.end(), wanted.begin(), wanted.end(), is_equal);
 }
 
 bool IsFromCompiler(const py::bytes &path) {
@@ -31,7 +35,7 @@ bool IsFromCompiler(const py::bytes &path) {
 }  // namespace
 
 void BindFiles(py::module_ &module) {
-  module.def("is_saved_with_descs_of", IsSavedWithDescsOf);
+  module.def("has_descs_of", HasDescsOf);
   module.def("viewer_model", [](const Graph &graph) { return py::bytes(ViewerModel(graph)); });
   module.def("is_from_compiler", IsFromCompiler);
 }

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from esgen.tools.cross.tools import require, run
 from gen_esb.diagnostics import InputError, Location
+from gen_esb.output import scratch_folder
 
 BASE_PACKAGES = ("python3", "libpython3-dev", "libstdc++6")
 
@@ -61,12 +61,11 @@ def make_sysroot(folder: Path, packages: Sequence[str] = (), sources: Path | Non
     for program in ("apt-get", "dpkg-deb"):
         require(program, "without it, copy the target's Python installation and give that as --sysroot")
     folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
-        Path(scratch).chmod(0o755)  # Run by root, apt downloads as a user of its own.
-        root = Path(scratch, "root")
+    with scratch_folder(folder.parent) as scratch:
+        scratch.chmod(0o755)  # Run by root, apt downloads as a user of its own.
+        root = scratch / "root"
         root.mkdir()
-        for archive in _download(Path(scratch), [*BASE_PACKAGES, *packages], sources):
+        for archive in _download(scratch, [*BASE_PACKAGES, *packages], sources):
             run("dpkg-deb", "--extract", archive, root)
         _link_merged_folders(root)
         _make_links_relative(root)

@@ -9,7 +9,7 @@ from typing import Any
 
 from esgen.graph.attributes import HasAttrs
 from esgen.graph.enums import AttrValueType, DataType, Placement
-from esgen.graph.files import is_saved_with_descs_of, lacks_value
+from esgen.graph.files import has_descs_of, lacks_value
 from esgen.graph.graph import Node
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
@@ -42,7 +42,7 @@ class Matcher:
         self._known_to_twin: set[str] | None = None
 
     def match(self, recorder: Recorder, name: str, ref: NodeRef, attr_values: Sequence[Any]) -> None:
-        if self._slot_steps != []:
+        if self._slot_steps != [] and (self.inputs or self.outputs):
             self._match_slots(recorder, name, ref)
         if self._attrs:
             if self._known_to_twin is None:
@@ -56,7 +56,9 @@ class Matcher:
 
     def _match_slots(self, recorder: Recorder, name: str, ref: NodeRef) -> None:
         node, twin = recorder.node(name), recorder.twin(name)
-        if self._in_order and is_saved_with_descs_of(twin, node):
+        if self._slot_steps is None and self._in_order and has_descs_of(twin, node):
+            self._slot_steps = []
+        if self._slot_steps == [] or (self._in_order and has_descs_of(twin, node, once_saved=True)):
             return
         if self._slot_steps is not None and isinstance(ref, Holder):
             for step in self._slot_steps:
@@ -140,7 +142,7 @@ def match_slots(
     """Returns the descriptors that the twin got."""
     twin = recorder.twin(node.name)
     desc_of = Node.get_input_desc if is_input else Node.get_output_desc
-    twin_slots = twin.inputs if is_input else twin.outputs
+    slot_names: list[str] = []
     changed = []
     for twin_number, number in enumerate(numbers):
         if number is None:
@@ -148,7 +150,9 @@ def match_slots(
         wanted, current = desc_of(node, number), desc_of(twin, twin_number)
         if is_input and wanted.data_type is current.data_type is DataType.DT_UNDEFINED:
             continue  # An absent optional input.
-        if wanted.name == twin_slots[twin_number].name:
+        if wanted.name and not slot_names:
+            slot_names = [each.name for each in (twin.inputs if is_input else twin.outputs)]
+        if slot_names and wanted.name == slot_names[twin_number]:
             wanted.set_name("")  # The slot has that name anyway.
         if wanted == current and _origins(wanted) == _origins(current) and not wanted.attr_types:
             continue  # As the call left it.

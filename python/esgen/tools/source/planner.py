@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from esgen.graph.builder import GraphBuilder
+from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.enums import AttrValueType, DataType, InputType
 from esgen.graph.errors import GraphError
-from esgen.graph.files import lacks_value
+from esgen.graph.files import has_descs_of, lacks_value
 from esgen.graph.graph import Graph, Node
 from esgen.graph.outline import outline_of
 from esgen.tools.source import steps, values
@@ -28,6 +28,7 @@ from gen_esb.schema.model import AttrType, Operator
 MAX_NESTING = 100  # The program's functions call each other as deeply as the graphs nest.
 
 _INPUT_TYPES = {member.value: member for member in InputType}
+_SOURCE_TYPES = {*_INPUT_TYPES, "Const", "Variable"}
 
 # A node's name, type and form, its edges as an outline has them, and the values of its attributes.
 _Row = tuple[str, str, int, tuple[Any, ...], list[Any]]
@@ -106,7 +107,7 @@ class _Planner(Recorder):
             self._call(recipe, row, variable)
         elif form in self._constants:
             self._add_constant(row, variable)
-        elif not self._add_source(self.node(name), row, variable):
+        elif op_type not in _SOURCE_TYPES or not self._add_source(self.node(name), row, variable):
             self._add_first_call(self.node(name), row, variable)
 
     def _build(self) -> Graph:
@@ -179,8 +180,11 @@ class _Planner(Recorder):
         )
         self._adopt(node.name, [(holder, tensor)])
         settled = ["index"] if self._depth == 0 else []  # A subgraph's index says which operand it gets, so it stays.
-        if not node.inputs:
+        if not node.get_inputs_size():
             Matcher(node, (), [0], settled).match(self, node.name, holder, attr_values)
+            return
+        if has_descs_of(self._as_built(tensor), node):
+            Matcher(node, (), (), settled).match(self, node.name, holder, attr_values)
             return
         # Building copies an input node's output descriptor to its input, so what only the output has must wait.
         only_on_output = node.get_output_desc(0).attr_types.keys() - node.get_input_desc(0).attr_types.keys()
@@ -188,6 +192,12 @@ class _Planner(Recorder):
         Matcher(node, (), (), settled).match(self, node.name, holder, attr_values)
         for is_input in (True, False):
             self.once_built.append((node.name, partial(match_slots, self, node, node.name, is_input, [0])))
+
+    @staticmethod
+    def _as_built(input_tensor: TensorHolder) -> Node:
+        node = input_tensor.node
+        node.update_input_desc(0, node.get_output_desc(0))
+        return node
 
     def _adopt(self, name: str, tensors: list[Made]) -> None:
         self.made[name] = tensors
@@ -202,6 +212,7 @@ class _Planner(Recorder):
         recipe = None if shared.can_declare and lacks_value(node) else self._call_prototype(node, row, variable)
         if not recipe:
             operator = operator_shown_by(node)
+            operator = shared.shown.setdefault(operator, operator)  # Equal ones are then identical, for the caches.
             if operator not in shared.program.declared:
                 shared.program.declared[operator] = shared.functions.new(node.type, prefix="op_")
             recipe = Recipe(node, operator, self._builder, slot_by_slot=True)

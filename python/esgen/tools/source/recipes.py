@@ -9,9 +9,10 @@ from typing import Any
 from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.enums import AttrValueType
 from esgen.graph.errors import GraphError
-from esgen.graph.graph import Node
+from esgen.graph.graph import InputSlot, Node
 from esgen.prototypes import declare_operator
 from esgen.tools.source import values
+from esgen.tools.source.layout import per_operator
 from esgen.tools.source.matching import Matcher
 from esgen.tools.source.recorder import Made
 from esgen.tools.source.slots import in_call_order, slots_by_port
@@ -21,6 +22,8 @@ from gen_esb.signatures.layout import Result, Role
 from gen_esb.signatures.python import signature
 
 _Place = tuple[int, str]  # A parameter's position and name.
+_signature = per_operator(signature)
+_function = per_operator(lambda operator: declare_operator(operator).function)
 
 
 class Recipe:
@@ -28,7 +31,7 @@ class Recipe:
 
     def __init__(self, node: Node, operator: Operator, builder: GraphBuilder, *, slot_by_slot: bool = False) -> None:
         self.operator = operator
-        self.function: Callable[..., Any] = declare_operator(operator).function
+        self.function: Callable[..., Any] = _function(operator)
         # What is the same in each call: as the program spells it, and as the twin's call takes it.
         self.arguments: list[Argument] = []
         self.given: dict[str, Any] = {}
@@ -38,23 +41,24 @@ class Recipe:
         self.attrs: list[tuple[_Place, int, Attr, AttrValueType]] = []
         self.subgraphs: list[_Place] = []
 
+        input_slots, output_slots, attr_types = node.inputs, node.outputs, node.attr_types
         if slot_by_slot:
-            inputs, outputs = ([[slot] for slot in range(len(side))] for side in (node.inputs, node.outputs))
+            inputs, outputs = ([[slot] for slot in range(len(side))] for side in (input_slots, output_slots))
         else:
-            inputs = slots_by_port(node.inputs, node.get_input_desc, operator.inputs)
-            outputs = slots_by_port(node.outputs, node.get_output_desc, operator.outputs)
-        function = signature(operator)
+            inputs = slots_by_port(input_slots, node.get_input_desc, operator.inputs)
+            outputs = slots_by_port(output_slots, node.get_output_desc, operator.outputs)
+        function = _signature(operator)
         for position, parameter in enumerate((*function.positional, *function.keyword)):
             place, source = (position, parameter.name), parameter.source
             self.arguments.append(Implicit.DEFAULT)
             if parameter.role is Role.SUBGRAPH:
                 self.subgraphs.append(place)
             elif isinstance(source, Attr):
-                self._take_attr(place, source, node.attr_types)
+                self._take_attr(place, source, attr_types)
             elif not isinstance(source, Port):
                 self._fix(place, Implicit.BUILDER, builder)
             elif parameter.role is Role.INPUT:
-                self._take_input(place, source, inputs[parameter.arg_index], node)
+                self._take_input(place, source, inputs[parameter.arg_index], input_slots)
             else:
                 count = len(outputs[operator.outputs.index(source)])
                 self._fix(place, Value(AttrType.INT, count), count)
@@ -81,8 +85,7 @@ class Recipe:
     def _fix(self, place: _Place, argument: Argument, value: object) -> None:
         self.arguments[place[0]], self.given[place[1]] = argument, value
 
-    def _take_input(self, place: _Place, port: Port, slots: list[int], node: Node) -> None:
-        sources = node.inputs
+    def _take_input(self, place: _Place, port: Port, slots: list[int], sources: list[InputSlot]) -> None:
         connected = [slot for slot in slots if sources[slot].source]
         if port.kind is PortKind.DYNAMIC:
             if len(connected) < len(slots):

@@ -45,6 +45,7 @@ class Shared:
     program: Program
     lossy: bool
     can_declare: bool  # Whether the program can declare an operator by what a node shows of it.
+    shown: dict[Operator, Operator] = field(default_factory=dict)
     losses: list[str] = field(default_factory=list)
     functions: values.Identifiers = field(init=False)
 

@@ -42,7 +42,7 @@ class Identifiers:
     """Makes identifiers that are valid in both languages out of any text."""
 
     def __init__(self, taken: Iterable[str], reserved_prefixes: tuple[str, ...] = ()) -> None:
-        self._counts = dict.fromkeys([*_RESERVED, *taken], 1)
+        self._counts = dict.fromkeys(taken, 1)
         self._reserved_prefixes = reserved_prefixes
 
     def new(self, wish: str, fallback: str = "", *, prefix: str = "") -> str:
@@ -54,8 +54,8 @@ class Identifiers:
         name = stem = prefix + stem[-_MAX_IDENTIFIER:].lstrip("_")
         if stem[0].isdigit() or f"{stem}_".startswith(self._reserved_prefixes):
             name = stem = f"n_{stem}"
-        while name in self._counts:
-            self._counts[stem] += 1
+        while name in self._counts or name in _RESERVED:
+            self._counts[stem] = self._counts.get(stem, 1) + 1
             name = f"{stem}_{self._counts[stem]}"
         self._counts[name] = 1
         return name
