@@ -51,6 +51,7 @@ class AbsToRelu : public DecomposePassV2 {
 REG_DECOMPOSE_PASS(AbsToRelu, {"Abs"}).Stage(CustomPassStage::kCompatibleInherited);
 
 Status AddNodeAndThrow(GraphPtr &graph, CustomPassContext &context) {
+  std::puts("what a pass prints is no part of the JSON");
   AscendString unused;
   if (context.GetOptionValue("throw", unused) != GRAPH_SUCCESS) return SUCCESS;
   graph->AddNodeByOp(op::Relu("loose"));
@@ -119,5 +120,7 @@ TEST(a_program_with_passes_builds_what_cann_would) {
   const GraphUniqPtr graph = builder.BuildAndReset({product});
   CHECK(NameOf(graph->AddNodeByOp(op::Relu())) == "Relu");
   CHECK(NameOf(graph->AddNodeByOp(op::Relu("wide"))) != "wide");
+  CHECK_OK(product.GetProducer()->SetAttr("_ir_attr_names", std::vector<AscendString>{"transpose_x1"}));
+  CHECK_OK(graph->SaveToFile("sloppy.air"));
   CHECK_REFUSED("MatMul", GeUtils::InferShape(*graph, {Shape({2, 3})}));
 }

@@ -55,8 +55,8 @@ def esgen(tmp_path):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_cpp(built, case):
-    run(built / "cases", case)
+def test_cpp(built, case, tmp_path):
+    run(built / "cases", case, cwd=tmp_path)
 
 
 def test_the_examples_pass_their_own_tests(built, esgen, tmp_path):

@@ -188,4 +188,4 @@ def test_a_wrong_new_node_is_an_error_of_the_report():
     graph = graph_of(lambda x: Neg(x), shape=(2, 3))
     with pytest.warns(passes.PassWarning, match="MatMul_0_Neg_0_0"):
         report = passes.run(graph, rule(lambda x: Neg(x), lambda x: MatMul(x, x)))
-    assert len(report.passes[0].errors) == 1
+    assert len(report.errors) == 1

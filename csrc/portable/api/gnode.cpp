@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/access.h"
+#include "io/air/prototype.h"
 
 namespace ge {
 namespace {
@@ -124,6 +125,8 @@ graphStatus GNode::GetAttr(const AscendString &name, AttrValue &value) const {
 }
 
 graphStatus GNode::SetAttr(const AscendString &name, const AttrValue &value) const {
+  // Some passes write out by hand what a file records of the prototype, which the node knows already.
+  if (node_ && EsgenHasPasses() && esgen::air::IsPrototypeAttr(esgen::View(name))) return GRAPH_SUCCESS;
   return StatusOf([&] { Access::Of(*this).SetAttr(esgen::View(name), Access::Of(value)); });
 }
 

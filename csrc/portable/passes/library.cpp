@@ -186,5 +186,6 @@ ESGEN_API void esgen_passes_list(void (*describe)(const char *name, const char *
 
 ESGEN_API void esgen_passes_run(const EsgenPassRequest *request) {
   esgen::SendFailureOf(*request, [&] { esgen::Serve(*request); });
+  std::fflush(stdout);  // What the pass printed comes before the report.
 }
 }

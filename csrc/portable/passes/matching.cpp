@@ -46,6 +46,8 @@ std::vector<GNode> MatchResult::GetMatchedNodes() const {
 }
 
 Status MatchResult::GetCapturedTensor(size_t capture_index, NodeIo &node_output) const {
+  if (match_ && capture_index >= match_->pattern->captures.size())
+    return FAILED;  // Passes tell patterns apart by this.
   return esgen::StatusOf([&] {
     const esgen::Output &tensor = PassAccess::Of(*this).Captured(capture_index);
     node_output = {Access::Wrap(*tensor.node), tensor.index};

@@ -5,10 +5,12 @@ from __future__ import annotations
 import argparse
 import importlib.util
 import json
+import os
 import sys
 import traceback
 import warnings
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
@@ -54,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
     operators = select(_protos.read_catalog(args), strict=False, warn=warn_on_stderr)[0] if args.protos else ()
     importer.install("cpu", operators)
     warnings.simplefilter("ignore", passes.PassWarning)  # The report has them.
-    with _graphs.loaded(args.graph) as graph, redirect_stdout(sys.stderr if args.json else sys.stdout):
+    with _graphs.loaded(args.graph) as graph, _printing_to_stderr() if args.json else nullcontext():
         report, fault = _apply(graph, _load(args.sources), args)
     print(_json(report, fault) if args.json else report.describe(None if args.all else 10), flush=True)
     if fault:
@@ -67,6 +69,19 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+@contextmanager
+def _printing_to_stderr() -> Iterator[None]:
+    """Keeps what passes print, compiled ones too, out of the JSON."""
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(stdout, 1)
+        os.close(stdout)
+
+
 def _apply(graph: Graph, chosen: list[passes.PassLike], args: argparse.Namespace) -> tuple[passes.Report, str | None]:
     options = dict(args.option)
     if args.soc:
@@ -77,10 +92,7 @@ def _apply(graph: Graph, chosen: list[passes.PassLike], args: argparse.Namespace
     except passes.PassError as error:
         _print_users_frames(error.__cause__)
         return error.report, str(error)
-    for outcome in report.passes:
-        if outcome.errors:
-            return report, f"pass {outcome.name!r} made a wrong node: {outcome.errors[0]}"
-    return report, check.blame(graph, report, chosen, options) if check else None
+    return report, check.blame(graph, report, chosen, options) if check else next(iter(report.errors), None)
 
 
 def _load(sources: list[Path]) -> list[passes.PassLike]:

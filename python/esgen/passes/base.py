@@ -135,7 +135,7 @@ def _building(method: _Hook, extras: list[str]) -> _Hook:
     @wraps(method)
     def replacement(self: object, match_result: MatchResult, context: PassContext | None = None) -> Graph:
         builder = GraphBuilder(f"{type(self).__name__}_replacement")
-        result = method(self, PatternInputs(builder), *(match_result, context)[taken])
+        result = method(self, PatternInputs(builder), *[match_result, context][taken])
         return result if isinstance(result, Graph) else builder.build_and_reset(as_outputs(result, "replacement"))
 
     return replacement

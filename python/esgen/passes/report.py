@@ -95,6 +95,11 @@ class Report:
         """Those of all passes, each after the name of its pass."""
         return [f"{report.name}: {text}" for report in self.passes for text in report.warnings]
 
+    @property
+    def errors(self) -> list[str]:
+        """What is wrong with the new nodes of all passes."""
+        return [f"pass {report.name!r} made a wrong node: {text}" for report in self.passes for text in report.errors]
+
     def describe(self, limit: int | None = None) -> str:
         """A line for each pass, and under it at most `limit` lines of each kind."""
         lines = []

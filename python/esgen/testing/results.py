@@ -114,9 +114,8 @@ class ResultCheck:
                 run(graph, *map(copy.copy, passes), options=options, limit=count)
             return self.difference(graph)
 
-        for outcome in report.passes:
-            if outcome.errors:
-                return f"pass {outcome.name!r} made a wrong node: {outcome.errors[0]}"
+        if report.errors:
+            return report.errors[0]
         final = self.difference(after)
         replaced = report.replaced
         if final is None or not replaced:
