@@ -24,7 +24,7 @@ from gen_esb.two_cores import both
 _STATE = ".gen_esb"
 _MANY_FILES = 2000
 # Files that may have no notice, so that only the record tells who wrote them.
-_UNMARKED = re.compile(r"esgen_.*|es_log\.h|_docs\.json|_ops\.pyi|py\.typed")
+_UNMARKED = re.compile(r"_?esgen_.*|es_log\.h|_docs\.json|_ops\.pyi|py\.typed")
 
 
 class Changes(NamedTuple):

@@ -179,3 +179,13 @@ def test_a_folder_that_canns_gen_esb_filled_is_taken_over(tmp_path):
     succeed(*request(tmp_path, unary("Foo")))
     succeed(*request(tmp_path, unary("Foo"), output="fresh"))
     assert contents(tmp_path / "out") == contents(tmp_path / "fresh")
+
+
+def test_a_support_file_without_a_notice_is_known_by_the_record(tmp_path):
+    arguments = [f"--protos={write_protos(tmp_path, unary('Foo'))}", f"--output_dir={tmp_path / 'out'}"]
+    succeed(*arguments)
+    before = contents(tmp_path / "out")
+    for name in "_esgen_plugin.py", "esgen_base.h":
+        (tmp_path / "out" / name).write_text("as another version of ESGen wrote it")
+    succeed(*arguments)
+    assert contents(tmp_path / "out") == before
