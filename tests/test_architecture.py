@@ -24,6 +24,7 @@ def test_every_input_type_is_an_input(input_type):
     builder = esgen.GraphBuilder()
     graph = builder.build_and_reset([builder.create_input(0, type_str=input_type.value)])
     assert [node.type for node in graph.inputs] == [input_type.value]
+    assert graph.check() == []
 
 
 @pytest.mark.parametrize("name", ["Node", "Graph", "GraphBuilder", "TensorHolder", "Tensor", "TensorDesc", "Prototype"])

@@ -1,8 +1,10 @@
 """The operators that GE deals with itself, and that no kernel table therefore needs to list."""
 
+from esgen.graph.enums import InputType
+
 # These have an input port that stays unconnected.
 FED_FROM_OUTSIDE = frozenset(
-    {"Data", "RefData", "AippData", "AnnData", "QueueData", "PlaceHolder", "Variable", "VariableV2"}
+    {"QueueData", "PlaceHolder", "Variable", "VariableV2"} | {each.value for each in InputType}
 )
 
 # Its local engine removes these, or makes them views of memory.
