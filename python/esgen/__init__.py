@@ -3,6 +3,7 @@
 Names load on first use: build tools import this package only to find its CMake files, and must not load the extension.
 """
 
+import sys
 from importlib import import_module
 
 TYPE_CHECKING = False
@@ -63,6 +64,9 @@ _MODULES = (
     "meanings",
     "devices.session",
 )
+
+# Stored pickles of tensors name these modules.
+sys.modules.update({f"{__name__}.{name}": sys.modules[__name__] for name in ("enums", "tensor", "tensor_desc")})
 
 if not TYPE_CHECKING:
 

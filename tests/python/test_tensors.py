@@ -8,6 +8,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+import esgen
 from esgen import DataType, Format, Graph, Placement, Shape, Tensor, TensorDesc
 from esgen.graph.arrays import numpy_dtype
 from esgen.graph.tensor import as_constant
@@ -240,6 +241,14 @@ def test_bfloat16_without_ml_dtypes(monkeypatch):
 @pytest.mark.parametrize("tensor", [Tensor(), Tensor(BLOCK, format=Format.FORMAT_NCL), Tensor([])], ids=repr)
 def test_tensors_can_be_pickled(tensor):
     assert pickle.loads(pickle.dumps(tensor)) == tensor != Tensor(0)
+
+
+@pytest.mark.parametrize(
+    "place", ["graph Graph", "tensor Tensor", "tensor_desc Shape", "enums DataType", "enums Format"]
+)
+def test_a_stored_pickle_finds_its_classes(place):
+    module, name = place.split()
+    assert pickle.loads(f"cesgen.{module}\n{name}\n.".encode()) is getattr(esgen, name)
 
 
 def test_a_copy_of_a_descriptor_is_its_own():
