@@ -254,3 +254,17 @@ def test_only_builders_make_holders():
         TensorHolder()
     with pytest.raises(TypeError):
         object.__new__(TensorHolder)
+
+
+@pytest.mark.parametrize(
+    "slip", ["x + r", "r + x", "Relu(r)", "r + r", "r + 1.0", "r * 2", "2 * r", "r == 0", "r != 0"]
+)
+def test_several_outputs_in_place_of_one_are_named(x, slip):
+    with pytest.raises(TypeError, match=r"choose one, as in \.values or \.indices"):
+        eval(slip, {"x": x, "r": TopKV2(x, 1), "Relu": Relu})
+
+
+def test_several_outputs_are_still_a_tuple(x):
+    result = TopKV2(x, 1)
+    assert result == tuple(result) and hash(result) == hash(tuple(result))
+    assert len(result + (x,)) == 3  # noqa: RUF005

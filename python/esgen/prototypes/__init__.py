@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections import namedtuple
 from collections.abc import Callable
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import esgen.graph.builder  # noqa: F401  The functions return its TensorHolder.
 from esgen import _core
+from esgen.graph import results
 from esgen.graph.enums import AttrValueType, DataType, PortKind
 from esgen.graph.graph import Port
 
@@ -99,7 +99,7 @@ class Prototype:
     def result_class(self) -> Any:
         """The named tuple of an operator with several outputs, otherwise None."""
         names = self._entry.result.split()
-        return namedtuple(names[0], names[1:], module=self.function.__module__) if names else None
+        return results.result_class(names[0], names[1:], self.function.__module__) if names else None
 
     def _hint(self, keyword: str) -> str:
         from gen_esb.diagnostics import nearest_hint
