@@ -105,7 +105,8 @@ def test_a_number_keeps_all_that_its_partner_s_type_can_hold():
 
 
 @pytest.mark.parametrize(
-    ("dtype", "number"), [("float16", 1e5), ("int32", 0.5), ("uint8", -1), ("int8", 128), ("float", 1e300)]
+    ("dtype", "number"),
+    [("float16", 1e5), ("int32", 0.5), ("uint8", -1), ("int8", 128), ("float", 1e300), ("bool", 1), ("bool", [2.0])],
 )
 def test_a_number_that_does_not_fit_is_refused(dtype, number):
     new = Inputs()
@@ -113,6 +114,18 @@ def test_a_number_that_does_not_fit_is_refused(dtype, number):
     with pytest.raises(ValueError, match=r"Add: input 'x2' .*does not fit"):
         x + number
     assert node_types(new.builder) == ["Data", "NetOutput"]
+
+
+def test_a_mask_can_be_compared_with_0_and_1():
+    assert run(lambda x: (x == 0) | (x != 1), np.array([True, False])).tolist() == [False, True]
+
+
+def test_an_integer_that_must_agree_with_a_fraction_becomes_one():
+    assert run(lambda x: op.SelectV2(x, 1, 0.5), np.array([True, False])).tolist() == [1, 0.5]
+
+
+def test_bounds_of_any_size_and_a_plus_sign():
+    assert run(lambda x: +x[2**70 : -(2**70) : -1], np.int32([1, 2])).tolist() == [2, 1]
 
 
 def test_a_comparison_is_a_node_and_has_no_truth_value():

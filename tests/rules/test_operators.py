@@ -81,9 +81,16 @@ RESULTS = [
     (case("PromptFlashAttention", *QKV, **HEADS, input_layout="BNSD_BSND"), "f16[2, 5, 8, 32]"),
     (case("MoeInitRouting", "f16[6, 8]", "i32[6, 2]", "i32[6, 2]", active_num=4), "f16[8, 8] i32[12] i32[12]"),
     (case("DynamicQuant", "f16[2, 5, 8]"), "i8[2, 5, 8] f32[2, 5]"),
+    (case("WeightQuantBatchMatmulV2", "f16[2, 64]", "i32[64, 4]", "f16[32]"), "f16[2, 32]"),
+    (case("InstanceNorm", "f32[2, 4, 5, 3]", "f32[3]", "f32[3]", data_format="NHWC"),
+     "f32[2, 4, 5, 3]@NHWC f32[2, 1, 1, 3]@NHWC f32[2, 1, 1, 3]@NHWC"),
 ]  # fmt: skip
 
 MISTAKES = [
+    (case("MatMul", "bool[2, 3]", "bool[3, 7]"), "must hold numbers"),
+    (case("Conv2D", "f16[1, 3, 8, 8]@NCHW", "f16[4, 3, 5, 5]", **SAME, data_format="NCWH"), "data_format is NCWH"),
+    (case("DepthToSpace", "f32[1, 2, 2, 8]", block_size=2, mode="RCD"), "mode is RCD"),
+    (case("OneHot", "i32[2]", "f32[]=3.0", "f32[]", "f32[]"), "depth must hold integers"),
     (case("Add", "f32[2, 3]", "f32[4]"), "cannot be broadcast"),
     (case("Maximum", "f32[2]", "bool[2]"), "x1 and x2 must have one type"),
     (case("MatMul", "f16[2, 3]", "bool[3, 7]"), "must have one type"),
@@ -113,6 +120,8 @@ MISTAKES = [
 ]  # fmt: skip
 
 DOUBTS = [
+    (case("MaxPool", "f16[1, 3, 1, 8]", **HALVING, padding="VALID"), "so the result is empty"),
+    (case("GatherV2", "f32[2, 3]", "i32[1]=2", "i32[]=0"), "an index that is out of range for axis 0"),
     (case("Sub", "f16[2]", "f32[2]"), "no kernel takes the types of x1 and x2"),
     (case("Add", "f32[2]", "i64[2]"), "no kernel takes"),
     (case("BatchMatMul", "i32[2, 3]", "f16[3, 4]"), "no kernel takes"),

@@ -1,5 +1,6 @@
 // Which type an untyped number takes from the tensors beside it.
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "infer/inference.h"
@@ -43,7 +44,10 @@ std::vector<DataType> TypesForNumbers(Node &node, const std::function<bool(const
       }
     }
   }
-  // A number that has found its type can pass it on to another.
+  // A number that has found its type can pass it on to another. So can a fraction that has found none.
+  std::vector<size_t> fractions;
+  std::copy_if(numbers.begin(), numbers.end(), std::back_inserter(fractions),
+               [&](size_t slot) { return facts[slot].dtype == ge::DT_FLOAT; });
   for (bool found = plan.rule != nullptr; found;) {
     Application application(node, plan);
     for (const size_t slot : numbers) facts[slot].dtype = ties[ports[slot]], facts[slot].elements = kUnknown;
@@ -54,6 +58,10 @@ std::vector<DataType> TypesForNumbers(Node &node, const std::function<bool(const
     application.Apply();
     const auto is_new = [&](size_t slot) { return facts[slot].dtype != ties[ports[slot]]; };
     found = numbers.size() > 1 && std::any_of(numbers.begin(), numbers.end(), is_new);
+    if (found || numbers.size() < 2) continue;
+    for (const size_t slot : fractions) {
+      if (ties[ports[slot]] == ge::DT_UNDEFINED) ties[ports[slot]] = ge::DT_FLOAT, found = true;
+    }
   }
 
   std::vector<DataType> types(count, ge::DT_UNDEFINED);

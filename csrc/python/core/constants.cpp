@@ -50,6 +50,8 @@ PyObject *FirstHolderIn(PyObject *object) {
 
 // Numbers and flat lists of ints (shapes, axes) are common enough to be spared the trip through Python.
 Tensor ReadConstant(const Parameter &parameter, PyObject *object, DataType type) {
+  if (type == ge::DT_BOOL)  // Only what is not a bool already is read as one.
+    parameter.Refuse(PyExc_ValueError, {"cannot be used: a number does not fit DT_BOOL; use True or False, or Cast"});
   const auto wants = [&](DataType own) { return type == own || type == ge::DT_UNDEFINED; };
   if (PyLong_CheckExact(object) && wants(ge::DT_INT64)) {
     const int64_t number = parameter.Int(object);

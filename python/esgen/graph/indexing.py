@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from esgen.graph.builder import TensorHolder
 
 _MAX_ENTRIES = 63  # The bits of a mask.
+_MAX_BOUND = 2**63 - 1
 _ALL = slice(None)
 
 
@@ -98,7 +99,7 @@ def _takes_all(entry: slice) -> bool:
 def _bound(bound: Any, missing: int) -> Any:
     """Always int64, as lists of numbers are: the kernel wants one type for begin, end and strides."""
     if not isinstance(bound, Inferred):
-        return missing if bound is None else as_integer(bound)
+        return missing if bound is None else max(-_MAX_BOUND, min(as_integer(bound), _MAX_BOUND))
     if bound.data_type is not None and "INT" not in bound.data_type.name:
         raise IndexError(f"a slice's bounds are integers, not {bound.type_text}")
     return bound if bound.data_type is DataType.DT_INT64 else operator("Cast")(bound, dst_type=DataType.DT_INT64)

@@ -65,6 +65,9 @@ class Operators(Inferred):
     def __neg__(self) -> TensorHolder:
         return operator("Neg")(self)
 
+    def __pos__(self) -> TensorHolder:
+        return self._holder
+
     def __abs__(self) -> TensorHolder:
         return operator("Abs")(self)
 
@@ -99,6 +102,8 @@ class Operators(Inferred):
         is_operand = isinstance(other, (Operators, int, float, list, tuple, range)) or is_array(other)
         if self._holder._owner._for_cann or not is_operand:
             return cast("TensorHolder", NotImplemented)
+        if type(other) is int and other in (0, 1) and self.data_type is DataType.DT_BOOL:
+            other = bool(other)
         return operator(name)(self, other)
 
     def _pack(self, items: Sequence[Any]) -> TensorHolder:

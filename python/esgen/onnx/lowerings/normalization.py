@@ -66,7 +66,8 @@ def bn_infer(op: Op, x: Value, scale: Value, offset: Value, mean: Value, varianc
 
 @lowering("InstanceNorm")
 def instance_norm(op: Op, x: Value, gamma: Value, beta: Value, *, data_format: str, epsilon: float) -> list[Value]:
-    wide, channel = x.widened(), 1 if data_format == "ND" else channel_axis(op, x, data_format)
+    """The rule has applied `data_format`, as it does for a saved file."""
+    wide, channel = x.widened(), x.rank - 1 if (layout_of(op.input_formats[0]) or "").endswith("C") else 1
     mean, variance = _moments(op, wide, [axis for axis in range(1, x.rank) if axis != channel])
     y = _scaled(op, (wide - mean) * _rstd(op, variance, epsilon), gamma, beta, channel)
     return [y.cast(x.dtype), mean.cast(gamma.dtype), variance.cast(gamma.dtype)]
