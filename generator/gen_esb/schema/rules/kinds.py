@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache, reduce
 from typing import NamedTuple
 
+from gen_esb.diagnostics import InputError
 from gen_esb.schema.model import ELEMENT_TYPES, AttrType, Operator, PortKind
 from gen_esb.schema.rules.terms import Function, RuleError, Term
 
@@ -143,10 +144,11 @@ def result_kind(operation: str, kinds: Sequence[str], line: int = 0) -> str:
 class Checker:
     """Follows one function, for arguments of given kinds."""
 
-    def __init__(self, variables: Mapping[str, str], callees: Mapping[str, Function]) -> None:
+    def __init__(self, variables: Mapping[str, str], callees: Mapping[str, Function], path: str = "") -> None:
         self.returns: list[tuple[Term, str]] = []
         self._variables = dict(variables)
         self._callees = callees
+        self._path = path
 
     def kind(self, term: Term) -> str:
         operation, operands, line, value = term
@@ -171,7 +173,7 @@ class Checker:
             case "return":
                 self.returns.append((operands[0]._replace(line=line), kinds[0]))
             case "call":
-                return _follow(self._callees[str(value)], tuple(kinds))[0]
+                return self._call(self._callees[str(value)], tuple(kinds), line)
             case "list":
                 return f"[{reduce(_either, kinds) if kinds else 'none'}]"
             case "choose":
@@ -179,6 +181,17 @@ class Checker:
             case "and" | "or" | "message" | "block":
                 return "text" if operation == "message" else "bool"
         return _LEAVES.get(operation) or ("none" if operation == "return" else result_kind(operation, kinds, line))
+
+    def _call(self, helper: Function, kinds: tuple[str, ...], line: int) -> str:
+        try:
+            return _follow(helper, kinds)[0]
+        except InputError as error:
+            if helper.location.path == self._path:
+                raise
+            # The fault is the caller's, not that of a helper that every file shares.
+            raise RuleError(
+                f"{helper.name}() cannot take {' and '.join(map(describe, kinds))}: {error.cause}", line
+            ) from None
 
     def _items(self, term: Term) -> str:
         kind = self.kind(term)
@@ -208,7 +221,7 @@ def _fail(cause: str, term: Term) -> str:
 
 @cache
 def _follow(function: Function, kinds: tuple[str, ...]) -> tuple[str, list[tuple[Term, str]]]:
-    checker = Checker(dict(zip(function.signature.names, kinds, strict=True)), function.callees)
+    checker = Checker(dict(zip(function.signature.names, kinds, strict=True)), function.callees, function.location.path)
     try:
         checker.kind(function.body)
     except RuleError as error:
