@@ -13,7 +13,7 @@ from gen_esb.files import read_text
 from gen_esb.schema.rules import syntax
 from gen_esb.schema.rules.terms import FUNCTIONS, MAX_DEPTH, Function, RuleError, Term
 
-_DEFINITION = re.compile(r"^(?:(?P<rule>@rule\b(?:\((?P<operators>[^)]*)\))?.*\n)?def (?P<def>\w+)|(\w+) =)", re.M)
+_DEFINITION = re.compile(r"^(?:(?P<rule>@rule\b(?:\((?P<operators>[^)]*)\))?.*\n)?def (?P<def>\w+)|(\w+) *=)", re.M)
 _WORD = re.compile(r"#.*|(\w+)")
 
 
