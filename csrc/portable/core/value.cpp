@@ -46,8 +46,12 @@ Attr &Attr::operator=(Attr &&) noexcept = default;
 Attr::~Attr() = default;
 
 const Value *Attrs::Find(std::string_view name) const {
-  const Attr *found = Position(*this, name);
-  return found != end() && found->name == name ? &found->value : nullptr;
+  constexpr size_t kFew = 12;  // Most of their names differ in length, which makes a scan faster than a search.
+  const auto is_it = [&](const Attr &attr) {
+    return attr.name.size() == name.size() && std::string_view(attr.name) == name;
+  };
+  const Attr *found = size() <= kFew ? std::find_if(begin(), end(), is_it) : Position(*this, name);
+  return found != end() && is_it(*found) ? &found->value : nullptr;
 }
 
 void Attrs::Set(std::string_view name, Value &&value) {

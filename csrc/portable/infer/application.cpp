@@ -93,7 +93,7 @@ void Application::Apply() {
   if (plan_.rule == nullptr) return ApplyPrototype();
   try {
     size_t slot = 0;
-    return Collect(Evaluate(*plan_.rule, Arguments(), *this), slot);
+    return Collect(Result(), slot);
   } catch (const Refusal &refusal) {
     error = *refusal.what() != '\0' ? refusal.what() : "the call is refused";
   } catch (const Fault &fault) {
@@ -101,6 +101,25 @@ void Application::Apply() {
   }
   std::fill_n(outputs, node_.outputs.size(), &kNothingKnown);
   layouts = nullptr;
+}
+
+Item Application::Result() {
+  const Item arguments = List(Arguments(), plan_.rule->entry.operands.size());
+  if (ties != nullptr || node_.has_subgraphs()) return Evaluate(*plan_.rule, arguments.items, *this);
+  for (const auto &trace : plan_.traces) {
+    if (const std::optional<Item> result = trace->Replay(arguments, *this)) return *result;
+    layouts = nullptr;
+  }
+  // Only a rule that keeps being run repays recording it.
+  constexpr size_t kRunsPerTry = 16, kMostTries = 16, kMostTraces = 4;
+  if (++plan_.full_runs % kRunsPerTry != 0 || plan_.full_runs > kRunsPerTry * kMostTries ||
+      plan_.traces.size() == kMostTraces)
+    return Evaluate(*plan_.rule, arguments.items, *this);
+  recorded_ = std::make_unique<Trace>();
+  recording = recorded_.get();
+  const Item result = Evaluate(*plan_.rule, recording->Begin(arguments).items, *this);
+  if (recording->End(result) && warnings.empty()) plan_.traces.push_back(std::move(recorded_));
+  return result;
 }
 
 Item *Application::Arguments() {

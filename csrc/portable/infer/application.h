@@ -5,6 +5,7 @@
 
 #include "core/node.h"
 #include "infer/program.h"
+#include "infer/trace.h"
 
 namespace esgen::infer {
 
@@ -16,6 +17,9 @@ struct Plan {
   const Program *rule = nullptr;  // Null if it has none.
   bool is_newer = false;          // The schema records ports or attributes that `op` lacks.
   std::vector<int> members;       // For each parameter of the rule that has a name: see FindMember.
+
+  mutable std::vector<std::unique_ptr<Trace>> traces;
+  mutable size_t full_runs = 0;
 };
 
 class Application final : public Context {
@@ -52,6 +56,7 @@ class Application final : public Context {
   Item Run(int64_t subgraph, Item arguments) override { return runner ? runner(*this, subgraph, arguments) : kUnknown; }
 
   bool FitsPrototype() const;
+  Item Result();
   Item *Arguments();
   Item PortArgument(size_t port, size_t &slot);
   Item MemberArgument(int member);
@@ -62,6 +67,7 @@ class Application final : public Context {
 
   const Node &node_;
   const Plan &plan_;
+  std::unique_ptr<Trace> recorded_;  // Results point into it.
 };
 
 }  // namespace esgen::infer

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "infer/program.h"
+#include "infer/trace.h"
 
 namespace esgen::infer {
 namespace {
@@ -11,7 +12,10 @@ namespace {
 // Marks code that may not really run.
 class Uncertain {
  public:
-  explicit Uncertain(Context &context) : context_(context) { ++context_.uncertainty; }
+  explicit Uncertain(Context &context) : context_(context) {
+    ++context_.uncertainty;
+    if (context_.recording != nullptr) context_.recording->Spoil();
+  }
   Uncertain(const Uncertain &) = delete;
   ~Uncertain() { --context_.uncertainty; }
 
@@ -76,11 +80,13 @@ class Frame {
       if (!arg.known() && parameter >= 'a') computable = false;
       args[i] = arg;
     }
-    return computable ? function.apply(context_, args) : kUnknown;
+    if (!computable) return kUnknown;
+    const Item result = function.apply(context_, args);
+    return context_.recording != nullptr ? context_.recording->Note(function, args, result) : result;
   }
 
   Item Choose(const Term &term) {
-    const Item truth = Truth(Value(term.operands[0]));
+    const Item truth = Decide(Value(term.operands[0]));
     return truth.known() ? Value(term.operands[truth.number ? 1 : 2]) : EitherValue(term.operands[1], term.operands[2]);
   }
 
@@ -104,7 +110,12 @@ class Frame {
     return kNone;
   }
 
-  static bool IsFalse(Item item) { return item.known() && !Truth(item).number; }
+  Item Decide(Item condition) {
+    if (context_.recording != nullptr && Trace::Varies(condition)) context_.recording->Spoil();
+    return Truth(condition);
+  }
+
+  bool IsFalse(Item condition) { return condition.known() && !Decide(condition).number; }
 
   // Nothing if it refuses the call.
   __attribute__((noinline)) std::optional<Item> Perhaps(const Term &term) try {
@@ -146,7 +157,7 @@ class Frame {
     size_t size = 0;
     for (size_t i = 0; i < source.size; ++i) {
       Assign(target, source[i]);
-      const Item wanted = Truth(Value(condition));
+      const Item wanted = Decide(Value(condition));
       if (!wanted.known()) return kUnknown;
       if (wanted.number) items[size++] = Value(element);
     }
@@ -160,7 +171,7 @@ class Frame {
     Item value = kUnknown;
     for (const Term &operand : term.operands) {
       value = certain ? Value(operand) : Perhaps(operand).value_or(kUnknown);
-      const Item truth = Truth(value);
+      const Item truth = Decide(value);
       if (truth.known() && truth.number == decisive) return certain || value.kind == Kind::kBool ? value : kUnknown;
       certain &= truth.known();
     }
@@ -168,6 +179,7 @@ class Frame {
   }
 
   Item Message(const Term &term) {
+    if (context_.recording != nullptr) context_.recording->Spoil();
     std::string text;
     for (const Term &part : term.operands) text += Show(context_, Value(part));
     return context_.scratch.NewText(text);
@@ -212,7 +224,7 @@ class Frame {
           Return(Value(operands[0]));
           return kReturned;
         case Form::kIf: {
-          const Item truth = Truth(Value(operands[0]));
+          const Item truth = Decide(Value(operands[0]));
           const Flow flow = truth.known() ? Execute(operands[truth.number ? 1 : 2]) : Fork(operands[1], operands[2]);
           if (flow != kGoesOn) return flow;
           break;

@@ -37,7 +37,7 @@ Item Store::KeepList(Item list) {
   Item *items = arena_.Allocate<Item>(list.size);
   for (size_t i = 0; i < list.size; ++i) {
     items[i] = list.items[i];
-    items[i].origin = 0;
+    items[i].origin = 0, items[i].size = 0;
     if (items[i].kind == Kind::kBool) items[i].kind = Kind::kInt;
   }
   return List(items, list.size);

@@ -1,0 +1,117 @@
+#include "infer/trace.h"
+
+#include <algorithm>
+
+namespace esgen::infer {
+namespace {
+
+constexpr size_t kMaxRegisters = 255, kMaxSteps = 256;
+
+bool HoldsRegister(Item item) {
+  if (item.kind == Kind::kTensor) return HoldsRegister(item.facts->sizes) || HoldsRegister(item.facts->elements);
+  return item.kind == Kind::kList ? std::any_of(item.begin(), item.end(), HoldsRegister) : Trace::Varies(item);
+}
+
+class Registers {
+ public:
+  explicit Registers(Scratch &scratch) : scratch_(scratch) {}
+
+  // Whether `item` differs from `pattern` only in the integers that vary. Those are loaded.
+  __attribute__((always_inline)) bool Load(const Item &pattern, Item item) {
+    if (pattern.kind != item.kind) return false;
+    if (Trace::Varies(pattern)) return values_[pattern.size] = item.number, true;
+    return pattern.kind < Kind::kText ? pattern.number == item.number : LoadParts(pattern, item);
+  }
+
+  // `pattern`, with what the registers hold now.
+  __attribute__((always_inline)) Item Filled(const Item &pattern) {
+    if (Trace::Varies(pattern)) return Int(values_[pattern.size]).From(pattern.origin);
+    return pattern.kind == Kind::kList || pattern.kind == Kind::kTensor ? FilledParts(pattern) : pattern;
+  }
+
+ private:
+  bool LoadParts(Item pattern, Item item) {
+    if (pattern.size != item.size) return false;
+    switch (pattern.kind) {
+      case Kind::kText:
+        return pattern.AsText() == item.AsText();
+      case Kind::kList:
+        for (size_t i = 0; i < pattern.size; ++i) {
+          if (!Load(pattern.items[i], item.items[i])) return false;
+        }
+        return true;
+      case Kind::kTensor:
+        return pattern.facts->dtype == item.facts->dtype && pattern.facts->format == item.facts->format &&
+               Load(pattern.facts->sizes, item.facts->sizes) && Load(pattern.facts->elements, item.facts->elements);
+      default:
+        return pattern.number == item.number;
+    }
+  }
+
+  Item FilledParts(Item pattern) {
+    if (pattern.kind == Kind::kList)
+      return scratch_.NewList(pattern.size, [&](size_t i) { return Filled(pattern.items[i]); }).From(pattern.origin);
+    const Facts &facts = *pattern.facts;
+    pattern.facts =
+        new (scratch_.Allocate<Facts>(1)) Facts{facts.dtype, facts.format, Filled(facts.sizes), Filled(facts.elements)};
+    return pattern;
+  }
+
+  Scratch &scratch_;
+  int64_t values_[kMaxRegisters + 1];
+};
+
+}  // namespace
+
+Item Trace::Keep(Item item, bool into_new_registers) {
+  spoiled_ |= register_count_ >= kMaxRegisters || (item.kind == Kind::kList && item.size > kMaxRegisters);
+  if (spoiled_) return item;
+  if (item.kind == Kind::kInt && into_new_registers) {
+    item.size = ++register_count_;
+  } else if (item.kind == Kind::kText) {
+    char *letters = reinterpret_cast<char *>(arena_.Allocate<uint64_t>(item.size / 8 + 1));
+    item.letters = std::copy_n(item.letters, item.size, letters) - item.size;
+  } else if (item.kind == Kind::kList) {
+    Item *items = arena_.Allocate<Item>(item.size);
+    for (size_t i = 0; i < item.size; ++i) items[i] = Keep(item.items[i], into_new_registers);
+    item.items = items;
+  } else if (item.kind == Kind::kTensor) {
+    Facts &facts = *new (arena_.Allocate<Facts>(1)) Facts(*item.facts);
+    facts.sizes = Keep(facts.sizes, into_new_registers);
+    facts.elements = Keep(facts.elements, into_new_registers);
+    item.facts = &facts;
+  }
+  return item;
+}
+
+Item Trace::Note(const Function &function, const Item *args, Item result) {
+  const Item list = List(args, function.parameters.size());
+  const auto is_none = [](Item item) { return item.none(); };
+  const bool only_moves =
+      function.use == Function::kMoves || (function.name == "==" && std::any_of(list.begin(), list.end(), is_none));
+  const bool reads_register = only_moves ? std::any_of(list.begin(), list.end(), Varies) : HoldsRegister(list);
+  spoiled_ |= steps_.size() >= kMaxSteps;
+  if (spoiled_ || (!reads_register && function.use != Function::kNeedsNode)) return result;
+  steps_.push_back({&function, Keep(list, false), Keep(result, true), 0});
+  for (size_t i = 0; i < list.size; ++i) steps_.back().varying_args |= uint32_t{HoldsRegister(args[i])} << i;
+  return steps_.back().result;
+}
+
+bool Trace::End(Item result) {
+  result_ = Keep(result, false);
+  return !spoiled_;
+}
+
+std::optional<Item> Trace::Replay(Item arguments, Context &context) const {
+  Registers registers(context.scratch);
+  if (!registers.Load(arguments_, arguments)) return std::nullopt;
+  for (const Step &step : steps_) {
+    Item args[kMaxArguments];
+    for (size_t i = 0; i < step.args.size; ++i)
+      args[i] = step.varying_args >> i & 1 ? registers.Filled(step.args.items[i]) : step.args.items[i];
+    if (!registers.Load(step.result, step.function->apply(context, args))) return std::nullopt;
+  }
+  return registers.Filled(result_);
+}
+
+}  // namespace esgen::infer

@@ -1,0 +1,49 @@
+// One run of a rule, cut down to the steps that read a number of its arguments.
+//
+// Most of a rule's work depends only on types, layouts and ranks, which the nodes of a graph share, while their sizes
+// differ. Replaying a trace does the rest, and gives up as soon as a step comes out otherwise than it did.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/arena.h"
+#include "infer/functions.h"
+
+namespace esgen::infer {
+
+// While recording, an integer that may differ next time has the number of a register, from 1 on, as its `size`.
+class Trace {
+ public:
+  // Gives the list of arguments to evaluate the rule with.
+  Item Begin(Item arguments) { return arguments_ = Keep(arguments, true); }
+  // Gives what to go on with in place of `result`.
+  Item Note(const Function &function, const Item *args, Item result);
+  // The run did something that steps cannot repeat.
+  void Spoil() { spoiled_ = true; }
+  // Whether the trace can be replayed.
+  bool End(Item result);
+
+  // The rule's result, or nothing if these arguments take another path. Throws what the rule would.
+  std::optional<Item> Replay(Item arguments, Context &context) const;
+
+  static bool Varies(Item item) { return item.kind == Kind::kInt && item.size != 0; }
+
+ private:
+  struct Step {
+    const Function *function;
+    Item args;
+    Item result;
+    uint32_t varying_args;  // A bit for each that holds a register.
+  };
+
+  Item Keep(Item item, bool into_new_registers);
+
+  Arena arena_;
+  Item arguments_ = kUnknown, result_ = kUnknown;
+  std::vector<Step> steps_;
+  uint32_t register_count_ = 0;
+  bool spoiled_ = false;
+};
+
+}  // namespace esgen::infer
