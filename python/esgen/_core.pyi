@@ -2,7 +2,7 @@
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from inspect import Signature
-from typing import Any, NoReturn, TypeAlias, final, type_check_only
+from typing import Any, NoReturn, TypeAlias, final, overload, type_check_only
 
 from typing_extensions import disjoint_base
 
@@ -110,7 +110,10 @@ class Graph(metaclass=_Pybind11Type):
 
 class Builder(metaclass=_Pybind11Type):
     _for_cann: bool
-    def __init__(self, name_or_graph: str | Graph, /) -> None: ...
+    @overload
+    def __init__(self, name: str, checks: bool, for_cann: bool, /) -> None: ...
+    @overload
+    def __init__(self, graph: Graph, /) -> None: ...
     def _graph(self) -> Graph: ...
     def _check_open(self) -> None: ...
     def _add_input(

@@ -105,11 +105,9 @@ class GraphBuilder(_core.Builder):
     """
 
     def __init__(self, name: str | None = None, *, check: bool = True) -> None:
-        super().__init__("graph" if name in (None, "") else name)
+        checks = bool(check) and not building_patterns.get()
+        super().__init__("graph" if name in (None, "") else name, checks, building_for_cann.get())
         self._root = self._graph()
-        if not check or building_patterns.get():
-            self._root.checks = False
-        self._for_cann = building_for_cann.get()
 
     @classmethod
     def _editing(cls, graph: _core.Graph, root: _core.Graph) -> GraphBuilder:

@@ -18,6 +18,7 @@ from esgen.passes.libraries import CompiledPass
 from esgen.passes.patterns import MatchResult, PatternMatcherConfig, as_pattern
 from esgen.passes.registry import checked_op_types, descriptor_of, get_registered_passes
 from esgen.passes.report import Entry, PassError, PassReport, PassWarning, Report
+from gen_esb.console import collector_paused
 
 PassLike = FusionBasePass | type[FusionBasePass] | CompiledPass
 
@@ -59,7 +60,8 @@ def run(graph: Graph, *passes: PassLike, options: Mapping[str, str] | None = Non
             cause = str(error) if isinstance(error, GraphError) else f"{type(error).__name__}: {error}"
             raise PassError(f"pass {step.name!r} failed: {cause}", report) from error
         finally:
-            outcome.add(entries)
+            with collector_paused():
+                outcome.add(entries)
         remaining -= len(outcome.replaced)
         for text in (outcome.errors + outcome.warnings)[:_WARNINGS_RAISED]:
             warnings.warn(f"{step.name}: {text}", PassWarning, stacklevel=2)

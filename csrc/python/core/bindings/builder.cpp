@@ -46,11 +46,19 @@ py::object AddSource(py::handle self, const char *op, Add add) {
   return Object(NewHolder(self.ptr(), builder, output));
 }
 
+std::shared_ptr<Builder> NewBuilder(py::handle name, bool checks, bool for_cann) {
+  const auto builder = std::make_shared<Builder>(ReadString("name", name));
+  builder->graph()->checks = checks;
+  builder->for_cann = for_cann;
+  return builder;
+}
+
 py::list AddInputs(py::handle self, py::handle start_index, py::handle num) {
   static const DescPtr unknown = ReadDeclaration(py::none(), py::int_(int{ge::FORMAT_ND}), py::none());
   const int64_t first = ReadInt("start_index", start_index), count = ReadInt("num", num);
   if (first > INT64_MAX - count) Fail({"parameter 'start_index' is too large"});
-  for (int64_t i = 0; i < count; ++i) Self(self).CheckRoomForInput(first + i);  // So that a refused call adds none.
+  Builder &owner = Self(self);
+  for (int64_t i = 0; i < count; ++i) owner.CheckRoomForInput(first + i);  // So that a refused call adds none.
   py::list inputs;
   for (int64_t i = 0; i < count; ++i) {
     inputs.append(AddSource(
@@ -64,8 +72,8 @@ py::list AddInputs(py::handle self, py::handle start_index, py::handle num) {
 // esgen.GraphBuilder derives from this class, so that a holder needs to keep only one object alive.
 void BindBuilder(py::module_ &module) {
   py::class_<Builder, std::shared_ptr<Builder>>(module, "Builder")
+      .def(py::init(&NewBuilder))
       .def(py::init(&Builder::Editing))
-      .def(py::init([](py::handle name) { return std::make_shared<Builder>(ReadString("name", name)); }))
       .def_readwrite("_for_cann", &Builder::for_cann)
       .def("_graph", [](py::handle self) { return Self(self).graph(); })
       .def("_check_open", [](py::handle self) { Self(self).OpenGraph(); })
