@@ -129,7 +129,7 @@ def check(stored, op, sources, subgraphs, given):
 
 @pytest.mark.parametrize("fully", [True, False], ids=["every argument", "required arguments"])
 def test_each_node_matches_its_prototype(corpus, fully):
-    builder = GraphBuilder()
+    builder = GraphBuilder(check=False)  # The operands are no fit for any operator.
     calls = [(op, *call(builder, op, fully=fully)) for op in corpus]
     stored = air.ops_by_name(builder.build_and_reset())
     for op, name, *expected in calls:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import namedtuple
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 
 def result_class(name: str, fields: list[str], module: str) -> Any:
     """A named tuple that refuses arithmetic, which means that `.y` was forgotten and not that tuples are joined."""
-    made: Any = namedtuple(name, fields, module=module)
+    made = cast(Any, namedtuple)(name, fields, module=module)
     made.__add__, made.__eq__, made.__ne__ = _add, _equal, _unequal
     made.__mul__ = made.__rmul__ = refuse_as_tensor
     return made
