@@ -105,12 +105,16 @@ def test_an_old_model_is_no_success():
     assert "wrote no model" in singleop.compile_cases(cases("silent"), "out", "310P")[0].message
 
 
-@pytest.mark.parametrize("name", ["a.om", "a.atc.log"])
-def test_a_file_of_the_users_fails_its_case_and_stays(name):
+def test_a_file_of_the_users_stays_and_only_a_model_fails_its_case():
     Path("out").mkdir()
-    Path("out", name).write_text("mine")
-    assert statuses(cases("a", "b")) == [FAILED, COMPILED]
-    assert Path("out", name).read_text() == "mine"
+    mine = [Path("out", name) for name in ("a.om", "b.atc.log", "fail1.atc.log")]
+    for path in mine:
+        path.write_text("mine")
+    for second in COMPILED, singleop.Status.UP_TO_DATE:
+        results = singleop.compile_cases(cases("a", "b", "fail1"), "out", "310P")
+        assert [result.status for result in results] == [FAILED, second, FAILED]
+        assert "is unsupported" in results[2].path.read_text()
+        assert [path.read_text() for path in mine] == ["mine"] * 3
 
 
 def test_a_crash_keeps_no_partial_model_and_spares_the_other_cases():

@@ -254,11 +254,11 @@ class _Store:
         return None
 
     def refusal(self, case: Case) -> Result | None:
-        for path in self._folder / f"{case.name}.om", self._log(case):
-            try:
-                check_derived(path, self._is_ours)
-            except InputError as error:
-                return Result(case, Status.FAILED, path, f"{path} {error.cause}")
+        path = self._folder / f"{case.name}.om"
+        try:
+            check_derived(path, self._is_ours)
+        except InputError as error:
+            return Result(case, Status.FAILED, path, f"{path} {error.cause}")
         return None
 
     def add(self, case: Case, model: bytes) -> Result:
@@ -281,7 +281,9 @@ class _Store:
         return (self._receipts / path.name).exists() or (path.suffix == ".om" and (self._stamps / path.stem).exists())
 
     def _log(self, case: Case) -> Path:
-        return self._folder / f"{case.name}.atc.log"
+        """Beside the models, unless another file has its name there."""
+        path = self._folder / f"{case.name}.atc.log"
+        return self._stamps / f"+{path.name}" if os.path.lexists(path) and not self._is_ours(path) else path
 
     def _stamp(self, case: Case, model: bytes) -> bytes:
         return hashlib.sha256(self._settings + to_json([case]).encode() + model).hexdigest().encode()
