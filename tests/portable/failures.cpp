@@ -34,8 +34,22 @@ TEST(AFailedCallIsNotAnEmptyList) {
   EsGraphBuilder b("g");
   const auto x = b.CreateInput(0);
   const std::vector<EsTensorHolder> parts = SplitD(x, -1, 0, 2);
+  CHECK_REFUSED("no outputs", b.BuildAndReset(parts));
   CHECK_REFUSED(kAfterFailure, x.AddControlEdge(parts));
-  CHECK_REFUSED(kAfterFailure, b.BuildAndReset(parts));
+}
+
+TEST(AGraphIsNotBuiltWithoutAFailedOutputOrControlInput) {
+  EsGraphBuilder b("g");
+  const auto x = b.CreateInput(0), y = Bias(x);
+  CHECK_REFUSED("null", y.AddControlEdge({b.CreateInput(0)}));
+  CHECK_REFUSED(kAfterFailure, b.BuildAndReset({y}));
+  EsgenClearFailure(b.GetCGraphBuilder());
+
+  CHECK(EsSetGraphOutput(y.GetCTensorHolder(), 0) == SUCCESS);
+  CHECK_REFUSED("null", EsSetGraphOutput(EsCreateGraphInput(b.GetCGraphBuilder(), 0), 1));
+  CHECK_REFUSED(kAfterFailure, b.BuildAndReset());
+  EsgenClearFailure(b.GetCGraphBuilder());
+  CHECK(b.BuildAndReset() != nullptr);
 }
 
 TEST(AFailureFollowsItsBuilderAndNoOther) {

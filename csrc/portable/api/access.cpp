@@ -1,6 +1,7 @@
 #include "api/access.h"
 
 #include <atomic>
+#include <map>
 
 #include "esgen_check.h"
 
@@ -9,6 +10,7 @@ namespace {
 
 std::atomic<uint64_t> failure_clock{0};
 thread_local uint64_t last_failure = 0;
+thread_local std::map<int64_t, uint64_t> null_outputs;  // For each index, the failure that came before its null.
 
 Holders::Held Find(const EsCTensorHolder *holder) {
   if (holder == nullptr) Fail({"the tensor is null: the call that made it failed"});
@@ -22,6 +24,7 @@ Holders::Held Find(const EsCTensorHolder *holder) {
 FailureLog &EsgenFailureLog() { return OwnFailureLog(); }
 
 void NoteFailure() { last_failure = ++failure_clock; }
+void NoteNullOutput(int64_t index) { null_outputs[index] = last_failure; }
 
 ApiBuilder::ApiBuilder(EsCGraphBuilder &owner, std::shared_ptr<Builder> builder)
     : owner(&owner),
@@ -35,7 +38,7 @@ bool ApiBuilder::HasFailure() const {
 }
 
 void ApiBuilder::ClearFailure() {
-  failed = false;
+  failed = lacks_control_edge = false;
   cleared_at = failure_clock;
 }
 
@@ -44,6 +47,11 @@ void ApiBuilder::CheckNoFailure(const char *suspicion) const {
 }
 
 std::unique_ptr<ge::Graph> ApiBuilder::Build(const std::vector<Output *> &outputs) {
+  if (lacks_control_edge) CheckNoFailure("a control input was null");
+  for (const auto &[index, failure] : null_outputs) {
+    const bool is_set = index < static_cast<int64_t>(outputs.size()) || builder->HasOutput(index);
+    if (failure > cleared_at && !is_set) Fail({"output ", index, " was null", kAfterFailure});
+  }
   if (outputs.empty() && !builder->built() && !builder->HasOutputs()) CheckNoFailure("the graph has no outputs");
   auto graph = std::make_unique<ge::Graph>(Access::Wrap(builder->Build(outputs)));
   return builder->built() ? std::move(open_graph) : std::move(graph);

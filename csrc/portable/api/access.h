@@ -25,6 +25,7 @@ struct ApiBuilder {
   const std::shared_ptr<Builder> builder;
   Holders holders{*this};
   bool failed = false;
+  bool lacks_control_edge = false;  // Its source was the null of a failed call.
   uint64_t cleared_at = 0;
   std::unique_ptr<ge::Graph> open_graph;
   std::unordered_map<const Node *, ge::GNode> producers;
@@ -71,6 +72,9 @@ Result Failed() {
   NoteFailure();
   return {};
 }
+
+// A null names no builder, so the thread remembers that it was given as this output of a graph.
+void NoteNullOutput(int64_t index);
 
 // What `make` returns, or an empty value if it throws.
 template <typename Make>

@@ -1,4 +1,6 @@
 // The functions of esgen_base.h.
+#include <algorithm>
+
 #include "api/access.h"
 #include "es_graph_builder.h"
 
@@ -52,6 +54,7 @@ void EsDestroyGraphBuilder(EsCGraphBuilder *builder) {
 }
 
 uint32_t EsSetGraphOutput(EsCTensorHolder *tensor, int64_t output_index) {
+  if (tensor == nullptr) esgen::NoteNullOutput(output_index);
   return Checked(tensor) ? tensor->GetOwnerBuilder().SetGraphOutput(tensor, output_index) : ge::FAILED;
 }
 
@@ -130,9 +133,13 @@ uint32_t EsAddControlEdge(EsCTensorHolder *target, EsCTensorHolder **sources, in
     if (source_num < 0 || (source_num > 0 && sources == nullptr))
       esgen::Fail({"the list of ", source_num, " control inputs is invalid"});
     std::vector<esgen::Node *> nodes;
+    esgen::ApiBuilder &state = Access::StateOf(target);
+    if (state.HasFailure() && (source_num == 0 || std::count(sources, sources + source_num, nullptr) > 0)) {
+      state.failed = state.lacks_control_edge = true;
+      state.CheckNoFailure("a control input is null, or their list is empty");
+    }
     for (int64_t i = 0; i < source_num; ++i) nodes.push_back(Access::Of(sources[i]).node);
-    if (nodes.empty()) Access::StateOf(target).CheckNoFailure("the list of control inputs is empty");
-    Access::StateOf(target).builder->AddControlEdges(node, nodes);
+    state.builder->AddControlEdges(node, nodes);
   });
 }
 

@@ -57,6 +57,7 @@ EsCTensorHolder *EsCGraphBuilder::AppendGraphInput(const char *name, const char 
 }
 
 ge::Status EsCGraphBuilder::SetGraphOutput(EsCTensorHolder *tensor, int64_t index) {
+  if (tensor == nullptr) esgen::NoteNullOutput(index);
   return StatusOf([&] { Access::Of(this).SetOutput(Access::Of(tensor), index); });
 }
 

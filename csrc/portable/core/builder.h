@@ -60,6 +60,7 @@ class Builder : public std::enable_shared_from_this<Builder> {
   std::string NextName(std::string_view type);
 
   bool built() const { return built_; }
+  bool HasOutput(int64_t index) const { return edits_ || outputs_.count(index) > 0; }
   bool HasOutputs() const { return edits_ || !outputs_.empty(); }
   size_t input_count() const { return edits_ ? graph_->Inputs().size() : inputs_.size(); }
   const std::shared_ptr<Graph> &graph() const { return graph_; }
