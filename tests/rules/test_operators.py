@@ -120,7 +120,9 @@ MISTAKES = [
 ]  # fmt: skip
 
 DOUBTS = [
-    (case("MaxPool", "f16[1, 3, 1, 8]", **HALVING, padding="VALID"), "so the result is empty"),
+    (case("PadV2", "f32[2]", "i32[1, 2]=1,1", "f32[2]"), "constant_values should hold one element"),
+    (case("SigmoidGrad", "f32[2, 1]", "f32[2, 3]"), "dy should broadcast to the shape of y"),
+    (case("GridSampler2D", "f32[1, 4, 4, 3]@NHWC", "f32[1, 2, 2, 2]"), "reads it as NCHW"),
     (case("GatherV2", "f32[2, 3]", "i32[1]=2", "i32[]=0"), "an index that is out of range for axis 0"),
     (case("Sub", "f16[2]", "f32[2]"), "no kernel takes the types of x1 and x2"),
     (case("Add", "f32[2]", "i64[2]"), "no kernel takes"),

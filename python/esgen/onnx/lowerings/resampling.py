@@ -79,11 +79,7 @@ def grid_sample(
     align_corners: bool,
     data_format: str = "ND",
 ) -> Value:
-    layout = (
-        Layout.of_input(op, "NCHW")
-        if x.rank == 4
-        else Layout.named(op, "NCDHW" if data_format == "ND" else data_format)
-    )
+    layout = Layout.named(op, "NCHW" if x.rank == 4 else "NCDHW" if data_format == "ND" else data_format)
     mode = interpolation_mode.removeprefix("bi")
     attrs = {"mode": mode, "padding_mode": padding_mode, "align_corners": int(align_corners)}
     return layout.leave(op.emit("GridSample", layout.enter(x), grid.widened(), shape=None, **attrs), x)
