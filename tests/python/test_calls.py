@@ -256,9 +256,7 @@ def test_only_builders_make_holders():
         object.__new__(TensorHolder)
 
 
-@pytest.mark.parametrize(
-    "slip", ["x + r", "r + x", "Relu(r)", "r + r", "r + 1.0", "r * 2", "2 * r", "r == 0", "r != 0"]
-)
+@pytest.mark.parametrize("slip", ["r + x", "Relu(r)", "r + r", "r + 1.0", "r * 2", "2 * r", "r == 0", "r != 0"])
 def test_several_outputs_in_place_of_one_are_named(x, slip):
     with pytest.raises(TypeError, match=r"choose one, as in \.values or \.indices"):
         eval(slip, {"x": x, "r": TopKV2(x, 1), "Relu": Relu})

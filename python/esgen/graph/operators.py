@@ -11,6 +11,7 @@ from esgen.graph.enums import DataType
 from esgen.graph.errors import GraphError
 from esgen.graph.indexing import index
 from esgen.graph.inferred import Inferred
+from esgen.graph.results import refuse_as_tensor
 from esgen.graph.tensor import as_constant, is_array
 
 if TYPE_CHECKING:
@@ -109,8 +110,8 @@ class Operators(Inferred):
     def _pack(self, items: Sequence[Any]) -> TensorHolder:
         """One vector for a list of sizes, of which this tensor is one. Operator calls use it."""
         tensors = [item for item in items if isinstance(item, Operators)]
-        if fields := getattr(items, "_fields", None):
-            raise TypeError(f"it holds several outputs; choose one, as in .{' or .'.join(fields)}")
+        if hasattr(items, "_fields"):
+            refuse_as_tensor(items)
         for tensor in tensors:
             if tensor.data_type not in (None, *_INDEX_TYPES) or tensor.shape not in (None, (), (1,)):
                 raise TypeError(f"a list can hold sizes, but not {tensor.type_text}; Pack stacks tensors")

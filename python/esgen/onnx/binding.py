@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from esgen.graph.enums import Format, PortKind, decode_format
 from esgen.graph.graph import Endpoint, Node
 from esgen.meanings import Meaning, PerNode
-from esgen.onnx.values import TILINGS, Declared, check_format, covered_dtype
+from esgen.onnx.values import TILINGS, Declared, check_format, covered_dtype, dims_of
 
 _UNSET = inspect.Parameter.empty
 
@@ -114,7 +114,7 @@ def _read_outputs(node: Node, form: Form, *, declared: bool) -> None:
         if len(descs) != 1:
             raise ValueError(f"it must have one output, not {len(descs)}")
         data_type, shape, _ = Endpoint(node, 0).facts
-        dims = None if shape is None else tuple(None if size < 0 else size for size in shape)
+        dims = None if shape is None else dims_of(shape)
         form.declared = Declared(None if data_type is None else covered_dtype(data_type), dims)
 
 

@@ -13,7 +13,7 @@ from esgen.graph.arrays import data_type_of
 from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.enums import Format
 from esgen.onnx.plan import Plan, Step, plan_graph
-from esgen.onnx.values import NodeError, Value
+from esgen.onnx.values import NodeError, Value, graph_shape
 
 DEEPEST_COMPOSITE = 32
 
@@ -26,7 +26,7 @@ def composed(step: Step, operands: Sequence[Any], formats: Sequence[Format]) -> 
         if value is None:
             return None
         index = next(indexes)
-        shape = [-1 if size is None else size for size in value.shape]
+        shape = graph_shape(value.shape)
         return builder.create_input(index, data_type=data_type_of(value.dtype), format=formats[index], shape=shape)
 
     assert step.form.meaning

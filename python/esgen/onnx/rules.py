@@ -18,7 +18,19 @@ from esgen.graph.inference import Applied, apply_rule
 from esgen.graph.inferred import Facts
 from esgen.graph.tensor import Tensor
 from esgen.onnx.plan import Step
-from esgen.onnx.values import FLOATS, TILINGS, Dims, NodeError, TensorType, Value, layout_of, may_equal, show_dims
+from esgen.onnx.values import (
+    FLOATS,
+    TILINGS,
+    Dims,
+    NodeError,
+    TensorType,
+    Value,
+    dims_of,
+    graph_shape,
+    layout_of,
+    may_equal,
+    show_dims,
+)
 
 _Tensor = Value | NDArray[Any]
 
@@ -88,12 +100,12 @@ def _operand(tensor: _Tensor | None, format: Format) -> Tensor | Facts:
 
 @lru_cache
 def _facts(dtype: np.dtype[Any], shape: Dims, format: Format) -> Facts:
-    return Facts(data_type_of(dtype), tuple(-1 if size is None else size for size in shape), format)
+    return Facts(data_type_of(dtype), graph_shape(shape), format)
 
 
 def _expect(facts: Facts, output: _Tensor, index: int) -> None:
     """Rules refuse only what is certainly wrong. For what else the meaning was not written for, this shows it."""
-    shape = output.shape if facts.shape is None else [None if size < 0 else size for size in facts.shape]
+    shape = output.shape if facts.shape is None else dims_of(facts.shape)
     given = _facts(output.dtype, (), Format.FORMAT_ND).data_type
     data_type = given if facts.data_type is None else facts.data_type
     if data_type != given or not may_equal(shape, output.shape):

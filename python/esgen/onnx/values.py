@@ -124,6 +124,15 @@ class Declared(NamedTuple):
         return TensorType(np.dtype(np.float32) if self.dtype is None else self.dtype, self.shape or ())
 
 
+def dims_of(shape: Sequence[int]) -> Dims:
+    """A graph's -1 becomes None, so that a lowering cannot compute with an open size by mistake."""
+    return tuple(None if size < 0 else size for size in shape)
+
+
+def graph_shape(dims: Dims) -> tuple[int, ...]:
+    return tuple(-1 if size is None else size for size in dims)
+
+
 def show_dims(dims: Sequence[int | None]) -> str:
     return f"[{', '.join('?' if size is None else str(size) for size in dims)}]"
 
