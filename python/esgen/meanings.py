@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import takewhile
 from typing import Any, Literal, TypeVar
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -21,12 +22,19 @@ class Meaning:
 
     kind: _Kind
     function: Callable[..., Any]
-    input_count: int | None  # None: any number.
+    inputs: dict[str, Any]  # Like `attrs`, for the parameters that stand before any `*`.
+    any_inputs: bool
     attrs: dict[str, Any]  # Name to default, or to `inspect.Parameter.empty`.
     any_attrs: bool  # It has `**attrs`, the only way to take an attribute with a name such as `lambda`.
     in_place: tuple[int, ...]  # The positions of the inputs that it updates.
     keeps_format: bool
     folds: bool  # A NumPy function that is called only once if all its operands are constants.
+
+    def taking(self, attr_names: Set[str]) -> Meaning:
+        """For a function with no `*` before its attributes: they start at the first of these names."""
+        inputs = dict(takewhile(lambda parameter: parameter[0] not in attr_names, self.inputs.items()))
+        attrs = {name: default for name, default in self.inputs.items() if name not in inputs}
+        return replace(self, inputs=inputs, attrs=attrs | self.attrs) if attrs and not self.any_inputs else self
 
 
 class PerNode(dict[str, Any]):
@@ -67,8 +75,8 @@ def registrar(
         attrs = {each.name: each.default for each in parameters if each.kind is each.KEYWORD_ONLY}
         any_inputs = any(each.kind is each.VAR_POSITIONAL for each in parameters)
         any_attrs = any(each.kind is each.VAR_KEYWORD for each in parameters)
-        inputs = None if any_inputs else sum(each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters)
-        meaning = Meaning(kind, function, inputs, attrs, any_attrs, in_place, keeps_format, folds)
+        inputs = {each.name: each.default for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD}
+        meaning = Meaning(kind, function, inputs, any_inputs, attrs, any_attrs, in_place, keeps_format, folds)
         MEANINGS.update(dict.fromkeys(op_types, meaning))
         return function
 

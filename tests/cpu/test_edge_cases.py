@@ -129,3 +129,9 @@ def test_axes_and_bounds_may_depend_on_data():
     assert_close(run(ops.ReduceMax, X, np.array([2, 0])), [X.max((0, 2))])
     assert_close(run(ops.Transpose, X, np.array([2, 0, 1])), [X.transpose(2, 0, 1)])
     assert_close(run(ops.StridedSlice, X[0, 0], np.array([9]), np.array([-9]), Fixed(np.array([-2]))), [X[0, 0, ::-2]])
+
+
+def test_repeated_calls_follow_their_own_fed_permutations():
+    x = np.float32([[1, 2], [3, 4]])
+    results = run(lambda x, a, b: [ops.Transpose(x, each) for each in (a, a, b)], x, np.int64([1, 0]), np.int64([0, 1]))
+    assert np.array_equal(results, [x.T, x.T, x])

@@ -18,6 +18,7 @@ X = Draw("x").tensor([2, 3])
 PROTOS = """
 REG_OP(Mix).OPTIONAL_INPUT(bias, T).DYNAMIC_INPUT(x, T).OUTPUT(y, T).OUTPUT(first, T).ATTR(gain, Float, 2.0)
   .OP_END_FACTORY_REG(Mix)
+REG_OP(Decay).INPUT(var, T).OUTPUT(var, T).ATTR(rate, Float, 0.5).OP_END_FACTORY_REG(Decay)
 REG_OP(Positives).INPUT(x, T).OUTPUT(y, T).OP_END_FACTORY_REG(Positives)
 """
 
@@ -32,7 +33,8 @@ def header(tmp_path_factory):
 @pytest.fixture
 def mine(header):
     operators = read_operators([header]).operators
-    yield [declare_operator(operators[name]).function for name in ("Mix", "Positives")]
+    functions = {name: declare_operator(operator).function for name, operator in operators.items()}
+    yield [functions["Mix"], functions["Positives"]]
     for name in operators:
         MEANINGS.pop(name, None)
 
@@ -79,6 +81,40 @@ def test_a_size_that_depends_on_data_and_a_composite_around_it(mine):
     session.add_graph(1, graph_of(lambda x: ops.Square(Mix(None, [x]).y), X)[0])
     for x in (X, -X, abs(X), -abs(X)):
         assert_close(session.run(1, [x]), [x[x > 0] ** 2])
+
+
+@pytest.mark.parametrize("decorator", [esgen.reference, esgen.composite])
+def test_attributes_need_no_star_before_them(mine, decorator):
+    decorator("Mix")(lambda bias, x, gain=5.0: mix(bias, x, gain=gain))
+    assert_close(run(lambda x: [mine[0](None, [x]).y, mine[0](x, [x], gain=3.0).y], X), [X * 2, X * 4])
+
+
+def with_total(build):
+    """A session whose variable `total` is 8, and whose graph 1 gives `build(total)`."""
+    session, setting, using = Session(device="cpu"), GraphBuilder("set"), GraphBuilder("use")
+    session.run(setting.build_and_reset([ops.Assign(setting.create_variable(0, "total"), 8.0)]))
+    session.add_graph(1, using.build_and_reset([build(using.create_variable(0, "total"))]))
+    return session
+
+
+@pytest.mark.parametrize("decorator", [esgen.reference, esgen.composite])
+def test_an_output_named_like_an_input_updates_the_variable(mine, decorator):
+    Decay = esgen.find_prototype("Decay").function
+    decorator("Decay")(lambda var, *, rate: var * np.float32(rate))
+    session = with_total(lambda total: Decay(Decay(total)))
+    assert [session.run(1)[0] for _ in range(2)] == [2, 0.5]
+    assert_close(run(lambda x: [Decay(x), x], X), [X / 2, X])
+    decorator("Decay")(lambda var: var * np.ones(2, "f4"))
+    with pytest.raises(NodeError, match=r"'total' holds float32\[\], and cannot take float32\[2\]"):
+        with_total(Decay).run(1)
+
+
+def test_an_update_before_a_reference_in_a_subgraph_happens_once(mine):
+    esgen.reference("Positives")(lambda x: x)
+    body = GraphBuilder("body")
+    inner = body.build_and_reset([mine[1](ops.AssignAdd(body.create_variable(0, "total"), body.create_input(0)))])
+    session = with_total(lambda total: ops.PartitionedCall([total.get_owner_builder().create_const(1.0)], 1, inner)[0])
+    assert [session.run(1)[0] for _ in range(2)] == [9, 10]
 
 
 def overwrite(x):

@@ -109,7 +109,17 @@ class Runner:
         operands = step.arranged(arrays)
         try:
             outputs = step.outputs_in(self._apply(step, operands, slots, variables))
-            return {(step, at): Datum(output, ruling.format_of(at, output)) for at, output in enumerate(outputs)}
+            results: dict[Key, Datum] = {
+                (step, at): Datum(output, ruling.format_of(at, output)) for at, output in enumerate(outputs)
+            }
+            for at, slot in step.form.updates.items():
+                if isinstance(variable := given[slot].content, Declaration) and outputs[at] is not None:
+                    variable.check(TensorType.of(outputs[at]), TensorType.of(np.asarray(arrays[slot])))
+                    results |= {
+                        variable.name: Datum(outputs[at]),
+                        (step, at): Datum(variable, results[step, at].format),
+                    }
+            return results
         except NodeError:
             raise
         except Exception as error:

@@ -138,6 +138,8 @@ class _Lowered(dict[Source, Result]):
         self.pinned.add(key)
         value = self.fed[key]
         value.array, value.static = np.array(self._data[key].content), True
+        if not isinstance(key, str):
+            self.pop(key, None)  # It went by its type alone, so calls on other elements would count as repeats.
 
 
 def _signature(datum: Datum, pinned: bool) -> object:

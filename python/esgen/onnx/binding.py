@@ -32,6 +32,7 @@ class Form:
     arrangement: list[int | slice | None] = field(default_factory=list)
     input_formats: list[Format] = field(default_factory=list)
     output_formats: list[Format] = field(default_factory=list)
+    updates: dict[int, int] = field(default_factory=dict)  # By output, the input slot of its name, which it overwrites.
     # By output, and only where blocks are involved: the declared shapes, and what the blocks hold.
     output_shapes: dict[int, tuple[int, ...]] = field(default_factory=dict)
     unblocked: dict[int, Unblocked] = field(default_factory=dict)
@@ -63,13 +64,17 @@ def form_of_input(node: Node) -> Form:
 
 def form_of(node: Node, meaning: Meaning, slots: Sequence[int | None]) -> Form:
     """`slots` has the format of each input slot that is connected."""
+    specs = node.prototype.attrs if node.prototype else []
+    defaults = dict.fromkeys(node.ir_attr_names, _UNSET) | {s.name: _UNSET if s.required else s.default for s in specs}
+    inputs = {slot.name: at for at, slot in enumerate(node.inputs)}
+    meaning = meaning.taking(defaults.keys() - inputs.keys())
+
     form = Form(node.type, meaning, _arrangement(node, meaning, slots))
     _read_outputs(node, form, declared=node.type == "Variable")
     plain = {format: _plain_format(format) for format in set(slots)}
     form.input_formats = [plain[format] for format in slots]
+    form.updates = {at: inputs[slot.name] for at, slot in enumerate(node.outputs) if slot.name in inputs}
 
-    specs = node.prototype.attrs if node.prototype else []
-    defaults = dict.fromkeys(node.ir_attr_names, _UNSET) | {s.name: _UNSET if s.required else s.default for s in specs}
     names = defaults | meaning.attrs if meaning.any_attrs else meaning.attrs
     form.taken = names | {name: defaults[name] for name in names if defaults.get(name, _UNSET) is not _UNSET}
     form.ignored = {name: default for name, default in defaults.items() if name not in names}
@@ -89,7 +94,7 @@ def _arrangement(node: Node, meaning: Meaning, slots: Sequence[int | None]) -> l
             # Other writers' files do not say which slots belong to a dynamic port: it gets those that are left over.
             size = sum(slot.port == port.name for slot in node.inputs) if uncertain else len(slots) - len(ports) + 1
         connected = sum(slot is not None for slot in slots[start : start + size])
-        if meaning.input_count is None or len(arrangement) < meaning.input_count:
+        if meaning.any_inputs or len(arrangement) < len(meaning.inputs):
             if connected < size and port.kind is not PortKind.OPTIONAL:
                 raise ValueError(f"the input {port.name} is not connected")
             arrangement.append(slice(start, start + size) if dynamic else start if connected else None)
@@ -98,7 +103,7 @@ def _arrangement(node: Node, meaning: Meaning, slots: Sequence[int | None]) -> l
         start += size
     if any(slot is not None for slot in slots[start:]):
         raise ValueError("it has inputs that no imported prototype declares")
-    return arrangement + [None] * ((meaning.input_count or 0) - len(arrangement))
+    return arrangement + [None] * (len(meaning.inputs) - len(arrangement))
 
 
 def _read_outputs(node: Node, form: Form, *, declared: bool) -> None:

@@ -88,8 +88,11 @@ class Op(Emitter):
                 raise NeedsData("a size depends on data")
             ruling = self._rule_on(slots)
             self.input_formats = ruling.input_formats
-            outputs = self._apply(step, operands)
-            return [self.result(self._stored(*each), ruling.format_of(*each)) for each in enumerate(outputs)]
+            with self.variables.apart() as written:  # A step that needs data half way is done again from its start.
+                outputs = _updated(step, slots, self._apply(step, operands))
+                results = [self.result(self._stored(*each), ruling.format_of(*each)) for each in enumerate(outputs)]
+            self.variables.written.update(written)
+            return results
         except NodeError:
             raise
         except Exception as error:  # A file may hold attributes of any type, and lowerings are users' code too.
@@ -127,7 +130,8 @@ class Op(Emitter):
         blocks = value.read() if isinstance(value, Variable) else value
         if blocks.rank < BLOCK_RANK:  # It cannot hold tiles, so its format is only a label.
             return value, Format.FORMAT_ND, None
-        if isinstance(value, Variable) and self.step.form.meaning and self.step.form.meaning.in_place:
+        form = self.step.form
+        if isinstance(value, Variable) and (form.updates or (form.meaning and form.meaning.in_place)):
             raise ValueError(f"updating a variable in {layout_of(format)} is not covered")
         if (plain := self.held_by(blocks, source)) is None:
             raise ValueError(f"{source[0].origin.name!r} is in {layout_of(format)}, but has no origin shape and format")
@@ -190,6 +194,13 @@ def _operands(step: Step, slots: list[Result]) -> list[Any]:
 
     each = enumerate(zip(step.sources, slots, strict=True))
     return step.arranged([source and operand(at, source, slot) for at, (source, slot) in each])
+
+
+def _updated(step: Step, slots: list[Result], outputs: list[Any]) -> list[Value | Variable | None]:
+    for index, slot in step.form.updates.items():
+        if isinstance(variable := slots[slot][0], Variable) and isinstance(outputs[index], Value):
+            outputs[index] = variable.write(outputs[index])
+    return outputs
 
 
 def _listed(argument: Any) -> list[Any]:

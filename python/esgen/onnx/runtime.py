@@ -119,5 +119,6 @@ class Executable:
 
 def _shared(array: NDArray[Any]) -> object:
     if array.dtype == BFLOAT16:
-        return onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(array.view(np.uint16), onnx.TensorProto.BFLOAT16)
+        bits = np.asarray(array.view(np.uint16), order="C")  # This call takes no strides into account.
+        return onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(bits, onnx.TensorProto.BFLOAT16)
     return onnxruntime.OrtValue.ortvalue_from_numpy(array.astype(stored_dtype(array.dtype), copy=False))

@@ -15,6 +15,12 @@ class Declaration(NamedTuple):
     name: str
     type: Declared
 
+    def check(self, new: TensorType, earlier: TensorType | None) -> None:
+        """Raises ValueError unless the variable can take such a value."""
+        self.type.check(new)
+        if earlier and (earlier.dtype != new.dtype or not may_equal(earlier.shape, new.shape)):
+            raise ValueError(f"the variable {self.name!r} holds {earlier}, and cannot take {new}")
+
 
 class Variables:
     """`initial` gives the value that a variable has beforehand, if any. It is told whether one is needed."""
@@ -59,10 +65,8 @@ class Variable:
 
     def write(self, value: Value) -> Variable:
         """Replaces the value with one of the same type and shape."""
-        self.declaration.type.check(TensorType.of(value))
         earlier = self.peek()
-        if earlier is not None and (earlier.dtype != value.dtype or not may_equal(earlier.shape, value.shape)):
-            raise ValueError(f"the {self} holds {earlier}, and cannot take {value}")
+        self.declaration.check(TensorType.of(value), None if earlier is None else TensorType.of(earlier))
         self._all.written[self.declaration.name] = value
         return self
 
