@@ -221,6 +221,11 @@ def test_a_wrong_index(key, cause):
         Inputs()([2, 3, 4])[key]
 
 
+def test_a_list_of_indices_must_be_in_range():
+    with pytest.raises(IndexError, match="index 3 is out of range for axis 1"):
+        Inputs()([2, 3])[:, [[0], [3]]]
+
+
 def test_a_tensor_cannot_be_iterated():
     with pytest.raises(TypeError, match="not iterable"):
         list(Inputs()())

@@ -34,6 +34,7 @@ RESULTS = [
     (case("Mul", "i32[-1]", "i32[5]"), "i32[5]"),
     (case("Pow", "i32[2]", "f16[]"), "f16[2]"),
     (case("Pow", "u8[2]", "i8[]"), "i16[2]"),
+    (case("Abs", "c64[2]"), "f32[2]"),
     (case("Equal", "?", "f32[2]"), "bool[?]"),
     (case("Cast", "f32[2]", dst_type=DataType.DT_INT8), "i8[2]"),
     (case("SelectV2", "bool[2, 1]", "f32[]", "f32[3]"), "f32[2, 3]"),

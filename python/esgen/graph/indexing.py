@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from operator import index as as_integer
 from typing import TYPE_CHECKING, Any
 
 from esgen.graph.builtin import operator
 from esgen.graph.enums import DataType
 from esgen.graph.inferred import Inferred
-from esgen.graph.tensor import as_constant, is_array
+from esgen.graph.literals import flatten
+from esgen.graph.tensor import Tensor, as_constant, is_array
 
 if TYPE_CHECKING:
     from esgen.graph.builder import TensorHolder
@@ -68,8 +70,16 @@ def _check(x: TensorHolder, entries: list[Any]) -> None:
         raise IndexError(f"{len(axes) - len(ellipses)} indices are too many for {x.type_text}")
     for position, entry in enumerate(axes):
         axis = position - len(axes) if ellipses and position > ellipses[0] else position
-        if isinstance(entry, int) and shape[axis] >= 0 and not -shape[axis] <= entry < shape[axis]:
-            raise IndexError(f"index {entry} is out of range for axis {axis} of {x.type_text}")
+        for number in _numbers(entry):
+            if shape[axis] >= 0 and not -shape[axis] <= number < shape[axis]:
+                raise IndexError(f"index {number} is out of range for axis {axis} of {x.type_text}")
+
+
+def _numbers(entry: object) -> Sequence[int]:
+    """The indices that are known now."""
+    if isinstance(entry, Tensor):
+        return flatten(entry.data)[0]
+    return [entry] if isinstance(entry, int) else []
 
 
 def _slice(x: TensorHolder, entries: list[Any]) -> TensorHolder:
