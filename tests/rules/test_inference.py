@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
-from esgen import DataType, Format, Graph, GraphBuilder, GraphError, Tensor, TensorDesc, attr_scope
+from esgen import DataType, Format, Graph, GraphBuilder, GraphError, Tensor, TensorDesc, attr_scope, declare_operator
 from esgen.graph.inference import apply_rule, findings
 from esgen.graph.inferred import Facts
 from esgen.ops import Case, ConcatD, Conv2D, If, MatMul, Relu, Reshape, Shape, While
+from gen_esb.readers import read_operators
+from support.prototypes import reg_op
 from support.ruled import Inputs, declare
 
 WINDOW = {"strides": [1, 1, 1, 1], "pads": [0, 0, 0, 0]}
@@ -139,6 +141,17 @@ def test_a_loop_keeps_what_holds_in_every_round():
     assert only(loaded, "ConcatD").output().type_text == "int8[-1, 6]"
     only(loaded, "ConcatD").set_attr("concat_dim", 1)
     assert loaded.outputs[0].type_text == "int8[2, -1]"
+
+
+def test_a_counted_loop_keeps_its_types(tmp_path):
+    bounds = [f"INPUT({name}, TensorType::ALL())" for name in ("start", "limit", "delta")]
+    carried = "DYNAMIC_INPUT(input, TensorType::ALL())", "DYNAMIC_OUTPUT(output, TensorType::ALL())"
+    (tmp_path / "for.h").write_text(reg_op("For", *bounds, *carried, "GRAPH(body)"))
+    counted = declare_operator(read_operators([tmp_path]).operators["For"]).function
+    new = Inputs()
+    count = new([], "int32")
+    [y] = counted(count, count, count, [new([2], "int8")], 1, subgraph("body", lambda _, x: x + x, 2))
+    assert y.type_text == "int8[...]"
 
 
 def test_deeply_nested_loops():
