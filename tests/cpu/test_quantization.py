@@ -1,6 +1,7 @@
 """int8 and int4, against NumPy."""
 
 import math
+from functools import partial
 
 import ml_dtypes
 import numpy as np
@@ -139,3 +140,24 @@ def test_transpose_batch_mat_mul():
     check(
         "TransposeBatchMatMul", [x1, x2], y.reshape(3, 2, 4).swapaxes(0, 1), slack=1e-5, batch_split_factor=2, **attrs
     )
+
+
+ROWS, BYTES, COLUMN = X[0], np.ones((8, 8), "i1"), np.ones((3, 1), "f2")
+
+
+@pytest.mark.parametrize(
+    ("build", "operands"),
+    [
+        (ops.AscendQuantV2, [ROWS, COLUMN]),
+        (ops.AscendAntiQuantV2, [BYTES[:3], COLUMN.astype("f4")]),
+        (ops.DynamicQuant, [ROWS, ROWS]),
+        (ops.GeluQuant, [ROWS, COLUMN]),
+        (ops.AddRmsNormQuant, [ROWS, ROWS, ROWS[0], COLUMN.astype("f4")]),
+        (partial(ops.QuantBatchMatmulV3, dtype=1), [BYTES, BYTES, SCALES.reshape(2, 4)]),
+        (partial(ops.QuantBatchMatmulV3, dtype=1), [BYTES[:3], BYTES, SCALES, None, WIDE]),
+        (partial(ops.WeightQuantBatchMatmulV2, antiquant_group_size=32), [ROWS, BYTES, ROWS]),
+    ],
+)
+def test_a_table_of_the_wrong_shape_is_not_broadcast(build, operands):
+    with pytest.raises(NodeError, match=r"must hold one number|must have the shape|the same for all rows"):
+        run(build, *operands)

@@ -48,5 +48,6 @@ def test_nine_in_ten_uses_of_cann_8_1_are_covered(reference_dir, column):
     with (reference_dir / "used-operators.tsv").open(newline="") as table:
         rows = [row for row in csv.DictReader(table, delimiter="\t") if row["in_cann_8_1"] == "1"]
     covered = {"Data", *lowered_operators()}  # Inputs need no meaning.
+    covered -= {"MaxPoolWithArgmaxV1", "MaxPoolWithArgmaxV2", "AdaptiveMaxPool2d"}  # They lack `argmax`.
     uses = {row["operator"]: int(row[column]) for row in rows}
     assert sum(uses[name] for name in covered & uses.keys()) >= 0.9 * sum(uses.values())

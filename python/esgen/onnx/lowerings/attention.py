@@ -8,7 +8,7 @@ import numpy as np
 from esgen.onnx.axes import reshaped, sizes_of, sliced, spread
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import fixed, size_of
-from esgen.onnx.lowerings.scaling import affine, given, quantized, real, refuse
+from esgen.onnx.lowerings.scaling import affine, given, no_antiquant, quantized, real, refuse
 from esgen.onnx.lowerings.sequences import (
     Attention,
     Masking,
@@ -35,6 +35,7 @@ class _Cache(NamedTuple):
     heads: int
     lengths: Value | None
     block_table: Value | None = None
+    block_size: int = 0
 
     def read(
         self,
@@ -48,8 +49,9 @@ class _Cache(NamedTuple):
         if self.block_table is None:
             found = read_list(op, tensors, self.layout, self.heads, self.lengths)
         else:
-            found = read_pages(op, tensors[0], self.heads, self.block_table, self.lengths)
+            found = read_pages(op, tensors[0], self.heads, self.block_table, self.block_size, self.lengths)
         if found.tokens.dtype in FLOATS:
+            no_antiquant(scale, offset)
             return found
         if scale is None or found.tokens.dtype == np.int32 or mode not in (_PER_CHANNEL, _PER_TOKEN):
             raise ValueError("an integer cache is covered as int8 or int4, with scales per tensor, channel or token")
@@ -168,7 +170,7 @@ def incremental_attention(
     inner_precise: int,
 ) -> Value:
     refuse(dequant_scale1=dequant_scale1, quant_scale1=quant_scale1, dequant_scale2=dequant_scale2)
-    cache = _Cache(input_layout, num_key_value_heads or num_heads, given(lengths), given(block_table))
+    cache = _Cache(input_layout, num_key_value_heads or num_heads, given(lengths), given(block_table), block_size)
     scales, offsets = (_for_keys_and_values(op, given(each)) for each in (antiquant_scale, antiquant_offset))
     keys, values = (cache.read(op, *each) for each in zip((key, value), scales, offsets, strict=True))
     queries = read(op, query, input_layout, num_heads, None)
@@ -230,7 +232,7 @@ def fused_attention(
     lengths = None if decoding else given(lengths)
     queries = read(op, query, layout, num_heads, lengths)
 
-    cache = _Cache(layout, num_key_value_heads or num_heads, given(key_lengths), given(block_table))
+    cache = _Cache(layout, num_key_value_heads or num_heads, given(key_lengths), given(block_table), block_size)
     if given(key_scale) is None:
         scales, offsets = (_for_keys_and_values(op, given(each)) for each in (antiquant_scale, antiquant_offset))
         modes = [antiquant_mode if decoding else _PER_CHANNEL] * 2
@@ -238,6 +240,9 @@ def fused_attention(
         scales, offsets = [key_scale, value_scale], [given(key_offset), given(value_offset)]
         modes = [key_antiquant_mode, value_antiquant_mode]
     keys, values = (cache.read(op, *each) for each in zip((key, value), scales, offsets, modes, strict=True))
+    query_rope, key_rope = given(query_rope), given(key_rope)
+    if (query_rope is None) != (key_rope is None):
+        raise ValueError("query_rope and key_rope come together")
     if query_rope is not None and key_rope is not None:
         queries = queries.longer_heads(op, read(op, query_rope, layout, num_heads, lengths))
         keys = keys.longer_heads(op, cache.read(op, [key_rope]))

@@ -197,7 +197,6 @@ def roi_align(
 def roi_pooling(
     x: _Array,
     rois: _Array,
-    roi_actual_num: _Array | None,
     *,
     pooled_h: int,
     pooled_w: int,

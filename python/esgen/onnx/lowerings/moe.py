@@ -155,7 +155,9 @@ def finalize_routing_v2(
     places = op.checked(places, (places < -drops) | ~(places < count), "expanded_row_idx points outside expanded_x")
     places = reshaped(op, places, tokens, k) if by_row else swapped(op, reshaped(op, places, k, tokens))
     terms = op.emit("Gather", padded(op, rows, 0, count + 1) if drops else rows, places)
-    if bias is not None and expert_idx is not None:
+    if bias is not None:
+        if expert_idx is None:
+            raise ValueError("bias needs expert_idx, which tells the row of each choice")
         terms += op.emit("Gather", real(bias), expert_idx)
     if scales is not None:
         terms *= reshaped(op, real(scales), tokens, k, 1)

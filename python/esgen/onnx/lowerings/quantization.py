@@ -7,7 +7,7 @@ import numpy as np
 from esgen.onnx.axes import as_rows, flattened, permuted, reshaped, sizes_of, swapped
 from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.gated import gelu_of
-from esgen.onnx.lowerings.operands import axis_of, fixed
+from esgen.onnx.lowerings.operands import expect_shape, fixed, size_of
 from esgen.onnx.lowerings.scaling import (
     OFFSET_BITS,
     OFFSET_SHIFT,
@@ -15,6 +15,8 @@ from esgen.onnx.lowerings.scaling import (
     SIGNED_BIT,
     Antiquant,
     affine,
+    along,
+    by_column,
     dequantized,
     given,
     group_ends,
@@ -43,8 +45,8 @@ def quant(op: Op, x: Value, *, scale: float, offset: float, sqrt_mode: bool, rou
 def quant_v2(
     op: Op, x: Value, scale: Value, offset: Value | None, *, sqrt_mode: bool, round_mode: str, dst_type: int, axis: int
 ) -> Value:
-    scale = _along(op, scale, x, axis)
-    y = affine(real(x), scale * scale if sqrt_mode else scale, None if offset is None else _along(op, offset, x, axis))
+    scale = along(op, scale, x, axis)
+    y = affine(real(x), scale * scale if sqrt_mode else scale, None if offset is None else along(op, offset, x, axis))
     return quantized(op, y, covered_dtype(dst_type), round_mode)
 
 
@@ -52,27 +54,19 @@ def quant_v2(
 def quantize(op: Op, x: Value, scales: Value, zero_points: Value | None, *, dtype: str, axis: int) -> Value:
     if dtype not in _TORCH_TYPES:
         raise ValueError(f"dtype {dtype!r} is not covered")
-    y = real(x) / _along(op, scales, x, axis)
-    return quantized(op, y if zero_points is None else y + _along(op, zero_points, x, axis), _TORCH_TYPES[dtype])
-
-
-def _along(op: Op, parameter: Value, x: Value, axis: int) -> Value:
-    """As float32, ready to broadcast: a vector runs along `axis`."""
-    if parameter.shape == (1,):
-        return reshaped(op, real(parameter))
-    if parameter.rank != 1:
-        return real(parameter)
-    return reshaped(op, real(parameter), *sizes_of(op, parameter), *[1] * (x.rank - 1 - axis_of(axis, x.rank)))
+    y = real(x) / along(op, scales, x, axis)
+    return quantized(op, y if zero_points is None else y + along(op, zero_points, x, axis), _TORCH_TYPES[dtype])
 
 
 @lowering("GroupQuant")
 def group_quant(op: Op, x: Value, scale: Value, group_index: Value, offset: Value | None, *, dst_type: int) -> Value:
-    return quantized(op, affine(_smoothed(op, x, scale, group_index), None, offset), covered_dtype(dst_type))
+    return quantized(op, by_column(op, _smoothed(op, x, scale, group_index), None, offset), covered_dtype(dst_type))
 
 
 def _smoothed(op: Op, x: Value, scales: Value | None, group_index: Value | None) -> Value:
     if scales is None or group_index is None:
-        return affine(real(x), scales)
+        return by_column(op, real(x), scales)
+    expect_shape(scales, "scales by group", [size_of(group_index.shape), x.shape[-1]])
     rows = as_rows(op, real(x))
     groups = group_of_rows(op, group_ends(op, group_index, rows, counts=False), rows)
     return reshaped(op, rows * op.emit("Gather", real(scales), groups), *sizes_of(op, x))
@@ -104,8 +98,8 @@ def gelu_quant(
 ) -> list[Value | None]:
     y = gelu_of(op, real(x), tanh=approximate == "tanh")
     if quant_mode == "static":
-        return [quantized(op, affine(y, input_scale, input_offset)), None]
-    y, scale = row_quantized(op, affine(y, input_scale))
+        return [quantized(op, by_column(op, y, input_scale, input_offset)), None]
+    y, scale = row_quantized(op, by_column(op, y, input_scale))
     return [y, op.emit("Squeeze", scale, [-1])]
 
 
@@ -117,8 +111,8 @@ def anti_quant(op: Op, x: Value, *, scale: float, offset: float, dtype: int, sqr
 
 @lowering("AscendAntiQuantV2")
 def anti_quant_v2(op: Op, x: Value, scale: Value, offset: Value | None, *, dst_type: int, sqrt_mode: bool) -> Value:
-    y = affine(real(x), None, offset) * real(scale)
-    return (y * real(scale) if sqrt_mode else y).cast(covered_dtype(dst_type))
+    y = by_column(op, by_column(op, real(x), None, offset), scale)
+    return (by_column(op, y, scale) if sqrt_mode else y).cast(covered_dtype(dst_type))
 
 
 @lowering("AscendDequant")
@@ -153,7 +147,7 @@ def _by_channel(op: Op, packed: Value, x: Value) -> tuple[Value, Value | None]:
     layout = layout_of(op.input_formats[0]) or ""
     axis = layout.index("C") if len(layout) == x.rank and layout else -1
     scale, offset = unpacked_scale(op, flattened(op, packed))
-    return _along(op, scale, x, axis), None if offset is None else _along(op, offset, x, axis)
+    return along(op, scale, x, axis), None if offset is None else along(op, offset, x, axis)
 
 
 @lowering("DequantBias")
@@ -195,7 +189,7 @@ def quant_batch_matmul(
         if given(offset) is not None:
             raise ValueError("an offset is covered only for an int8 result")
         return y.cast(result)
-    return quantized(op, affine(y, None, _offset(op, scale, offset)), result)
+    return quantized(op, by_column(op, y, None, _offset(op, scale, offset)), result)
 
 
 def _offset(op: Op, scale: Value, offset: Value | None) -> Value | None:
@@ -219,16 +213,16 @@ def weight_quant_matmul(
     dtype: int,
     inner_precise: int,
 ) -> Value:
-    def by_column(matrix: Value | None) -> Value | None:
+    def upright(matrix: Value | None) -> Value | None:
         return swapped(op, matrix) if matrix is not None and transpose_weight and matrix.rank == 2 else matrix
 
     weight = unpacked_int4(op, weight) if weight.dtype == np.int32 else weight
-    antiquant = Antiquant(by_column(antiquant_scale), by_column(given(antiquant_offset)), antiquant_group_size)
+    antiquant = Antiquant(upright(antiquant_scale), upright(given(antiquant_offset)), antiquant_group_size)
     weight = antiquant.applied(op, swapped(op, weight) if transpose_weight else weight)
-    y = affine(multiplied(op, swapped(op, x) if transpose_x else x, weight), None, given(bias))
+    y = by_column(op, multiplied(op, swapped(op, x) if transpose_x else x, weight), None, given(bias))
     if (quant_scale := given(quant_scale)) is None:
         return y.cast(x.dtype if dtype == -1 else covered_dtype(dtype))
-    return quantized(op, affine(y, unpacked_scale(op, quant_scale)[0], _offset(op, quant_scale, quant_offset)))
+    return quantized(op, by_column(op, y, unpacked_scale(op, quant_scale)[0], _offset(op, quant_scale, quant_offset)))
 
 
 @lowering("TransposeBatchMatMul")

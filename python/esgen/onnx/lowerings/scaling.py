@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from esgen.onnx.axes import counting, flattened, reshaped, sizes_of, spread
+from esgen.onnx.axes import counting, flattened, product_of, reshaped, sizes_of, spread
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import size_of
-from esgen.onnx.values import FLOATS, INT4, Value
+from esgen.onnx.lowerings.operands import axis_of, expect_shape, size_of
+from esgen.onnx.values import FLOATS, INT4, Value, may_equal
 
 # The fields of a scale that is packed in 64 bits.
 SCALE_BITS = 0xFFFFE000
@@ -25,6 +25,12 @@ def refuse(**inputs: Value | None) -> None:
     for name, value in inputs.items():
         if given(value) is not None:
             raise ValueError(f"the input {name} is not covered")
+
+
+def no_antiquant(scale: Value | None, offset: Value | None) -> None:
+    """For a tensor of floats, which CANN's kernels do not scale."""
+    if given(scale) is not None or given(offset) is not None:
+        raise ValueError("antiquant scales and offsets are only for a tensor of integers")
 
 
 def given(value: Value | None) -> Value | None:
@@ -44,6 +50,22 @@ def affine(x: Value, scale: Value | float | None, offset: Value | float | None =
     if offset is not None:
         x += real(offset) if isinstance(offset, Value) else offset
     return x
+
+
+def along(op: Op, table: Value, x: Value, axis: int = -1) -> Value:
+    """One number, or one for each index of an axis of `x`, as float32 and ready to broadcast."""
+    if size_of(table.shape) == 1:
+        return reshaped(op, real(table))
+    ones = [1] * (x.rank - 1 - axis_of(axis, x.rank))
+    shape = [x.shape[axis], *ones]
+    if not may_equal(table.shape, shape[:1] if table.rank == 1 else [1] * (table.rank - len(shape)) + shape):
+        raise ValueError(f"{table} must hold one number, or one for each index of axis {axis} of {list(x.shape)}")
+    return reshaped(op, real(table), product_of(sizes_of(op, table)), *ones)
+
+
+def by_column(op: Op, x: Value, scale: Value | None, offset: Value | None = None) -> Value:
+    """`affine`, where both run along the last axis."""
+    return affine(x, *(None if each is None else along(op, each, x) for each in (scale, offset)))
 
 
 def limits_of(dtype: DTypeLike) -> tuple[int, int]:
@@ -104,6 +126,7 @@ class Antiquant(NamedTuple):
     def applied(self, op: Op, weight: Value) -> Value:
         """(weight + offset) * scale, or a float `weight` as it is."""
         if weight.dtype in FLOATS:
+            no_antiquant(self.scale, self.offset)
             return weight
         if self.scale is None or self.scale.dtype not in FLOATS:
             raise ValueError("integer weights for a float x are covered only with a float antiquant_scale")
@@ -114,7 +137,9 @@ class Antiquant(NamedTuple):
 
     def _by_row(self, op: Op, table: Value, weight: Value) -> Value:
         if not self.group_size:
-            return real(flattened(op, table))
+            return along(op, flattened(op, table), weight)
+        depth, columns = weight.shape
+        expect_shape(table, "scales and offsets by group", [depth and -(-depth // self.group_size), columns])
         rows = counting(op, sizes_of(op, weight)[0]) / self.group_size
         return op.emit("Gather", real(table), rows)
 
@@ -123,11 +148,13 @@ def dequantized(
     op: Op, total: Value, scale: Value | None, bias: Value | None = None, token_scale: Value | None = None
 ) -> Value:
     """A product times its scales, by column and by row. An integer bias is added first, and any other last."""
+    if bias is not None and bias.rank > 1 and bias.shape[-2] not in (1, None):
+        raise ValueError(f"the bias {bias} must be the same for all rows")
     if bias is not None and bias.dtype not in FLOATS:
         total, bias = total + bias.cast(total.dtype), None
-    total = affine(real(total), None if scale is None else flattened(op, unpacked_scale(op, scale)[0]))
+    total = by_column(op, real(total), None if scale is None else unpacked_scale(op, scale)[0])
     if token_scale is not None:
-        total *= reshaped(op, token_scale, *sizes_of(op, token_scale), 1)
+        total *= along(op, token_scale, total, -2)
     return affine(total, None, bias)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from esgen.onnx.axes import Size, counting, flattened, padded, permuted, reshaped, sizes_of, sliced, spread, swapped
 from esgen.onnx.convert import Op
-from esgen.onnx.lowerings.operands import fixed
+from esgen.onnx.lowerings.operands import expect_shape, fixed
 from esgen.onnx.lowerings.scaling import group_ends, real, starts_of
 from esgen.onnx.values import Value
 
@@ -117,12 +117,13 @@ def read_list(op: Op, tensors: Sequence[Value], layout: str, heads: int, lengths
     return Sequences(tokens, room if lengths is None else _lengths(op, lengths, len(parts), room))
 
 
-def read_pages(op: Op, pool: Value, heads: int, table: Value, lengths: Value | None) -> Sequences:
+def read_pages(op: Op, pool: Value, heads: int, table: Value, block_size: int, lengths: Value | None) -> Sequences:
     """Sequences whose blocks lie in a pool, where the rows of `table` find them."""
     if lengths is None or pool.rank not in (3, 4):
         raise ValueError("a paged cache is covered only with the lengths of the keys, and with three or four axes")
     batch, width = sizes_of(op, table)
-    block_size = fixed(pool.shape[-2], "the size of a block")
+    block_size = block_size or fixed(pool.shape[-2], "the size of a block")
+    expect_shape(pool, f"with {block_size=}, a paged cache", [None, *[heads] * (pool.rank - 3), block_size, None])
     lengths = _lengths(op, lengths, batch, width * block_size)
     width = (op.emit("ReduceMax", lengths, keepdims=0) + (block_size - 1)) / block_size
     in_use = counting(op, width) * block_size < op.emit("Unsqueeze", lengths, [1])
