@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -50,7 +51,7 @@ class Executable:
 
     def _session(self) -> Any:
         if self._threaded:
-            return _POOLED.get(self, lambda: self._load(threads=0))
+            return _POOLED.get(self, lambda: self._load(threads=_pool_size()))
         self._single = self._single or self._load(threads=1)
         return self._single
 
@@ -115,6 +116,12 @@ class Executable:
             failure = f"its data type is not covered ({message.rpartition(' : ')[2]})"
         cause = message.rpartition("Status Message: ")[2].rpartition(" was false. ")[2]  # Without the C++ assertion.
         return NodeError(origin, failure or cause)
+
+
+def _pool_size() -> int:
+    """With 0, ONNX Runtime binds a thread to each core of the machine, also to those that `taskset` forbids."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return allowed if allowed and allowed != os.cpu_count() else 0
 
 
 def _shared(array: NDArray[Any]) -> object:
