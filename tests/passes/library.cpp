@@ -58,6 +58,7 @@ Status AddNodeAndThrow(GraphPtr &graph, CustomPassContext &context) {
   throw std::runtime_error("as asked");
 }
 REGISTER_CUSTOM_PASS("Thrower").CustomPassFn(AddNodeAndThrow);
+REGISTER_CUSTOM_PASS("Idle").CustomPassFn([](GraphPtr &, CustomPassContext &) { return SUCCESS; });
 
 }  // namespace
 

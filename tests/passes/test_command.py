@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from esgen import Graph
+from esgen import DumpFormat, Graph
 from esgen.ops import Abs, BiasAdd, MatMul, Neg, Sigmoid, Swish
 from esgen.testing import assert_same_graph
 from support import ROOT, cmake
@@ -68,11 +68,17 @@ def test_python_and_compiled_passes_run_in_ges_order(built, esgen, tmp_path):
     sources = [EXAMPLE / "swish.py", built / "libpasses.so"]
     done = esgen("passes", "model.air", *sources, "--verify", "--json", "-o", "out.air")
     counts = [(each["name"], len(each["replaced"])) for each in json.loads(done.stdout)["passes"]]
-    assert counts == [("Thrower", 0), ("FuseBias", 1), ("FuseSwish", 1), ("AbsToRelu", 0)]
+    assert counts == [("Thrower", 0), ("Idle", 0), ("FuseBias", 1), ("FuseSwish", 1), ("AbsToRelu", 0)]
     expected = graph_of(lambda x, bias: Neg(Abs(Swish(MatMul(x, x, bias.set_shape([3]))))))
     assert_same_graph(Graph.load(tmp_path / "out.air"), expected)
     assert "- Sigmoid_2 = Sigmoid(BiasAdd_1)\n" in esgen("diff", "model.air", "out.air", status=3).stdout
     assert esgen("diff", "out.air", "out.air").stdout == "No differences\n"
+
+
+def test_dumps_are_compared_as_graphs(esgen, tmp_path):
+    (tmp_path / "a.txt").write_text(graph_of(lambda x: Abs(x)).dump_to_stream(DumpFormat.kTxt))
+    (tmp_path / "b.txt").write_text(graph_of(lambda x: Neg(x)).dump_to_stream(DumpFormat.kTxt))
+    assert "+ Neg_0 = Neg(in0)" in esgen("diff", "a.txt", "b.txt", status=3).stdout
 
 
 def test_verify_names_a_compiled_passs_wrong_replacement_and_writes_nothing(built, esgen, tmp_path):

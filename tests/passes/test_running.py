@@ -136,6 +136,24 @@ def test_a_pass_that_fails_halfway_through_its_own_edits_is_undone(ending):
     assert_same_graph(graph, graph_of(lambda x: Neg(Abs(x))))
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda graph: graph.add_control_edge(*graph.nodes[1:3]),
+        lambda graph: graph.nodes[1].output().set_name("other"),
+        lambda graph: graph.set_attr("mark", 2),
+    ],
+)
+def test_an_edit_that_changes_no_tensor_is_undone_and_reported(edit):
+    graph = graph_of(lambda x: [Abs(x), Neg(x)])
+    graph.set_attr("mark", 1)
+    before = graph.to_bytes()
+    with pytest.raises(passes.PassError):
+        passes.run(graph, by_hand(lambda graph, _: (edit(graph), False)[1]))
+    assert graph.copy().to_bytes() == before  # A copy numbers its nodes from 0 again.
+    assert len(passes.run(graph, by_hand(lambda graph, _: (edit(graph), True)[1])).replaced) == 1
+
+
 def test_a_hook_that_removes_a_matched_node_fails_the_pass():
     graph = graph_of(lambda x: Exp(Neg(Abs(x))))
     removes = rule(lambda x: Neg(Abs(x)), lambda x: x, meets=lambda match: not graph.remove_node(graph.nodes[2]))

@@ -49,6 +49,30 @@ def test_each_kind_of_difference_is_shown(old, new, line):
         assert_same_graph(graph_of(new), graph_of(old))
 
 
+FILE = """graph { name: "g" output: "%(output)s"
+  op { name: "%(first)s" type: "Data" output_desc {} } op { name: "%(second)s" type: "Data" output_desc {} }
+  op { name: "c" type: "Const" output_desc { dtype: %(dtype)s } }
+  op { name: "y" type: "Own" input: "a:0" input: "b:0" input_desc {} input_desc {}
+       output_desc { attr { key: "_mark" value { i: %(mark)s } } } attr { key: "blob" value { bt: "%(blob)s" } } } }"""
+
+
+@pytest.mark.parametrize(
+    ("change", "line"),
+    [
+        ({"output": "a:0"}, "~ g: returns y:0 -> a:0"),
+        ({"first": "b", "second": "a"}, "~ y: input 0 a -> a"),
+        ({"dtype": "DT_INT32"}, "~ c: data_type DT_FLOAT -> DT_INT32"),
+        ({"mark": 2}, "~ y: _mark of output 0 1 -> 2"),
+        ({"blob": "two"}, "~ y: blob has other elements"),
+    ],
+)
+def test_what_only_other_tools_files_hold_is_compared(change, line):
+    fields = {"output": "y:0", "first": "a", "second": "b", "dtype": "DT_FLOAT", "mark": 1, "blob": "one"}
+    old, same, new = (Graph.from_bytes((FILE % each).encode()) for each in (fields, fields, fields | change))
+    assert graph_differences(old, same) == []
+    assert line in graph_differences(old, new)
+
+
 @pytest.mark.parametrize("wrong", [0, 5, 30, 39])
 def test_the_first_wrong_replacement_is_named(wrong):
     class Doubles(passes.DecomposePass):
@@ -61,6 +85,19 @@ def test_the_first_wrong_replacement_is_named(wrong):
 
     with pytest.raises(AssertionError, match=rf"'Doubles' changed a result when it replaced Neg_{wrong} .* 9 of 9"):
         assert_same_results(graph_of(lambda x: chain(Neg, x, 40)), Doubles())
+
+
+def test_the_wrong_one_among_a_passs_own_replacements_is_named():
+    def body(graph, context):
+        for node in graph.nodes[1:-1]:
+            boundary = passes.SubgraphBoundary()
+            boundary.add_input(0, passes.SubgraphInput([(node, 0)]))
+            boundary.add_output(0, passes.SubgraphOutput(node))
+            piece = graph_of((lambda x: Abs(x)) if node.name == "Neg_2" else (lambda x: Muls(x, value=-1.0)))
+            passes.SubgraphRewriter.replace(boundary, piece, context=context)
+
+    with pytest.raises(AssertionError, match="when it replaced Neg_2 with Abs"):
+        assert_same_results(graph_of(lambda x: chain(Neg, x, 5)), by_hand(body))
 
 
 def test_two_graphs_are_compared_down_to_the_first_wrong_node():

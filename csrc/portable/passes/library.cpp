@@ -45,8 +45,9 @@ const char *StageName(ge::CustomPassStage stage) {
 }
 
 void Register(Registration added) {
+  // GE keeps the first class of a name, and every function.
   const auto is_namesake = [&](const Registration &other) {
-    return other.name == added.name && !other.create == !added.create;
+    return other.name == added.name && other.create && added.create;
   };
   EsgenNotePass();
   Attempt([&] {

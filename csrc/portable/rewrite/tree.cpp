@@ -7,12 +7,27 @@
 namespace esgen::rewrite {
 namespace {
 
-// Keeps each graph alive, and with it the nodes that are removed from it.
+// Keeps the graph alive, and with it the nodes that are removed from it.
+struct GraphState {
+  explicit GraphState(Graph &of) : graph(of.shared_from_this()), revision(of.revision), attrs(of.attrs) {}
+
+  // The graph shares its attributes with this copy until one is changed.
+  bool operator==(const GraphState &other) const {
+    return graph == other.graph && revision == other.revision && attrs.begin() == other.attrs.begin();
+  }
+
+  std::shared_ptr<Graph> graph;
+  uint64_t revision;
+  Attrs attrs;
+};
+
+// Tells whether a pass changed anything.
 class Census {
  public:
   explicit Census(Graph &graph) : nodes_(graph.AllNodes()) {
-    revisions_.emplace_back(graph.shared_from_this(), graph.revision);
-    for (const auto &subgraph : graph.Root().subgraphs()) revisions_.emplace_back(subgraph, subgraph->revision);
+    graphs_.emplace_back(graph);
+    for (const auto &subgraph : graph.Root().subgraphs()) graphs_.emplace_back(*subgraph);
+    for (const Node *node : nodes_.list()) names_and_waits_.emplace_back(node->name, node->extras().control_inputs);
   }
 
   std::vector<Node *> NodesNotIn(const Census &other) const {
@@ -23,12 +38,14 @@ class Census {
     return nodes;
   }
   bool operator==(const Census &other) const {
-    return revisions_ == other.revisions_ && nodes_.list() == other.nodes_.list();
+    return graphs_ == other.graphs_ && nodes_.list() == other.nodes_.list() &&
+           names_and_waits_ == other.names_and_waits_;
   }
 
  private:
   NodeSet nodes_;
-  std::vector<std::pair<std::shared_ptr<Graph>, uint64_t>> revisions_;
+  std::vector<GraphState> graphs_;
+  std::vector<std::pair<std::string, std::vector<Node *>>> names_and_waits_;  // A revision counts neither.
 };
 
 }  // namespace

@@ -10,6 +10,7 @@ from esgen.commands import _protos
 from gen_esb.compatibility import Change, Impact, Verdict, compare
 
 _GATE_FAILED = 3  # 1 is bad input and 2 a bad command line.
+_GRAPH_SUFFIXES = {".air", ".om", ".txt", ".pbtxt"}  # GE's dumps end in the last two.
 _BREAKING = (Verdict.REMOVED, Verdict.BROKEN)
 _GATES = {"broken": _BREAKING, "default": (*_BREAKING, Verdict.DEFAULT_CHANGED), "any": tuple(Verdict), "never": ()}
 _HEADINGS = {
@@ -23,7 +24,9 @@ _HEADINGS = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("old", type=Path, metavar="OLD", help="an .air graph, or a header, source, folder or registry")
+    parser.add_argument(
+        "old", type=Path, metavar="OLD", help="a graph (.air, .om or a dump), or a header, source, folder or registry"
+    )
     parser.add_argument("new", type=Path, metavar="NEW")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--types", action="store_true", help="spell out changes to tensor types in the text report")
@@ -38,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if ".air" in (args.old.suffix.lower(), args.new.suffix.lower()):
+    if _GRAPH_SUFFIXES & {args.old.suffix.lower(), args.new.suffix.lower()}:
         return _compare_graphs(args)
     old, new = (_protos.read_catalog(args, [source]).operators for source in (args.old, args.new))
     report = compare(old, new)

@@ -46,6 +46,12 @@ class HasAttrs:
         """The type of each stored attribute, which an empty list would not tell."""
         return {name: _VALUE_TYPES[number] for name, number in self._native.attrs.types().items()}
 
+    @property
+    def encoded_attrs(self) -> dict[str, bytes]:
+        """The attributes of kinds that only a file can hold, as it encodes them. `attrs` has None for these."""
+        encoded: dict[str, bytes] = self._native.attrs.encoded()
+        return encoded
+
     def has_attr(self, attr_name: str) -> bool:
         """Whether the attribute is stored."""
         return self._native.attrs.find(attr_name) is not None

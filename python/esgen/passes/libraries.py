@@ -40,7 +40,7 @@ class _Request(ctypes.Structure):
 
 @dataclass(frozen=True)
 class CompiledPass:
-    """One pass of a library. A `legacy` one comes from REGISTER_CUSTOM_PASS, and runs first in its stage."""
+    """One pass of a library. `legacy` ones, of REGISTER_CUSTOM_PASS, run first in their stage, as registered."""
 
     name: str
     stage: PassStage

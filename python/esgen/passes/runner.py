@@ -81,7 +81,7 @@ def _schedule(passes: Iterable[PassLike]) -> list[_Step]:
 
 def _step(source: PassLike) -> _Step:
     if isinstance(source, CompiledPass):
-        return _Step(source.name, source.stage, (1 if source.legacy else 2, source.name), source)
+        return _Step(source.name, source.stage, (1, "") if source.legacy else (2, source.name), source)
     cls = source if isinstance(source, type) else type(source)
     if not issubclass(cls, FusionBasePass):
         raise TypeError(f"{source!r} is not a pass")

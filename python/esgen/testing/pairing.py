@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any
 
 from esgen.graph.graph import Graph, Node
 from esgen.graph.tensor import Tensor
+from esgen.graph.tensor_desc import TensorDesc
 
 # These say where a node came from, or repeat what its edges say.
 _BOOKKEEPING = frozenset(
     ["_datadump_original_op_names", "_datadump_original_op_types", "is_input_const", "pass_name", "true_branch_stream"]
 )
 _VARIABLES = ("Variable", "VariableV2")
+_CONSTANTS = ("Const", "Constant")
+_POSITION = "position among the inputs"  # Their `index` may be unset, or the same for all.
 
 
 @dataclass(eq=False, slots=True)
@@ -35,8 +38,8 @@ class Item:
 
 def read_items(graph: Graph) -> list[Item]:
     """Producers first."""
-    inputs = set(graph.inputs)
-    items = {node: _item(node, node in inputs) for node in graph.sorted_nodes()}
+    positions = {node: position for position, node in enumerate(graph.inputs)}
+    items = {node: _item(node, positions.get(node)) for node in graph.sorted_nodes()}
     for node, item in items.items():
         slots = enumerate(slot.source for slot in node.inputs)
         item.sources = {slot: (items[source.node], source.output) for slot, source in slots if source}
@@ -55,7 +58,7 @@ def read_items(graph: Graph) -> list[Item]:
 def pair(first: list[Item], second: list[Item]) -> None:
     """Sets `twin`: from the outputs backwards, and for the rest by ever weaker likeness."""
     keys: list[Callable[[Item], Hashable | None]] = [
-        lambda item: item.facts.get("index") if "shape" in item.facts else None,
+        lambda item: item.facts.get(_POSITION),
         lambda item: item.type == "NetOutput" or None,
         lambda item: item.context,
         lambda item: item.upstream,
@@ -90,14 +93,29 @@ def _pair_upwards(first: Item, second: Item) -> None:
             gates.append((a.awaited[0], b.awaited[0]))
 
 
-def _item(node: Node, is_input: bool) -> Item:
-    facts = {name: value for name, value in node.all_attrs.items() if name not in _BOOKKEEPING}
+def _item(node: Node, input_position: int | None) -> Item:
+    facts = {name: value for name, value in (node.all_attrs | node.encoded_attrs).items() if name not in _BOOKKEEPING}
+    if input_position is not None:
+        facts[_POSITION] = input_position
     if node.type in _VARIABLES:
         facts["name"] = node.name  # Graphs share a variable by its name.
-    if (is_input or node.type in _VARIABLES) and node.get_outputs_size():
+    lacks_value = node.type in _CONSTANTS and not node.has_attr("value")  # A dump leaves it out.
+    if (input_position is not None or node.type in _VARIABLES or lacks_value) and node.get_outputs_size():
         desc = node.get_output_desc(0)
         facts.update(data_type=desc.data_type, shape=list(desc.shape))
+        if desc.shape_range:
+            facts["shape_range"] = desc.shape_range
+    for slot, desc in descriptors(node):
+        facts |= {f"{name} of {slot}": value for name, value in (desc.attrs | desc.encoded_attrs).items()}
     return Item(node, node.type, facts, {name: _exact(value) for name, value in facts.items()})
+
+
+def descriptors(node: Node) -> Iterator[tuple[str, TensorDesc]]:
+    """Each with the name of its slot, as in "output 0"."""
+    for index in range(node.get_outputs_size()):
+        yield f"output {index}", node.get_output_desc(index)
+    for index in range(node.get_inputs_size()):
+        yield f"input {index}", node.get_input_desc(index)
 
 
 def _exact(value: object) -> Hashable:

@@ -107,32 +107,41 @@ class ResultCheck:
     ) -> str | None:
         """The first replacement that changes a result, found by running copies of the passes again, ever further."""
 
-        def difference_after(count: int) -> str | None:
+        def rewritten(count: int) -> tuple[Graph, Report]:
             graph = self._graph.copy()
             with redirect_stdout(io.StringIO()), warnings.catch_warnings():
                 warnings.simplefilter("ignore", PassWarning)
-                run(graph, *map(copy.copy, passes), options=options, limit=count)
-            return self.difference(graph)
+                return graph, run(graph, *map(copy.copy, passes), options=options, limit=count)
+
+        def differs_after(count: int) -> bool:
+            return self.difference(rewritten(count)[0]) is not None
 
         if report.errors:
             return report.errors[0]
-        final = self.difference(after)
-        replaced = report.replaced
-        if final is None or not replaced:
-            return final
-        counts = range(1, len(replaced))
-        index = next((count - 1 for count in counts[:_TRIED_IN_TURN] if difference_after(count)), None)
+        how = self.difference(after)
+        if how is None or not report.replaced:
+            return how
+        counts = range(1, len(report.replaced))
+        index = next((count - 1 for count in counts[:_TRIED_IN_TURN] if differs_after(count)), None)
         if index is None:
-            start = min(_TRIED_IN_TURN, len(counts))
-            index = bisect.bisect_left(counts, True, start, key=lambda count: difference_after(count) is not None)
-        how = final if index == len(counts) else difference_after(index + 1)
-        return f"pass {replaced[index].pass_name!r} changed a result when it {replaced[index]}: {how}"
+            index = bisect.bisect_left(counts, True, min(_TRIED_IN_TURN, len(counts)), key=differs_after)
+        if index < len(counts):
+            after, report = rewritten(index + 1)
+            how = self.difference(after) or how
+        suspects = report.replaced[index:] or report.replaced[-1:]  # Several if the pass edits by hand: it cannot stop.
+        traceable = all(each.new_nodes and each.graph == after.name for each in suspects)
+        if len(suspects) > 1 and traceable and (node := self._first_wrong_node(after)):
+            suspects = [each for each in suspects if node.name in each.new_nodes] or suspects
+        what = f"when it {suspects[0]}" if len(suspects) == 1 else f"in one of its {len(suspects)} replacements"
+        return f"pass {suspects[0].pass_name!r} changed a result {what}: {how}"
 
     def locate(self, other: Graph) -> str | None:
         """The same for a graph whose passes are not at hand: the first of its tensors that differs from the old one."""
         difference = self.difference(other)
-        if difference is None:
-            return None
+        node = self._first_wrong_node(other) if difference else None
+        return f"{difference}; the first node to differ is {node.name}{_origin(node)}" if node else difference
+
+    def _first_wrong_node(self, other: Graph) -> Node | None:
         old_nodes = {node.name: node for node in self._graph.nodes}
         pairs = [(node, old_nodes.get(_former_name(node))) for node in other.sorted_nodes() if _is_comparable(node)]
         places = [(new, old) for new, old in pairs if old and new.get_outputs_size() == old.get_outputs_size() == 1]
@@ -144,8 +153,8 @@ class ResultCheck:
                 break
             for (node, _), *pair in zip(places, actual, expected, strict=True):
                 if self._compare(*pair):
-                    return f"{difference}; the first node to differ is {node.name}{_origin(node)}"
-        return difference
+                    return node
+        return None
 
     def _compare(self, actual: NDArray[Any], expected: NDArray[Any]) -> str | None:
         import numpy as np

@@ -8,10 +8,11 @@ from contextlib import suppress
 from esgen.graph.enums import Format
 from esgen.graph.graph import Graph, Node
 from esgen.graph.tensor import Tensor
-from esgen.testing.pairing import Item, pair, read_items
+from esgen.testing.pairing import Item, descriptors, pair, read_items
 
 _LINES_SHOWN = 40
 _BYTES_SHOWN = 64
+_NO_LAYOUT = (Format.FORMAT_ND, Format.FORMAT_RESERVED)
 
 
 def assert_same_graph(actual: Graph, expected: Graph) -> None:
@@ -26,8 +27,8 @@ def assert_same_graph(actual: Graph, expected: Graph) -> None:
 def graph_differences(old: Graph, new: Graph) -> list[str]:
     """A line for each node that only `old` has (-), that only `new` has (+), and for each change to a node (~).
 
-    It compares types, edges, attributes with their defaults, constants, subgraphs, the types and shapes of inputs and
-    variables, and layouts where both graphs give one.
+    It compares types, edges, attributes with their defaults, those of descriptors, constants, subgraphs, the order of
+    inputs and outputs, the types and shapes of inputs and variables, and layouts where both graphs give one.
     """
     for graph in (old, new):
         if not isinstance(graph, Graph):
@@ -45,6 +46,7 @@ def graph_differences(old: Graph, new: Graph) -> list[str]:
             lines += [f"~ {place}{item.node.name}: {change}" for change in _changes(item.twin, item)]
             subgraphs = zip(item.twin.node.subgraphs, item.node.subgraphs, strict=False)
             pending += [(a, b, f"in {b.name}: ") for a, b in subgraphs]
+        lines += [f"~ {place}{second.name}: {change}" for change in _result_changes(first, second, old_items)]
     return lines
 
 
@@ -62,16 +64,32 @@ def _changes(old: Item, new: Item) -> Iterator[str]:
     for what, count in (("outputs", Node.get_outputs_size), ("subgraphs", lambda node: len(node.subgraphs))):
         if count(old.node) != count(new.node):
             yield f"{count(old.node)} -> {count(new.node)} {what}"
-    for (slot_name, was), (_, now) in zip(_formats(old.node), _formats(new.node), strict=False):
-        if was != now and Format.FORMAT_ND not in (was, now) and Format.FORMAT_RESERVED not in (was, now):
-            yield f"format of {slot_name} {was.name} -> {now.name}"
+    yield from _port_changes(old.node, new.node)
+    for (slot_name, a_desc), (_, b_desc) in zip(descriptors(old.node), descriptors(new.node), strict=False):
+        layouts = {(a_desc.format, b_desc.format): "format"}
+        layouts.setdefault((a_desc.origin_format, b_desc.origin_format), "origin format")
+        for (was, now), what in layouts.items():
+            if was != now and was not in _NO_LAYOUT and now not in _NO_LAYOUT:
+                yield f"{what} of {slot_name} {was.name} -> {now.name}"
 
 
-def _formats(node: Node) -> Iterator[tuple[str, Format]]:
-    for index in range(node.get_outputs_size()):
-        yield f"output {index}", node.get_output_desc(index).format
-    for index in range(node.get_inputs_size()):
-        yield f"input {index}", node.get_input_desc(index).format
+def _port_changes(old: Node, new: Node) -> Iterator[str]:
+    """Two dynamic ports can share the same slots out in different ways."""
+    if (old.ir_inputs, old.ir_outputs) == (new.ir_inputs, new.ir_outputs):
+        for side, slots in (("input", (old.inputs, new.inputs)), ("output", (old.outputs, new.outputs))):
+            for index, (a, b) in enumerate(zip(*slots, strict=False)):
+                if a.port and b.port and a.port != b.port:
+                    yield f"port of {side} {index} {a.port} -> {b.port}"
+
+
+def _result_changes(old: Graph, new: Graph, items: list[Item]) -> Iterator[str]:
+    """For graphs that have no NetOutput, and only list what they return. `items` are those of `old`."""
+    if any(item.type == "NetOutput" for item in items):
+        return
+    twins = {item.node: item.twin and item.twin.node for item in items}
+    if [(twins[each.node], each.output) for each in old.outputs] != [(each.node, each.output) for each in new.outputs]:
+        before, after = (", ".join(f"{each.node.name}:{each.output}" for each in g.outputs) for g in (old, new))
+        yield f"returns {before or 'nothing'} -> {after or 'nothing'}"
 
 
 def _call(item: Item) -> str:
@@ -101,4 +119,6 @@ def _shown(item: Item, name: str) -> str:
         with suppress(TypeError, ValueError):  # Not every data type has elements that Python can show.
             text += f" {value.data}" if value.raw.nbytes <= _BYTES_SHOWN else ""
         return text
+    if isinstance(value, bytes):
+        return f"{len(value)} encoded bytes"
     return getattr(value, "name", None) or repr(value)

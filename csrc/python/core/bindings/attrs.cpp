@@ -22,6 +22,15 @@ void BindAttrs(py::module_ &module) {
              }
              return types;
            })
+      .def("encoded",
+           [](const Attrs &self) {
+             py::dict encoded;
+             for (const Attr &attr : self) {
+               if (const auto *value = std::get_if<Encoded>(&attr.value))
+                 encoded[Str(attr.name)] = py::bytes(value->attr_def);
+             }
+             return encoded;
+           })
       .def("find",
            [](const Attrs &self, py::handle name) -> py::object {
              const Value *value = self.Find(ReadString("attr_name", name));
