@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from esgen import AttrValueType, Graph, GraphBuilder
+from esgen import AttrValueType, DataType, Graph, GraphBuilder
 from esgen.commands import main
 from esgen.ops import Add, Cast, MatMul, Relu, SplitD
 from support.prototypes import reg_op
@@ -51,6 +51,16 @@ def test_every_wrong_node_is_listed_in_order_and_none_that_follows_one():
     ]
     assert "3 columns" in problems[0].message
     assert str(problems[0]).startswith(f"error: {problems[0].node.name} (MatMul): ")
+
+
+def test_a_constant_declared_otherwise_than_its_value():
+    builder = GraphBuilder("net")
+    reshaped = builder.create_const_float([1.0, 2.0]).set_shape([2, 1])
+    retyped = builder.create_const_float([1.0, 2.0]).set_data_type(DataType.DT_INT32)
+    assert found(builder.build_and_reset([reshaped, retyped])) == [
+        ("Const", "warning", "its declared shape is not that of its value"),
+        ("Const", "warning", "its declared type is not that of its value"),
+    ]
 
 
 def test_an_unconnected_input():

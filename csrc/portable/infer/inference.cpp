@@ -166,14 +166,19 @@ class Runs {
 };
 
 // Its descriptor has a say only in the format, as in GE. A dump leaves the value out.
-Facts FactsOfConstant(const Node &node, const Facts &declared, Scratch &scratch) {
+Facts FactsOfConstant(const Node &node, const Facts &declared, Application &application) {
   const Tensor *value = node.attrs.Get<Tensor>("value");
   if (value == nullptr || WasConverted(Deref(node.outputs[0].desc))) return declared;
-  Facts facts = FactsOfTensor(*value, scratch);
+  Facts facts = FactsOfTensor(*value, application.scratch);
   if (declared.has_layout()) facts.format = declared.format;
-  if (declared.sizes.known() && declared.shape() != facts.shape() && value->bytes.size > 0)
+  if (declared.sizes.known() && declared.shape() != facts.shape() && value->bytes.size > 0) {
     facts.sizes = facts.elements = kUnknown;  // Releases differ in which they believe.
-  if (declared.has_dtype() && declared.dtype != facts.dtype) facts.dtype = ge::DT_UNDEFINED, facts.elements = kUnknown;
+    application.warnings.emplace_back("its declared shape is not that of its value");
+  }
+  if (declared.has_dtype() && declared.dtype != facts.dtype) {
+    facts.dtype = ge::DT_UNDEFINED, facts.elements = kUnknown;
+    application.warnings.emplace_back("its declared type is not that of its value");
+  }
   return facts;
 }
 
@@ -220,7 +225,9 @@ void Apply(Application &application, Node &node) {
   if (!node.outputs.empty() && (IsInputType(node.type()) || node.IsVariable() || node.IsConstant())) {
     const Facts *bound = IsInputType(node.type()) ? BoundTo(node, Store::Of(*node.graph).bound) : nullptr;
     const Facts declared = FactsOfDesc(Deref(node.outputs[0].desc), scratch);
-    Facts facts = bound != nullptr ? *bound : node.IsConstant() ? FactsOfConstant(node, declared, scratch) : declared;
+    Facts facts = bound != nullptr    ? *bound
+                  : node.IsConstant() ? FactsOfConstant(node, declared, application)
+                                      : declared;
     if (declared.has_layout()) facts.format = declared.format;
     if (node.type() == std::string_view("AippData")) facts = {};  // Preprocessing changes the image.
     return set_output(0, facts);
