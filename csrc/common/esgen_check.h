@@ -28,7 +28,7 @@ constexpr bool IsDataType(int64_t number) {
 }
 
 inline bool IsInputType(std::string_view type) {
-#define ESGEN_IS(name) || type == name
+#define ESGEN_IS(name) || SameText(type, name)
   return false ESGEN_INPUT_TYPES(ESGEN_IS);
 #undef ESGEN_IS
 }

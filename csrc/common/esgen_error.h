@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <cstring>
 #include <initializer_list>
 #include <stdexcept>
 #include <string>
@@ -22,6 +23,11 @@ class TypeError : public Error {
  public:
   using Error::Error;
 };
+
+// Unlike `==`, it needs no call where one side is a literal.
+inline bool SameText(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && (b.empty() || std::memcmp(a.data(), b.data(), b.size()) == 0);
+}
 
 // Text or a number, as part of a message.
 class Piece {

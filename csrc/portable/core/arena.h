@@ -28,10 +28,10 @@ class Arena {
  private:
   void AddBlock(size_t needed);
 
-  std::vector<void *> blocks_;
+  void *last_block_ = nullptr;  // Each starts with the address of the one before.
   char *free_ = nullptr;
   size_t free_size_ = 0;
-  size_t block_size_ = 2048;
+  size_t block_size_ = 512;
 };
 
 // An array of fixed size in an arena.

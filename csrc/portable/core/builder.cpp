@@ -56,9 +56,50 @@ struct PortableBackend {
 // The n of a name that ends in `_<n>`.
 std::optional<size_t> NumberOf(std::string_view name) {
   const std::string_view digits = name.substr(name.rfind('_') + 1);
-  if (digits.empty() || digits.size() > 18 || digits.find_first_not_of("0123456789") != digits.npos) return {};
-  return std::stoull(std::string(digits));
+  if (digits.empty() || digits.size() > 18) return {};
+  size_t number = 0;
+  for (const char digit : digits) {
+    if (digit < '0' || digit > '9') return {};
+    number = 10 * number + (digit - '0');
+  }
+  return number;
 }
+
+size_t PortSize(const Call &call, int port) {
+  return port < call.op.input_count ? call.Inputs(port).size() : call.OutputSize(port - call.op.input_count);
+}
+
+Schema SchemaOf(const Call &call) {
+  const EsgenOp &op = call.op;
+  Schema schema;
+  schema.type = op.type;
+  schema.known_op = &op;
+  schema.inputs.reserve(op.input_count);
+  for (int i = 0; i < op.input_count + op.output_count; ++i) {
+    (i < op.input_count ? schema.inputs : schema.outputs)
+        .push_back({op.ports[i].name, op.ports[i].kind, PortSize(call, i)});
+  }
+  schema.attr_names.reserve(op.attr_count);
+  for (int i = 0; i < op.attr_count; ++i) schema.attr_names.emplace_back(op.attrs[i].name);
+  return schema;
+}
+
+// Nearly every graph starts with a few Data nodes, so all graphs share what those hold.
+struct FirstInputs {
+  static const FirstInputs &Get() {
+    static const FirstInputs &shared = *new FirstInputs;  // Never destroyed: graphs may outlive statics.
+    return shared;
+  }
+
+  FirstInputs() {
+    const EsgenValue args[] = {kZero, kZero};
+    schema = SchemaOf({kInputOps[0], args});
+    for (size_t index = 0; index < attrs.size(); ++index) attrs[index].Set("index", static_cast<int64_t>(index));
+  }
+
+  Schema schema;
+  std::array<Attrs, 8> attrs;
+};
 
 using OutputsByIndex = std::map<int64_t, Output *>;
 
@@ -125,30 +166,19 @@ Node &Builder::AddUnchecked(const EsgenOp &op, Builder *builder, const EsgenValu
 
 const Schema &Builder::SchemaFor(const Call &call) {
   const EsgenOp &op = call.op;
-  const auto size_of = [&](int port) {
-    return port < op.input_count ? call.Inputs(port).size() : call.OutputSize(port - op.input_count);
-  };
+  if (&op == kInputOps) return FirstInputs::Get().schema;
   auto &recent = recent_schemas_[reinterpret_cast<uintptr_t>(&op) / alignof(EsgenOp) % recent_schemas_.size()];
   if (recent != nullptr && recent->known_op == &op) return *recent;
-  const int port_count = op.input_count + op.output_count;
   SchemaKey key{&op, {}};
-  for (int i = 0; i < port_count; ++i) {
-    if (op.ports[i].kind == ESGEN_DYNAMIC) key.second.push_back(size_of(i));
+  for (int i = 0; i < op.input_count + op.output_count; ++i) {
+    if (op.ports[i].kind == ESGEN_DYNAMIC) key.second.push_back(PortSize(call, i));
   }
-  if (const auto known = schemas_.find(key); known != schemas_.end()) {
-    if (key.second.empty()) recent = known->second;
-    return *known->second;
-  }
-
-  Schema schema;
-  schema.type = op.type;
-  schema.known_op = &op;
-  for (int i = 0; i < port_count; ++i) {
-    (i < op.input_count ? schema.inputs : schema.outputs)
-        .push_back({op.ports[i].name, op.ports[i].kind, static_cast<size_t>(size_of(i))});
-  }
-  for (int i = 0; i < op.attr_count; ++i) schema.attr_names.emplace_back(op.attrs[i].name);
-  return *(schemas_[std::move(key)] = &graph_->AddSchema(schema));
+  const bool is_fixed = key.second.empty();
+  if (is_fixed && recent == nullptr) return *(recent = &graph_->AddSchema(SchemaOf(call)));
+  const Schema *&schema = schemas_[std::move(key)];
+  if (schema == nullptr) schema = &graph_->AddSchema(SchemaOf(call));
+  if (is_fixed) recent = schema;
+  return *schema;
 }
 
 Node &Builder::Place(const Call &call, std::string &&name) {
@@ -183,6 +213,9 @@ Node &Builder::PlaceNumbered(const Call &call) {
 Output &Builder::PlaceIndexed(const EsgenOp &op, int64_t index, std::string name) {
   if (index < 0) Fail({op.type, " '", name, "': index ", index, " is negative"});
   ClaimName(name);
+  const FirstInputs &first = FirstInputs::Get();
+  if (&op == kInputOps && static_cast<size_t>(index) < first.attrs.size())
+    return graph_->Insert(first.schema, std::move(name), Attrs(first.attrs[index])).outputs[0];
   EsgenValue args[] = {kZero, kZero};
   args[1].number = index;
   return Place({op, args}, std::move(name)).outputs[0];

@@ -8,16 +8,40 @@
 
 namespace esgen {
 
-Graph::Graph(std::string name) : name(std::move(name)) {}
+namespace {
+
+// As GE's builder leaves them.
+Attrs NewNetOutputAttrs(std::vector<bool> is_const) {
+  Attrs attrs;
+  attrs.Reserve(3);
+  attrs.Set("_datadump_original_op_names", std::vector<std::string>());
+  attrs.Set("is_input_const", std::move(is_const));
+  attrs.Set("true_branch_stream", int64_t{0});
+  return attrs;
+}
+
+}  // namespace
+
+Graph::Graph(std::string name) : name(std::move(name)) { nodes_.reserve(8); }
 
 Graph::~Graph() { ReleaseHeldSubgraphs(); }
 
-const Schema &Graph::AddSchema(const Schema &schema) {
-  const size_t hash = Hash(schema);
+const Schema *Graph::FindSchema(size_t hash, const Schema &schema) const {
   for (auto [known, end] = schemas_.equal_range(hash); known != end; ++known) {
-    if (CanStandFor(known->second, schema)) return known->second;
+    if (CanStandFor(known->second, schema)) return &known->second;
   }
-  return schemas_.emplace(hash, schema)->second;
+  return nullptr;
+}
+
+const Schema &Graph::AddSchema(const Schema &schema) {
+  const Schema *known = FindSchema(Hash(schema), schema);
+  return known != nullptr ? *known : AddSchema(Schema(schema));
+}
+
+const Schema &Graph::AddSchema(Schema &&schema) {
+  const size_t hash = Hash(schema);
+  const Schema *known = FindSchema(hash, schema);
+  return known != nullptr ? *known : schemas_.emplace(hash, std::move(schema))->second;
 }
 
 Node &Graph::Insert(const Schema &schema, std::string &&node_name, Attrs &&node_attrs) {
@@ -240,15 +264,14 @@ void Graph::SetOutputs(const std::vector<Output *> &results) {
   std::vector<Node *> awaited;
   if (replaced != nullptr) {
     node_attrs = replaced->attrs;
+    node_attrs.Set("is_input_const", std::move(is_const));
     old_inputs.assign(replaced->inputs.begin(), replaced->inputs.end());
     awaited = replaced->extras().control_inputs;
     Remove(*replaced);
   } else {
-    node_attrs.Set("_datadump_original_op_names", std::vector<std::string>());  // As GE's builder leaves them.
-    node_attrs.Set("true_branch_stream", int64_t{0});
+    node_attrs = NewNetOutputAttrs(std::move(is_const));
   }
-  node_attrs.Set("is_input_const", std::move(is_const));
-  Node &node = Insert(AddSchema(schema), std::move(node_name), std::move(node_attrs));
+  Node &node = Insert(AddSchema(std::move(schema)), std::move(node_name), std::move(node_attrs));
   for (size_t slot = 0; slot < results.size(); ++slot) {
     ConnectNew(*results[slot], node, slot);
     // In a subgraph, the descriptor also says which output of the node this is.

@@ -44,6 +44,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   // The graph's one copy of this schema.
   const Schema &AddSchema(const Schema &schema);
+  const Schema &AddSchema(Schema &&schema);
 
   // Every new node starts here, with its inputs unconnected. Its name is not checked.
   Node &Insert(const Schema &schema, std::string &&node_name, Attrs &&node_attrs);
@@ -156,6 +157,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
     bool was_absent;
   };
 
+  const Schema *FindSchema(size_t hash, const Schema &schema) const;
   void BuildRanks();
   void RankBefore(Node &source, Node &target);
   void SetSource(Node &target, size_t slot, Output *source);

@@ -9,6 +9,7 @@
 #include "core/arena.h"
 #include "core/schema.h"
 #include "core/value.h"
+#include "esgen_error.h"
 
 namespace esgen {
 
@@ -62,9 +63,10 @@ class Node {
   ~Node();
 
   const std::string &type() const { return schema->type; }
-  bool IsConstant() const { return type() == "Const" || type() == "Constant"; }
-  bool IsVariable() const { return type() == std::string_view("Variable") || type() == std::string_view("VariableV2"); }
-  bool IsNetOutput() const { return type() == std::string_view("NetOutput"); }
+  bool Is(std::string_view wanted) const { return SameText(type(), wanted); }
+  bool IsConstant() const { return Is("Const") || Is("Constant"); }
+  bool IsVariable() const { return Is("Variable") || Is("VariableV2"); }
+  bool IsNetOutput() const { return Is("NetOutput"); }
 
   bool has_subgraphs() const { return extras_ && !extras_->subgraphs.empty(); }
 

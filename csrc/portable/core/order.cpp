@@ -12,7 +12,7 @@ namespace esgen {
 namespace {
 
 // As in GE, the edge that closes a loop of the Switch and Merge kind orders nothing.
-bool ClosesLoop(const Node &source) { return source.type() == "NextIteration" || source.type() == "RefNextIteration"; }
+bool ClosesLoop(const Node &source) { return source.Is("NextIteration") || source.Is("RefNextIteration"); }
 
 }  // namespace
 

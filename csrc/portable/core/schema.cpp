@@ -51,7 +51,9 @@ const EsgenOp *Schema::op() const {
 const Attrs &Schema::defaults() const {
   if (!known_defaults.empty() || op() == nullptr) return known_defaults;
   for (const EsgenAttr *attr = known_op->attrs; attr != known_op->attrs + known_op->attr_count; ++attr) {
-    if (attr->default_value != nullptr) known_defaults.Set(attr->name, ToValue(attr->type, *attr->default_value));
+    if (attr->default_value == nullptr) continue;
+    known_defaults.Reserve(known_op->attr_count);
+    known_defaults.Set(attr->name, ToValue(attr->type, *attr->default_value));
   }
   return known_defaults;
 }
@@ -96,7 +98,7 @@ Value ToValue(EsgenAttrType type, const EsgenValue &value) {
     if constexpr (std::is_same_v<decltype(unpacked), TensorArg>) {
       result = unpacked.tensor != nullptr ? *static_cast<const Tensor *>(unpacked.tensor) : Tensor{};
     } else {
-      result = std::move(unpacked);
+      result.emplace<decltype(unpacked)>(std::move(unpacked));
     }
   });
   return result;

@@ -22,6 +22,25 @@ auto Position(Items &items, std::string_view name) {
 // With no control block, threads that copy the pointer do not contend for a reference count.
 DescPtr Unowned(const TensorDesc &desc) { return {DescPtr(), &desc}; }
 
+TensorDesc Described(DataType dtype, Format format, Dims shape) {
+  TensorDesc desc;
+  desc.dtype = dtype;
+  desc.SetFormat(format);
+  desc.SetShape(std::move(shape));
+  FillDeclared(desc);
+  return desc;
+}
+
+// Every number, and every input that declares nothing, has one of these. Never destroyed: graphs may outlive statics.
+DescPtr ScalarDesc(DataType dtype) {
+  static const TensorDesc *const kByType = [] {
+    auto *descs = new TensorDesc[ge::DT_MAX];
+    for (int type = 0; type < ge::DT_MAX; ++type) descs[type] = Described(DataType(type), ge::FORMAT_ND, {});
+    return descs;
+  }();
+  return Unowned(kByType[dtype]);
+}
+
 }  // namespace
 
 Blob Blob::Allocate(size_t size, uint8_t *&writable) {
@@ -47,9 +66,7 @@ Attr::~Attr() = default;
 
 const Value *Attrs::Find(std::string_view name) const {
   constexpr size_t kFew = 12;  // Most of their names differ in length, which makes a scan faster than a search.
-  const auto is_it = [&](const Attr &attr) {
-    return attr.name.size() == name.size() && std::string_view(attr.name) == name;
-  };
+  const auto is_it = [&](const Attr &attr) { return SameText(attr.name, name); };
   const Attr *found = size() <= kFew ? std::find_if(begin(), end(), is_it) : Position(*this, name);
   return found != end() && is_it(*found) ? &found->value : nullptr;
 }
@@ -110,11 +127,9 @@ DescPtr Declare(TensorDesc desc) {
 }
 
 DescPtr Declare(DataType dtype, Format format, Dims shape) {
-  TensorDesc desc;
-  desc.dtype = CheckedDataType(dtype);
-  desc.SetFormat(format);
-  desc.SetShape(std::move(shape));
-  return Declare(std::move(desc));
+  CheckedDataType(dtype);
+  if (format == ge::FORMAT_ND && shape.empty()) return ScalarDesc(dtype);
+  return Declare(Described(dtype, format, std::move(shape)));
 }
 
 const DescPtr &AbsentDesc() {

@@ -59,7 +59,7 @@ Application::Application(const Node &node, const Plan &plan)
       plan_(plan) {
   std::fill_n(inputs, node.inputs.size(), nullptr);
   std::fill_n(outputs, node.outputs.size(), &kNothingKnown);
-  sees_blocks = node.type() == std::string_view("TransData");
+  sees_blocks = node.Is("TransData");
 }
 
 void Application::SetInput(size_t slot, const Facts &facts) {
@@ -112,13 +112,33 @@ Item Application::Result() {
   }
   // Only a rule that keeps being run repays recording it.
   constexpr size_t kRunsPerTry = 16, kMostTries = 16, kMostTraces = 4;
-  if (++plan_.full_runs % kRunsPerTry != 0 || plan_.full_runs > kRunsPerTry * kMostTries ||
+  const auto lacks_rank = [](const Facts *facts) { return facts != nullptr && !facts->sizes.known(); };
+  if (++plan_.full_runs < kRunsPerTry && std::any_of(inputs, inputs + node_.inputs.size(), lacks_rank))
+    return ResultByPrecedent(arguments);
+  if (plan_.full_runs % kRunsPerTry != 0 || plan_.full_runs > kRunsPerTry * kMostTries ||
       plan_.traces.size() == kMostTraces)
     return Evaluate(*plan_.rule, arguments.items, *this);
   recorded_ = std::make_unique<Trace>();
   recording = recorded_.get();
   const Item result = Evaluate(*plan_.rule, recording->Begin(arguments).items, *this);
   if (recording->End(result) && warnings.empty()) plan_.traces.push_back(std::move(recorded_));
+  return result;
+}
+
+// A pass builds thousands of small graphs whose inputs declare nothing, and so makes the same few calls in each.
+Item Application::ResultByPrecedent(Item arguments) {
+  const size_t count = node_.inputs.size();
+  const Item tensors = scratch.NewList(count, [&](size_t i) { return inputs[i] ? TensorItem(*inputs[i]) : kNone; });
+  const Item all_that_it_reads[] = {arguments, tensors, OutputCount(), Bool(sees_blocks)};
+  const Item question = List(all_that_it_reads, std::size(all_that_it_reads));
+  if (const std::optional<Item> answer = plan_.rule->precedents.Find(question, *this)) {
+    const Item bound = answer->items[1];
+    for (size_t slot = 0; slot < bound.size; ++slot) BindLayout(slot, static_cast<Format>(bound[slot].number));
+    return answer->items[0];
+  }
+  const Item result = Evaluate(*plan_.rule, arguments.items, *this);
+  const Item answer[] = {result, scratch.NewList(layouts ? count : 0, [&](size_t i) { return Int(layouts[i]); })};
+  if (warnings.empty()) plan_.rule->precedents.Add(question, List(answer, std::size(answer)));
   return result;
 }
 

@@ -20,6 +20,15 @@ struct Plan {
 
   mutable std::vector<std::unique_ptr<Trace>> traces;
   mutable size_t full_runs = 0;
+
+  // The latest question to TypesForNumbers, and its answer.
+  struct Numbers {
+    Attrs attrs;
+    std::vector<std::optional<Facts>> inputs;
+    std::vector<size_t> slots;
+    std::vector<DataType> types;
+  };
+  mutable Numbers numbers;
 };
 
 class Application final : public Context {
@@ -57,6 +66,7 @@ class Application final : public Context {
 
   bool FitsPrototype() const;
   Item Result();
+  Item ResultByPrecedent(Item arguments);
   Item *Arguments();
   Item PortArgument(size_t port, size_t &slot);
   Item MemberArgument(int member);

@@ -90,6 +90,7 @@ int64_t IndexInOwner(const Node &input) {
 }
 
 const Facts *BoundTo(const Node &input, const std::vector<const Facts *> &bound) {
+  if (bound.empty()) return nullptr;
   const auto index = static_cast<size_t>(IndexInOwner(input));
   return index < bound.size() ? bound[index] : nullptr;
 }
@@ -229,7 +230,7 @@ void Apply(Application &application, Node &node) {
                   : node.IsConstant() ? FactsOfConstant(node, declared, application)
                                       : declared;
     if (declared.has_layout()) facts.format = declared.format;
-    if (node.type() == std::string_view("AippData")) facts = {};  // Preprocessing changes the image.
+    if (node.Is("AippData")) facts = {};  // Preprocessing changes the image.
     return set_output(0, facts);
   }
 

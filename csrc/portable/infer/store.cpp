@@ -13,7 +13,7 @@ class Hasher {
 
   template <typename Table>
   auto &EntryOf(Table &table) const {
-    return table[(state_ >> 40) % table.size()];
+    return table[(state_ >> 40) * table.size() >> 24];
   }
 
  private:

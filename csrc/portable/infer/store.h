@@ -1,7 +1,6 @@
 // What inference keeps for one graph.
 #pragma once
 
-#include <array>
 #include <unordered_map>
 
 #include "core/graph.h"
@@ -55,8 +54,9 @@ class Store {
 
   Arena arena_;
   std::unordered_map<const Schema *, Plan> plans_;
-  std::array<const Facts *, 128> recent_facts_{};
-  std::array<uint32_t, 256> recent_nodes_{};  // Positions.
+  // Apart from the store, since malloc is fastest up to 1 KiB.
+  std::vector<const Facts *> recent_facts_ = std::vector<const Facts *>(128);
+  std::vector<uint32_t> recent_nodes_ = std::vector<uint32_t>(256);  // Positions.
 };
 
 // Null if the slot is not connected. The producer must have its outcome.

@@ -102,6 +102,11 @@ bool Trace::End(Item result) {
   return !spoiled_;
 }
 
+bool Trace::Fix(Item arguments, Item result) {
+  arguments_ = Keep(arguments, false);
+  return End(result);
+}
+
 std::optional<Item> Trace::Replay(Item arguments, Context &context) const {
   Registers registers(context.scratch);
   if (!registers.Load(arguments_, arguments)) return std::nullopt;
@@ -112,6 +117,25 @@ std::optional<Item> Trace::Replay(Item arguments, Context &context) const {
     if (!registers.Load(step.result, step.function->apply(context, args))) return std::nullopt;
   }
   return registers.Filled(result_);
+}
+
+Precedents::~Precedents() {
+  for (const Trace *trace : traces_) delete trace;
+}
+
+std::optional<Item> Precedents::Find(Item question, Context &context) const {
+  for (const Trace *trace : traces_) {
+    if (trace == nullptr) continue;
+    if (const std::optional<Item> answer = trace->Replay(question, context)) return answer;
+  }
+  return std::nullopt;
+}
+
+void Precedents::Add(Item question, Item answer) {
+  const size_t place = count_++;
+  if (place >= traces_.size()) return;
+  auto trace = std::make_unique<Trace>();
+  if (trace->Fix(question, answer)) traces_[place] = trace.release();
 }
 
 }  // namespace esgen::infer

@@ -4,6 +4,8 @@
 // differ. Replaying a trace does the rest, and gives up as soon as a step comes out otherwise than it did.
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <optional>
 #include <vector>
 
@@ -23,6 +25,9 @@ class Trace {
   void Spoil() { spoiled_ = true; }
   // Whether the trace can be replayed.
   bool End(Item result);
+
+  // In place of a recording: the trace has no steps, and fits only these very arguments. Gives what End does.
+  bool Fix(Item arguments, Item result);
 
   // The rule's result, or nothing if these arguments take another path. Throws what the rule would.
   std::optional<Item> Replay(Item arguments, Context &context) const;
@@ -44,6 +49,21 @@ class Trace {
   std::vector<Step> steps_;
   uint32_t register_count_ = 0;
   bool spoiled_ = false;
+};
+
+// The first few answers of one rule, for all graphs and threads.
+class Precedents {
+ public:
+  Precedents() = default;
+  Precedents(const Precedents &) = delete;
+  ~Precedents();
+
+  std::optional<Item> Find(Item question, Context &context) const;
+  void Add(Item question, Item answer);
+
+ private:
+  std::array<std::atomic<const Trace *>, 16> traces_{};
+  std::atomic<size_t> count_{0};
 };
 
 }  // namespace esgen::infer

@@ -58,7 +58,7 @@ bool Comparison::Extend(const Pattern::Part &part, Node &candidate) {
   bound[part.result->node->position] = &candidate.outputs[output];
   return std::all_of(part.nodes.begin(), part.nodes.end(), [&](const Node *wanted) {
     Node &node = *bound[wanted->position]->node;
-    return wanted->type() == "Data" || (CompareNode(*wanted, node) && CompareInputs(*wanted, node));
+    return wanted->Is("Data") || (CompareNode(*wanted, node) && CompareInputs(*wanted, node));
   });
 }
 
@@ -108,7 +108,7 @@ bool Comparison::CompareInputs(const Node &wanted, Node &node) {
 bool Comparison::Bind(const Output &wanted, Node &consumer, size_t slot) {
   Output &source = *consumer.inputs[slot].source;
   Output *&earlier = bound[wanted.node->position];
-  const bool is_input = wanted.node->type() == "Data";
+  const bool is_input = wanted.node->Is("Data");
   if (earlier != nullptr && earlier->node != source.node) {
     return Reject(kind::kConnection, consumer,
                   {"input ", slot, " of '", consumer.name, "' comes from '", source.node->name,

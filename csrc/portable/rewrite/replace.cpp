@@ -145,12 +145,11 @@ std::vector<Node *> Replace(const Region &region, const Graph &replacement, cons
   Spliced spliced = Splice(graph, replacement, region.inputs, [&](const Node &node) {
     return Concatenate({node.name, old_names, "_", NextNameNumber()});
   });
-  for (Node *node : spliced.nodes) {
+  for (Node *node : spliced.nodes)
     node->attrs.Reserve(node->attrs.size() + node->schema->defaults().size() + kOriginAttrCount);
-    WriteDefaults(*node);
-  }
+  RecordOrigins(old_nodes, spliced.nodes, pass_name);  // First, as their names sort: then few attributes have to move.
+  for (Node *node : spliced.nodes) WriteDefaults(*node);
   InheritAttrs(old_nodes, spliced.nodes);
-  RecordOrigins(old_nodes, spliced.nodes, pass_name);
   for (size_t i = 0; i < region.outputs.size(); ++i) {
     const Output &old_output = *region.outputs[i];
     for (const Use use : graph.Uses(*old_output.node, old_output.index))
