@@ -109,6 +109,13 @@ def test_a_folder_is_read_as_ge_reads_it(esgen, tmp_path):
     assert "FuseSwish (BeforeInferShape): 1 replaced" in esgen("passes", "model.air", "mine").stdout
 
 
+def test_an_old_node_that_a_replacement_makes_wrong_is_named(esgen, tmp_path):
+    source = (EXAMPLE / "swish.py").read_text().replace("Swish(inputs[0])", "MatMul(inputs[0], [[1.0] * 2] * 3)")
+    (tmp_path / "narrow.py").write_text(f"{source}\nfrom esgen.ops import MatMul\n")
+    graph_of(lambda x: x * Sigmoid(x) + x).save_to_air(tmp_path / "model.air")
+    assert "after the passes, 'Add_2' is wrong" in esgen("passes", "model.air", "narrow.py").stderr
+
+
 def test_a_mistake_in_a_python_pass_is_shown_at_its_line(esgen, tmp_path):
     (tmp_path / "wrong.py").write_text((EXAMPLE / "swish.py").read_text().replace("Swish(inputs[0])", "Swish()"))
     errors = esgen("passes", "model.air", "wrong.py", status=3).stderr

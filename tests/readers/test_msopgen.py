@@ -26,6 +26,12 @@ def test_it_reads_as_the_prototype_that_it_describes(tmp_path, document):
     assert read_text(tmp_path, json.dumps(document), "blur.json") == expected
 
 
+def test_a_port_that_msopgen_drops_draws_a_warning(tmp_path):
+    catalog, warnings = read(tmp_path, blur(input_desc=[{"name": "mask", "type": "bool"}, port("image")]))
+    assert len(catalog.operators["Blur"].inputs) == 2
+    assert 'msopgen drops mask, unless given a "format"' in str(warnings)
+
+
 def test_ports(tmp_path):
     inputs = [
         {"name": " a ", "type": "fp16", "format": ["ND", "NCHW"]},

@@ -69,8 +69,10 @@ class _Entry:
             raise InputError(not_a_name(self._name), self._location)
         for key in sorted(entry.keys() & {"inputs", "input", "outputs", "output", "attrs", "attributes", "attr_desc"}):
             self._warn(f'"{key}" is not read; the keys are "input_desc", "output_desc" and "attr"')
-        inputs = [self._port(*each, ("optional", "dynamic")) for each in self._members(entry, "input_desc")]
-        outputs = [self._port(*each, ("dynamic",)) for each in self._members(entry, "output_desc")]
+        given_inputs, given_outputs = (list(self._members(entry, key)) for key in ("input_desc", "output_desc"))
+        inputs = [self._port(*each, ("optional", "dynamic")) for each in given_inputs]
+        outputs = [self._port(*each, ("dynamic",)) for each in given_outputs]
+        self._warn_of_dropped(given_inputs + given_outputs)
         attrs = [self._attr(*each) for each in self._members(entry, "attr")]
         return check_members(Operator(self._name, tuple(inputs), tuple(outputs), tuple(attrs), location=self._location))
 
@@ -112,6 +114,13 @@ class _Entry:
         )
         return Port(name, PortKind(kind if kind in kinds else "required"), f"TensorType({{{types}}})" if types else "")
 
+    def _warn_of_dropped(self, ports: list[tuple[str, _Record]]) -> None:
+        """msopgen goes on without such a port, so that those after it get other numbers than here."""
+        for key in ("type", "format"):
+            lacking = [name for name, record in ports if key not in record and not _has_mindspore_types(record)]
+            if lacking and any(key in record for _, record in ports):
+                self._warn(f'msopgen drops {", ".join(lacking)}, unless given a "{key}"')
+
     def _data_types(self, port: str, spelling: str) -> list[str]:
         if match := _MINDSPORE_TYPE.fullmatch(spelling):
             spelling = _MINDSPORE_KINDS[match[1]] + match[2] if match[1] else "bool"
@@ -138,6 +147,11 @@ class _Entry:
             return Attr(name, attr_type, False, _default(record.get("default_value"), attr_type))
         except (EvaluationError, RecursionError, UnicodeError) as error:
             self._fail(f"cannot evaluate the default of {name}: {error}")
+
+
+def _has_mindspore_types(port: _Record) -> bool:
+    """Those hold the format too."""
+    return _MINDSPORE_TYPE.search(str(port.get("type"))) is not None
 
 
 def _default(given: object, attr_type: AttrType) -> AttrValue | None:

@@ -134,7 +134,7 @@ def _kernel(unit: str, entry: object, path: Path) -> Kernel:
         unit,
         ports("input"),
         ports("output"),
-        picks_types_late=flag("dynamicFormat"),
+        picks_types_late=flag("dynamicFormat") or str(entry.get("op", {}).get("pattern")).lower() == "dynamic",
         may_decline=flag("needCheckSupport"),
         takes_open_sizes=unit != AI_CORE or flag("dynamicShapeSupport"),
     )

@@ -19,6 +19,7 @@ from esgen import passes
 from esgen.commands import _graphs, _protos
 from esgen.ge import importer
 from esgen.graph.graph import Graph
+from esgen.graph.inference import findings
 from esgen.testing import ResultCheck
 from gen_esb.diagnostics import InputError, Location, describe, warn_on_stderr
 from gen_esb.output import check_named
@@ -87,12 +88,22 @@ def _apply(graph: Graph, chosen: list[passes.PassLike], args: argparse.Namespace
     if args.soc:
         options["ge.socVersion"] = args.soc if args.soc.startswith("Ascend") else f"Ascend{args.soc}"
     check = ResultCheck(graph, _read_inputs(args.inputs), seed=args.seed) if args.verify else None
+    wrong_before = _wrong_nodes(graph)
     try:
         report = passes.run(graph, *chosen, options=options)
     except passes.PassError as error:
         _print_users_frames(error.__cause__)
         return error.report, str(error)
+    if not report.errors:
+        for (place, name), message in _wrong_nodes(graph).items():
+            if (place, name) not in wrong_before:
+                warn_on_stderr(f"after the passes, {name!r} is wrong: {message}", Location(args.graph))
     return report, check.blame(graph, report, chosen, options) if check else next(iter(report.errors), None)
+
+
+def _wrong_nodes(graph: Graph) -> dict[tuple[str, str], str]:
+    """By graph and name. A replacement that is right in itself can give an old node the wrong type or shape."""
+    return {(node.graph.name, node.name): message for node, is_error, message in findings(graph) if is_error}
 
 
 def _load(sources: list[Path]) -> list[passes.PassLike]:
