@@ -14,7 +14,7 @@ import measure
 from contenders import WORKLOADS, Contender, available
 from measure import Figures, print_table, show
 from rows import ROWS, Measurement, Row
-from scaling import scale
+from scaling import scale, scale_features
 
 BY_KEY = {row.key: row for row in ROWS}
 
@@ -71,14 +71,16 @@ def _cells(row: Row, results: Results) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"rows: {' '.join(BY_KEY)}")
-    parser.add_argument("rows", nargs="*", metavar="ROW", help="the rows to measure, or `growth` (default: all rows)")
+    parser.add_argument(
+        "rows", nargs="*", metavar="ROW", help="the rows to measure, or `growth` or `features` (default: all rows)"
+    )
     parser.add_argument("--protos", type=Path, default=WORKLOADS.parents[1] / "ops", help="a folder of REG_OP headers")
     parser.add_argument("--peers", type=Path, help="a JSON file that keeps the peers' figures, which take minutes")
     parser.add_argument("--before", metavar="PYTHON", help="a Python that has an earlier ESGen, as a peer")
     parser.add_argument("--without", action="append", default=[], metavar="NAME", help="a peer, or cann, to leave out")
     parser.add_argument("--cpu-time", action="store_true", help="count commands' processor time, on a busy machine")
     args = parser.parse_args()
-    if unknown := set(args.rows) - {*BY_KEY, "growth"}:
+    if unknown := set(args.rows) - {*BY_KEY, "growth", "features"}:
         parser.error(f"there is no row {', '.join(sorted(unknown))}")
     measure.COUNT_CPU_TIME = args.cpu_time
 
@@ -90,6 +92,8 @@ def main() -> None:
             print_table(["Work", "Portable backend", "CANN backend", "Peer"], (_cells(row, results) for row in rows))
         if "growth" in args.rows:
             scale(contenders["portable"], Path(work))
+        if "features" in args.rows:
+            scale_features()
 
 
 if __name__ == "__main__":

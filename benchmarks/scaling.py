@@ -16,6 +16,17 @@ OPERATORS = (1, 1_600, 16_000)
 NODES = (10, 100_000, 1_000_000)
 CONVERTED_NODES = (10, 10_000, 100_000)
 DEPTHS = (10, 100, 1_000)
+FEATURE_NODES = (1_000, 10_000)
+FEATURES = {
+    "build": "Building in Python, with rules",
+    "check": "`graph.check`",
+    "edit": "`replace_node` on every other node",
+    "pass": "A Python pass that fuses each pair",
+    "dump": "Loading a `ge_proto` dump",
+    "diff": "`assert_same_graph`",
+    "run": "The first run on the CPU",
+    "reference": "The same, with every other node a NumPy `reference`",
+}
 
 Case = tuple[str, tuple[int, int, int], Callable[[int], Usage]]
 
@@ -29,6 +40,23 @@ def scale(portable: Contender, work: Path) -> None:
         growth = [f"{costs[2][figure] / costs[1][figure]:.1f}x" for figure in ("time", "memory")]
         rows.append([description, *cells, *growth])
     print_table(["Work", "Small", "Large", "Ten times that", "Time grows", "Memory grows"], rows)
+
+
+def scale_features() -> None:
+    rows = (
+        [description, *(_feature_cell(feature, form) for form in ("chain", "fan", "nested"))]
+        for feature, description in FEATURES.items()
+    )
+    print_table(["Work", "A chain", "A fan", "Nested subgraphs"], rows)
+
+
+def _feature_cell(feature: str, form: str) -> str:
+    def seconds(nodes: int) -> float:
+        command = sys.executable, WORKLOADS / "features.py", feature, form, nodes
+        return typical(lambda: run(*command).figures(), budget=2)["time"]
+
+    usual, large = map(seconds, FEATURE_NODES)
+    return f"{show(large, 's')} ({large / usual:.1f}x)"
 
 
 def _cost(action: Callable[[int], Usage], size: int) -> Figures:
