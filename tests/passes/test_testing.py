@@ -4,9 +4,28 @@ import random
 
 import pytest
 
-from esgen import Graph, control_dependency_scope, passes
-from esgen.ops import Abs, Add, Cast, Exp, If, LeakyRelu, Maximum, Minimum, Muls, Neg, Relu, Sigmoid, Sub, Swish, Tanh
+from esgen import Graph, GraphBuilder, control_dependency_scope, passes
+from esgen.ops import (
+    Abs,
+    Add,
+    Assign,
+    Cast,
+    Exp,
+    If,
+    LeakyRelu,
+    Maximum,
+    Minimum,
+    Muls,
+    Neg,
+    Relu,
+    Sigmoid,
+    Sqrt,
+    Sub,
+    Swish,
+    Tanh,
+)
 from esgen.testing import assert_same_graph, assert_same_results, graph_differences
+from support.air_samples import loop
 from support.passes import by_hand, chain, graph_of, rule
 
 
@@ -108,6 +127,26 @@ def test_two_graphs_are_compared_down_to_the_first_wrong_node():
     passes.run(after, rule(lambda x: Abs(x), lambda x: Tanh(Relu(x)), name="Wrong"))
     with pytest.raises(AssertionError, match=r"first node to differ is Tanh_1\w+, which pass 'Wrong' made of Abs_1"):
         assert_same_results(before, after)
+
+
+def test_what_a_run_leaves_in_a_variable_is_a_result():
+    builder = GraphBuilder("g")
+    x = builder.create_input(0, shape=[3])
+    Assign(builder.create_variable(1, "state").set_shape([3]), Abs(x))
+    builder.create_variable(2, "idle")
+    graph = builder.build_and_reset([Neg(x)])
+    assert_same_results(graph, rule(lambda x: Abs(x), lambda x: Maximum(x, Neg(x))))
+    with pytest.raises(AssertionError, match=r"replaced Abs_0 .*: variable 'state' differs"):
+        assert_same_results(graph, rule(lambda x: Abs(x), lambda x: Exp(x)))
+
+
+def test_results_that_are_all_nan_prove_nothing():
+    with pytest.raises(ValueError, match="only NaN"):
+        assert_same_results(graph_of(lambda x: Sqrt(Neg(Exp(x)))), rule(lambda x: Exp(x), lambda x: Abs(x)))
+
+
+def test_inference_makes_no_difference():
+    assert_same_graph(loop().infer(), loop())
 
 
 def test_a_changed_type_or_a_broken_graph_is_a_changed_result():

@@ -16,7 +16,7 @@ from esgen.graph.tensor_desc import TensorDesc
 _BOOKKEEPING = frozenset(
     ["_datadump_original_op_names", "_datadump_original_op_types", "is_input_const", "pass_name", "true_branch_stream"]
 )
-_VARIABLES = ("Variable", "VariableV2")
+VARIABLES = ("Variable", "VariableV2")
 _CONSTANTS = ("Const", "Constant")
 _POSITION = "position among the inputs"  # Their `index` may be unset, or the same for all.
 
@@ -36,10 +36,10 @@ class Item:
     twin: Item | None = None
 
 
-def read_items(graph: Graph) -> list[Item]:
-    """Producers first."""
+def read_items(graph: Graph, *, is_outermost: bool) -> list[Item]:
+    """Producers first. A subgraph's inputs have the types and shapes of its owner's, whatever they declare."""
     positions = {node: position for position, node in enumerate(graph.inputs)}
-    items = {node: _item(node, positions.get(node)) for node in graph.sorted_nodes()}
+    items = {node: _item(node, positions.get(node), is_outermost) for node in graph.sorted_nodes()}
     for node, item in items.items():
         slots = enumerate(slot.source for slot in node.inputs)
         item.sources = {slot: (items[source.node], source.output) for slot, source in slots if source}
@@ -93,14 +93,15 @@ def _pair_upwards(first: Item, second: Item) -> None:
             gates.append((a.awaited[0], b.awaited[0]))
 
 
-def _item(node: Node, input_position: int | None) -> Item:
+def _item(node: Node, input_position: int | None, is_outermost: bool) -> Item:
     facts = {name: value for name, value in (node.all_attrs | node.encoded_attrs).items() if name not in _BOOKKEEPING}
     if input_position is not None:
         facts[_POSITION] = input_position
-    if node.type in _VARIABLES:
+    if node.type in VARIABLES:
         facts["name"] = node.name  # Graphs share a variable by its name.
     lacks_value = node.type in _CONSTANTS and not node.has_attr("value")  # A dump leaves it out.
-    if (input_position is not None or node.type in _VARIABLES or lacks_value) and node.get_outputs_size():
+    is_fed = input_position is not None and is_outermost
+    if (is_fed or node.type in VARIABLES or lacks_value) and node.get_outputs_size():
         desc = node.get_output_desc(0)
         facts.update(data_type=desc.data_type, shape=list(desc.shape))
         if desc.shape_range:

@@ -7,12 +7,14 @@ import copy
 import io
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from typing import TYPE_CHECKING, Any
 
 from esgen.devices.session import Session
+from esgen.graph.builder import GraphBuilder
 from esgen.graph.graph import Graph, Node
 from esgen.passes import PassLike, PassWarning, Report, run
+from esgen.testing.pairing import VARIABLES
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -78,28 +80,33 @@ class ResultCheck:
     ) -> None:
         self._graph = graph.copy()
         self._rtol, self._atol = rtol, atol
-        self._trials: list[tuple[Inputs, list[NDArray[Any]]]] = []
+        self._trials: list[tuple[Inputs, dict[str, NDArray[Any]]]] = []
         failure = None
         for trial in _drawn_inputs(graph, seed) if inputs is None else [inputs]:
             try:
-                self._trials.append((trial, _results(graph, trial)))
+                self._trials.append((trial, _effects(graph, trial)))
             except (RuntimeError, ValueError) as error:  # A drawn index may be out of range, or a divisor 0.
                 failure = error
         if not self._trials:
             raise ValueError(f"graph {graph.name!r} does not run, so nothing can be compared: {failure}") from failure
+        values = [each for _, effects in self._trials for each in effects.values() if each.size]
+        if inputs is None and values and all((each != each).all() for each in values):
+            raise ValueError(f"graph {graph.name!r} gives only NaN on drawn inputs, so its inputs must be given")
 
     def difference(self, other: Graph) -> str | None:
-        """The first output of `other` that differs, and how."""
+        """The first output or variable of `other` that differs, and how."""
         for inputs, expected in self._trials:
             try:
-                actual = _results(other, inputs)
+                actual = _effects(other, inputs)
             except (RuntimeError, ValueError, TypeError) as error:
                 return f"the graph no longer runs: {error}"
-            if len(actual) != len(expected):
-                return f"there are {len(actual)} outputs, not {len(expected)}"
-            for index, pair in enumerate(zip(actual, expected, strict=True)):
-                if how := self._compare(*pair):
-                    return f"output {index} {how}"
+            if len(other.outputs) != len(self._graph.outputs):
+                return f"there are {len(other.outputs)} outputs, not {len(self._graph.outputs)}"
+            if unshared := actual.keys() ^ expected.keys():
+                return f"{min(unshared)} is assigned by only one of the graphs"
+            for label, value in expected.items():
+                if how := self._compare(actual[label], value):
+                    return f"{label} {how}"
         return None
 
     def blame(
@@ -133,6 +140,8 @@ class ResultCheck:
         if len(suspects) > 1 and traceable and (node := self._first_wrong_node(after)):
             suspects = [each for each in suspects if node.name in each.new_nodes] or suspects
         what = f"when it {suspects[0]}" if len(suspects) == 1 else f"in one of its {len(suspects)} replacements"
+        if len(suspects) == 1 and suspects[0].graph != after.name:
+            what += f" in subgraph {suspects[0].graph!r}"
         return f"pass {suspects[0].pass_name!r} changed a result {what}: {how}"
 
     def locate(self, other: Graph) -> str | None:
@@ -147,8 +156,8 @@ class ResultCheck:
         places = [(new, old) for new, old in pairs if old and new.get_outputs_size() == old.get_outputs_size() == 1]
         for inputs, _ in self._trials:
             try:
-                actual = _results(other, inputs, [new.name for new, _ in places])
-                expected = _results(self._graph, inputs, [old.name for _, old in places])
+                actual = _tensors(other, inputs, [new.name for new, _ in places])
+                expected = _tensors(self._graph, inputs, [old.name for _, old in places])
             except (RuntimeError, ValueError, TypeError):
                 break
             for (node, _), *pair in zip(places, actual, expected, strict=True):
@@ -177,7 +186,21 @@ class ResultCheck:
         return f"differs in {count} elements: at {place} it is {actual[first]!s}, not {expected[first]!s}"
 
 
-def _results(graph: Graph, inputs: Inputs, outputs: list[str] | None = None) -> list[NDArray[Any]]:
+def _effects(graph: Graph, inputs: Inputs) -> dict[str, NDArray[Any]]:
+    """What a run returns and what it leaves in variables, under labels such as "output 0"."""
+    with Session(device="cpu") as session:
+        effects = {f"output {index}": value for index, value in enumerate(session.run(graph, inputs))}
+        for node in graph.get_all_nodes():
+            if node.type in VARIABLES:
+                builder = GraphBuilder("reader")
+                variable = builder.create_variable(0, node.name)
+                variable.node.update_output_desc(0, node.get_output_desc(0))
+                with suppress(RuntimeError):  # The run did not assign it.
+                    [effects[f"variable {node.name!r}"]] = session.run(builder.build_and_reset([variable]))
+    return effects
+
+
+def _tensors(graph: Graph, inputs: Inputs, outputs: list[str]) -> list[NDArray[Any]]:
     with Session(device="cpu") as session:
         return session.run(graph, inputs, outputs=outputs)
 

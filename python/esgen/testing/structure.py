@@ -36,7 +36,7 @@ def graph_differences(old: Graph, new: Graph) -> list[str]:
     lines: list[str] = []
     pending = [(old, new, "")]
     for first, second, place in pending:
-        old_items, new_items = read_items(first), read_items(second)
+        old_items, new_items = (read_items(each, is_outermost=not place) for each in (first, second))
         pair(old_items, new_items)
         lines += [f"- {place}{_call(item)}" for item in old_items if item.twin is None]
         for item in new_items:
