@@ -70,3 +70,10 @@ def test_a_tensor_of_a_subgraph_has_the_last_value_that_it_took():
     assert session.run(1, [1], outputs=["body/unused", "input_0", "body/input_0"]) == [16, 1, 4]
     with pytest.raises(ValueError, match="'unused' has no value, since its subgraph 'body' did not run"):
         session.run(1, [5], outputs=["body/unused"])
+
+
+def test_each_update_shows_what_it_wrote():
+    builder = GraphBuilder("updates")
+    given = builder.create_input(0, name="given", type_str="RefData")
+    graph = builder.build_and_reset([ops.AssignAdd(ops.AssignAdd(given, 1.0).set_name("first"), 10.0).set_name("last")])
+    assert Session(device="cpu").run(graph, [1.0], outputs=["given", "first", "last"]) == [1, 2, 12]

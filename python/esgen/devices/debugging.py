@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from esgen.devices.runner import Runner
 from esgen.graph.graph import Endpoint, Graph, Node
-from esgen.onnx.plan import Plan, Source, plan_graph
+from esgen.onnx.plan import Plan, Source, plan_graph, updates_variable
 from esgen.onnx.values import FLOATS, NodeError, TensorType
 
 
@@ -22,22 +22,23 @@ class View:
         nodes = _by_name(graph) if names else {}
         self._wanted = None if names is None else [_find(nodes, name) for name in names]
         self._stop_at = stop_at
-        self._inner = [each for each in self._wanted or () if each.node.graph != graph]
+        # These are gone, or overwritten, by the end of the run.
+        self._passing = [each for each in self._wanted or () if each.node.graph != graph or _is_reference(each.node)]
         self._seen: dict[Endpoint, NDArray[Any]] = {}
         self._lock = Lock()
-        outer = self._wanted and [each for each in self._wanted if each not in self._inner]
-        plan = plan_graph(graph, outer, [*self._inner, *_owners(graph, self._inner)])
-        self._runner = Runner(plan, self._watch if stop_at or self._inner else None)
+        outer = self._wanted and [each for each in self._wanted if each not in self._passing]
+        plan = plan_graph(graph, outer, [*self._passing, *_owners(graph, self._passing)])
+        self._runner = Runner(plan, self._watch if stop_at or self._passing else None)
 
     def results(self, run: Callable[[Runner], list[NDArray[Any]]]) -> list[NDArray[Any]]:
         with self._lock:
             self._seen = {}
             outputs, seen = iter(run(self._runner)), self._seen
-        for node, _ in set(self._inner) - seen.keys():
+        for node, _ in set(self._passing) - seen.keys():
             raise ValueError(f"node {node.name!r} has no value, since its subgraph {node.graph.name!r} did not run")
         if self._wanted is None:
             return list(outputs)
-        return [seen[each].copy() if each in self._inner else next(outputs) for each in self._wanted]
+        return [seen[each].copy() if each in self._passing else next(outputs) for each in self._wanted]
 
     def _watch(self, plan: Plan, source: Source, array: NDArray[Any]) -> None:
         if source in plan.watched:
@@ -48,6 +49,10 @@ class View:
                 place = np.unravel_index(wrong.argmax(), array.shape)
                 found = f"{float(array[place])} at {list(map(int, place))} ({wrong.sum()} of {array.size} values)"
                 raise NodeError(source[0].origin, f"its output {source[1]}, {TensorType.of(array)}, has {found}")
+
+
+def _is_reference(node: Node) -> bool:
+    return node.type == "RefData" or updates_variable(node)
 
 
 def _by_name(graph: Graph) -> dict[str, Node]:

@@ -95,6 +95,8 @@ class Emitter:
         self, op_type: str, inputs: Sequence[Value | None], attrs: dict[str, Any], types: Sequence[TensorType]
     ) -> list[Value]:
         """Adds an ONNX operator whose results have these types."""
+        if op_type == "TopK" and 0 in (shape := types[0].shape) and None not in shape:  # ONNX Runtime 1.23 would crash.
+            return [self.constant(np.empty([size or 0 for size in shape], dtype)) for dtype, _ in types]
         static = all(value is None or value.static for value in inputs) and op_type not in WITH_BODIES
         return self.add(op_type, list(inputs), attrs, types, static)
 

@@ -227,7 +227,7 @@ class _Planner:
         keeps_all_leaves = not ends or self._stored[ends[0]].get("_inner_net_output", False)
         leaves = set(range(len(kinds))) - {edge[0] for incoming in edges for edge in incoming if edge}
         leaf_kinds = {kinds[leaf] for leaf in leaves}
-        kept = {kind for kind in leaf_kinds if keeps_all_leaves or kind in ends or _updates_variable(examples[kind])}
+        kept = {kind for kind in leaf_kinds if keeps_all_leaves or kind in ends or updates_variable(examples[kind])}
         spared = {kind for kind, attrs in enumerate(self._stored) if attrs.get("_force_skip_prune")}
         return [at for at, kind in enumerate(kinds) if kind in spared or (kind in kept and at in leaves)]
 
@@ -235,11 +235,11 @@ class _Planner:
     def _updated(self) -> set[int]:
         """The nodes whose result an operator may overwrite."""
         _, kinds, edges, examples, *_ = self._outline
-        updates = list(map(_updates_variable, examples))
+        updates = list(map(updates_variable, examples))
         return {edge[0] for kind, each in zip(kinds, edges, strict=True) if updates[kind] for edge in each if edge}
 
 
-def _updates_variable(node: Node) -> bool:
+def updates_variable(node: Node) -> bool:
     """GE's rule: an output named like an input is that input, changed in place."""
     return bool({slot.name for slot in node.inputs} & {slot.name for slot in node.outputs})
 

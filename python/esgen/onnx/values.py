@@ -234,6 +234,13 @@ class Value:
     def __gt__(self, other: Value | float) -> Value:
         return self.emitter.emit("Greater", self, other)
 
+    # ONNX 1.19 cannot infer the types of LessOrEqual and GreaterOrEqual.
+    def __le__(self, other: Value | float) -> Value:
+        return (self < other) | self.equals(other)
+
+    def __ge__(self, other: Value | float) -> Value:
+        return (self > other) | self.equals(other)
+
     def equals(self, other: Value | float) -> Value:
         """ONNX's Equal."""
         return self.emitter.emit("Equal", self, other)

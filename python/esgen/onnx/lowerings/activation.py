@@ -135,7 +135,7 @@ def softsign(op: Op, x: Value) -> Value:
 
 @elementwise("Shrink")
 def shrink(op: Op, x: Value, *, lambd: float, bias: float) -> Value:
-    return op.where(op.emit("LessOrEqual", op.emit("Abs", x), lambd), 0, x - op.emit("Sign", x) * bias)
+    return op.where(op.emit("Abs", x) <= lambd, 0, x - op.emit("Sign", x) * bias)
 
 
 @elementwise("HardShrink")

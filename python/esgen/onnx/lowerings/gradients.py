@@ -34,7 +34,7 @@ def threshold_grad(op: Op, gradients: Value, features: Value, *, threshold: floa
 
 @elementwise("HardtanhGrad")
 def hardtanh_grad(op: Op, result: Value, grad: Value, *, min_val: float, max_val: float) -> Value:
-    return op.where(op.emit("LessOrEqual", result, min_val) | op.emit("GreaterOrEqual", result, max_val), 0, grad)
+    return op.where((result <= min_val) | (result >= max_val), 0, grad)
 
 
 @elementwise("EluGrad")

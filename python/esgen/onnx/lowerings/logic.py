@@ -23,12 +23,12 @@ same_in_onnx("IsNan", "IsNaN")
 
 @elementwise("LessEqual")
 def less_equal(op: Op, x1: Value, x2: Value) -> Value:
-    return (x1 < x2) | x1.equals(x2)
+    return x1 <= x2
 
 
 @elementwise("GreaterEqual")
 def greater_equal(op: Op, x1: Value, x2: Value) -> Value:
-    return less_equal(op, x2, x1)
+    return x1 >= x2
 
 
 @elementwise("NotEqual")

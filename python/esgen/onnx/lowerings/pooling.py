@@ -230,7 +230,7 @@ def adaptive_avg_pool(op: Op, x: Value, *, output_size: Ints) -> Value:
 
 @lowering("AdaptiveMaxPool2d")
 def adaptive_max_pool(op: Op, x: Value, *, output_size: Ints) -> list[Value | None]:
-    """CANN's kernel does not fill `argmax`."""
+    """No rule says whether `argmax` is int32 or int64, and not every kernel fills it."""
     y = x.widened()
     for axis, count in _adaptive(op, x, output_size):
         y = op.emit("Squeeze", extreme(op, "ReduceMax", _cells(op, y, axis, count)[0], [axis + 1]), [axis + 1])

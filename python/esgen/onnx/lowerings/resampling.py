@@ -12,7 +12,7 @@ from esgen.onnx.convert import Op
 from esgen.onnx.lowerings.operands import fixed_sizes, known_ints
 from esgen.onnx.lowerings.windows import Ints, Layout
 from esgen.onnx.table import lowering
-from esgen.onnx.values import Value, covered_dtype
+from esgen.onnx.values import TensorType, Value, covered_dtype
 
 
 def _sources(old: int, new: int, align_corners: bool, half_pixel: bool) -> Any:
@@ -65,7 +65,8 @@ def resize(op: Op, x: Value, roi: Value | None, scales: Value | None, sizes: Val
         wanted = [op.constant(factors)]
     else:
         raise ValueError("it needs scales or sizes")
-    return op.emit("Resize", x.widened(), roi, *wanted, shape=tuple(dims), **attrs).cast(x.dtype)
+    wide = x.widened()  # The type is stated, since ONNX 1.19's inference takes omitted scales for given ones.
+    return op.emit_typed("Resize", [wide, roi, *wanted], attrs, [TensorType(wide.dtype, tuple(dims))])[0].cast(x.dtype)
 
 
 @lowering("GridSampler2D", "GridSampler3D")

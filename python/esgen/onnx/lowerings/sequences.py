@@ -205,7 +205,7 @@ class Attention:
         self._blind = None
         if (hidden := masking.hidden(op, queries, keys)) is not None:
             scores = op.emit("Where", hidden, _LOWEST, scores)
-            self._blind = op.emit("ReduceSum", (~hidden).cast(np.int32), [-1]).equals(0)
+            self._blind = op.emit("ReduceSum", (~hidden).cast(np.int32), [hidden.rank - 1]).equals(0)
         self._scores = scores
 
     def of(self, values: Sequences) -> Value:
