@@ -47,3 +47,12 @@ threads, peak = usage(range(16, 12, -1))
 later_threads, later_peak = usage(range(12, 0, -1))
 assert later_threads <= threads and later_peak < 1.5 * peak, (threads, later_threads, peak, later_peak)
 """)
+
+
+def test_threads_keep_to_the_cores_that_the_process_may_use():
+    python("""
+os.sched_setaffinity(0, cores := {min(os.sched_getaffinity(0))})
+earlier = set(os.listdir("/proc/self/task"))
+run(1)
+assert all(os.sched_getaffinity(int(task)) == cores for task in set(os.listdir("/proc/self/task")) - earlier)
+""")
