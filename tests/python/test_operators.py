@@ -104,6 +104,15 @@ def test_a_number_keeps_all_that_its_partner_s_type_can_hold():
     assert (Inputs()([1], "uint64") + 2**63).node.inputs[1].source.node.attrs["value"].data == 2**63
 
 
+def test_equal_numbers_of_other_signs_and_types_stay_apart():
+    new = Inputs()
+    for dtype in ["float16", "double", "int32"] * 2:
+        x = new([1], dtype)
+        for number in (0.0, -0.0, 0, 2, 2.0):
+            value = (x * number).node.inputs[1].source.node.attrs["value"]
+            assert np.asarray(value).tobytes() == np.array(number).astype(dtype).tobytes()
+
+
 @pytest.mark.parametrize(
     ("dtype", "number"),
     [("float16", 1e5), ("int32", 0.5), ("uint8", -1), ("int8", 128), ("float", 1e300), ("bool", 1), ("bool", [2.0])],

@@ -213,3 +213,23 @@ def test_a_rule_can_be_applied_to_other_operands():
     with pytest.raises(GraphError, match=r"x2: float16\[2, 4\]"):
         apply_rule(node, [half(2, 3), half(2, 4), None])
     assert node.output().shape == (-1, -1)
+
+
+def test_a_call_that_earlier_graphs_made_too_gets_its_own_answer():
+    for _ in range(3):
+        for transpose, rows in ((False, 2), (True, 3)):
+            new = Inputs()
+            assert MatMul(new([2, 3]), new(), transpose_x1=transpose).shape == (rows, -1)
+        for layout in ("NHWC", "NCHW"):
+            new = Inputs()
+            y = Conv2D(new([1, 8, 8, 8]), new(), data_format=layout, **WINDOW)
+            assert saved_formats(new.builder.build_and_reset([y]))[::2] == [layout] * 2
+
+
+def test_a_long_run_of_calls_follows_whichever_number_changes():
+    new = Inputs()
+    for i in range(200):
+        size, kernel, stride, pad = 20 + i // 50, 1 + i % 3, 1 + i // 7 % 2, i // 11 % 3
+        x, weight = new([1, 4, size, 20]), new([6, 4, kernel, 3], format="NCHW")
+        y = Conv2D(x, weight, strides=[1, 1, stride, 1], pads=[pad, 0, 0, 0], data_format="NCHW")
+        assert y.shape == (1, 6, (size + pad - kernel) // stride + 1, 18)

@@ -19,16 +19,16 @@ void SweepDropped(Node::Extras &extras) {
 }
 
 void CheckAttr(const Node &node, const EsgenAttr &attr, const Value &value) {
-  const std::string subject = Concatenate({node.type(), " '", node.name, "': attribute '", attr.name, "' "});
+  const auto subject = [&] { return Concatenate({node.type(), " '", node.name, "': attribute '", attr.name, "' "}); };
   const std::optional<EsgenAttrType> type = TypeOf(value);
   const Value *stored = node.attrs.Find(attr.name);  // Another release may have declared it otherwise.
   if (type && type != attr.type && (stored == nullptr || TypeOf(*stored) != type))
-    throw TypeError(Concatenate({subject, "has type ", AttrTypeName(attr.type), ", not ", AttrTypeName(*type)}));
+    throw TypeError(Concatenate({subject(), "has type ", AttrTypeName(attr.type), ", not ", AttrTypeName(*type)}));
   const int64_t *count = std::get_if<int64_t>(&value);
   if (attr.role == ESGEN_PLAIN || count == nullptr) return;
   for (const Port &port : attr.role == ESGEN_COUNTS_INPUTS ? node.schema->inputs : node.schema->outputs) {
     if (port.kind == ESGEN_DYNAMIC && static_cast<int64_t>(port.slot_count) != *count)
-      Fail({subject, "cannot be ", *count, ": it counts the ", port.slot_count, " tensors of '", port.name, "'"});
+      Fail({subject(), "cannot be ", *count, ": it counts the ", port.slot_count, " tensors of '", port.name, "'"});
   }
 }
 

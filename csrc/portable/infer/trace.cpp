@@ -7,20 +7,34 @@ namespace {
 
 constexpr size_t kMaxRegisters = 255, kMaxSteps = 256;
 
-bool HoldsRegister(Item item) {
-  if (item.kind == Kind::kTensor) return HoldsRegister(item.facts->sizes) || HoldsRegister(item.facts->elements);
-  return item.kind == Kind::kList ? std::any_of(item.begin(), item.end(), HoldsRegister) : Trace::Varies(item);
+// Where registers share a bit, a step is only repeated more often than it need be.
+uint64_t BitOf(Item varying) { return uint64_t{1} << varying.size % 64; }
+
+uint64_t RegistersIn(Item item) {
+  if (item.kind == Kind::kTensor) return RegistersIn(item.facts->sizes) | RegistersIn(item.facts->elements);
+  uint64_t bits = Trace::Varies(item) ? BitOf(item) : 0;
+  for (size_t i = 0; item.kind == Kind::kList && i < item.size; ++i) bits |= RegistersIn(item.items[i]);
+  return bits;
 }
 
 class Registers {
  public:
-  explicit Registers(Scratch &scratch) : scratch_(scratch) {}
+  Registers(Scratch &scratch, const std::vector<int64_t> &recorded) : scratch_(scratch) {
+    std::copy(recorded.begin(), recorded.end(), values_ + 1);
+  }
+
+  // Whether one of these holds another number than it did when it was recorded.
+  bool HaveChanged(uint64_t bits) const { return (changed_ & bits) != 0; }
 
   // Whether `item` differs from `pattern` only in the integers that vary. Those are loaded.
   __attribute__((always_inline)) bool Load(const Item &pattern, Item item) {
     if (pattern.kind != item.kind) return false;
-    if (Trace::Varies(pattern)) return values_[pattern.size] = item.number, true;
-    return pattern.kind < Kind::kText ? pattern.number == item.number : LoadParts(pattern, item);
+    if (pattern.kind >= Kind::kText) return LoadParts(pattern, item);
+    if (pattern.number == item.number) return true;
+    if (!Trace::Varies(pattern)) return false;
+    values_[pattern.size] = item.number;
+    changed_ |= BitOf(pattern);
+    return true;
   }
 
   // `pattern`, with what the registers hold now.
@@ -58,16 +72,18 @@ class Registers {
   }
 
   Scratch &scratch_;
+  uint64_t changed_ = 0;
   int64_t values_[kMaxRegisters + 1];
 };
 
 }  // namespace
 
 Item Trace::Keep(Item item, bool into_new_registers) {
-  spoiled_ |= register_count_ >= kMaxRegisters || (item.kind == Kind::kList && item.size > kMaxRegisters);
+  spoiled_ |= recorded_.size() >= kMaxRegisters || (item.kind == Kind::kList && item.size > kMaxRegisters);
   if (spoiled_) return item;
   if (item.kind == Kind::kInt && into_new_registers) {
-    item.size = ++register_count_;
+    recorded_.push_back(item.number);
+    item.size = static_cast<uint32_t>(recorded_.size());
   } else if (item.kind == Kind::kText) {
     char *letters = reinterpret_cast<char *>(arena_.Allocate<uint64_t>(item.size / 8 + 1));
     item.letters = std::copy_n(item.letters, item.size, letters) - item.size;
@@ -89,11 +105,11 @@ Item Trace::Note(const Function &function, const Item *args, Item result) {
   const auto is_none = [](Item item) { return item.none(); };
   const bool only_moves =
       function.use == Function::kMoves || (function.name == "==" && std::any_of(list.begin(), list.end(), is_none));
-  const bool reads_register = only_moves ? std::any_of(list.begin(), list.end(), Varies) : HoldsRegister(list);
+  const bool reads_register = only_moves ? std::any_of(list.begin(), list.end(), Varies) : RegistersIn(list) != 0;
   spoiled_ |= steps_.size() >= kMaxSteps;
   if (spoiled_ || (!reads_register && function.use != Function::kNeedsNode)) return result;
-  steps_.push_back({&function, Keep(list, false), Keep(result, true), 0});
-  for (size_t i = 0; i < list.size; ++i) steps_.back().varying_args |= uint32_t{HoldsRegister(args[i])} << i;
+  steps_.push_back({&function, Keep(list, false), Keep(result, true), 0, RegistersIn(list)});
+  for (size_t i = 0; i < list.size; ++i) steps_.back().varying_args |= uint32_t{RegistersIn(args[i]) != 0} << i;
   return steps_.back().result;
 }
 
@@ -108,9 +124,10 @@ bool Trace::Fix(Item arguments, Item result) {
 }
 
 std::optional<Item> Trace::Replay(Item arguments, Context &context) const {
-  Registers registers(context.scratch);
+  Registers registers(context.scratch, recorded_);
   if (!registers.Load(arguments_, arguments)) return std::nullopt;
   for (const Step &step : steps_) {
+    if (!registers.HaveChanged(step.reads) && step.function->use != Function::kNeedsNode) continue;
     Item args[kMaxArguments];
     for (size_t i = 0; i < step.args.size; ++i)
       args[i] = step.varying_args >> i & 1 ? registers.Filled(step.args.items[i]) : step.args.items[i];

@@ -1,7 +1,7 @@
 // One run of a rule, cut down to the steps that read a number of its arguments.
 //
 // Most of a rule's work depends only on types, layouts and ranks, which the nodes of a graph share, while their sizes
-// differ. Replaying a trace does the rest, and gives up as soon as a step comes out otherwise than it did.
+// differ. Replaying a trace repeats the steps whose numbers differ, and gives up as soon as one takes another path.
 #pragma once
 
 #include <array>
@@ -40,6 +40,7 @@ class Trace {
     Item args;
     Item result;
     uint32_t varying_args;  // A bit for each that holds a register.
+    uint64_t reads;         // The BitOf each of those registers.
   };
 
   Item Keep(Item item, bool into_new_registers);
@@ -47,7 +48,7 @@ class Trace {
   Arena arena_;
   Item arguments_ = kUnknown, result_ = kUnknown;
   std::vector<Step> steps_;
-  uint32_t register_count_ = 0;
+  std::vector<int64_t> recorded_;  // What each register held, from number 1 on.
   bool spoiled_ = false;
 };
 

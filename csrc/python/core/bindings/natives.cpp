@@ -26,10 +26,13 @@ py::object PublicGraph(Graph &graph) {
 }
 
 Builder *AsBuilder(PyObject *object) {
-  if (!py::isinstance<Builder>(object)) return nullptr;
-  // pybind11 would hand out raw memory.
-  if (!py::detail::is_holder_constructed(object)) Fail({"the builder is used before GraphBuilder.__init__ has run"});
-  return py::handle(object).cast<Builder *>();
+  // A cast would look the class up each time, and hand out raw memory where no constructor has run.
+  static const py::detail::type_info *const info = py::detail::get_type_info(typeid(Builder));
+  if (!PyObject_TypeCheck(object, info->type)) return nullptr;
+  const py::detail::value_and_holder held =
+      reinterpret_cast<py::detail::instance *>(object)->get_value_and_holder(info);
+  if (!held.holder_constructed()) Fail({"the builder is used before GraphBuilder.__init__ has run"});
+  return held.value_ptr<Builder>();
 }
 
 GraphPtr AsGraph(PyObject *object) {
