@@ -75,6 +75,12 @@ def test_python_and_compiled_passes_run_in_ges_order(built, esgen, tmp_path):
     assert esgen("diff", "out.air", "out.air").stdout == "No differences\n"
 
 
+def test_two_passes_of_one_name_are_refused(built, esgen, tmp_path):
+    (tmp_path / "namesake.py").write_text((EXAMPLE / "swish.py").read_text().replace("FuseSwish", "FuseBias"))
+    done = esgen("passes", "model.air", "namesake.py", built / "libpasses.so", status=1)
+    assert "2 passes are named 'FuseBias'" in done.stderr
+
+
 def test_dumps_are_compared_as_graphs(esgen, tmp_path):
     (tmp_path / "a.txt").write_text(graph_of(lambda x: Abs(x)).dump_to_stream(DumpFormat.kTxt))
     (tmp_path / "b.txt").write_text(graph_of(lambda x: Neg(x)).dump_to_stream(DumpFormat.kTxt))

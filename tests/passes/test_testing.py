@@ -38,6 +38,12 @@ def branching(x, body):
     return If(True, [x], 1, graph_of(body, "then"), graph_of(lambda y: Abs(y), "else"))[0]
 
 
+def test_the_attributes_of_graphs_are_compared():
+    old, new = (graph_of(lambda x: Abs(x)) for _ in range(2))
+    new.set_attr("level", 2)
+    assert graph_differences(old, new) == [f"~ {new.name}: level unset -> 2"]
+
+
 def test_names_order_and_stored_defaults_do_not_count():
     def other(x, y):
         second = LeakyRelu(y).set_name("second")

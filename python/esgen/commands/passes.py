@@ -9,6 +9,7 @@ import os
 import sys
 import traceback
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from importlib.machinery import SourceFileLoader
@@ -107,7 +108,7 @@ def _wrong_nodes(graph: Graph) -> dict[tuple[str, str], str]:
 
 
 def _load(sources: list[Path]) -> list[passes.PassLike]:
-    compiled: list[passes.PassLike] = []
+    compiled: list[passes.CompiledPass] = []
     for file in dict.fromkeys(file.resolve(strict=True) for source in sources for file in _files(source)):
         try:
             if file.suffix.lower() == ".py":
@@ -117,7 +118,12 @@ def _load(sources: list[Path]) -> list[passes.PassLike]:
         except Exception as error:
             _print_users_frames(error)
             raise InputError(str(error), Location(str(file))) from None
-    found = [descriptor.cls for descriptor in passes.get_registered_passes()] + compiled
+    registered = passes.get_registered_passes()
+    names = Counter([each.pass_name for each in registered] + [each.name for each in compiled if not each.legacy])
+    for name, count in names.items():
+        if count > 1:
+            raise InputError(f"{count} passes are named {name!r}, and GE would run only the one that it loads first")
+    found: list[passes.PassLike] = [*(descriptor.cls for descriptor in registered), *compiled]
     if not found:
         raise InputError(f"{', '.join(map(str, sources))} registered no pass")
     return found

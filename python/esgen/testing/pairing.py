@@ -28,7 +28,7 @@ class Item:
     node: Node
     type: str
     facts: dict[str, Any]  # Its attributes, and what an input or a variable declares.
-    exact: dict[str, Hashable]  # The same, in a form that tells 0 from -0, 1 from True, and takes NaN for itself.
+    exact: dict[str, Hashable]  # The same, in `exact_form`.
     sources: dict[int, tuple[Item, int]] = field(default_factory=dict)
     awaited: list[Item] = field(default_factory=list)
     upstream: int = 0  # A hash of the node and of all that it is computed from.
@@ -108,7 +108,7 @@ def _item(node: Node, input_position: int | None, is_outermost: bool) -> Item:
             facts["shape_range"] = desc.shape_range
     for slot, desc in descriptors(node):
         facts |= {f"{name} of {slot}": value for name, value in (desc.attrs | desc.encoded_attrs).items()}
-    return Item(node, node.type, facts, {name: _exact(value) for name, value in facts.items()})
+    return Item(node, node.type, facts, {name: exact_form(value) for name, value in facts.items()})
 
 
 def descriptors(node: Node) -> Iterator[tuple[str, TensorDesc]]:
@@ -119,7 +119,8 @@ def descriptors(node: Node) -> Iterator[tuple[str, TensorDesc]]:
         yield f"input {index}", node.get_input_desc(index)
 
 
-def _exact(value: object) -> Hashable:
+def exact_form(value: object) -> Hashable:
+    """Tells 0 from -0 and 1 from True, and takes NaN for itself."""
     if isinstance(value, Tensor):
         return value.data_type, tuple(value.shape), blake2b(value.raw).digest()
     return repr(value)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from esgen.graph.enums import Format
 from esgen.graph.graph import Graph, Node
 from esgen.graph.tensor import Tensor
-from esgen.testing.pairing import Item, descriptors, pair, read_items
+from esgen.testing.pairing import Item, descriptors, exact_form, pair, read_items
 
 _LINES_SHOWN = 40
 _BYTES_SHOWN = 64
@@ -27,8 +27,8 @@ def assert_same_graph(actual: Graph, expected: Graph) -> None:
 def graph_differences(old: Graph, new: Graph) -> list[str]:
     """A line for each node that only `old` has (-), that only `new` has (+), and for each change to a node (~).
 
-    It compares types, edges, attributes with their defaults, those of descriptors, constants, subgraphs, the order of
-    inputs and outputs, the types and shapes of inputs and variables, and layouts where both graphs give one.
+    It compares types, edges, attributes with their defaults, those of descriptors and graphs, constants, subgraphs, the
+    order of inputs and outputs, the types and shapes of inputs and variables, and layouts where both graphs give one.
     """
     for graph in (old, new):
         if not isinstance(graph, Graph):
@@ -46,15 +46,21 @@ def graph_differences(old: Graph, new: Graph) -> list[str]:
             lines += [f"~ {place}{item.node.name}: {change}" for change in _changes(item.twin, item)]
             subgraphs = zip(item.twin.node.subgraphs, item.node.subgraphs, strict=False)
             pending += [(a, b, f"in {b.name}: ") for a, b in subgraphs]
-        lines += [f"~ {place}{second.name}: {change}" for change in _result_changes(first, second, old_items)]
+        changes = [*_attribute_changes(first.attrs | first.encoded_attrs, second.attrs | second.encoded_attrs)]
+        lines += [f"~ {place}{second.name}: {each}" for each in (*changes, *_result_changes(first, second, old_items))]
     return lines
 
 
-def _changes(old: Item, new: Item) -> Iterator[str]:
-    for name in sorted(old.exact.keys() | new.exact.keys()):
-        if old.exact.get(name) != new.exact.get(name):
+def _attribute_changes(old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[str]:
+    for name in sorted(old.keys() | new.keys()):
+        if name not in old or name not in new or exact_form(old[name]) != exact_form(new[name]):
             before, after = _shown(old, name), _shown(new, name)
             yield f"{name} {before} -> {after}" if before != after else f"{name} has other elements"
+
+
+def _changes(old: Item, new: Item) -> Iterator[str]:
+    if old.exact != new.exact:
+        yield from _attribute_changes(old.facts, new.facts)
     for slot in sorted(old.sources.keys() | new.sources.keys()):
         a, b = old.sources.get(slot), new.sources.get(slot)
         if a is None or (a[0].twin, a[1]) != b:
@@ -94,7 +100,7 @@ def _result_changes(old: Graph, new: Graph, items: list[Item]) -> Iterator[str]:
 
 def _call(item: Item) -> str:
     arguments = [_tensor(item.sources.get(slot)) for slot in range(max(item.sources, default=-1) + 1)]
-    arguments += [f"{name}={_shown(item, name)}" for name in item.node.attrs if name in item.facts]
+    arguments += [f"{name}={_shown(item.facts, name)}" for name in item.node.attrs if name in item.facts]
     after = f" after {_names(item.awaited)}" if item.awaited else ""
     return f"{item.node.name} = {item.type}({', '.join(arguments)}){after}"
 
@@ -110,10 +116,10 @@ def _names(items: list[Item]) -> str:
     return ", ".join(item.node.name for item in items) or "nothing"
 
 
-def _shown(item: Item, name: str) -> str:
-    if name not in item.facts:
+def _shown(facts: Mapping[str, object], name: str) -> str:
+    if name not in facts:
         return "unset"
-    value = item.facts[name]
+    value = facts[name]
     if isinstance(value, Tensor):
         text = f"{value.data_type.name}{list(value.shape)}"
         with suppress(TypeError, ValueError):  # Not every data type has elements that Python can show.
