@@ -17,6 +17,7 @@ from rows import ROWS, Measurement, Row
 from scaling import scale, scale_features
 
 BY_KEY = {row.key: row for row in ROWS}
+CHOICES = [*BY_KEY, "growth", "features"]  # The last two are tables of their own.
 
 
 class Results:
@@ -70,17 +71,15 @@ def _cells(row: Row, results: Results) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog=f"rows: {' '.join(BY_KEY)}")
-    parser.add_argument(
-        "rows", nargs="*", metavar="ROW", help="the rows to measure, or `growth` or `features` (default: all rows)"
-    )
+    parser = argparse.ArgumentParser(description=__doc__, epilog=f"rows: {' '.join(CHOICES)}")
+    parser.add_argument("rows", nargs="*", default=CHOICES, metavar="ROW", help="what to measure (default: all)")
     parser.add_argument("--protos", type=Path, default=WORKLOADS.parents[1] / "ops", help="a folder of REG_OP headers")
     parser.add_argument("--peers", type=Path, help="a JSON file that keeps the peers' figures, which take minutes")
     parser.add_argument("--before", metavar="PYTHON", help="a Python that has an earlier ESGen, as a peer")
     parser.add_argument("--without", action="append", default=[], metavar="NAME", help="a peer, or cann, to leave out")
     parser.add_argument("--cpu-time", action="store_true", help="count commands' processor time, on a busy machine")
     args = parser.parse_args()
-    if unknown := set(args.rows) - {*BY_KEY, "growth", "features"}:
+    if unknown := set(args.rows) - set(CHOICES):
         parser.error(f"there is no row {', '.join(sorted(unknown))}")
     measure.COUNT_CPU_TIME = args.cpu_time
 
@@ -88,7 +87,7 @@ def main() -> None:
         found = available(args.protos.resolve(), Path(work), args.before)
         contenders = {contender.name: contender for contender in found if contender.name not in args.without}
         results = Results(contenders, args.peers)
-        if rows := [row for row in ROWS if row.key in args.rows or not args.rows]:
+        if rows := [row for row in ROWS if row.key in args.rows]:
             print_table(["Work", "Portable backend", "CANN backend", "Peer"], (_cells(row, results) for row in rows))
         if "growth" in args.rows:
             scale(contenders["portable"], Path(work))
