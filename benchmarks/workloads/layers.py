@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import esgen
@@ -52,10 +53,10 @@ def prepare(work: str, nodes: int, folder: Path) -> Callable[[], object]:
             sys.exit(1) if main(["convert", str(folder / "layers.air"), "--to", work[3:], "-o", output]) else 0
         )
     if work == "to_viewer":
-        viewer = import_module(
-            "esgen.viewer" if Path(esgen.__file__).with_name("viewer").exists() else "esgen.drawing.viewer"
-        )
-        return lambda: viewer.to_viewable_onnx(graph)
+        is_peer = find_spec("esgen.viewer")  # The release that this row is measured against.
+        module, name = ("esgen.viewer", "to_viewable_onnx") if is_peer else ("esgen.graph.files", "viewer_model")
+        model_of = getattr(import_module(module), name)
+        return lambda: model_of(graph)
     from esgen.onnx import to_onnx
 
     session = esgen.Session(device="cpu")
