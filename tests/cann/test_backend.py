@@ -8,7 +8,7 @@ import pytest
 
 from gen_esb.resources import share_dir
 from support import ROOT, cann, native
-from support.air import assert_same_graph, decode
+from support.air import assert_same_as_ge_saved, assert_same_graph, decode
 from support.cann import run_on_cann
 from support.cmake import prototype, run
 from support.prototypes import reg_op
@@ -161,7 +161,7 @@ def test_ge_reads_the_portable_backend_as_it_reads_itself(reload_with_ge, refere
 
     with ThreadPoolExecutor(2) as pool:
         for ours, theirs in pool.map(compare, references):
-            assert_same_graph(ours, theirs)
+            assert_same_as_ge_saved(ours, theirs)
 
 
 def test_ge_loads_a_graph_from_python(reload_with_ge, tmp_path):
