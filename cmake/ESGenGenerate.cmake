@@ -34,7 +34,7 @@ function(_esgen_host_python result)
   set(${result} "${ESGEN_PYTHON}" PARENT_SCOPE)
 endfunction()
 
-# The command that runs a step of gen_esb.building.
+# The command that runs a step of gen_esb.cmake_steps.
 function(_esgen_step result step)
   get_property(root GLOBAL PROPERTY _esgen_root)
   get_property(generator_dir GLOBAL PROPERTY _esgen_generator_dir)

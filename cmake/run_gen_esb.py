@@ -21,4 +21,4 @@ if importlib.util.find_spec("jinja2") is None:
         "error: gen_esb needs jinja2. Run `" + sys.executable + " -m pip install jinja2`, "
         "or set ESGEN_PYTHON to a Python that has it"
     )
-runpy.run_module("gen_esb.building", run_name="__main__")
+runpy.run_module("gen_esb.cmake_steps", run_name="__main__")

@@ -8,7 +8,7 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from esgen.devices.session import Session
+    from esgen.cpu.implementations import composite, reference
     from esgen.graph.builder import GraphBuilder, TensorHolder
     from esgen.graph.enums import AttrValueType, DataType, DumpFormat, Format, InputType, Placement, PortKind
     from esgen.graph.errors import GraphError
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from esgen.graph.scopes import attr_scope, control_dependency_scope, name_scope
     from esgen.graph.tensor import Tensor, TensorLike
     from esgen.graph.tensor_desc import Shape, TensorDesc
-    from esgen.meanings import composite, reference
     from esgen.prototypes import AttrSpec, Prototype, declare_operator, find_prototype
+    from esgen.session import Session
 
 __all__ = [
     "AttrSpec",
@@ -61,8 +61,8 @@ _MODULES = (
     "graph.graph",
     "graph.builder",
     "prototypes",
-    "meanings",
-    "devices.session",
+    "cpu.implementations",
+    "session",
 )
 
 # Stored pickles of tensors name these modules.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gen_esb.building import es_package
+from gen_esb.cmake_steps import es_package
 from support import ROOT, cann, native
 from support.air import decode, normalised
 from support.cann import run_on_cann

@@ -9,8 +9,8 @@ import zipfile
 import pytest
 
 from esgen.commands import main
-from esgen.tools.cross.build import check_wheel, toolchain_file
-from esgen.tools.cross.sysroot import find_python
+from esgen.project.cross.build import check_wheel, toolchain_file
+from esgen.project.cross.sysroot import find_python
 from gen_esb.diagnostics import InputError
 from support import ROOT
 from support.cmake import run

@@ -2,7 +2,7 @@
 
 import shutil
 
-from gen_esb.building.record import record
+from gen_esb.cmake_steps.record import record
 from gen_esb.readers import read_operators
 from support import ROOT, torch_npu
 from support.cmake import prototype

@@ -9,7 +9,7 @@ import pytest
 
 import esgen
 from esgen import GraphBuilder, Session, declare_operator, ops
-from esgen.meanings import MEANINGS
+from esgen.cpu.implementations import MEANINGS
 from esgen.onnx import NodeError, to_onnx
 from gen_esb.readers import read_operators
 from support.cpu import Draw, assert_close, check, graph_of, run

@@ -5,8 +5,8 @@ import pytest
 
 import esgen
 from esgen import DataType, Format, Graph, GraphBuilder, GraphError, Session, ops
+from esgen.cpu.implementations import MEANINGS
 from esgen.graph.arrays import data_type_of
-from esgen.meanings import MEANINGS
 from esgen.onnx import NodeError
 from support.cpu import Draw, Formatted, assert_close, graph_of, run
 

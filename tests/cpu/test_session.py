@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from esgen import DataType, Format, GraphBuilder, Session, Tensor, declare_operator, ops
-from esgen.meanings import MEANINGS
+from esgen.cpu.implementations import MEANINGS
 from esgen.onnx import NodeError, lowering
 from gen_esb.readers import read_operators
 from support.cpu import Draw, assert_close, graph_of, run

@@ -9,8 +9,8 @@ import pytest
 
 from gen_esb.readers import read_operators
 from gen_esb.readers.sources import SourceReader
+from gen_esb.rules import kinds, library
 from gen_esb.schema.model import Operator
-from gen_esb.schema.rules import kinds, library
 from support import ROOT
 from support.prototypes import read_text, reg_op
 

@@ -17,7 +17,7 @@ import pytest
 
 from esgen import Graph, Session
 from esgen.onnx import lowered_operators
-from gen_esb.schema.rules.library import built_in_files
+from gen_esb.rules.library import built_in_files
 from support import ROOT
 from support.golden import replay_all
 from support.golden_cases import find_suites

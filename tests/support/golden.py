@@ -14,10 +14,10 @@ import ml_dtypes
 import numpy as np
 
 from esgen import Format, GraphBuilder, GraphError, Session, TensorHolder, ops
+from esgen.cpu.values import FLOATS
 from esgen.graph.arrays import data_type_of
 from esgen.graph.enums import AttrValueType, PortKind
 from esgen.onnx import NodeError
-from esgen.onnx.values import FLOATS
 from support.golden_cases import TYPES, Skipped, drawn, is_nested, largest, leaves, mapped, nth
 
 SMALL = 1 << 16  # A case with larger tensors is replayed with shorter axes,

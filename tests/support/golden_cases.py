@@ -14,7 +14,7 @@ from functools import cached_property
 import ml_dtypes
 import numpy as np
 
-from esgen.onnx.values import COVERED, FLOATS
+from esgen.cpu.values import COVERED, FLOATS
 
 MOST_CASES = 100
 

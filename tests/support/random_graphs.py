@@ -8,8 +8,8 @@ import struct
 import numpy as np
 
 from esgen import DataType, Format, GraphBuilder, InputType, Placement, Tensor, TensorDesc
+from esgen.convert.source.values import ATTR_TYPES
 from esgen.prototypes import declare_operator
-from esgen.tools.source.values import ATTR_TYPES
 from gen_esb.readers import read_operators
 from gen_esb.schema.model import AttrType, PortKind
 from gen_esb.signatures.layout import Role

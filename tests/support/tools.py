@@ -8,7 +8,7 @@ from pathlib import Path
 from gen_esb.readers import read_operators
 from support.shape_rules import RULES
 
-PROTOS = Path(__file__).parents[1] / "tools" / "protos.h"
+PROTOS = Path(__file__).parents[1] / "optools" / "protos.h"
 
 _SOCS = {
     "Ascend310B1": ("Ascend310B", 1, 1),

@@ -10,8 +10,8 @@ from gen_esb.compatibility import Impact, changes
 from gen_esb.diagnostics import InputError, Location, SeveralErrors, Warn, warn_on_stderr
 from gen_esb.readers.definition import Definition, Form, Kernels, UnsupportedError
 from gen_esb.readers.sources import SourceReader
+from gen_esb.rules.library import with_rules
 from gen_esb.schema.model import Operator
-from gen_esb.schema.rules.library import with_rules
 
 _HOW_TO_SETTLE = (
     "Name the file or folder that should win as an earlier --protos, "

@@ -80,7 +80,7 @@ def _write(graph: Graph, args: argparse.Namespace) -> Path:
 
 
 def _write_source(graph: Graph, path: Path, args: argparse.Namespace) -> None:
-    from esgen.tools import source
+    from esgen.convert import source
 
     types = operator_types(graph)
     named: dict[str, Operator] = {}

@@ -3,7 +3,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from esgen.tools.cross import build_project, build_wheel, make_sysroot
+from esgen.project.cross import build_project, build_wheel, make_sysroot
 from gen_esb.diagnostics import InputError, Location
 
 

@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 from esgen.commands import _protos
-from esgen.dumpargs import Record, format_spec, format_table, read_dump, to_case, to_spec_entry
+from esgen.optools.dumpargs import Record, format_spec, format_table, read_dump, to_case, to_spec_entry
+from esgen.optools.singleop.atc_json import check_for_atc
 from esgen.singleop import Case
-from esgen.singleop.atc_json import check_for_atc
 from gen_esb.diagnostics import InputError, Location, Warn, describe, nearest_hint
 from gen_esb.output import check_derived, check_edited, check_named, write_atomically
 
@@ -73,7 +73,7 @@ def _convert(records: list[Record], args: argparse.Namespace, skip: Warn) -> Non
 
 
 def _graph_file(case: Case) -> bytes:
-    from esgen.singleop.graph import to_graph  # The table and the spec do without the extension.
+    from esgen.optools.singleop.graph import to_graph  # The table and the spec do without the extension.
 
     return to_graph(case).to_bytes()
 

@@ -4,7 +4,7 @@ import argparse
 import shlex
 from pathlib import Path
 
-from esgen.tools.scaffold import create_project
+from esgen.project.scaffold import create_project
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

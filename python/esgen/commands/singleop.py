@@ -10,11 +10,11 @@ from collections import Counter
 from pathlib import Path
 
 from esgen.commands import _protos
+from esgen.optools.singleop.atc_json import cases_of_json
+from esgen.optools.singleop.runner import DEFAULT_TIMEOUT, default_jobs
+from esgen.optools.singleop.spec import cases_of_spec
+from esgen.optools.specs.document import load
 from esgen.singleop import Case, Soc, Status, Toolkit, compile_cases, to_json, write_json
-from esgen.singleop.atc_json import cases_of_json
-from esgen.singleop.runner import DEFAULT_TIMEOUT, default_jobs
-from esgen.singleop.spec import cases_of_spec
-from esgen.tools.specs.document import load
 from gen_esb.diagnostics import describe, warn_on_stderr
 from gen_esb.output import check_named
 

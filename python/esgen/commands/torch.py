@@ -7,8 +7,8 @@ import re
 from pathlib import Path
 
 from esgen.commands import _protos
+from esgen.optools.pytorch.python_source import NOTICE
 from esgen.pytorch import Binding, converter_source, find_drift, merge_entries, meta_source, read_bindings
-from esgen.pytorch.python_source import NOTICE
 from gen_esb.files import read_text
 from gen_esb.output import check_derived, check_named, write_if_changed
 

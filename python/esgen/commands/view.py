@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from esgen.commands._graphs import loaded
-from esgen.drawing.viewer import NetronServer
+from esgen.convert.pictures.viewer import NetronServer
 from esgen.graph.files import viewer_model
 from gen_esb.diagnostics import InputError
 

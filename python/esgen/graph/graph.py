@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from esgen import _core, services
+from esgen import _core
 from esgen.graph.attributes import HasAttrs, type_number
 from esgen.graph.enums import AttrValueType, DumpFormat, PortKind
 from esgen.graph.errors import GraphError
@@ -292,13 +292,17 @@ class Graph(HasAttrs):
 
         `opp_path` is CANN's opp folder, by default the installed one. `protos` names the sources of custom operators.
         """
-        return services.check_graph(self, soc, opp_path=opp_path, protos=protos)
+        from esgen.checking import check_graph
+
+        return check_graph(self, soc, opp_path=opp_path, protos=protos)
 
     def compile(
         self, output: str | os.PathLike[str], *, soc_version: str, options: Mapping[str, str] | None = None
     ) -> Path:
         """Compiles the graph to an offline model with CANN, and returns the path of the .om file."""
-        return services.compile_graph(self, output, soc_version=soc_version, options=options)
+        from esgen.npu import compile_graph
+
+        return compile_graph(self, output, soc_version=soc_version, options=options)
 
     @property
     def name(self) -> str:
@@ -448,7 +452,9 @@ class Graph(HasAttrs):
         return self.dump_to_stream()
 
     def _repr_svg_(self) -> str | None:
-        return services.to_svg(self)
+        from esgen.convert.pictures.picture import to_svg
+
+        return to_svg(self)
 
 
 def _endpoint(source: tuple[_core.Node, int], root: _core.Graph) -> Endpoint:

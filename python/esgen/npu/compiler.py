@@ -15,9 +15,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from esgen.devices.session import checked_options
 from esgen.graph.files import require_values
 from esgen.npu.extension import cann, require_extension
+from esgen.session import checked_options
 from gen_esb.output import scratch_folder
 
 if TYPE_CHECKING:

@@ -24,8 +24,8 @@ from esgen.npu.lifetimes import ACL, GE, Resource
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from esgen.devices.session import Array
     from esgen.graph.graph import Graph
+    from esgen.session import Array
 
 _DEFAULTS = {"ge.exec.deviceId": "0", "ge.graphRunMode": "0"}
 # With any of these, GE's options say which shapes a graph takes, and GE checks them.

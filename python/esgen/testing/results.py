@@ -10,16 +10,16 @@ from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout, suppress
 from typing import TYPE_CHECKING, Any
 
-from esgen.devices.session import Session
 from esgen.graph.builder import GraphBuilder
 from esgen.graph.graph import Graph, Node
 from esgen.passes import PassLike, PassWarning, Report, run
+from esgen.session import Session
 from esgen.testing.pairing import VARIABLES
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from esgen.devices.session import Inputs
+    from esgen.session import Inputs
 
 _OPEN_SIZE = 3
 _TOLERANCES = {

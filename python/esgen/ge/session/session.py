@@ -11,7 +11,7 @@ from esgen.ge.error import as_ge_error
 from esgen.ge.ge_global import GeApi
 
 if TYPE_CHECKING:
-    from esgen.devices.session import Inputs
+    from esgen.session import Inputs
 
 
 class Session(Uncopyable, esgen.Session):

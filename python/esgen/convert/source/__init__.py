@@ -1,0 +1,49 @@
+"""Turns a graph into a Python or C++ program that builds it again."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from esgen.convert.source import cpp, python
+from esgen.convert.source.planner import plan
+from esgen.convert.source.recorder import LossError, SourceError, UnknownOperatorError
+from esgen.graph.graph import Graph
+from gen_esb.diagnostics import Warn
+from gen_esb.output import Companions
+from gen_esb.schema.model import Operator
+
+__all__ = ["LossError", "SourceError", "UnknownOperatorError", "save_cpp", "save_python"]
+
+
+def save_python(
+    graph: Graph,
+    path: str | os.PathLike[str],
+    operators: Mapping[str, Operator],
+    *,
+    packages: Mapping[str, str] | None = None,
+    on_loss: Warn | None = None,
+) -> None:
+    """`packages` says where to import an operator from, if not from `esgen.ops`.
+
+    What no call can express raises LossError. With `on_loss` it is reported there and left out instead, and the
+    program declares the operators of nodes that fit no prototype.
+    """
+    constants = _constants(path)
+    constants.write(
+        python.render(plan(graph, operators, constants, on_loss, can_declare=True), packages or {}).encode()
+    )
+
+
+def save_cpp(
+    graph: Graph, path: str | os.PathLike[str], operators: Mapping[str, Operator], *, on_loss: Warn | None = None
+) -> None:
+    """Like `save_python`, for a program that links `ESGen::ops`."""
+    constants = _constants(path)
+    constants.write(cpp.render(plan(graph, operators, constants, on_loss, can_declare=False)).encode())
+
+
+def _constants(path: str | os.PathLike[str]) -> Companions:
+    """Text may name them, and so may a program that was compiled from it."""
+    return Companions(Path(path), "{stem}_constants", lambda start: b"\0" not in start or start.startswith(b"\x7fELF"))

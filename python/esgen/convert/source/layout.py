@@ -1,0 +1,39 @@
+"""What the text of both languages has in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from esgen.convert.source.steps import Holder
+from gen_esb.schema.model import Operator
+from gen_esb.signatures.layout import Field
+
+_WIDTH = 120
+_T = TypeVar("_T")
+
+
+def call(start: str, arguments: Sequence[str], end: str, indent: str) -> list[str]:
+    """One line if that fits, otherwise a line for each argument. The lines go inside a function."""
+    line = f"{start}({', '.join(arguments)}){end}"
+    if len(indent) + len(line) <= _WIDTH or len(arguments) < 2:
+        return [line]
+    return [f"{start}(", *(f"    {argument}," for argument in arguments[:-1]), f"    {arguments[-1]}", f"){end}"]
+
+
+def per_operator(compute: Callable[[Operator], _T]) -> Callable[[Operator], _T]:
+    """Caches by identity, since hashing an operator takes longer than writing its call."""
+    known: dict[int, tuple[Operator, _T]] = {}
+
+    def cached(operator: Operator) -> _T:
+        entry = known.get(id(operator)) or known.setdefault(id(operator), (operator, compute(operator)))
+        return entry[1]
+
+    return cached
+
+
+def holder(tensor: Holder, fields_of: Callable[[Operator], Sequence[Field]]) -> str:
+    text = tensor.variable
+    if tensor.operator and len(tensor.operator.outputs) > 1:
+        text += f".{fields_of(tensor.operator)[tensor.port].name}"
+    return text if tensor.element is None else f"{text}[{tensor.element}]"

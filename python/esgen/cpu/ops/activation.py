@@ -1,0 +1,189 @@
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from esgen.cpu.axes import counting, sizes_of
+from esgen.cpu.lowering import Op
+from esgen.cpu.ops.arithmetic import maximum, minimum
+from esgen.cpu.ops.functions import expm1, log1p
+from esgen.cpu.ops.operands import (
+    axis_of,
+    elementwise,
+    fixed,
+    per_channel,
+    same_in_onnx,
+    scalar,
+    size_of,
+    sum_over,
+)
+from esgen.cpu.ops.reduction import first_extreme
+from esgen.cpu.table import lowering
+from esgen.cpu.values import FLOATS, Value, layout_of
+
+GELU_SCALE, GELU_CUBIC = math.sqrt(8 / math.pi), 0.044715
+
+same_in_onnx("Tanh")
+same_in_onnx("Softplus")
+
+
+@elementwise("Relu")
+def relu(op: Op, x: Value) -> Value:
+    return op.emit("Relu", x) if x.dtype in FLOATS else maximum(op, x, 0)
+
+
+@elementwise("Relu6")
+def relu6(op: Op, x: Value) -> Value:
+    return minimum(op, relu(op, x), 6)
+
+
+@elementwise("LeakyRelu")
+def leaky_relu(op: Op, x: Value, *, negative_slope: float) -> Value:
+    return _where_positive(op, x, x * negative_slope)
+
+
+@lowering("PRelu")
+def prelu(op: Op, x: Value, weight: Value) -> Value:
+    wide = x.widened()
+    if size_of(weight.shape) == 1:
+        slope = scalar(op, weight, "weight").widened()
+    elif x.rank < 2 or not (layout_of(op.input_formats[0]) or "NC").startswith("NC"):
+        fixed(size_of(weight.shape), "the size of weight")
+        # CANN names axis 1, and does not say whether a format moves it.
+        raise ValueError("a weight per channel is covered only where axis 1 of x holds the channels")
+    else:
+        slope = per_channel(op, weight, "weight", wide, axis=1)
+    return _where_positive(op, wide, wide * slope).cast(x.dtype)
+
+
+@elementwise("Elu")
+def elu(op: Op, x: Value, *, alpha: float, scale: float, input_scale: float) -> Value:
+    return _where_positive(op, x, expm1(op, x * input_scale) * alpha) * scale
+
+
+@elementwise("Selu")
+def selu(op: Op, x: Value) -> Value:
+    return elu(op, x, alpha=1.6732632423543772, scale=1.0507009873554805, input_scale=1)
+
+
+@elementwise("Celu")
+def celu(op: Op, x: Value, *, alpha1: float, alpha2: float, alpha3: float) -> Value:
+    return op.emit("Where", x > 0, x * alpha3, expm1(op, x / alpha2) * alpha1)
+
+
+def _where_positive(op: Op, x: Value, otherwise: Value) -> Value:
+    return op.emit("Where", x > 0, x, otherwise)  # Cheaper than op.where, whose care for -0.0 has no use here.
+
+
+@elementwise("Sigmoid")
+def sigmoid(op: Op, x: Value) -> Value:
+    # ONNX Runtime's Sigmoid is 17% off at -15, and 0 from -18 down.
+    return 1 / (1 + op.emit("Exp", -x))
+
+
+@elementwise("HardSigmoid")
+def hard_sigmoid(op: Op, x: Value, *, alpha: float, beta: float) -> Value:
+    return op.emit("Clip", x * alpha + beta, 0, 1)
+
+
+@elementwise("HardSwish")
+def hard_swish(op: Op, x: Value) -> Value:
+    return x * (relu6(op, x + 3) / 6)
+
+
+@elementwise("Swish")
+def swish(op: Op, x: Value, *, scale: float) -> Value:
+    return x * sigmoid(op, x * scale)
+
+
+@elementwise("Gelu")
+def gelu(op: Op, x: Value) -> Value:
+    # CANN's kernel is the tanh form, and (1 + tanh(u)) / 2 is sigmoid(2u).
+    return x * sigmoid(op, GELU_SCALE * x * (1 + GELU_CUBIC * x * x))
+
+
+@elementwise("FastGelu")
+def fast_gelu(op: Op, x: Value) -> Value:
+    return swish(op, x, scale=1.702)
+
+
+def _softplus(op: Op, x: Value) -> Value:
+    return op.emit("Relu", x) + log1p(op, op.emit("Exp", -op.emit("Abs", x)))
+
+
+@elementwise("SoftplusV2")
+def softplus_v2(op: Op, x: Value, *, beta: float, threshold: float) -> Value:
+    return op.emit("Where", x * beta > threshold, x, _softplus(op, x * beta) / beta)
+
+
+@elementwise("LogSigmoid")
+def log_sigmoid(op: Op, x: Value) -> Value:
+    return -_softplus(op, -x)
+
+
+@elementwise("Mish")
+def mish(op: Op, x: Value) -> Value:
+    return x * op.emit("Tanh", _softplus(op, x))
+
+
+@elementwise("Softsign")
+def softsign(op: Op, x: Value) -> Value:
+    return x / (1 + op.emit("Abs", x))
+
+
+@elementwise("Shrink")
+def shrink(op: Op, x: Value, *, lambd: float, bias: float) -> Value:
+    return op.where(op.emit("Abs", x) <= lambd, 0, x - op.emit("Sign", x) * bias)
+
+
+@elementwise("HardShrink")
+def hard_shrink(op: Op, x: Value, *, lambd: float) -> Value:
+    return shrink(op, x, lambd=lambd, bias=0)
+
+
+@elementwise("SoftShrink")
+def soft_shrink(op: Op, x: Value, *, lambd: float) -> Value:
+    return shrink(op, x, lambd=lambd, bias=lambd)
+
+
+@elementwise("Threshold")
+def threshold(op: Op, x: Value, *, threshold: float) -> Value:
+    return (x > threshold).cast(x.dtype)
+
+
+@lowering("ThresholdV2")
+def threshold_v2(op: Op, x: Value, threshold: Value, value: Value | None) -> Value:
+    wide, limit = x.widened(), scalar(op, threshold, "threshold").widened()
+    return op.where((wide < limit) | wide.equals(limit), 0 if value is None else scalar(op, value, "value"), x)
+
+
+@lowering("HardMax")
+def hard_max(op: Op, x: Value, *, axis: int) -> Value:
+    axis = axis_of(axis, x.rank)
+    places = counting(op, sizes_of(op, x)[axis], trailing=x.rank - axis - 1)
+    return first_extreme(op, "ArgMax", x, axis).equals(places).cast(x.dtype)
+
+
+@lowering("SoftmaxV2")
+def softmax(op: Op, x: Value, *, axes: Sequence[int], half_to_float: bool) -> Value:
+    dtype = np.float32 if half_to_float and x.dtype == np.float16 else x.dtype
+    wide, over = x.widened(), softmax_axes(axes, x)
+    if len(over) == 1:
+        return op.emit("Softmax", wide, axis=over[0]).cast(dtype)
+    powers = op.emit("Exp", wide - op.emit("ReduceMax", wide, over))
+    return (powers / sum_over(op, powers, over)).cast(dtype)
+
+
+@lowering("LogSoftmaxV2")
+def log_softmax(op: Op, logits: Value, *, axes: Sequence[int]) -> Value:
+    wide, over = logits.widened(), softmax_axes(axes, logits)
+    shifted = wide - op.emit("ReduceMax", wide, over)
+    return (shifted - op.emit("Log", sum_over(op, op.emit("Exp", shifted), over))).cast(logits.dtype)
+
+
+def softmax_axes(axes: Sequence[int], x: Value) -> list[int]:
+    if not axes:
+        raise ValueError("empty axes are not covered")
+    return sorted({axis_of(axis, x.rank) for axis in axes})

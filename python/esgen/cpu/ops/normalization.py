@@ -1,0 +1,180 @@
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import esgen.ops as ops
+from esgen.cpu.axes import flattened, reshaped
+from esgen.cpu.implementations import composite
+from esgen.cpu.lowering import Op
+from esgen.cpu.ops.operands import (
+    axis_of,
+    channel_axis,
+    count_over,
+    expect_shape,
+    fixed_sizes,
+    known_ints,
+    mean_over,
+    per_channel,
+)
+from esgen.cpu.ops.windows import Layout
+from esgen.cpu.table import lowering
+from esgen.cpu.values import Value, layout_of, may_equal
+from esgen.graph.builder import TensorHolder
+
+
+@lowering("BatchNorm")
+def batch_norm(
+    op: Op,
+    x: Value,
+    scale: Value,
+    offset: Value,
+    mean: Value | None,
+    variance: Value | None,
+    *,
+    epsilon: float,
+    data_format: str,
+    is_training: bool,
+) -> list[Value | None]:
+    """What the last reserve spaces hold differs between chips, so they are not covered."""
+    channel = channel_axis(op, x, data_format)
+    if not is_training:
+        assert mean is not None and variance is not None
+        y = _normalize_channels(op, x, channel, scale, offset, mean, variance, epsilon)
+        return [y, mean, variance, mean, variance, None]
+
+    wide, axes = x.widened(), [axis for axis in range(x.rank) if axis != channel]
+    mean, variance = (op.emit("Squeeze", moment, axes) for moment in _moments(op, wide, axes))
+    count = count_over(op, x, axes).cast(wide.dtype)
+    unbiased = variance * (count / op.emit("Max", count - 1, 1))
+    return [
+        _normalize_channels(op, x, channel, scale, offset, mean, variance, epsilon),
+        mean,
+        unbiased,
+        mean,
+        None,
+        None,
+    ]
+
+
+@lowering("BNInfer")
+def bn_infer(op: Op, x: Value, scale: Value, offset: Value, mean: Value, variance: Value, *, epsilon: float) -> Value:
+    channel = Layout.of_input(op).letters.index("C")
+    return _normalize_channels(op, x, channel, scale, offset, mean, variance, epsilon)
+
+
+@lowering("InstanceNorm")
+def instance_norm(op: Op, x: Value, gamma: Value, beta: Value, *, data_format: str, epsilon: float) -> list[Value]:
+    """The rule has applied `data_format`, as it does for a saved file."""
+    wide, channel = x.widened(), x.rank - 1 if (layout_of(op.input_formats[0]) or "").endswith("C") else 1
+    mean, variance = _moments(op, wide, [axis for axis in range(1, x.rank) if axis != channel])
+    y = _scaled(op, (wide - mean) * _rstd(op, variance, epsilon), gamma, beta, channel)
+    return [y.cast(x.dtype), mean.cast(gamma.dtype), variance.cast(gamma.dtype)]
+
+
+@lowering("GroupNorm")
+def group_norm(
+    op: Op,
+    x: Value,
+    gamma: Value,
+    beta: Value,
+    *,
+    num_groups: int,
+    eps: float,
+    data_format: str = "",
+    is_training: bool = True,
+) -> list[Value]:
+    """CANN's kernel takes the channels from axis 1, whatever `data_format` says."""
+    if (layout := layout_of(op.input_formats[0]) or "NC")[1] != "C":
+        raise ValueError(f"x has the format {layout}, but the channels must be on axis 1")
+    batch, channels, *sizes = fixed_sizes(x)
+    groups = reshaped(op, x.widened(), batch, num_groups, channels // num_groups * math.prod(sizes))
+    mean, variance = _moments(op, groups, [2])
+    y = _scaled(op, reshaped(op, (groups - mean) * _rstd(op, variance, eps), batch, channels, *sizes), gamma, beta, 1)
+    return [each.cast(x.dtype) for each in (y, op.emit("Squeeze", mean, [2]), op.emit("Squeeze", variance, [2]))]
+
+
+@composite("GroupNormRelu")
+def group_norm_relu(x: TensorHolder, gamma: TensorHolder, beta: TensorHolder, *, num_groups: int, eps: float) -> Any:
+    return ops.Relu(ops.GroupNorm(x, gamma, beta, num_groups=num_groups, data_format="NCHW", eps=eps).y)
+
+
+def _scaled(op: Op, x: Value, gamma: Value, beta: Value, channel: int) -> Value:
+    gamma, beta = (per_channel(op, flattened(op, each), "gamma and beta", x, channel) for each in (gamma, beta))
+    return x * gamma + beta
+
+
+def _normalize_channels(
+    op: Op, x: Value, channel: int, scale: Value, offset: Value, mean: Value, variance: Value, epsilon: float
+) -> Value:
+    wide = x.widened()
+    scale, offset, mean, variance = (
+        per_channel(op, vector, what, wide, channel)
+        for what, vector in {"scale": scale, "offset": offset, "mean": mean, "variance": variance}.items()
+    )
+    return ((wide - mean) * (scale * _rstd(op, variance, epsilon)) + offset).cast(x.dtype)
+
+
+@lowering("LayerNorm")
+def layer_norm(
+    op: Op, x: Value, gamma: Value, beta: Value, *, begin_norm_axis: int, begin_params_axis: int, epsilon: float
+) -> list[Value]:
+    wide = x.widened()
+    mean, variance = _moments(op, wide, range(axis_of(begin_norm_axis, x.rank), x.rank))
+    start = axis_of(begin_params_axis, x.rank)
+    y = (wide - mean) * _rstd(op, variance, epsilon) * _parameter(gamma, "gamma", wide, start)
+    y += _parameter(beta, "beta", wide, start)
+    # In each of CANN's kernels, the statistics have the type of gamma.
+    return [y.cast(x.dtype), mean.cast(gamma.dtype), variance.cast(gamma.dtype)]
+
+
+@lowering("LayerNormV4")
+def layer_norm_v4(
+    op: Op, x: Value, normalized_shape: Value, gamma: Value | None, beta: Value | None, *, epsilon: float
+) -> list[Value]:
+    sizes = known_ints(op, normalized_shape, "normalized_shape")
+    start = x.rank - len(sizes)
+    if not sizes or not may_equal(sizes, x.shape[max(start, 0) :]):
+        raise ValueError(f"normalized_shape {sizes} must be the end of the shape of x")
+    wide = x.widened()
+    mean, variance = _moments(op, wide, range(start, x.rank))
+    rstd = _rstd(op, variance, epsilon)
+    y = (wide - mean) * rstd
+    if gamma is not None:
+        y *= _parameter(gamma, "gamma", wide, start)
+    if beta is not None:
+        y += _parameter(beta, "beta", wide, start)
+    return [y.cast(x.dtype), mean, rstd]
+
+
+@lowering("RmsNorm")
+def rms_norm(op: Op, x: Value, gamma: Value, *, epsilon: float) -> list[Value]:
+    return _rms_norm(op, x.widened(), gamma, epsilon, like=x)
+
+
+@lowering("AddRmsNorm")
+def add_rms_norm(op: Op, x1: Value, x2: Value, gamma: Value, *, epsilon: float) -> list[Value]:
+    total = x1.widened() + x2.widened()
+    return [*_rms_norm(op, total, gamma, epsilon, like=x1), total.cast(x1.dtype)]
+
+
+def _rms_norm(op: Op, wide: Value, gamma: Value, epsilon: float, like: Value) -> list[Value]:
+    start = wide.rank - gamma.rank
+    rstd = _rstd(op, mean_over(op, wide * wide, range(start, wide.rank)), epsilon)
+    return [(wide * rstd * _parameter(gamma, "gamma", wide, start)).cast(like.dtype), rstd]
+
+
+def _moments(op: Op, x: Value, axes: Sequence[int]) -> tuple[Value, Value]:
+    mean = mean_over(op, x, axes)
+    deviation = x - mean
+    return mean, mean_over(op, deviation * deviation, axes)
+
+
+def _rstd(op: Op, variance: Value, epsilon: float) -> Value:
+    return 1 / op.emit("Sqrt", variance + epsilon)
+
+
+def _parameter(value: Value, what: str, wide: Value, start: int) -> Value:
+    expect_shape(value, what, wide.shape[start:])
+    return value.widened()

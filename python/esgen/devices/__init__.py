@@ -1,1 +1,0 @@
-"""Where graphs run: a session, and the CPU behind it. The NPU is `esgen.npu`."""

@@ -1,0 +1,1 @@
+"""Tools for one operator at a time: `atc --singleop`, PyTorch bindings, argument dumps and their spec files."""

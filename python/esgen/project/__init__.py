@@ -1,0 +1,1 @@
+"""Tools for a user's project: `esgen new` and `esgen cross`."""

@@ -1,1 +1,0 @@
-"""What the commands and the operator tools are made of."""

@@ -1,6 +1,0 @@
-"""Cross-compiling for aarch64 Linux: a sysroot with the target's Python, CMake projects and wheels."""
-
-from esgen.tools.cross.build import build_project, build_wheel
-from esgen.tools.cross.sysroot import make_sysroot
-
-__all__ = ["build_project", "build_wheel", "make_sysroot"]
