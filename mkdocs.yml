@@ -20,9 +20,9 @@ plugins:
 nav:
   - index.md
   - 中文: zh.md
-  - Tutorials: [tutorials/operator.md, tutorials/model.md, tutorials/pass.md, glossary.md]
-  - Graphs: [python.md, scripts.md, c-and-cpp.md, types.md, editing.md, checking.md, passes.md, graphs.md]
-  - Running: [running.md, operators.md, llm.md, npu.md]
-  - Operators: [prototypes.md, rules.md, gen_esb.md, history.md, singleop.md, pytorch.md]
-  - Building: [cmake.md, packaging.md, extensions.md, cross-compiling.md, cann.md, switching.md]
-  - Reference: [reference.md, files.md, performance.md, architecture.md, changelog.md, contributing.md]
+  - Tutorials: [guide/operator.md, guide/model.md, guide/pass.md, glossary.md]
+  - Graphs: [reference/python.md, reference/scripts.md, reference/c-and-cpp.md, reference/types.md, reference/editing.md, reference/checking.md, reference/passes.md, reference/graphs.md]
+  - Running: [reference/running.md, reference/operators.md, reference/llm.md, reference/npu.md]
+  - Operators: [reference/prototypes.md, reference/rules.md, reference/gen_esb.md, reference/history.md, reference/singleop.md, reference/pytorch.md]
+  - Building: [reference/cmake.md, reference/packaging.md, reference/extensions.md, reference/cross-compiling.md, reference/cann.md, reference/switching.md]
+  - Reference: [reference/python-api.md, reference/files.md, performance.md, architecture.md, changelog.md, contributing.md]

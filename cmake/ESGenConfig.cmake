@@ -1,4 +1,4 @@
-# find_package(ESGen): esgen_add_library(), ESGen::runtime, ESGen::ops and ESGen::passes. See docs/cmake.md.
+# find_package(ESGen): esgen_add_library(), ESGen::runtime, ESGen::ops and ESGen::passes. See docs/reference/cmake.md.
 
 if(CMAKE_VERSION VERSION_LESS 3.16)
   set(ESGen_FOUND FALSE)

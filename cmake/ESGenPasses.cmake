@@ -1,4 +1,4 @@
-# ESGen::passes: GE's headers for fusion passes, and what stands behind them. See docs/passes.md.
+# ESGen::passes: GE's headers for fusion passes, and what stands behind them. See docs/reference/passes.md.
 
 function(_esgen_add_passes)
   _esgen_choose_backend(backend)

@@ -17,8 +17,8 @@ from esgen import GraphError
 from support import ROOT
 from support.native import build_program, compile_objects, generate, run
 
-MANUAL = sorted(ROOT.glob("docs/*.md"))
-PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL, *sorted(ROOT.glob("docs/tutorials/*.md"))]
+MANUAL = sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("docs/reference/*.md")])
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL, *sorted(ROOT.glob("docs/guide/*.md"))]
 
 
 def samples(page, language):
@@ -56,7 +56,7 @@ def test_links(page):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in MANUAL if f"({page.relative_to(ROOT)})" not in readme] == []
 
 
 def test_the_readme_s_mistake_is_reported_as_it_says():

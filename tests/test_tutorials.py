@@ -17,7 +17,7 @@ BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.MULTILINE | re
 def follow(name, folder, programs):
     environment = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
     printed, compared = None, 0
-    for language, title, body in BLOCK.findall((ROOT / f"docs/tutorials/{name}.md").read_text()):
+    for language, title, body in BLOCK.findall((ROOT / f"docs/guide/{name}.md").read_text()):
         if title:
             (folder / title).write_text(body)
         elif language == "sh":

@@ -23,7 +23,7 @@ from support.golden import replay_all
 from support.golden_cases import find_suites
 
 TABLE = ROOT / "tests/cpu/confirmed.tsv"
-PAGE = ROOT / "docs/operators.md"
+PAGE = ROOT / "docs/reference/operators.md"
 REFERENCES = ("PyTorch", "NumPy", "Documentation only")
 
 # These modules compute what to expect. The others state it by hand, or are not about meanings.
