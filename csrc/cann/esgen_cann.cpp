@@ -103,9 +103,9 @@ struct Backend {
     return name == NameOf(root) || root.GetSubGraph(name.c_str()) != nullptr;
   }
 
-  static esgen::SubgraphFacts Inspect(void *subgraph) {
+  static esgen::SubgraphInfo Inspect(void *subgraph) {
     const auto &graph = *static_cast<const ge::Graph *>(subgraph);
-    esgen::SubgraphFacts facts;
+    esgen::SubgraphInfo facts;
     facts.names.push_back(NameOf(graph));
     for (const auto &inner : graph.GetAllSubgraphs()) facts.names.push_back(NameOf(*inner));
     size_t net_outputs = 0;

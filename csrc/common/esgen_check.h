@@ -248,7 +248,7 @@ void Unpack(EsgenAttrType type, const EsgenValue &value, Store &&store) {
 }
 
 // What the checks need to know about a graph that is passed as a subgraph.
-struct SubgraphFacts {
+struct SubgraphInfo {
   std::vector<std::string> names;  // Its own, then those of the graphs inside it.
   std::vector<int64_t> input_indexes;
   std::string obstacle;       // Why the backend cannot attach it, if it cannot.
@@ -328,7 +328,7 @@ inline void NothingLeftOut(const Call &call) {
   }
 }
 
-inline void SubgraphPorts(const Call &call, const char *port, SubgraphFacts &graph) {
+inline void SubgraphPorts(const Call &call, const char *port, SubgraphInfo &graph) {
   if (!graph.obstacle.empty()) call.Refuse("subgraph", port, {"cannot be attached: ", graph.obstacle});
   if (graph.output_count < 0) call.Refuse("subgraph", port, {"must be a built graph, with exactly one NetOutput"});
   const int64_t outputs = call.DynamicOutputSize();
@@ -387,7 +387,7 @@ void Subgraphs(const Call &call, typename Backend::Builder &builder) {
       List(call, "subgraph", port, call.SubgraphArg(i).data, graphs.size());
     for (int64_t k = 0; k < graphs.size(); ++k) {
       if (graphs[k] == nullptr) call.Refuse("subgraph", port, {"is required"});
-      SubgraphFacts facts = Backend::Inspect(graphs[k]);
+      SubgraphInfo facts = Backend::Inspect(graphs[k]);
       SubgraphPorts(call, port, facts);
       for (std::string &name : facts.names) names_and_ports.emplace_back(std::move(name), port);
     }

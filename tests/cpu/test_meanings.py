@@ -9,7 +9,7 @@ import pytest
 
 import esgen
 from esgen import GraphBuilder, Session, declare_operator, ops
-from esgen.cpu.implementations import MEANINGS
+from esgen.cpu.implementations import IMPLEMENTATIONS
 from esgen.onnx import NodeError, to_onnx
 from gen_esb.readers import read_operators
 from support.cpu import Draw, assert_close, check, graph_of, run
@@ -36,7 +36,7 @@ def mine(header):
     functions = {name: declare_operator(operator).function for name, operator in operators.items()}
     yield [functions["Mix"], functions["Positives"]]
     for name in operators:
-        MEANINGS.pop(name, None)
+        IMPLEMENTATIONS.pop(name, None)
 
 
 def mix(bias, x, *, gain):

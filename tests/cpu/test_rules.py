@@ -5,7 +5,7 @@ import pytest
 
 import esgen
 from esgen import DataType, Format, Graph, GraphBuilder, GraphError, Session, ops
-from esgen.cpu.implementations import MEANINGS
+from esgen.cpu.implementations import IMPLEMENTATIONS
 from esgen.graph.arrays import data_type_of
 from esgen.onnx import NodeError
 from support.cpu import Draw, Formatted, assert_close, graph_of, run
@@ -92,7 +92,7 @@ def test_a_layout_passes_out_of_a_subgraph():
 
 
 def test_a_meaning_that_contradicts_the_rule_is_refused(monkeypatch):
-    monkeypatch.delitem(MEANINGS, "Abs")
+    monkeypatch.delitem(IMPLEMENTATIONS, "Abs")
     esgen.reference("Abs")(lambda x: abs(x.astype("f8")))
     with pytest.raises(NodeError, match=r"gives float64\[2\] for output 0, but its rule says DT_FLOAT\[2\]"):
         run(ops.Abs, np.ones(2, "f4"))

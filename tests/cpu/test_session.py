@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from esgen import DataType, Format, GraphBuilder, Session, Tensor, declare_operator, ops
-from esgen.cpu.implementations import MEANINGS
+from esgen.cpu.implementations import IMPLEMENTATIONS
 from esgen.onnx import NodeError, lowering
 from gen_esb.readers import read_operators
 from support.cpu import Draw, assert_close, graph_of, run
@@ -135,7 +135,7 @@ def test_the_missing_extra_is_named():
 
 
 def test_adding_a_lowering(monkeypatch):
-    monkeypatch.delitem(MEANINGS, "LeakyRelu")
+    monkeypatch.delitem(IMPLEMENTATIONS, "LeakyRelu")
     with pytest.raises(NodeError, match=r"'LeakyRelu_0'.*operator is not covered"):
         run(ops.LeakyRelu, X)
     assert_close(run(lambda x: (ops.LeakyRelu(x), x)[1], X), [X])  # GE prunes it too.
@@ -167,7 +167,7 @@ def test_adding_a_lowering(monkeypatch):
     ],
 )
 def test_mistakes_in_a_lowering_name_the_node(monkeypatch, function, message):
-    monkeypatch.delitem(MEANINGS, "Abs")
+    monkeypatch.delitem(IMPLEMENTATIONS, "Abs")
     lowering("Abs")(function)
     with pytest.raises(NodeError, match=f"'Abs_0'.*{message}"):
         run(ops.Abs, X)
@@ -179,7 +179,7 @@ def test_a_users_own_operator(tmp_path, monkeypatch):
         ".ATTR(gain, Float, 2.0).OP_END_FACTORY_REG(Blend)"
     )
     blend = declare_operator(read_operators([tmp_path / "blend.h"]).operators["Blend"]).function
-    monkeypatch.setitem(MEANINGS, "Blend", None)
+    monkeypatch.setitem(IMPLEMENTATIONS, "Blend", None)
 
     @lowering("Blend")
     def lower(op, bias, x, last, *, gain):
@@ -195,7 +195,7 @@ def test_a_lowering_may_take_all_attributes(tmp_path, monkeypatch):
         ".OP_END_FACTORY_REG(KeywordAffine)"
     )
     affine = declare_operator(read_operators([tmp_path / "affine.h"]).operators["KeywordAffine"]).function
-    monkeypatch.setitem(MEANINGS, "KeywordAffine", None)
+    monkeypatch.setitem(IMPLEMENTATIONS, "KeywordAffine", None)
     lowering("KeywordAffine")(lambda op, x, **attrs: x * attrs["lambda"] + attrs["shift"])
     assert_close(run(lambda x: affine(x, attr_lambda=4.0), X), [X * 4 + 1])
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from esgen import DataType, Format, Graph, GraphBuilder, GraphError, Tensor, TensorDesc, attr_scope, declare_operator
-from esgen.graph.inference import apply_rule, findings
-from esgen.graph.inferred import Facts
+from esgen.graph.rules import apply_rule, findings
+from esgen.graph.tensor_info import TensorInfo
 from esgen.ops import Case, ConcatD, Conv2D, If, MatMul, Relu, Reshape, Shape, While
 from gen_esb.readers import read_operators
 from support.prototypes import reg_op
@@ -208,7 +208,7 @@ def test_a_graph_that_declares_nothing_gains_nothing():
 def test_a_rule_can_be_applied_to_other_operands():
     new = Inputs()
     node = MatMul(new(), new()).node
-    half = lambda *shape: Facts(DataType.DT_FLOAT16, shape)  # noqa: E731
+    half = lambda *shape: TensorInfo(DataType.DT_FLOAT16, shape)  # noqa: E731
     assert apply_rule(node, [half(-7, 3), half(3, 4), None]).outputs[0].shape == (-7, 4)
     with pytest.raises(GraphError, match=r"x2: float16\[2, 4\]"):
         apply_rule(node, [half(2, 3), half(2, 4), None])

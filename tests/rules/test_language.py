@@ -6,7 +6,7 @@ import re
 import pytest
 
 from esgen import DataType, Format, GraphError
-from esgen.graph.inference import findings
+from esgen.graph.rules import findings
 from gen_esb.diagnostics import InputError
 from support.ruled import Inputs, declare
 

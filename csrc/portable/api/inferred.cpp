@@ -7,9 +7,9 @@
 
 namespace {
 
-esgen::infer::Facts FactsOfHolder(EsCTensorHolder *tensor) {
-  esgen::infer::Facts facts;
-  esgen::Attempt([&] { facts = esgen::infer::FactsOf(esgen::Access::Of(tensor)); });
+esgen::infer::TensorInfo InfoOfHolder(EsCTensorHolder *tensor) {
+  esgen::infer::TensorInfo facts;
+  esgen::Attempt([&] { facts = esgen::infer::InfoOf(esgen::Access::Of(tensor)); });
   return facts;
 }
 
@@ -19,12 +19,12 @@ uint32_t EsgenSetCheck(EsCGraphBuilder *builder, bool check) {
   return esgen::StatusOf([&] { esgen::Access::Of(builder).graph()->checks = check; });
 }
 
-C_DataType EsgenGetDataType(EsCTensorHolder *tensor) { return static_cast<C_DataType>(FactsOfHolder(tensor).dtype); }
+C_DataType EsgenGetDataType(EsCTensorHolder *tensor) { return static_cast<C_DataType>(InfoOfHolder(tensor).dtype); }
 
-C_Format EsgenGetFormat(EsCTensorHolder *tensor) { return static_cast<C_Format>(FactsOfHolder(tensor).format); }
+C_Format EsgenGetFormat(EsCTensorHolder *tensor) { return static_cast<C_Format>(InfoOfHolder(tensor).format); }
 
 int64_t EsgenGetShape(EsCTensorHolder *tensor, int64_t *sizes, int64_t capacity) {
-  const std::optional<esgen::Dims> shape = FactsOfHolder(tensor).shape();
+  const std::optional<esgen::Dims> shape = InfoOfHolder(tensor).shape();
   if (!shape) return -1;
   const auto rank = static_cast<int64_t>(shape->size());
   if (sizes != nullptr) std::copy_n(shape->begin(), std::min(rank, capacity), sizes);
@@ -32,5 +32,5 @@ int64_t EsgenGetShape(EsCTensorHolder *tensor, int64_t *sizes, int64_t capacity)
 }
 
 std::vector<int64_t> ge::es::EsTensorHolder::GetShape() const {
-  return FactsOfHolder(tensor_).shape().value_or(esgen::Dims{UNKNOWN_DIM_NUM});
+  return InfoOfHolder(tensor_).shape().value_or(esgen::Dims{UNKNOWN_DIM_NUM});
 }

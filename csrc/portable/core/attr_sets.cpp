@@ -66,7 +66,7 @@ Attrs AttrSets::For(const Call &checked_call) {
   AttrKey key;
   if (++calls_ <= kCallsBeforeSharing || !key.Read(checked_call)) return StoredAttrs(checked_call);
   recent_.resize(kEntries);
-  Entry &entry = recent_[std::hash<std::string_view>()(key.bytes()) % kEntries];
+  SharedSet &entry = recent_[std::hash<std::string_view>()(key.bytes()) % kEntries];
   if (entry.key != key.bytes()) {
     entry.attrs = StoredAttrs(checked_call);
     entry.key = key.bytes();

@@ -16,13 +16,13 @@ class AttrSets {
   Attrs For(const Call &checked_call);
 
  private:
-  struct Entry {
+  struct SharedSet {
     std::string key;
     Attrs attrs;
   };
 
   size_t calls_ = 0;
-  std::vector<Entry> recent_;  // Indexed by the key's hash; a collision replaces the entry.
+  std::vector<SharedSet> recent_;  // Indexed by the key's hash; a collision replaces the entry.
 };
 
 }  // namespace esgen

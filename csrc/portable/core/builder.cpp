@@ -36,9 +36,9 @@ struct PortableBackend {
     return builder.graph()->Root().name == name || builder.graph()->FindSubgraph(name) != nullptr;
   }
 
-  static SubgraphFacts Inspect(void *pointer) {
+  static SubgraphInfo Inspect(void *pointer) {
     const Graph &graph = *static_cast<Graph *>(pointer);
-    SubgraphFacts facts;
+    SubgraphInfo facts;
     facts.obstacle = graph.AttachObstacle();
     facts.names.push_back(graph.name);
     for (const auto &nested : graph.subgraphs()) facts.names.push_back(nested->name);

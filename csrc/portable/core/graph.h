@@ -20,7 +20,7 @@ namespace esgen {
 class Builder;
 class Graph;
 namespace infer {
-class Store;
+class InferenceCache;
 }
 
 // How deep subgraphs may nest.
@@ -137,7 +137,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   Builder *builder = nullptr;     // The latest one that made or edits this graph, for as long as it lives.
   uint64_t revision = 0;          // Counts the calls of NoteChange.
   bool checks = true;             // Whether calls are refused for their types and shapes.
-  std::shared_ptr<infer::Store> inference;
+  std::shared_ptr<infer::InferenceCache> inference;
 
   // Encoded fields of a loaded file that have no member here: of this graph, and (on the root) of the model.
   std::string other_fields;

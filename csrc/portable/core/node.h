@@ -16,7 +16,7 @@ namespace esgen {
 class Graph;
 class Node;
 namespace infer {
-struct Outcome;
+struct NodeResult;
 }
 
 // The slot number of both ends of a control edge.
@@ -106,8 +106,8 @@ class Node {
   Attrs attrs;
   const uint32_t position;  // In the order of adding, removed nodes included.
   bool removed = false;
-  bool feeds_inferred = false;              // A consumer may have an outcome.
-  const infer::Outcome *outcome = nullptr;  // Null until it is inferred, and again after a change.
+  bool feeds_inferred = false;                 // A consumer may have an outcome.
+  const infer::NodeResult *outcome = nullptr;  // Null until it is inferred, and again after a change.
 
  private:
   std::unique_ptr<Extras> extras_;

@@ -5,23 +5,23 @@
 namespace esgen::infer {
 namespace {
 
-bool IsNumber(Item item) { return item.integral() || item.kind == Kind::kReal; }
-bool IsSequence(Item item) { return item.kind == Kind::kList || item.kind == Kind::kTensor; }
+bool IsNumber(RuleValue item) { return item.integral() || item.kind == Kind::kReal; }
+bool IsSequence(RuleValue item) { return item.kind == Kind::kList || item.kind == Kind::kTensor; }
 
-Item EqualLists(Context &context, Item a, Item b) {
+RuleValue EqualLists(Context &context, RuleValue a, RuleValue b) {
   if (!a.known() || !b.known()) return kUnknown;
   if (a.size != b.size) return Bool(false);
-  Item all = Bool(true);
+  RuleValue all = Bool(true);
   for (size_t i = 0; i < a.size; ++i) {
-    const Item equal = Equal(context, a.items[i], b.items[i]);
+    const RuleValue equal = Equal(context, a.items[i], b.items[i]);
     if (!equal.known()) all = kUnknown;
     if (equal.known() && !equal.number) return equal;
   }
   return all;
 }
 
-Item EitherTensor(Context &context, const Facts &a, const Facts &b) {
-  Facts &common = *new (context.scratch.Allocate<Facts>(1)) Facts;
+RuleValue EitherTensor(Context &context, const TensorInfo &a, const TensorInfo &b) {
+  TensorInfo &common = *new (context.scratch.Allocate<TensorInfo>(1)) TensorInfo;
   if (a.dtype == b.dtype) common.dtype = a.dtype;
   if (a.format == b.format) common.format = a.format;
   common.sizes = Either(context, a.sizes, b.sizes);
@@ -31,7 +31,7 @@ Item EitherTensor(Context &context, const Facts &a, const Facts &b) {
 
 }  // namespace
 
-Item ListOfOther(Context &context, Item item) {
+RuleValue ListOfOther(Context &context, RuleValue item) {
   switch (item.kind) {
     case Kind::kTensor: {
       const Format format = item.facts->format;
@@ -48,7 +48,7 @@ Item ListOfOther(Context &context, Item item) {
   }
 }
 
-Item TruthOfOther(Item item) {
+RuleValue TruthOfOther(RuleValue item) {
   switch (item.kind) {
     case Kind::kUnknown:
       return kUnknown;
@@ -62,7 +62,7 @@ Item TruthOfOther(Item item) {
   }
 }
 
-Item EqualOthers(Context &context, Item a, Item b) {
+RuleValue EqualOthers(Context &context, RuleValue a, RuleValue b) {
   if (a.none() || b.none()) return Bool(a.kind == b.kind);  // What is unknown is still there.
   if (!a.known() || !b.known()) {
     if (a.kind == Kind::kType) std::swap(a, b);
@@ -74,7 +74,7 @@ Item EqualOthers(Context &context, Item a, Item b) {
   return Bool(a.kind == b.kind && a.number == b.number);
 }
 
-Item Either(Context &context, Item a, Item b) {
+RuleValue Either(Context &context, RuleValue a, RuleValue b) {
   if (a.kind == b.kind && a.size == b.size && a.number == b.number) return a;
   if (a.kind == Kind::kTensor && b.kind == Kind::kTensor) return EitherTensor(context, *a.facts, *b.facts);
   if (IsSequence(a) && IsSequence(b)) {
@@ -82,11 +82,11 @@ Item Either(Context &context, Item a, Item b) {
     if (!a.known() || !b.known() || a.size != b.size) return kUnknown;
     return context.scratch.NewList(a.size, [&](size_t i) { return Either(context, a[i], b[i]); });
   }
-  const Item equal = Equal(context, a, b);
+  const RuleValue equal = Equal(context, a, b);
   return equal.known() && equal.number ? a : kUnknown;
 }
 
-std::string Show(const Context &context, Item item) {
+std::string Show(const Context &context, RuleValue item) {
   switch (item.kind) {
     case Kind::kUnknown:
       return "?";
@@ -116,7 +116,7 @@ std::string Show(const Context &context, Item item) {
   }
 }
 
-std::string Name(const Context &context, Item item) {
+std::string Name(const Context &context, RuleValue item) {
   return item.origin != 0 ? context.NameOf(item) : Show(context, item);
 }
 

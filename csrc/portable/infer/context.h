@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "infer/facts.h"
-#include "infer/item.h"
+#include "infer/rule_value.h"
+#include "infer/tensor_info.h"
 
 namespace esgen::infer {
 
@@ -14,8 +14,8 @@ class Trace;
 class Context {
  public:
   // "'x'", for an item that has an origin.
-  virtual std::string NameOf(Item) const { return {}; }
-  virtual Item OutputCount() const { return kUnknown; }
+  virtual std::string NameOf(RuleValue) const { return {}; }
+  virtual RuleValue OutputCount() const { return kUnknown; }
   // The layout of the first input of this rank that has one.
   virtual Format LayoutOfRank(size_t /*rank*/) const { return ge::FORMAT_ND; }
   virtual void BindLayout(size_t /*slot*/, Format) {}
@@ -23,7 +23,7 @@ class Context {
   virtual void Tie(uint16_t /*origin*/, DataType) {}
   virtual void Warn(std::string /*message*/) {}
   // The list of the subgraph's outputs. It refuses what a node inside refuses.
-  virtual Item Run(int64_t /*subgraph*/, Item /*inputs*/) { return kUnknown; }
+  virtual RuleValue Run(int64_t /*subgraph*/, RuleValue /*inputs*/) { return kUnknown; }
 
   Scratch scratch;
   Trace *recording = nullptr;
@@ -36,27 +36,27 @@ class Context {
 };
 
 // A tensor's shape, or the letters of a text. A list or an unknown stays as it is.
-Item ListOfOther(Context &context, Item item);
-inline Item AsList(Context &context, Item item) {
+RuleValue ListOfOther(Context &context, RuleValue item);
+inline RuleValue AsList(Context &context, RuleValue item) {
   if (item.kind == Kind::kTensor && item.facts->format <= ge::FORMAT_ND) return item.facts->sizes.From(item.origin);
   return item.kind == Kind::kList ? item : ListOfOther(context, item);
 }
 
 // These two give a boolean, or unknown.
-Item TruthOfOther(Item item);
-inline Item Truth(Item item) { return item.kind == Kind::kBool ? item : TruthOfOther(item); }
-Item EqualOthers(Context &context, Item a, Item b);
-inline Item Equal(Context &context, Item a, Item b) {
+RuleValue TruthOfOther(RuleValue item);
+inline RuleValue Truth(RuleValue item) { return item.kind == Kind::kBool ? item : TruthOfOther(item); }
+RuleValue EqualOthers(Context &context, RuleValue a, RuleValue b);
+inline RuleValue Equal(Context &context, RuleValue a, RuleValue b) {
   if (a.kind == b.kind && (a.kind == Kind::kInt || a.kind == Kind::kType)) return Bool(a.number == b.number);
   return a.kind == b.kind && a.kind == Kind::kText ? Bool(a.AsText() == b.AsText()) : EqualOthers(context, a, b);
 }
 
 // What holds for both.
-Item Either(Context &context, Item a, Item b);
+RuleValue Either(Context &context, RuleValue a, RuleValue b);
 
 // As a message shows it.
-std::string Show(const Context &context, Item item);
+std::string Show(const Context &context, RuleValue item);
 // The parameter that it came from or, failing that, the item itself.
-std::string Name(const Context &context, Item item);
+std::string Name(const Context &context, RuleValue item);
 
 }  // namespace esgen::infer

@@ -2,18 +2,18 @@
 #include <utility>
 
 #include "esgen_check.h"
+#include "infer/cache.h"
 #include "infer/inference.h"
-#include "infer/store.h"
 
 namespace esgen::infer {
 namespace {
 
 // `desc` with `facts` in it. What it gains is marked, so that it does not count as a declaration later.
-DescPtr Describing(const DescPtr &desc, const Facts &facts) {
+DescPtr Describing(const DescPtr &desc, const TensorInfo &facts) {
   const TensorDesc &old = Deref(desc);
   if (WasConverted(old)) return desc;
   Scratch scratch;
-  const Facts declared = FactsOfDesc(old, scratch);
+  const TensorInfo declared = InfoOfDesc(old, scratch);
   TensorDesc copy = old;
   if (old.dtype_from == Source::kInference || (facts.has_dtype() && facts.dtype != declared.dtype)) {
     copy.dtype = facts.has_dtype() ? facts.dtype : ge::DT_FLOAT;
@@ -39,7 +39,7 @@ DescPtr Describing(const DescPtr &desc, const Facts &facts) {
 // Most slots of a graph have the same descriptor and the same facts as others.
 class Describer {
  public:
-  void Update(DescPtr &desc, const Facts &facts) {
+  void Update(DescPtr &desc, const TensorInfo &facts) {
     if (!last_ || last_->first.first != desc.get() || last_->first.second != &facts) {
       const auto [entry, is_new] = made_.try_emplace({desc.get(), &facts});
       if (is_new) entry->second = {desc, Describing(desc, facts)};
@@ -50,39 +50,39 @@ class Describer {
 
  private:
   // The old descriptor is kept too, or another could take its address.
-  using Made = std::map<std::pair<const TensorDesc *, const Facts *>, std::pair<DescPtr, DescPtr>>;
+  using Made = std::map<std::pair<const TensorDesc *, const TensorInfo *>, std::pair<DescPtr, DescPtr>>;
   Made made_;
   const Made::value_type *last_ = nullptr;
 };
 
-Facts InLayout(Facts facts, Format layout) {
+TensorInfo InLayout(TensorInfo facts, Format layout) {
   if (layout != kUnknownFormat && IsPlain(facts.has_format() ? facts.format : ge::FORMAT_ND)) facts.format = layout;
   return facts;
 }
 
 bool HasBoundLayouts(const Node &node) {
-  const auto is_declared = [](const Input &input) { return input.source != nullptr && !FactsAt(input)->IsBlank(); };
+  const auto is_declared = [](const Input &input) { return input.source != nullptr && !InfoAt(input)->IsBlank(); };
   return node.outcome->layouts != nullptr && std::any_of(node.inputs.begin(), node.inputs.end(), is_declared);
 }
 
 bool BindsLayouts(const Node &node) {
-  const Program *rule = Store::Of(*node.graph).PlanOf(*node.schema).rule;
+  const Program *rule = InferenceCache::Of(*node.graph).PlanOf(*node.schema).rule;
   return rule != nullptr && rule->binds_layouts;
 }
 
 std::vector<DescPtr> WithLayouts(Node &node, Describer &describer) {
   std::vector<DescPtr> descs;
   if (node.outputs.empty()) return descs;
-  FactsOf(node.outputs[0]);
+  InfoOf(node.outputs[0]);
   if (!HasBoundLayouts(node)) return descs;
-  Store &store = Store::Of(*node.graph);
-  const auto add = [&](const DescPtr &desc, const Facts *facts) {
+  InferenceCache &store = InferenceCache::Of(*node.graph);
+  const auto add = [&](const DescPtr &desc, const TensorInfo *facts) {
     const bool is_set = Deref(desc).format != ge::FORMAT_ND && Deref(desc).format_from != Source::kInference;
     descs.push_back(desc);
     if (facts != nullptr && facts->has_layout() && !is_set) describer.Update(descs.back(), *facts);
   };
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
-    const Facts *facts = FactsAt(node.inputs[slot]);
+    const TensorInfo *facts = InfoAt(node.inputs[slot]);
     const Format layout = node.outcome->layouts[slot];
     add(node.inputs[slot].desc, facts && layout != kUnknownFormat ? &store.Keep(InLayout(*facts, layout)) : nullptr);
   }
@@ -150,14 +150,15 @@ void WriteDescs(Graph &graph, const std::map<Node *, Dims> &input_shapes) {
 
   Describer describer;
   for (Node *node : graph.AllNodes()) {
-    for (Output &output : node->outputs) describer.Update(output.desc, FactsOf(output));
+    for (Output &output : node->outputs) describer.Update(output.desc, InfoOf(output));
     const Format *layouts = Infer(*node).layouts;
     for (size_t slot = 0; slot < node->inputs.size(); ++slot) {
       Input &input = node->inputs[slot];
       if (input.source == nullptr) continue;
-      const Facts &facts = *FactsAt(input);
+      const TensorInfo &facts = *InfoAt(input);
       const bool is_bound = layouts != nullptr && HasBoundLayouts(*node);
-      describer.Update(input.desc, is_bound ? Store::Of(*node->graph).Keep(InLayout(facts, layouts[slot])) : facts);
+      describer.Update(input.desc,
+                       is_bound ? InferenceCache::Of(*node->graph).Keep(InLayout(facts, layouts[slot])) : facts);
     }
   }
 }

@@ -31,13 +31,13 @@ class Frame {
         definition_(definition),
         context_(context),
         size_(definition.operands[0].constant.number),
-        variables_(context.scratch.Allocate<Item>(size_)) {
+        variables_(context.scratch.Allocate<RuleValue>(size_)) {
     std::fill(variables_ + parameter_count, variables_ + size_, kUnknown);
   }
 
-  Item *variables() { return variables_; }
+  RuleValue *variables() { return variables_; }
 
-  Item Run() {
+  RuleValue Run() {
     try {
       if (Execute(definition_.operands[1]) == kGoesOn) Return(kNone);
     } catch (const Refusal &) {
@@ -50,8 +50,8 @@ class Frame {
   enum Flow { kGoesOn, kReturned, kRefused };
 
   // One jump for each term: a function with a switch would save registers for its largest case every time.
-  __attribute__((always_inline)) Item Value(const Term &term) {
-    using Handler = Item (*)(Frame &, const Term &);
+  __attribute__((always_inline)) RuleValue Value(const Term &term) {
+    using Handler = RuleValue (*)(Frame &, const Term &);
     static constexpr Handler kHandlers[] = {
         Call<&Frame::Apply<1>>,    Call<&Frame::Apply<2>>, Call<&Frame::Apply<0>>,     Call<&Frame::FlatList>,
         Call<&Frame::StarredList>, Call<&Frame::Each>,     Call<&Frame::Logic<false>>, Call<&Frame::Logic<true>>,
@@ -62,86 +62,86 @@ class Frame {
     return kHandlers[size_t(term.form) - size_t(Form::kUnary)](*this, term);
   }
 
-  template <Item (Frame::*method)(const Term &)>
-  static Item Call(Frame &frame, const Term &term) {
+  template <RuleValue (Frame::*method)(const Term &)>
+  static RuleValue Call(Frame &frame, const Term &term) {
     return (frame.*method)(term);
   }
 
   // For `count` operands, or with 0 for any number.
   template <size_t count>
-  Item Apply(const Term &term) {
-    Item args[count > 0 ? count : kMaxArguments];
-    const Function &function = *term.function;
+  RuleValue Apply(const Term &term) {
+    RuleValue args[count > 0 ? count : kMaxArguments];
+    const RuleFunction &function = *term.function;
     bool computable = true;
     for (size_t i = 0; i < (count > 0 ? count : term.operands.size()); ++i) {
       const char parameter = function.parameters[i];
-      Item arg = Value(term.operands[i]);
+      RuleValue arg = Value(term.operands[i]);
       if (parameter == 'l' || parameter == 'L') arg = AsList(context_, arg);
       if (!arg.known() && parameter >= 'a') computable = false;
       args[i] = arg;
     }
     if (!computable) return kUnknown;
-    const Item result = function.apply(context_, args);
+    const RuleValue result = function.apply(context_, args);
     return context_.recording != nullptr ? context_.recording->Note(function, args, result) : result;
   }
 
-  Item Choose(const Term &term) {
-    const Item truth = Decide(Value(term.operands[0]));
+  RuleValue Choose(const Term &term) {
+    const RuleValue truth = Decide(Value(term.operands[0]));
     return truth.known() ? Value(term.operands[truth.number ? 1 : 2]) : EitherValue(term.operands[1], term.operands[2]);
   }
 
-  __attribute__((noinline)) Item EitherValue(const Term &a, const Term &b) {
-    const std::optional<Item> first = Perhaps(a), second = Perhaps(b);
+  __attribute__((noinline)) RuleValue EitherValue(const Term &a, const Term &b) {
+    const std::optional<RuleValue> first = Perhaps(a), second = Perhaps(b);
     return first && second ? Either(context_, *first, *second) : first ? *first : second.value_or(kUnknown);
   }
 
-  Item CallHelper(const Term &term) {
+  RuleValue CallHelper(const Term &term) {
     const std::vector<Term> &operands = term.operands;
     const int64_t callee = definition_.operands[2 + operands[0].constant.number].constant.number;
     Frame frame(program_, program_.functions[callee], context_, operands.size() - 1);
-    Item *parameter = frame.variables_;
+    RuleValue *parameter = frame.variables_;
     for (auto operand = operands.begin() + 1; operand != operands.end(); ++operand) *parameter++ = Value(*operand);
     return frame.Run();
   }
 
-  Item Doubt(const Term &term) {
+  RuleValue Doubt(const Term &term) {
     if (IsFalse(Value(term.operands[0])) && context_.uncertainty == 0)
       context_.Warn(Show(context_, Value(term.operands[1])));
     return kNone;
   }
 
-  Item Decide(Item condition) {
+  RuleValue Decide(RuleValue condition) {
     if (context_.recording != nullptr && Trace::Varies(condition)) context_.recording->Spoil();
     return Truth(condition);
   }
 
-  bool IsFalse(Item condition) { return condition.known() && !Decide(condition).number; }
+  bool IsFalse(RuleValue condition) { return condition.known() && !Decide(condition).number; }
 
   // Nothing if it refuses the call.
-  __attribute__((noinline)) std::optional<Item> Perhaps(const Term &term) try {
+  __attribute__((noinline)) std::optional<RuleValue> Perhaps(const Term &term) try {
     const Uncertain uncertain(context_);
     return Value(term);
   } catch (const Refusal &) {
     return std::nullopt;
   }
 
-  Item FlatList(const Term &term) {
+  RuleValue FlatList(const Term &term) {
     const Term *operands = term.operands.data();
     return context_.scratch.NewList(term.operands.size(), [&](size_t i) { return Value(operands[i]); });
   }
 
-  Item StarredList(const Term &term) {
+  RuleValue StarredList(const Term &term) {
     const std::vector<Term> &operands = term.operands;
     size_t size = 0;
     bool known = true;
-    const Item parts = context_.scratch.NewList(operands.size(), [&](size_t i) {
+    const RuleValue parts = context_.scratch.NewList(operands.size(), [&](size_t i) {
       if (operands[i].form != Form::kStar) return ++size, Value(operands[i]);
-      const Item list = AsList(context_, Value(operands[i].operands[0]));
+      const RuleValue list = AsList(context_, Value(operands[i].operands[0]));
       known &= list.known(), size += list.size;
       return list;
     });
     if (!known || size > size_t{kMaxListSize}) return kUnknown;
-    Item *const items = context_.scratch.Allocate<Item>(size), *next = items;
+    RuleValue *const items = context_.scratch.Allocate<RuleValue>(size), *next = items;
     for (size_t i = 0; i < operands.size(); ++i) {
       if (operands[i].form != Form::kStar) *next++ = parts[i];
       for (size_t k = 0; operands[i].form == Form::kStar && k < parts[i].size; ++k) *next++ = parts[i][k];
@@ -149,15 +149,15 @@ class Frame {
     return List(items, size);
   }
 
-  Item Each(const Term &term) {
+  RuleValue Each(const Term &term) {
     const Term &target = term.operands[0], &condition = term.operands[2], &element = term.operands[3];
-    const Item source = AsList(context_, Value(term.operands[1]));
+    const RuleValue source = AsList(context_, Value(term.operands[1]));
     if (!source.known()) return kUnknown;
-    Item *items = context_.scratch.Allocate<Item>(source.size);
+    RuleValue *items = context_.scratch.Allocate<RuleValue>(source.size);
     size_t size = 0;
     for (size_t i = 0; i < source.size; ++i) {
       Assign(target, source[i]);
-      const Item wanted = Decide(Value(condition));
+      const RuleValue wanted = Decide(Value(condition));
       if (!wanted.known()) return kUnknown;
       if (wanted.number) items[size++] = Value(element);
     }
@@ -166,26 +166,26 @@ class Frame {
 
   // As in Python, the result is the operand that decides.
   template <bool decisive>
-  Item Logic(const Term &term) {
+  RuleValue Logic(const Term &term) {
     bool certain = true;
-    Item value = kUnknown;
+    RuleValue value = kUnknown;
     for (const Term &operand : term.operands) {
       value = certain ? Value(operand) : Perhaps(operand).value_or(kUnknown);
-      const Item truth = Decide(value);
+      const RuleValue truth = Decide(value);
       if (truth.known() && truth.number == decisive) return certain || value.kind == Kind::kBool ? value : kUnknown;
       certain &= truth.known();
     }
     return certain ? value : kUnknown;
   }
 
-  Item Message(const Term &term) {
+  RuleValue Message(const Term &term) {
     if (context_.recording != nullptr) context_.recording->Spoil();
     std::string text;
     for (const Term &part : term.operands) text += Show(context_, Value(part));
     return context_.scratch.NewText(text);
   }
 
-  void Assign(const Term &target, Item value) {
+  void Assign(const Term &target, RuleValue value) {
     if (target.form == Form::kVariable) {
       variables_[target.variable] = value;
     } else {
@@ -193,7 +193,7 @@ class Frame {
     }
   }
 
-  __attribute__((noinline)) void Unpack(const std::vector<Term> &targets, bool has_star, Item list) {
+  __attribute__((noinline)) void Unpack(const std::vector<Term> &targets, bool has_star, RuleValue list) {
     const size_t needed = targets.size() - has_star;
     if (list.known() && (has_star ? list.size < needed : list.size != needed))
       Refuse({Name(context_, list), " needs ", has_star ? "at least " : "", needed, " sizes, not ", list.size});
@@ -224,7 +224,7 @@ class Frame {
           Return(Value(operands[0]));
           return kReturned;
         case Form::kIf: {
-          const Item truth = Decide(Value(operands[0]));
+          const RuleValue truth = Decide(Value(operands[0]));
           const Flow flow = truth.known() ? Execute(operands[truth.number ? 1 : 2]) : Fork(operands[1], operands[2]);
           if (flow != kGoesOn) return flow;
           break;
@@ -244,12 +244,12 @@ class Frame {
   }
 
   __attribute__((noinline)) void Loop(const Term &loop) {
-    const Item items = AsList(context_, Value(loop.operands[1]));
+    const RuleValue items = AsList(context_, Value(loop.operands[1]));
     if (!items.known()) ForgetAssigned(loop);
     for (size_t i = 0; i < items.size; ++i) Assign(loop.operands[0], items[i]), Execute(loop.operands[2]);
   }
 
-  void Return(Item value) { result_ = result_ ? Either(context_, *result_, value) : value; }
+  void Return(RuleValue value) { result_ = result_ ? Either(context_, *result_, value) : value; }
 
   __attribute__((noinline)) Flow Fork(const Term &first, const Term &second) {
     std::exception_ptr refusal;
@@ -262,7 +262,7 @@ class Frame {
         return kRefused;
       }
     };
-    Item *other = context_.scratch.Allocate<Item>(size_);
+    RuleValue *other = context_.scratch.Allocate<RuleValue>(size_);
     std::copy_n(variables_, size_, other);
     const Flow first_flow = follow(first);
     std::swap(variables_, other);
@@ -286,14 +286,14 @@ class Frame {
   const Term &definition_;
   Context &context_;
   const size_t size_;
-  Item *variables_;
-  std::optional<Item> result_;  // What holds for all the paths that have returned.
+  RuleValue *variables_;
+  std::optional<RuleValue> result_;  // What holds for all the paths that have returned.
   std::optional<Uncertain> may_have_returned_;
 };
 
 }  // namespace
 
-Item Evaluate(const Program &program, const Item *arguments, Context &context) {
+RuleValue Evaluate(const Program &program, const RuleValue *arguments, Context &context) {
   Frame frame(program, program.functions[0], context, program.entry.operands.size());
   std::copy_n(arguments, program.entry.operands.size(), frame.variables());
   return frame.Run();

@@ -11,19 +11,19 @@ constexpr size_t kMaxArguments = 7;
 // A longer list is unknown.
 constexpr int64_t kMaxListSize = int64_t{1} << 22;
 
-struct Function {
+struct RuleFunction {
   std::string_view name;
   // A letter for each argument. `l`: a list, for which a tensor or a text may stand. `k`: anything. If one of those
   // two is unknown, so is the result. `L` and `K` are the same, but `apply` also gets them unknown.
   std::string_view parameters;
-  Item (*apply)(Context &context, const Item *args);
+  RuleValue (*apply)(Context &context, const RuleValue *args);
   // For traces. kMoves: it reads no integer inside a list or a tensor. kNeedsNode: it asks or tells the context.
   enum Use { kComputes, kMoves, kNeedsNode } use = kComputes;
 };
 
 // Null if there is none.
-const Function *FindGeneralFunction(std::string_view name);
-const Function *FindTensorFunction(std::string_view name);
+const RuleFunction *FindGeneralFunction(std::string_view name);
+const RuleFunction *FindTensorFunction(std::string_view name);
 
 // The position that `index` means in a list of `size`, counting from the back if it is negative; -1 if out of range.
 inline int64_t PositionIn(size_t size, int64_t index) {
@@ -32,6 +32,6 @@ inline int64_t PositionIn(size_t size, int64_t index) {
 }
 
 // Rounds down, as Python does. Refuses a divisor of 0.
-Item FloorDivide(int64_t dividend, int64_t divisor);
+RuleValue FloorDivide(int64_t dividend, int64_t divisor);
 
 }  // namespace esgen::infer

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "esgen_check.h"
-#include "infer/store.h"
+#include "infer/cache.h"
 
 namespace esgen::infer {
 namespace {
@@ -15,11 +15,11 @@ constexpr int kMaxRunNesting = 32;
 // A node with more is not worth inferring again after each change.
 constexpr size_t kMaxRevisedInputs = 256;
 
-constexpr Outcome kInProgress{nullptr, nullptr, false};
+constexpr NodeResult kInProgress{nullptr, nullptr, false};
 
 thread_local int run_nesting = 0;
 
-Node *OwnerOf(const Store &store) { return store.parent.expired() ? nullptr : store.owner; }
+Node *OwnerOf(const InferenceCache &store) { return store.parent.expired() ? nullptr : store.owner; }
 
 template <typename Visit>
 void ForEachSubgraph(Node &node, Visit visit) {
@@ -30,7 +30,7 @@ void ForEachSubgraph(Node &node, Visit visit) {
 
 void LinkSubgraphs(Node &owner) {
   ForEachSubgraph(owner, [&](Graph &subgraph) {
-    Store &store = Store::Of(subgraph);
+    InferenceCache &store = InferenceCache::Of(subgraph);
     store.owner = &owner;
     store.parent = owner.graph->weak_from_this();
   });
@@ -54,12 +54,12 @@ void ForgetFrom(Node &start, const Graph *changed_subgraph) {
 // Most edits leave the types and shapes as they were. Stopping there keeps a run of edits and calls linear.
 void Revise(Graph &graph) {
   if (!graph.inference || graph.inference->changes.empty()) return;
-  Store &store = *graph.inference;
+  InferenceCache &store = *graph.inference;
   store.revising = true;
-  for (const Store::Change &change : std::exchange(store.changes, {})) {
+  for (const InferenceCache::Change &change : std::exchange(store.changes, {})) {
     Node *node = change.position < graph.NextPosition() ? graph.NodeAt(change.position) : nullptr;
     if (node == nullptr) continue;
-    const Outcome &now = Infer(*node);
+    const NodeResult &now = Infer(*node);
     bool same = node->outputs.size() == change.output_count;
     for (size_t slot = 0; same && slot < change.output_count; ++slot)
       same = now.Output(slot) == change.former->Output(slot);
@@ -71,7 +71,7 @@ void Revise(Graph &graph) {
 // Makes sure that a subgraph knows what its owner passes.
 void Settle(Graph &graph) {
   if (!graph.is_subgraph()) return;
-  Store &store = Store::Of(graph);
+  InferenceCache &store = InferenceCache::Of(graph);
   if (store.running) return;
   if (store.owner == nullptr && !std::exchange(store.owner_was_sought, true)) {
     for (Node *node : graph.Root().AllNodes()) LinkSubgraphs(*node);
@@ -89,14 +89,14 @@ int64_t IndexInOwner(const Node &input) {
   return index != nullptr ? *index : -1;
 }
 
-const Facts *BoundTo(const Node &input, const std::vector<const Facts *> &bound) {
+const TensorInfo *BoundTo(const Node &input, const std::vector<const TensorInfo *> &bound) {
   if (bound.empty()) return nullptr;
   const auto index = static_cast<size_t>(IndexInOwner(input));
   return index < bound.size() ? bound[index] : nullptr;
 }
 
-void Bind(Graph &subgraph, std::vector<const Facts *> facts) {
-  Store &store = Store::Of(subgraph);
+void Bind(Graph &subgraph, std::vector<const TensorInfo *> facts) {
+  InferenceCache &store = InferenceCache::Of(subgraph);
   if (facts == store.bound) return;
   for (Node *input : subgraph.Inputs()) {
     if (BoundTo(*input, facts) != BoundTo(*input, store.bound)) ForgetFrom(*input, nullptr);
@@ -109,7 +109,7 @@ std::string Subject(const Node &node) {
 }
 
 std::string ErrorOf(Node &node) {
-  Application application(node, Store::Of(*node.graph).PlanOf(*node.schema));
+  RuleCall application(node, InferenceCache::Of(*node.graph).PlanOf(*node.schema));
   Apply(application, node);
   return application.Describe(application.error);
 }
@@ -145,11 +145,11 @@ class Runs {
     }
   }
 
-  Item Run(Application &application, size_t index, Item inputs) {
+  RuleValue Run(RuleCall &application, size_t index, RuleValue inputs) {
     if (index >= graphs_.size() || run_nesting > kMaxRunNesting) return kUnknown;
     Graph &subgraph = *graphs_[index];
-    std::vector<const Facts *> facts;
-    for (const Item input : inputs)
+    std::vector<const TensorInfo *> facts;
+    for (const RuleValue input : inputs)
       facts.push_back(&subgraph.inference->Keep(input.kind == Kind::kTensor ? *input.facts : kNothingKnown));
     Bind(subgraph, std::move(facts));
     ran_[index] = true;
@@ -167,10 +167,10 @@ class Runs {
 };
 
 // Its descriptor has a say only in the format, as in GE. A dump leaves the value out.
-Facts FactsOfConstant(const Node &node, const Facts &declared, Application &application) {
+TensorInfo InfoOfConstant(const Node &node, const TensorInfo &declared, RuleCall &application) {
   const Tensor *value = node.attrs.Get<Tensor>("value");
   if (value == nullptr || WasConverted(Deref(node.outputs[0].desc))) return declared;
-  Facts facts = FactsOfTensor(*value, application.scratch);
+  TensorInfo facts = InfoOfTensor(*value, application.scratch);
   if (declared.has_layout()) facts.format = declared.format;
   if (declared.sizes.known() && declared.shape() != facts.shape() && value->bytes.size > 0) {
     facts.sizes = facts.elements = kUnknown;  // Releases differ in which they believe.
@@ -184,23 +184,23 @@ Facts FactsOfConstant(const Node &node, const Facts &declared, Application &appl
 }
 
 // What was declared fills the gaps that the rule leaves; a declared layout wins.
-Facts WithDeclared(const Facts &inferred, const TensorDesc &desc, Scratch &scratch) {
-  Facts declared = FactsOfDesc(desc, scratch);
+TensorInfo WithDeclared(const TensorInfo &inferred, const TensorDesc &desc, Scratch &scratch) {
+  TensorInfo declared = InfoOfDesc(desc, scratch);
   // Who gives only a shape does not mean float32 by that.
   if (desc.shape_from == Source::kUser && desc.dtype_from != Source::kUser && desc.dtype == ge::DT_FLOAT)
     declared.dtype = ge::DT_UNDEFINED;
-  Facts facts = Completed(inferred, declared, scratch);
+  TensorInfo facts = Completed(inferred, declared, scratch);
   if (declared.has_layout()) facts.format = declared.format;
   return facts;
 }
 
-void InferReady(Node &node, Store &store) {
-  if (const Outcome *outcome = node.has_subgraphs() || store.revising ? nullptr : store.Recall(node)) {
+void InferReady(Node &node, InferenceCache &store) {
+  if (const NodeResult *outcome = node.has_subgraphs() || store.revising ? nullptr : store.Recall(node)) {
     node.outcome = outcome;
     return;
   }
   node.outcome = &kInProgress;
-  Application application(node, store.PlanOf(*node.schema));
+  RuleCall application(node, store.PlanOf(*node.schema));
   Apply(application, node);
   node.outcome = &store.Keep(application, node);
 }
@@ -218,29 +218,29 @@ Node *NextUninferred(const Node &node, size_t &slot) {
 
 }  // namespace
 
-void Apply(Application &application, Node &node) {
+void Apply(RuleCall &application, Node &node) {
   Scratch &scratch = application.scratch;
-  const auto set_output = [&](size_t slot, const Facts &facts) {
-    application.outputs[slot] = new (scratch.Allocate<Facts>(1)) Facts(facts);
+  const auto set_output = [&](size_t slot, const TensorInfo &facts) {
+    application.outputs[slot] = new (scratch.Allocate<TensorInfo>(1)) TensorInfo(facts);
   };
   if (!node.outputs.empty() && (IsInputType(node.type()) || node.IsVariable() || node.IsConstant())) {
-    const Facts *bound = IsInputType(node.type()) ? BoundTo(node, Store::Of(*node.graph).bound) : nullptr;
-    const Facts declared = FactsOfDesc(Deref(node.outputs[0].desc), scratch);
-    Facts facts = bound != nullptr    ? *bound
-                  : node.IsConstant() ? FactsOfConstant(node, declared, application)
-                                      : declared;
+    const TensorInfo *bound = IsInputType(node.type()) ? BoundTo(node, InferenceCache::Of(*node.graph).bound) : nullptr;
+    const TensorInfo declared = InfoOfDesc(Deref(node.outputs[0].desc), scratch);
+    TensorInfo facts = bound != nullptr    ? *bound
+                       : node.IsConstant() ? InfoOfConstant(node, declared, application)
+                                           : declared;
     if (declared.has_layout()) facts.format = declared.format;
     if (node.Is("AippData")) facts = {};  // Preprocessing changes the image.
     return set_output(0, facts);
   }
 
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
-    if (const Facts *facts = FactsAt(node.inputs[slot])) application.SetInput(slot, *facts);
+    if (const TensorInfo *facts = InfoAt(node.inputs[slot])) application.SetInput(slot, *facts);
   }
   if (node.has_subgraphs()) {
     Runs runs(node);
     application.nesting = run_nesting;
-    application.runner = [&](Application &self, size_t index, Item inputs) { return runs.Run(self, index, inputs); };
+    application.runner = [&](RuleCall &self, size_t index, RuleValue inputs) { return runs.Run(self, index, inputs); };
     application.Apply();
   } else {
     application.Apply();
@@ -250,10 +250,10 @@ void Apply(Application &application, Node &node) {
   }
 }
 
-const Outcome &Infer(Node &start) {
+const NodeResult &Infer(Node &start) {
   Revise(*start.graph);
   if (start.outcome != nullptr) return *start.outcome;
-  Store &store = Store::Of(*start.graph);
+  InferenceCache &store = InferenceCache::Of(*start.graph);
   std::vector<std::pair<Node *, size_t>> path;  // Each node that waits for a producer, with that producer's slot.
   Node *node = &start;
   for (size_t slot = 0;;) {
@@ -269,7 +269,7 @@ const Outcome &Infer(Node &start) {
   }
 }
 
-const Facts &FactsOf(const Output &output) {
+const TensorInfo &InfoOf(const Output &output) {
   if (output.index == kControl || output.node->removed) return kNothingKnown;
   Settle(*output.node->graph);
   return Infer(*output.node).Output(output.index);
@@ -305,7 +305,7 @@ void Forget(Node &node) {
 void ForgetOwner(Graph &subgraph) {
   if (!subgraph.inference) return;
   Bind(subgraph, {});
-  Store &store = *subgraph.inference;
+  InferenceCache &store = *subgraph.inference;
   store.owner = nullptr;
   store.bound_is_current = store.owner_was_sought = false;
 }
@@ -313,12 +313,12 @@ void ForgetOwner(Graph &subgraph) {
 std::vector<Problem> ProblemsOf(Node &node) {
   Settle(*node.graph);
   Infer(node);
-  Application application(node, Store::Of(*node.graph).PlanOf(*node.schema));
+  RuleCall application(node, InferenceCache::Of(*node.graph).PlanOf(*node.schema));
   Apply(application, node);
   application.CheckListedTypes();
   for (size_t slot = 0; application.layouts != nullptr && node.schema->encoded_attrs && slot < node.inputs.size();
        ++slot) {
-    const Facts *facts = application.inputs[slot];
+    const TensorInfo *facts = application.inputs[slot];
     if (application.layouts[slot] == kUnknownFormat || facts == nullptr || facts->IsBlank() || facts->has_layout())
       continue;
     application.warnings.push_back("the file gives this node no layout; saving it with ESGen adds one");
@@ -348,7 +348,7 @@ void ForgetAll(Graph &graph) {
 std::vector<Problem> ProblemsOf(Graph &graph) {
   ForgetAll(graph);
   std::vector<Problem> problems;
-  std::unordered_set<const Outcome *> sound;
+  std::unordered_set<const NodeResult *> sound;
   for (Node *node : graph.AllNodes()) {
     Settle(*node->graph);
     if (sound.count(&Infer(*node)) > 0) continue;

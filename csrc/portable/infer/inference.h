@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "core/graph.h"
-#include "infer/facts.h"
+#include "infer/tensor_info.h"
 
 namespace esgen::infer {
 
 // Valid until the graph next changes. Nothing is known of a wrong node's outputs.
-const Facts &FactsOf(const Output &output);
+const TensorInfo &InfoOf(const Output &output);
 
 // For a node that a call has just made. Throws if it is certainly wrong, unless the graph's checks are off.
 void CheckCall(Node &node);

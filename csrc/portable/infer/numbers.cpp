@@ -3,8 +3,8 @@
 #include <iterator>
 #include <utility>
 
+#include "infer/cache.h"
 #include "infer/inference.h"
-#include "infer/store.h"
 
 namespace esgen::infer {
 namespace {
@@ -18,12 +18,12 @@ bool ShareType(const EsgenPort &number, const EsgenPort &tensor, bool is_fractio
 // `numbers` are the slots that hold one.
 std::vector<DataType> FindTypes(Node &node, const Plan &plan, const std::vector<size_t> &numbers) {
   const size_t count = node.inputs.size();
-  std::vector<Facts> facts(count);
+  std::vector<TensorInfo> facts(count);
   std::vector<size_t> ports;
   for (size_t port = 0; port < node.schema->inputs.size(); ++port)
     ports.insert(ports.end(), node.schema->inputs[port].slot_count, port);
   for (size_t slot = 0; slot < count; ++slot) {
-    if (node.inputs[slot].source != nullptr) facts[slot] = FactsOf(*node.inputs[slot].source);
+    if (node.inputs[slot].source != nullptr) facts[slot] = InfoOf(*node.inputs[slot].source);
   }
 
   std::vector<DataType> ties(plan.op->input_count, ge::DT_UNDEFINED);
@@ -45,7 +45,7 @@ std::vector<DataType> FindTypes(Node &node, const Plan &plan, const std::vector<
   std::copy_if(numbers.begin(), numbers.end(), std::back_inserter(fractions),
                [&](size_t slot) { return facts[slot].dtype == ge::DT_FLOAT; });
   for (bool found = plan.rule != nullptr; found;) {
-    Application application(node, plan);
+    RuleCall application(node, plan);
     for (const size_t slot : numbers) facts[slot].dtype = ties[ports[slot]], facts[slot].elements = kUnknown;
     for (size_t slot = 0; slot < count; ++slot) {
       if (node.inputs[slot].source != nullptr) application.SetInput(slot, facts[slot]);
@@ -68,12 +68,12 @@ std::vector<DataType> FindTypes(Node &node, const Plan &plan, const std::vector<
 }  // namespace
 
 std::vector<DataType> TypesForNumbers(Node &node, const std::function<bool(const Node &)> &is_number) {
-  const Plan &plan = Store::Of(*node.graph).PlanOf(*node.schema);
-  Plan::Numbers now{node.attrs, std::vector<std::optional<Facts>>(node.inputs.size()), {}, {}};
+  const Plan &plan = InferenceCache::Of(*node.graph).PlanOf(*node.schema);
+  Plan::Numbers now{node.attrs, std::vector<std::optional<TensorInfo>>(node.inputs.size()), {}, {}};
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
     const Output *source = node.inputs[slot].source;
     if (source == nullptr) continue;
-    now.inputs[slot] = FactsOf(*source);
+    now.inputs[slot] = InfoOf(*source);
     if (!is_number(*source->node)) continue;
     now.inputs[slot]->elements = kUnknown;  // Its value has no say.
     now.slots.push_back(slot);

@@ -56,7 +56,7 @@ class ProgramReader {
     return text;
   }
 
-  static Term Constant(Item item) {
+  static Term Constant(RuleValue item) {
     Term term;
     term.constant = item;
     return term;
@@ -84,12 +84,12 @@ class ProgramReader {
   Term Folded(Term list) {
     const auto is_star = [](const Term &operand) { return operand.form == Form::kStar; };
     if (std::any_of(list.operands.begin(), list.operands.end(), is_star)) list.form = Form::kStarredList;
-    std::vector<Item> items;
+    std::vector<RuleValue> items;
     for (const Term &operand : list.operands) {
       if (operand.form != Form::kConstant) return list;
       items.push_back(operand.constant);
     }
-    const std::vector<Item> &kept = program_.lists.emplace_back(std::move(items));
+    const std::vector<RuleValue> &kept = program_.lists.emplace_back(std::move(items));
     return Constant(List(kept.data(), kept.size()));
   }
 

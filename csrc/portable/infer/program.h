@@ -24,8 +24,8 @@ enum class Form : uint8_t {
 struct Term {
   Form form = Form::kConstant;
   uint32_t variable = 0;
-  Item constant = kUnknown;
-  const Function *function = nullptr;
+  RuleValue constant = kUnknown;
+  const RuleFunction *function = nullptr;
   std::vector<Term> operands;
 };
 
@@ -35,7 +35,7 @@ struct Program {
   std::vector<Term> functions;  // The rule comes first.
   bool binds_layouts = false;
   std::deque<std::string> texts;
-  std::deque<std::vector<Item>> lists;
+  std::deque<std::vector<RuleValue>> lists;
   mutable Precedents precedents;
 
   // Throws if the text is no program.
@@ -48,6 +48,6 @@ struct Program {
 };
 
 // The rule's result for one argument per operand of its entry. Throws a Refusal or a Fault.
-Item Evaluate(const Program &program, const Item *arguments, Context &context);
+RuleValue Evaluate(const Program &program, const RuleValue *arguments, Context &context);
 
 }  // namespace esgen::infer

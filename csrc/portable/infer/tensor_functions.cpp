@@ -6,12 +6,12 @@
 namespace esgen::infer {
 namespace {
 
-const Facts &FactsIn(Item item) {
+const TensorInfo &InfoIn(RuleValue item) {
   return item.kind == Kind::kTensor ? *item.facts : (Misfit("a tensor"), kNothingKnown);
 }
 
-Item ValueOf(Context &context, const Item *args) {
-  const Facts &facts = FactsIn(args[0]);
+RuleValue ValueOf(Context &context, const RuleValue *args) {
+  const TensorInfo &facts = InfoIn(args[0]);
   if (facts.elements.known()) return facts.elements.From(args[0].origin);
   // The length of a list of sizes or axes tells a rank, even where its elements tell nothing.
   const int64_t count = ElementCount(facts.sizes);
@@ -19,13 +19,13 @@ Item ValueOf(Context &context, const Item *args) {
   return context.scratch.NewList(count, [](size_t) { return kUnknown; }).From(args[0].origin);
 }
 
-Item FormatOf(Context &, const Item *args) {
-  const Facts &facts = FactsIn(args[0]);
+RuleValue FormatOf(Context &, const RuleValue *args) {
+  const TensorInfo &facts = InfoIn(args[0]);
   // GE takes a tensor for which nobody gave a format as ND.
   return Text(facts.has_format() ? ShortName(facts.format) : "ND").From(args[0].origin);
 }
 
-Item ToDataType(Context &context, const Item *args) {
+RuleValue ToDataType(Context &context, const RuleValue *args) {
   if (args[0].kind == Kind::kType) return args[0];
   const auto type = static_cast<DataType>(std::clamp<int64_t>(args[0].AsInt(), -1, 0xffff));
   if (args[0].number < 0 || NameOf(type).empty())
@@ -33,19 +33,21 @@ Item ToDataType(Context &context, const Item *args) {
   return Type(type).From(args[0].origin);
 }
 
-DataType TypeIn(Item item) {
+DataType TypeIn(RuleValue item) {
   if (item.known() && item.kind != Kind::kType) Misfit("a data type");
   return item.known() ? static_cast<DataType>(item.number) : ge::DT_UNDEFINED;
 }
 
-Item Bits(Context &, const Item *args) { return BitsOf(TypeIn(args[0])) > 0 ? Int(BitsOf(TypeIn(args[0]))) : kUnknown; }
+RuleValue Bits(Context &, const RuleValue *args) {
+  return BitsOf(TypeIn(args[0])) > 0 ? Int(BitsOf(TypeIn(args[0]))) : kUnknown;
+}
 
-Item NewTensor(Context &context, const Item *args) {
-  const Item shape = args[1], format = args[2];
-  Facts &facts = *new (context.scratch.Allocate<Facts>(1)) Facts;
+RuleValue NewTensor(Context &context, const RuleValue *args) {
+  const RuleValue shape = args[1], format = args[2];
+  TensorInfo &facts = *new (context.scratch.Allocate<TensorInfo>(1)) TensorInfo;
   facts.dtype = TypeIn(args[0]);
   facts.sizes = shape;
-  for (const Item size : shape) {
+  for (const RuleValue size : shape) {
     if (size.known() && size.AsInt() < 0) Refuse({"the result would have the shape ", Show(context, shape)});
   }
   if (format.none()) {
@@ -57,20 +59,20 @@ Item NewTensor(Context &context, const Item *args) {
   return TensorItem(facts);
 }
 
-[[noreturn]] void RefusePair(Context &context, Item a, Item b, const char *cause) {
-  const auto describe = [&](Item item) {
+[[noreturn]] void RefusePair(Context &context, RuleValue a, RuleValue b, const char *cause) {
+  const auto describe = [&](RuleValue item) {
     if (item.kind == Kind::kTensor) item = AsList(context, item);
     return item.origin != 0 ? Concatenate({Show(context, item), " of ", Name(context, item)}) : Show(context, item);
   };
   Refuse({describe(a), " and ", describe(b), cause});
 }
 
-Item BroadcastPair(Context &context, Item a, Item b) {
+RuleValue BroadcastPair(Context &context, RuleValue a, RuleValue b) {
   if (a.size == b.size && a.items == b.items) return a;
   const size_t rank = std::max(a.size, b.size);
   return context.scratch.NewList(rank, [&](size_t axis) {
-    const Item x = axis + a.size < rank ? Int(1) : a[axis + a.size - rank];
-    const Item y = axis + b.size < rank ? Int(1) : b[axis + b.size - rank];
+    const RuleValue x = axis + a.size < rank ? Int(1) : a[axis + a.size - rank];
+    const RuleValue y = axis + b.size < rank ? Int(1) : b[axis + b.size - rank];
     if (x.Is(1) || y.Is(1)) return x.Is(1) ? y : x;
     if (x.known() != y.known()) return x.known() ? x : y;
     if (x.known() && x.AsInt() != y.AsInt()) RefusePair(context, a, b, " cannot be broadcast");
@@ -78,53 +80,53 @@ Item BroadcastPair(Context &context, Item a, Item b) {
   });
 }
 
-Item Broadcast(Context &context, const Item *args) {
-  Item result = kNone;
+RuleValue Broadcast(Context &context, const RuleValue *args) {
+  RuleValue result = kNone;
   bool rank_is_known = true;
   for (size_t i = 0; i < args[0].size; ++i) {
     if (args[0][i].none()) continue;
-    const Item shape = AsList(context, args[0][i]);
+    const RuleValue shape = AsList(context, args[0][i]);
     rank_is_known &= shape.known();
     if (shape.known()) result = result.none() ? shape : BroadcastPair(context, result, shape);
   }
   return !rank_is_known ? kUnknown : result.none() ? List(nullptr, 0) : result;
 }
 
-Item SamePair(Context &context, Item a, Item b) {
+RuleValue SamePair(Context &context, RuleValue a, RuleValue b) {
   if (b.kind == Kind::kTensor) b = AsList(context, b);
   if (a.none() || b.none()) return a.none() ? b : a;
-  const Item equal = Equal(context, a, b);
+  const RuleValue equal = Equal(context, a, b);
   if (equal.known() && !equal.number) RefusePair(context, a, b, " must be equal");
   if (equal.known() || !a.known() || !b.known()) return a.known() ? a : b;
   return context.scratch.NewList(a.size, [&](size_t i) { return SamePair(context, a[i], b[i]); }).From(a.origin);
 }
 
-Item Same(Context &context, const Item *args) {
-  Item result = kNone;
+RuleValue Same(Context &context, const RuleValue *args) {
+  RuleValue result = kNone;
   for (size_t i = 0; i < args[0].size; ++i) result = SamePair(context, result, args[0][i]);
   return result.none() ? kUnknown : result;
 }
 
-Item EitherOf(Context &context, const Item *args) {
-  Item result = args[0].size > 0 ? args[0][0] : kUnknown;
+RuleValue EitherOf(Context &context, const RuleValue *args) {
+  RuleValue result = args[0].size > 0 ? args[0][0] : kUnknown;
   for (size_t i = 1; i < args[0].size; ++i) result = Either(context, result, args[0][i]);
   return result;
 }
 
-int64_t CheckedAxis(Context &context, Item axis, int64_t rank) {
+int64_t CheckedAxis(Context &context, RuleValue axis, int64_t rank) {
   const int64_t position = PositionIn(std::max<int64_t>(rank, 0), axis.AsInt());
   const std::string given = position < 0 && axis.origin != 0 ? " in " + Name(context, axis) : "";
   if (position < 0) Refuse({"axis ", axis.number, given, " is out of range for rank ", rank});
   return position;
 }
 
-Item AxisOf(Context &context, const Item *args) {
+RuleValue AxisOf(Context &context, const RuleValue *args) {
   if (!args[1].known()) return args[0].AsInt() >= 0 ? args[0] : kUnknown;
   return Int(CheckedAxis(context, args[0], args[1].AsInt())).From(args[0].origin);
 }
 
-Item Reduce(Context &context, const Item *args) {
-  const Item shape = args[0], axes = args[1];
+RuleValue Reduce(Context &context, const RuleValue *args) {
+  const RuleValue shape = args[0], axes = args[1];
   const bool keep = Truth(args[2]).number;
   if (!shape.known()) return axes.known() && axes.size == 0 && !keep ? List(nullptr, 0) : kUnknown;
   bool *reduced = context.scratch.Allocate<bool>(shape.size);
@@ -138,7 +140,7 @@ Item Reduce(Context &context, const Item *args) {
     if (axes.size != 1 || shape.size == 0) return kUnknown;
     return context.scratch.NewList(shape.size - 1, [&](size_t i) { return Either(context, shape[i], shape[i + 1]); });
   }
-  Item *sizes = context.scratch.Allocate<Item>(shape.size);
+  RuleValue *sizes = context.scratch.Allocate<RuleValue>(shape.size);
   size_t rank = 0;
   for (size_t i = 0; i < shape.size; ++i) {
     if (keep || !reduced[i]) sizes[rank++] = reduced[i] ? Int(1) : certain || shape[i].Is(1) ? shape[i] : kUnknown;
@@ -146,7 +148,7 @@ Item Reduce(Context &context, const Item *args) {
   return List(sizes, rank);
 }
 
-Item Window(Context &context, const Item *args) {
+RuleValue Window(Context &context, const RuleValue *args) {
   for (int i = 0; i < 6; ++i) {
     if (args[i].AsInt() > INT32_MAX || args[i].number < INT32_MIN) return kUnknown;
   }
@@ -156,8 +158,8 @@ Item Window(Context &context, const Item *args) {
   return Int(FloorDivide(room + (Truth(args[6]).number ? stride - 1 : 0), stride).number + 1);
 }
 
-Item Reorder(Context &context, const Item *args) {
-  const Item items = args[0];
+RuleValue Reorder(Context &context, const RuleValue *args) {
+  const RuleValue items = args[0];
   const std::string_view wanted = args[2].AsText();
   if (!args[1].known()) return context.scratch.NewList(wanted.size(), [](size_t) { return kUnknown; });
   const std::string_view given = args[1].AsText();
@@ -172,61 +174,62 @@ Item Reorder(Context &context, const Item *args) {
   });
 }
 
-Item BindLayout(Context &context, const Item *args) {
+RuleValue BindLayout(Context &context, const RuleValue *args) {
   if (args[0].kind == Kind::kTensor && args[0].size > 0 && context.uncertainty == 0)
     context.BindLayout(args[0].size - 1, FormatNamed(args[1].AsText()));
   return kNone;
 }
 
-Item Loop(Context &context, const Item *args) {
+RuleValue Loop(Context &context, const RuleValue *args) {
   // Each further round repeats the rounds of the loops inside, so start from less: no elements, or deep down nothing.
   constexpr int kExactLevels = 6;
-  Item carried = context.scratch.NewList(args[1].size, [&](size_t i) {
-    Facts &facts = *new (context.scratch.Allocate<Facts>(1)) Facts;
-    if (args[1][i].known() && context.nesting < kExactLevels) facts = FactsIn(args[1][i]);
+  RuleValue carried = context.scratch.NewList(args[1].size, [&](size_t i) {
+    TensorInfo &facts = *new (context.scratch.Allocate<TensorInfo>(1)) TensorInfo;
+    if (args[1][i].known() && context.nesting < kExactLevels) facts = InfoIn(args[1][i]);
     facts.elements = kUnknown;
     return TensorItem(facts);
   });
   while (true) {  // Each round but the last makes something unknown.
-    const Item next = Either(context, carried, context.Run(args[0].number, carried));
+    const RuleValue next = Either(context, carried, context.Run(args[0].number, carried));
     if (!next.known()) {
       carried = context.scratch.NewList(carried.size, [](size_t) { return TensorItem(kNothingKnown); });
       return context.Run(args[0].number, carried), carried;
     }
-    const auto same = [](Item a, Item b) { return FactsIn(a) == FactsIn(b); };
+    const auto same = [](RuleValue a, RuleValue b) { return InfoIn(a) == InfoIn(b); };
     if (std::equal(carried.begin(), carried.end(), next.begin(), same)) return carried;
     carried = next;
   }
 }
 
-const Function kTensorFunctions[] = {
-    {".shape", "l", [](Context &, const Item *a) { return a[0]; }, Function::kMoves},
-    {".dtype", "k", [](Context &, const Item *a) { return Type(FactsIn(a[0]).dtype).From(a[0].origin); },
-     Function::kMoves},
-    {".format", "k", FormatOf, Function::kMoves},
+const RuleFunction kTensorFunctions[] = {
+    {".shape", "l", [](Context &, const RuleValue *a) { return a[0]; }, RuleFunction::kMoves},
+    {".dtype", "k", [](Context &, const RuleValue *a) { return Type(InfoIn(a[0]).dtype).From(a[0].origin); },
+     RuleFunction::kMoves},
+    {".format", "k", FormatOf, RuleFunction::kMoves},
     {".value", "k", ValueOf},
-    {".has_value", "K", [](Context &, const Item *a) { return Bool(a[0].known() && FactsIn(a[0]).elements.known()); },
-     Function::kMoves},
+    {".has_value", "K",
+     [](Context &, const RuleValue *a) { return Bool(a[0].known() && InfoIn(a[0]).elements.known()); },
+     RuleFunction::kMoves},
     {"data_type", "k", ToDataType},
     {"bits", "k", Bits},
-    {"tensor", "KLKK", NewTensor, Function::kNeedsNode},
+    {"tensor", "KLKK", NewTensor, RuleFunction::kNeedsNode},
     {"broadcast", "l", Broadcast},
     {"same", "l", Same},
     {"either", "l", EitherOf},
     {"axis_of", "kK", AxisOf},
     {"reduce", "LLk", Reduce},
     {"window", "kkkkkkk", Window},
-    {"reorder", "LKk", Reorder, Function::kMoves},
-    {"layout", "kk", BindLayout, Function::kNeedsNode},
-    {"output_count", "", [](Context &context, const Item *) { return context.OutputCount(); }},
-    {"run", "kl", [](Context &context, const Item *a) { return context.Run(a[0].number, a[1]); }},
+    {"reorder", "LKk", Reorder, RuleFunction::kMoves},
+    {"layout", "kk", BindLayout, RuleFunction::kNeedsNode},
+    {"output_count", "", [](Context &context, const RuleValue *) { return context.OutputCount(); }},
+    {"run", "kl", [](Context &context, const RuleValue *a) { return context.Run(a[0].number, a[1]); }},
     {"loop", "kl", Loop},
 };
 
 }  // namespace
 
-const Function *FindTensorFunction(std::string_view name) {
-  for (const Function &function : kTensorFunctions) {
+const RuleFunction *FindTensorFunction(std::string_view name) {
+  for (const RuleFunction &function : kTensorFunctions) {
     if (function.name == name) return &function;
   }
   return nullptr;

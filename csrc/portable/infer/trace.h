@@ -18,35 +18,35 @@ namespace esgen::infer {
 class Trace {
  public:
   // Gives the list of arguments to evaluate the rule with.
-  Item Begin(Item arguments) { return arguments_ = Keep(arguments, true); }
+  RuleValue Begin(RuleValue arguments) { return arguments_ = Keep(arguments, true); }
   // Gives what to go on with in place of `result`.
-  Item Note(const Function &function, const Item *args, Item result);
+  RuleValue Note(const RuleFunction &function, const RuleValue *args, RuleValue result);
   // The run did something that steps cannot repeat.
   void Spoil() { spoiled_ = true; }
   // Whether the trace can be replayed.
-  bool End(Item result);
+  bool End(RuleValue result);
 
   // In place of a recording: the trace has no steps, and fits only these very arguments. Gives what End does.
-  bool Fix(Item arguments, Item result);
+  bool Fix(RuleValue arguments, RuleValue result);
 
   // The rule's result, or nothing if these arguments take another path. Throws what the rule would.
-  std::optional<Item> Replay(Item arguments, Context &context) const;
+  std::optional<RuleValue> Replay(RuleValue arguments, Context &context) const;
 
-  static bool Varies(Item item) { return item.kind == Kind::kInt && item.size != 0; }
+  static bool Varies(RuleValue item) { return item.kind == Kind::kInt && item.size != 0; }
 
  private:
   struct Step {
-    const Function *function;
-    Item args;
-    Item result;
+    const RuleFunction *function;
+    RuleValue args;
+    RuleValue result;
     uint32_t varying_args;  // A bit for each that holds a register.
     uint64_t reads;         // The BitOf each of those registers.
   };
 
-  Item Keep(Item item, bool into_new_registers);
+  RuleValue Keep(RuleValue item, bool into_new_registers);
 
   Arena arena_;
-  Item arguments_ = kUnknown, result_ = kUnknown;
+  RuleValue arguments_ = kUnknown, result_ = kUnknown;
   std::vector<Step> steps_;
   std::vector<int64_t> recorded_;  // What each register held, from number 1 on.
   bool spoiled_ = false;
@@ -59,8 +59,8 @@ class Precedents {
   Precedents(const Precedents &) = delete;
   ~Precedents();
 
-  std::optional<Item> Find(Item question, Context &context) const;
-  void Add(Item question, Item answer);
+  std::optional<RuleValue> Find(RuleValue question, Context &context) const;
+  void Add(RuleValue question, RuleValue answer);
 
  private:
   std::array<std::atomic<const Trace *>, 16> traces_{};

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "esgen_error.h"
-#include "io/air/amendments.h"
 #include "io/air/decoder.h"
 #include "io/air/messages.h"
 #include "io/air/names.h"
+#include "io/air/save_fixups.h"
 #include "io/air/values.h"
 #include "io/dump/parser.h"
 #include "io/formats.h"
@@ -48,7 +48,7 @@ std::shared_ptr<Graph> Decode(io::FileFormat format, wire::Source source, air::W
     graph = air::ReadModel(wire::Source(model), weights, air::Writer::kCompiler);
   } else {
     graph = air::ReadModel(std::move(source), weights, air::Writer::kSave);
-    air::RemoveAmendments(*graph);
+    air::RemoveSaveFixups(*graph);
     return graph;
   }
   DropEmptiedValues(*graph);

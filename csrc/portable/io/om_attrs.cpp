@@ -26,7 +26,7 @@ class AttrExpander {
 
   bool TakeTable(const wire::Field &field) {
     if (field.number != air::model_def::kAttr) return false;
-    const air::Entry entry = air::ReadEntry(field);
+    const air::MapEntry entry = air::ReadEntry(field);
     const auto take = [&](std::string_view name, auto &table) {
       if (entry.name != name) return false;
       Value value = air::ReadValue(entry.attr_def, air::kOpDepth);
@@ -57,7 +57,7 @@ class AttrExpander {
 
   // A numbered name is a null character and then digits from 1 up, the lowest first.
   void CopyAttr(const wire::Field &field) {
-    const air::Entry entry = air::ReadEntry(field);
+    const air::MapEntry entry = air::ReadEntry(field);
     if (names_.empty() || entry.name.empty() || entry.name[0] != '\0') return out_.Raw(field.whole);
     uint64_t number = 0;
     for (size_t i = entry.name.size() - 1; i > 0; --i)

@@ -24,7 +24,7 @@ struct OpList {
 };
 
 struct Registry {
-  struct Entry {
+  struct Registered {
     OpList list;
     const EsgenOp *op;
   };
@@ -32,10 +32,10 @@ struct Registry {
   void IndexNewLists() {
     for (; indexed < lists.size(); ++indexed) {
       const OpList &list = lists[indexed];
-      const auto precedes = [&](const Entry &entry) { return entry.list.Precedence() < list.Precedence(); };
+      const auto precedes = [&](const Registered &entry) { return entry.list.Precedence() < list.Precedence(); };
       for (const EsgenOp *const *op = list.ops; *op != nullptr; ++op) {
-        std::vector<Entry> &entries = by_type[(*op)->type];
-        const auto same = [&](const Entry &entry) { return entry.op == *op; };
+        std::vector<Registered> &entries = by_type[(*op)->type];
+        const auto same = [&](const Registered &entry) { return entry.op == *op; };
         entries.erase(std::remove_if(entries.begin(), entries.end(), same), entries.end());
         entries.insert(std::find_if_not(entries.begin(), entries.end(), precedes), {list, *op});
       }
@@ -47,7 +47,7 @@ struct Registry {
   const EsgenRegistry *joined = nullptr;
   std::vector<OpList> lists;
   size_t indexed = 0;
-  std::unordered_map<std::string_view, std::vector<Entry>> by_type;
+  std::unordered_map<std::string_view, std::vector<Registered>> by_type;
 };
 
 // Never destroyed: libraries unregister after the destructors of static objects have run.

@@ -11,13 +11,13 @@ using Nodes = std::vector<Node *>;
 using Strings = std::vector<std::string>;
 
 // Strings that fused nodes must agree on. Some hold a digit from 0 to `max_digit`.
-struct Scope {
+struct ScopeAttr {
   const char *name;
   char max_digit = 0;
 };
-constexpr Scope kScopes[] = {{"_user_stream_label"},       {"_super_kernel_scope"}, {"_super_kernel_options"},
-                             {"_op_aicore_num"},           {"_op_vectorcore_num"},  {"_deterministic", '1'},
-                             {"_deterministic_level", '3'}};
+constexpr ScopeAttr kScopes[] = {{"_user_stream_label"},       {"_super_kernel_scope"}, {"_super_kernel_options"},
+                                 {"_op_aicore_num"},           {"_op_vectorcore_num"},  {"_deterministic", '1'},
+                                 {"_deterministic_level", '3'}};
 
 constexpr char kOriginalNames[] = "_datadump_original_op_names";
 constexpr char kOriginalTypes[] = "_datadump_original_op_types";
@@ -66,7 +66,7 @@ bool IsDeepInBackwardPass(const Node *node) {
 
 Attrs CommonAttrs(const Nodes &nodes) {
   Attrs taken;
-  for (const Scope &scope : kScopes) {
+  for (const ScopeAttr &scope : kScopes) {
     for (const Node *node : nodes) {
       if (const std::string *value = node->attrs.Get<std::string>(scope.name)) taken.Set(scope.name, *value);
     }

@@ -1,7 +1,7 @@
 #include "rewrite/journal.h"
 
+#include "infer/cache.h"
 #include "infer/inference.h"
-#include "infer/store.h"
 
 namespace esgen::rewrite {
 namespace {

@@ -10,8 +10,8 @@ namespace {
 
 constexpr size_t kMaxUnindexed = 16;
 
-template <typename Item>
-bool Holds(const std::vector<Item *> &items, const Item *item) {
+template <typename RuleValue>
+bool Holds(const std::vector<RuleValue *> &items, const RuleValue *item) {
   return std::find(items.begin(), items.end(), item) != items.end();
 }
 

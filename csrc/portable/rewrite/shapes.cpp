@@ -26,7 +26,7 @@ void Infer(Graph &graph, const std::map<Node *, Dims> &input_shapes) {
 
 DescPtr DescLike(const Output &tensor) {
   const TensorDesc &stored = Deref(tensor.desc);
-  const infer::Facts &facts = infer::FactsOf(tensor);
+  const infer::TensorInfo &facts = infer::InfoOf(tensor);
   if (infer::WasConverted(stored) || facts.IsBlank()) return tensor.desc;
   TensorDesc desc;
   if (facts.has_layout()) desc.SetFormat(facts.format);

@@ -64,13 +64,14 @@ bool IsSameNumber(PyObject *a, PyObject *b) {
 
 // A model repeats a few numbers, and for most types converting one takes a trip through Python.
 Tensor RecentOrConverted(const Parameter &parameter, PyObject *number, DataType type) {
-  struct Entry {
+  struct CachedConstant {
     Ref number;
     DataType type;
     Tensor value;
   };
-  static auto &recent = *new std::array<Entry, 127>();  // The GIL guards it. Never destroyed: Python ends first.
-  Entry &entry = recent[(static_cast<size_t>(PyObject_Hash(number)) * 64 + type) % recent.size()];
+  static auto &recent =
+      *new std::array<CachedConstant, 127>();  // The GIL guards it. Never destroyed: Python ends first.
+  CachedConstant &entry = recent[(static_cast<size_t>(PyObject_Hash(number)) * 64 + type) % recent.size()];
   if (entry.number.get() == nullptr || entry.type != type || !IsSameNumber(entry.number.get(), number))
     entry = {Ref::Share(number), type, Convert(parameter, number, type)};
   return entry.value;

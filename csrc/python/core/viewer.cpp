@@ -183,7 +183,7 @@ class GraphWriter {
   void Describe(uint32_t field, const Output &output) {
     out_.Message(field, [&] {
       WriteName(value_info::kName, *output.node, output.index);
-      const infer::Facts &facts = infer::FactsOf(output);
+      const infer::TensorInfo &facts = infer::InfoOf(output);
       if (facts.IsBlank()) return;
       out_.Message(value_info::kType, [&] { out_.Message(kFirst, [&] { WriteTensorType(facts); }); });
       const TensorDesc &desc = Deref(output.desc);
@@ -196,7 +196,7 @@ class GraphWriter {
     });
   }
 
-  void WriteTensorType(const infer::Facts &facts) {
+  void WriteTensorType(const infer::TensorInfo &facts) {
     out_.Int(kFirst, ElementType(facts.dtype));
     const std::optional<Dims> shape = facts.shape();
     if (!shape) return;

@@ -11,7 +11,7 @@ from gen_esb.emit.rendering import render
 from gen_esb.schema.model import Operator, PortKind
 from gen_esb.signatures import c, cpp
 from gen_esb.signatures.c_macros import shelter
-from gen_esb.signatures.layout import Result, Role
+from gen_esb.signatures.layout import ResultKind, Role
 from gen_esb.signatures.literals import block_comment
 
 
@@ -49,13 +49,13 @@ def emit(module: Module, overloads: Mapping[str, cpp.OverloadSet]) -> dict[str, 
 
 def _names(current: cpp.Signature) -> list[str]:
     names = [current.name, *[parameter.name for parameter in current.parameters]]
-    if current.result is not Result.TENSOR:
+    if current.result is not ResultKind.TENSOR:
         names += [name for output in c.outputs(current.fields) for name in (output.name, output.count) if name]
     return names
 
 
 def _fields(current: cpp.Signature) -> list[str]:
-    if current.result is not Result.STRUCT:
+    if current.result is not ResultKind.STRUCT:
         return []
     return [
         f"std::vector<EsTensorHolder> {name}" if port.kind is PortKind.DYNAMIC else f"EsTensorHolder {name}"
@@ -65,7 +65,7 @@ def _fields(current: cpp.Signature) -> list[str]:
 
 def _result(current: cpp.Signature) -> str | None:
     """The C++ result, made from the C struct `esgen_out`. None if the C result converts by itself."""
-    if current.result is Result.TENSOR:
+    if current.result is ResultKind.TENSOR:
         return None
     parts = [
         f"wrap::Holders(esgen_out.{output.name}, esgen_out.{output.count})"
@@ -73,7 +73,7 @@ def _result(current: cpp.Signature) -> str | None:
         else f"esgen_out.{output.name}"
         for output in c.outputs(current.fields)
     ]
-    return parts[0] if current.result is Result.LIST else "{" + ", ".join(parts) + "}"
+    return parts[0] if current.result is ResultKind.LIST else "{" + ", ".join(parts) + "}"
 
 
 def _function(op: Operator, current: cpp.Signature, parameters: list[cpp.Parameter], result: str | None) -> _Function:

@@ -8,8 +8,8 @@ from gen_esb.emit.module import Module
 from gen_esb.emit.rendering import render
 from gen_esb.schema.model import Attr, Operator, Port, PortKind, Subgraph
 from gen_esb.signatures import python
-from gen_esb.signatures.layout import Result, Role
-from gen_esb.signatures.names import Scope
+from gen_esb.signatures.layout import ResultKind, Role
+from gen_esb.signatures.names import UsedNames
 
 _RUNTIME = "_esgen_plugin"
 _RUNTIME_SOURCE = Path(__file__).parents[1] / "templates" / "ge_plugin" / f"{_RUNTIME}.py"
@@ -23,7 +23,7 @@ def emit(module: Module) -> dict[str, str]:
     for op in module.operators:
         stem = module.stems[op.name]
         function = python.signature(op, module.stems)
-        exports = [function.name, function.result_class] if function.result is Result.STRUCT else [function.name]
+        exports = [function.name, function.result_class] if function.result is ResultKind.STRUCT else [function.name]
         homes |= dict.fromkeys(exports, stem)
         files[f"{stem}.py"] = _operator_module(module, op, function, exports)
     files[f"es_{module.name}_ops.py"] = render("ge_plugin/aggregate.py.j2", stems=module.stems.values())
@@ -38,10 +38,10 @@ def _operator_module(module: Module, op: Operator, function: python.Signature, e
     kinds = " ".join([f"{parameter.name}:{_kind(parameter, function.takes_numbers)}" for parameter in parameters])
     outputs = "".join(["n" if port.kind is PortKind.DYNAMIC else "1" for port in op.outputs])
 
-    scope = Scope([*names, *exports])
+    scope = UsedNames([*names, *exports])
     operator, result = scope.claim("_operator"), scope.claim("_Result")
     body, fields = f"{operator}({', '.join(names)})", ""
-    if function.result is Result.STRUCT:
+    if function.result is ResultKind.STRUCT:
         body = f"{result}({body})"
         fields = "\n    ".join([f"{name}: {_field_type(port)}" for name, port in function.fields])
     return render(

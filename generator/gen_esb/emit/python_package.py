@@ -12,7 +12,7 @@ from gen_esb.reference import without_tags
 from gen_esb.schema.model import PortKind
 from gen_esb.signatures import python
 from gen_esb.signatures.function_table import field_names, table_entry
-from gen_esb.signatures.layout import Result
+from gen_esb.signatures.layout import ResultKind
 
 # What annotations and defaults refer to. An operator or an output of the same name would hide it.
 _HOMES = {
@@ -62,7 +62,7 @@ def _imports(home: str, hidden: set[str]) -> list[str]:
 
 def _stub(signature: python.Signature, doc: str, hidden: set[str]) -> _Stub:
     fields = []
-    if signature.result is Result.STRUCT:
+    if signature.result is ResultKind.STRUCT:
         for name, (_, port) in zip(field_names(signature), signature.fields, strict=True):
             annotation = "list[TensorHolder]" if port.kind is PortKind.DYNAMIC else "TensorHolder"
             hides_method = name in ("count", "index")

@@ -9,12 +9,12 @@
 """
 
 from gen_esb.output.atomic import replacing, scratch_folder, write_atomically, write_if_changed
-from gen_esb.output.companions import Companions
+from gen_esb.output.external_data import ExternalData
 from gen_esb.output.ownership import NOTICE, check_derived, check_edited, check_named, has_notice
 
 __all__ = [
     "NOTICE",
-    "Companions",
+    "ExternalData",
     "check_derived",
     "check_edited",
     "check_named",

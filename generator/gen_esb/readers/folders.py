@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from gen_esb.files import read_bytes, to_text
 from gen_esb.readers.cpp.headers import HEADER_SUFFIXES, SOURCE_SUFFIXES, HeaderSearch, is_familiar
-from gen_esb.readers.units import could_define_operators
+from gen_esb.readers.unit_definitions import could_define_operators
 
 _FOLDERS_OF_SAMPLES = ("test", "tests", "examples")  # Their sources redefine real operators.
 _MENTIONS = [  # Each starts with fixed text, which `re` finds quickly.

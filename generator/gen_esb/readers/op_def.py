@@ -12,7 +12,7 @@ from gen_esb.readers.cpp.docs import doc_comment
 from gen_esb.readers.cpp.values import EvaluationError, to_attr_value
 from gen_esb.readers.definition import Definition, Form, UnsupportedError, check_members, is_name, not_a_name
 from gen_esb.readers.op_def_kernels import read_kernels
-from gen_esb.readers.op_def_statements import Call, Constructor, Constructors, Statement
+from gen_esb.readers.op_def_statements import Constructor, Constructors, MethodCall, Statement
 from gen_esb.schema.dtypes import DATA_TYPES
 from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, AttrValue, Operator, Port, PortKind
 
@@ -62,7 +62,7 @@ class _Class:
         self._constants = constants
 
     def read(self, name: str, warn: Warn) -> Operator:
-        members: dict[str, dict[str, list[Call]]] = {"Input": {}, "Output": {}, "Attr": {}}
+        members: dict[str, dict[str, list[MethodCall]]] = {"Input": {}, "Output": {}, "Attr": {}}
         for statement in self._constructor.statements:
             # Naming a member again reopens it.
             members[statement.calls[0].name].setdefault(self._name(statement), []).extend(statement.calls)
@@ -76,10 +76,10 @@ class _Class:
         )
         return check_members(operator)
 
-    def _refusal(self, cause: str, call: Call) -> InputError:
+    def _refusal(self, cause: str, call: MethodCall) -> InputError:
         return self._unit.error(cause, call.start, UnsupportedError)
 
-    def _value(self, call: Call, what: str, attr_type: AttrType) -> AttrValue:
+    def _value(self, call: MethodCall, what: str, attr_type: AttrType) -> AttrValue:
         try:
             return to_attr_value(self._constants.value(call.start, call.end), attr_type)
         except EvaluationError as error:
@@ -92,7 +92,7 @@ class _Class:
             raise self._refusal(not_a_name(name), first)
         return name
 
-    def _options(self, calls: list[Call], setter: str) -> Iterator[str]:
+    def _options(self, calls: list[MethodCall], setter: str) -> Iterator[str]:
         for call in calls:
             if call.name == setter:
                 match = _OPTION.fullmatch(self._unit.code, call.start, call.end)
@@ -100,7 +100,7 @@ class _Class:
                     raise self._refusal(f"{setter} must be given REQUIRED, OPTIONAL or DYNAMIC", call)
                 yield match[1]
 
-    def _ports(self, ports: dict[str, list[Call]], kinds: dict[str, PortKind]) -> Iterator[Port]:
+    def _ports(self, ports: dict[str, list[MethodCall]], kinds: dict[str, PortKind]) -> Iterator[Port]:
         for name, calls in ports.items():
             option = ["REQUIRED", *self._options(calls, "ParamType")][-1]
             if option in kinds:
@@ -108,7 +108,7 @@ class _Class:
                 on_host = any(call.name in ("Scalar", "ScalarList", "ValueDepend") for call in calls)
                 yield Port(name, kinds[option], f"TensorType({{{types}}})" if types else "", on_host)
 
-    def _data_types(self, calls: list[Call]) -> list[str]:
+    def _data_types(self, calls: list[MethodCall]) -> list[str]:
         """No signature depends on these, so a list that takes a compiler is left out."""
         call = next((call for call in reversed(calls) if call.name in ("DataType", "DataTypeList")), None)
         if call is None:
@@ -122,7 +122,7 @@ class _Class:
             return []
         return [str(name) for name in types] if isinstance(types, tuple) else []
 
-    def _attr(self, name: str, calls: list[Call]) -> Attr:
+    def _attr(self, name: str, calls: list[MethodCall]) -> Attr:
         setters = [call for call in calls if call.name in _SETTERS]
         if not setters:
             raise self._refusal(f"attribute {name} is given no type", calls[0])

@@ -9,7 +9,7 @@ from gen_esb.readers.cpp.constants import Constants
 from gen_esb.readers.cpp.unit import Unit
 from gen_esb.readers.cpp.values import EvaluationError, to_attr_value
 from gen_esb.readers.definition import Kernels
-from gen_esb.readers.op_def_statements import Call, Constructor
+from gen_esb.readers.op_def_statements import Constructor, MethodCall
 from gen_esb.schema.model import AttrType
 
 _ADD_CONFIG = re.compile(r'AddConfig\s*\(\s*"(\w+)"\s*(?:,\s*(\w+)\s*(\()?[^;]{0,200}?)?\)\s*[;.]')
@@ -50,17 +50,17 @@ def _is_filled_in_sight(variable: str, code: str) -> bool:
     return not handed_on and re.search(rf"OpAICoreConfig\s+{variable}\s*;", code) is not None
 
 
-def _config_calls(unit: Unit, variable: str, start: int, end: int) -> Iterator[tuple[str, Call]]:
+def _config_calls(unit: Unit, variable: str, start: int, end: int) -> Iterator[tuple[str, MethodCall]]:
     port = re.compile(rf'\b{variable}\s*\.\s*(?:Input|Output)\s*\(\s*"(\w+)"')
     for match in port.finditer(unit.text, start, end):
         statement_end = unit.code.find(";", match.end())
         if unit.code.startswith(variable, match.start()) and (
             types := _TYPES.search(unit.code, match.end(), statement_end)
         ):
-            yield match[1], Call("DataType", types.end(), unit.closing_parenthesis(types.end(), end))
+            yield match[1], MethodCall("DataType", types.end(), unit.closing_parenthesis(types.end(), end))
 
 
-def _types(constants: Constants, calls: Iterable[tuple[str, Call]]) -> dict[str, tuple[str, ...]]:
+def _types(constants: Constants, calls: Iterable[tuple[str, MethodCall]]) -> dict[str, tuple[str, ...]]:
     found = {}
     for name, call in calls:
         try:
@@ -71,5 +71,5 @@ def _types(constants: Constants, calls: Iterable[tuple[str, Call]]) -> dict[str,
     return found
 
 
-def _text(unit: Unit, call: Call) -> str:
+def _text(unit: Unit, call: MethodCall) -> str:
     return unit.text[call.start : call.end].strip()

@@ -41,7 +41,7 @@ _CANN_FOLDERS = ("register", "graph")
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class MethodCall:
     name: str
     start: int  # Of its arguments.
     end: int
@@ -49,7 +49,7 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    calls: list[Call]
+    calls: list[MethodCall]
     name: str | None = None  # The member's name, when a loop gives it.
 
 
@@ -166,15 +166,15 @@ class _Walker:
             else:
                 self._check_other(start, end)
 
-    def _calls(self, declaration: re.Match[str], limit: int) -> list[Call]:
+    def _calls(self, declaration: re.Match[str], limit: int) -> list[MethodCall]:
         code, unit = self._unit.code, self._unit
         self.followed.add(declaration.end())
-        calls: list[Call] = []
+        calls: list[MethodCall] = []
         match: re.Match[str] | None = declaration
         while match:
             if match[1].isupper() and match[1] not in _OP_DEF_METHODS:
                 raise self._unknown_macro(match[1], match.start(1))
-            calls.append(Call(match[1], match.end(), unit.closing_parenthesis(match.end(), limit)))
+            calls.append(MethodCall(match[1], match.end(), unit.closing_parenthesis(match.end(), limit)))
             match = _CHAINED_CALL.match(code, calls[-1].end + 1, limit)
         if rest := code[calls[-1].end + 1 : limit].strip():
             raise unit.error(f"expected another call or a semicolon after this{odd_character(rest)}", calls[-1].end)

@@ -14,7 +14,7 @@ from gen_esb.readers.cpp.preprocessor import Preprocessor
 from gen_esb.readers.definition import Definition
 from gen_esb.readers.folders import Sieve, list_folder
 from gen_esb.readers.registry_index import read_index
-from gen_esb.readers.units import UnitReader
+from gen_esb.readers.unit_definitions import UnitReader
 
 
 class SourceReader:

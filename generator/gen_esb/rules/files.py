@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gen_esb.diagnostics import InputError, Location
 from gen_esb.files import read_text
 from gen_esb.rules import syntax
-from gen_esb.rules.terms import FUNCTIONS, MAX_DEPTH, Function, RuleError, Term
+from gen_esb.rules.terms import FUNCTIONS, MAX_DEPTH, RuleError, RuleFunction, Term
 
 _DEFINITION = re.compile(r"^(?:(?P<rule>@rule\b(?:\((?P<operators>[^)]*)\))?.*\n)?def (?P<def>\w+)|(\w+) *=)", re.M)
 _WORD = re.compile(r"#.*|(\w+)")
@@ -31,7 +31,7 @@ class RuleFile:
         self.rules: dict[str, _Definition] = {}  # By operator.
         self._shared: dict[str, _Definition] = {}  # Helpers and constants, by name.
         self._common = common
-        self._read: dict[_Definition, Term | Function] = {}
+        self._read: dict[_Definition, Term | RuleFunction] = {}
         self._reading: list[_Definition] = []
         self._text = read_text(path)
 
@@ -47,9 +47,9 @@ class RuleFile:
                     raise self._error(f"{name} is already defined at line {table[name].line}", line)
                 table[name] = definition
 
-    def rule_of(self, operator: str) -> Function:
+    def rule_of(self, operator: str) -> RuleFunction:
         rule = self._get(self.rules[operator])
-        assert isinstance(rule, Function)
+        assert isinstance(rule, RuleFunction)
         return rule
 
     def read_all(self) -> None:
@@ -67,7 +67,7 @@ class RuleFile:
         for name in self._shared.keys() & FUNCTIONS.keys():
             raise self._error(f"'{name}' is a function of the language", self._shared[name].line)
 
-    def find(self, name: str, line: int) -> Term | Function | None:
+    def find(self, name: str, line: int) -> Term | RuleFunction | None:
         if name not in self._shared:
             return self._common.find(name, line) if self._common else None
         if self._shared[name] in self._reading:
@@ -79,7 +79,7 @@ class RuleFile:
     def names(self) -> Iterable[str]:
         return [*self._shared, *(self._common.names() if self._common else ())]
 
-    def _get(self, definition: _Definition) -> Term | Function:
+    def _get(self, definition: _Definition) -> Term | RuleFunction:
         if definition not in self._read:
             self._reading.append(definition)
             try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gen_esb.rules.terms import NONE, Function, RuleError, Term, integer
+from gen_esb.rules.terms import NONE, RuleError, RuleFunction, Term, integer
 from gen_esb.schema.model import Operator
 
 _MAX_PATHS = 256
@@ -13,14 +13,14 @@ _MAX_PATHS = 256
 _Variables = Mapping[str, Term]
 
 
-class Result(NamedTuple):
+class InlinedCall(NamedTuple):
     """The names in these terms are the prototype's inputs and attributes."""
 
     dtype: Term
     shape: Term
 
 
-def results_of(rule: Function, operator: Operator) -> list[Result]:
+def results_of(rule: RuleFunction, operator: Operator) -> list[InlinedCall]:
     """The rule's checks are left out. What a loop computes becomes a "for" term."""
     signature = rule.signature
     inputs = [Term("name", value=port.name) for port in operator.inputs]
@@ -31,14 +31,14 @@ def results_of(rule: Function, operator: Operator) -> list[Result]:
     return _results(_Inliner().run(rule, rule.body.operands, arguments))
 
 
-def _results(term: Term) -> list[Result]:
+def _results(term: Term) -> list[InlinedCall]:
     match term.operation, term.operands:
         case "list", items:
             return [result for item in items for result in _results(item)]
         case "choose", (condition, first, second):
             pairs = zip(_results(first), _results(second), strict=False)
-            return [Result(*map(_choice, [condition] * 2, *pair)) for pair in pairs]
-    return [Result(*(_simplified(Term(part, (term,), term.line)) for part in (".dtype", ".shape")))]
+            return [InlinedCall(*map(_choice, [condition] * 2, *pair)) for pair in pairs]
+    return [InlinedCall(*(_simplified(Term(part, (term,), term.line)) for part in (".dtype", ".shape")))]
 
 
 def _choice(condition: Term, first: Term, second: Term) -> Term:
@@ -73,7 +73,7 @@ class _Inliner:
     def __init__(self) -> None:
         self._paths = 0
 
-    def run(self, function: Function, statements: Sequence[Term], given: _Variables) -> Term:
+    def run(self, function: RuleFunction, statements: Sequence[Term], given: _Variables) -> Term:
         variables = dict(given)
         for position, statement in enumerate(statements):
             match statement.operation, statement.operands:
@@ -92,7 +92,7 @@ class _Inliner:
                     return _choice(self._expression(function, condition, variables), *results)
         return NONE
 
-    def _expression(self, function: Function, term: Term, variables: _Variables) -> Term:
+    def _expression(self, function: RuleFunction, term: Term, variables: _Variables) -> Term:
         if term.operation == "name":
             return variables.get(str(term.value), term)
         operands = tuple(self._expression(function, operand, variables) for operand in term.operands)

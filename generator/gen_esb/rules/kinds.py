@@ -7,7 +7,7 @@ from functools import cache, reduce
 from typing import NamedTuple
 
 from gen_esb.diagnostics import InputError
-from gen_esb.rules.terms import Function, RuleError, Term
+from gen_esb.rules.terms import RuleError, RuleFunction, Term
 from gen_esb.schema.model import ELEMENT_TYPES, AttrType, Operator, PortKind
 
 # A kind is one of these words, or a kind in brackets for a list. What cannot be told is "any", which fits everywhere.
@@ -144,7 +144,7 @@ def result_kind(operation: str, kinds: Sequence[str], line: int = 0) -> str:
 class Checker:
     """Follows one function, for arguments of given kinds."""
 
-    def __init__(self, variables: Mapping[str, str], callees: Mapping[str, Function], path: str = "") -> None:
+    def __init__(self, variables: Mapping[str, str], callees: Mapping[str, RuleFunction], path: str = "") -> None:
         self.returns: list[tuple[Term, str]] = []
         self._variables = dict(variables)
         self._callees = callees
@@ -182,7 +182,7 @@ class Checker:
                 return "text" if operation == "message" else "bool"
         return _LEAVES.get(operation) or ("none" if operation == "return" else result_kind(operation, kinds, line))
 
-    def _call(self, helper: Function, kinds: tuple[str, ...], line: int) -> str:
+    def _call(self, helper: RuleFunction, kinds: tuple[str, ...], line: int) -> str:
         try:
             return _follow(helper, kinds)[0]
         except InputError as error:
@@ -220,7 +220,7 @@ def _fail(cause: str, term: Term) -> str:
 
 
 @cache
-def _follow(function: Function, kinds: tuple[str, ...]) -> tuple[str, list[tuple[Term, str]]]:
+def _follow(function: RuleFunction, kinds: tuple[str, ...]) -> tuple[str, list[tuple[Term, str]]]:
     checker = Checker(dict(zip(function.signature.names, kinds, strict=True)), function.callees, function.location.path)
     try:
         checker.kind(function.body)
@@ -229,7 +229,7 @@ def _follow(function: Function, kinds: tuple[str, ...]) -> tuple[str, list[tuple
     return reduce(_either, (kind for _, kind in checker.returns), "none"), checker.returns
 
 
-def parameter_kinds(rule: Function, operator: Operator) -> tuple[str, ...]:
+def parameter_kinds(rule: RuleFunction, operator: Operator) -> tuple[str, ...]:
     signature = rule.signature
     inputs = ["[tensor]" if port.kind is PortKind.DYNAMIC else "tensor" for port in operator.inputs]
     members = {attr.name: kind_of_attr(attr.type) for attr in operator.attrs}
@@ -239,7 +239,7 @@ def parameter_kinds(rule: Function, operator: Operator) -> tuple[str, ...]:
     return (*(inputs + ["none"] * count)[:count], *rest, *(members.get(name, "any") for name in signature.keywords))
 
 
-def check_rule(rule: Function, operator: Operator, *, counts: bool = True) -> None:
+def check_rule(rule: RuleFunction, operator: Operator, *, counts: bool = True) -> None:
     """Raises an InputError at the first fault. Without `counts`, it may give another number of results."""
     returns = _follow(rule, parameter_kinds(rule, operator))[1]
     ports = operator.outputs

@@ -19,7 +19,7 @@ from gen_esb.schema.model import Operator, PortKind
 # The compiler is imported where it is needed: with a wheel and no rules of their own, users never do need it.
 if TYPE_CHECKING:
     from gen_esb.rules.files import RuleFile
-    from gen_esb.rules.terms import Function
+    from gen_esb.rules.terms import RuleFunction
 
 _ARITY = re.compile(r"^(\d+\**) -> (\d+):(.*(?:\n .*)*)", re.M)
 
@@ -42,7 +42,7 @@ class _Compiled(NamedTuple):
 
 
 @cache
-def _compile(rule: Function) -> _Compiled:
+def _compile(rule: RuleFunction) -> _Compiled:
     from gen_esb.rules.program import encode
 
     positional, _, keywords, defaults = rule.signature
@@ -50,7 +50,7 @@ def _compile(rule: Function) -> _Compiled:
     return _Compiled(inputs, members, encode(rule))
 
 
-def misfit(rule: Function, operator: Operator) -> str:
+def misfit(rule: RuleFunction, operator: Operator) -> str:
     """Why the rule's parameters do not fit the prototype; empty if they do."""
     return _compile(rule).misfit(operator)
 
@@ -129,7 +129,7 @@ class _OwnRules:
                 file.read_all()
             self._files = by_operator(files)
 
-    def rule_of(self, operator: Operator) -> Function | None:
+    def rule_of(self, operator: Operator) -> RuleFunction | None:
         if operator.name not in self._files:
             return None
         from gen_esb.rules.kinds import check_rule  # ESGen's own rules are checked by its tests.
@@ -171,7 +171,7 @@ def with_rules(operators: Mapping[str, Operator], known: Collection[str]) -> tup
     return {name: ruled(operator) for name, operator in operators.items()}, own.paths
 
 
-def rule_of(operator: Operator) -> Function | None:
+def rule_of(operator: Operator) -> RuleFunction | None:
     """The source of `operator.rule`."""
     if own := _OwnRules([operator]).rule_of(operator):
         return own

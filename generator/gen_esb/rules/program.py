@@ -10,11 +10,11 @@ from __future__ import annotations
 import struct
 from urllib.parse import quote_plus
 
-from gen_esb.rules.terms import NONE, Function, Term, text
+from gen_esb.rules.terms import NONE, RuleFunction, Term, text
 from gen_esb.schema.dtypes import DATA_TYPES
 
 
-def encode(rule: Function) -> str:
+def encode(rule: RuleFunction) -> str:
     """Names no prototype, so that operators which share a rule share its text."""
     signature = rule.signature
     sources = [Term("input")] * len(signature.positional) + [Term("inputs")] * bool(signature.rest)
@@ -31,7 +31,7 @@ def encode(rule: Function) -> str:
     return " ".join(tokens)
 
 
-def _body(function: Function) -> str:
+def _body(function: RuleFunction) -> str:
     if not function.encoded:
         numbers = {name: number for number, name in enumerate(function.variables)}
         numbers |= {f"{name}()": number for number, name in enumerate(function.callees)}

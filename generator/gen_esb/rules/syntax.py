@@ -15,8 +15,8 @@ from gen_esb.rules.terms import (
     NONE,
     TRUE,
     UNKNOWN,
-    Function,
     RuleError,
+    RuleFunction,
     Signature,
     Term,
     integer,
@@ -32,10 +32,10 @@ _PROPERTIES = ("shape", "dtype", "format", "value", "has_value")
 _METHODS = {"index": 1, "upper": 0}
 
 
-class Scope(Protocol):
+class RuleNames(Protocol):
     """The constants and helpers that a function can see."""
 
-    def find(self, name: str, line: int) -> Term | Function | None: ...
+    def find(self, name: str, line: int) -> Term | RuleFunction | None: ...
     def names(self) -> Iterable[str]: ...
 
 
@@ -50,7 +50,7 @@ def parse(source: str, first_line: int = 1) -> list[ast.stmt]:
         raise RuleError(f"a rule may be nested {MAX_DEPTH} deep at most", first_line) from None
 
 
-def read_function(node: ast.FunctionDef, path: str, scope: Scope) -> Function:
+def read_function(node: ast.FunctionDef, path: str, scope: RuleNames) -> RuleFunction:
     spec = node.args
     if spec.kwarg or spec.posonlyargs:
         raise RuleError("a rule names each attribute that it takes, after a '*'", node.lineno)
@@ -65,10 +65,12 @@ def read_function(node: ast.FunctionDef, path: str, scope: Scope) -> Function:
         raise RuleError("two parameters have one name", node.lineno)
     reader = Reader(scope, signature.names)
     body = reader.block(node.body)
-    return Function(node.name, Location(path, node.lineno), signature, body, reader.callees, tuple(reader.variables))
+    return RuleFunction(
+        node.name, Location(path, node.lineno), signature, body, reader.callees, tuple(reader.variables)
+    )
 
 
-def read_constant(node: ast.expr, scope: Scope) -> Term:
+def read_constant(node: ast.expr, scope: RuleNames) -> Term:
     reader = Reader(scope, ())
     term = reader.expression(node)
     if reader.variables or reader.callees:
@@ -79,9 +81,9 @@ def read_constant(node: ast.expr, scope: Scope) -> Term:
 class Reader:
     """Reads one function, and gathers its variables and the helpers that it calls."""
 
-    def __init__(self, scope: Scope, parameters: Iterable[str]) -> None:
+    def __init__(self, scope: RuleNames, parameters: Iterable[str]) -> None:
         self.variables = dict.fromkeys(parameters)
-        self.callees: dict[str, Function] = {}
+        self.callees: dict[str, RuleFunction] = {}
         self._scope = scope
         self._hidden: dict[str, str] = {}  # A comprehension's variables get names of their own.
         self._depth = 0
@@ -245,7 +247,7 @@ class Reader:
                 operands = operands[0].operands
             return Term(name, operands, line)
         helper = self._scope.find(name, line)
-        if not isinstance(helper, Function):
+        if not isinstance(helper, RuleFunction):
             hint = nearest_hint(name, [*FUNCTIONS, *self._scope.names()])
             raise RuleError(f"there is no function '{name}'{hint}", line)
         self.callees[name] = helper

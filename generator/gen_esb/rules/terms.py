@@ -55,14 +55,14 @@ class Signature(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Function:
+class RuleFunction:
     """A rule or a helper. A "call" term has the callee's key as its value, and one operand for each parameter."""
 
     name: str
     location: Location
     signature: Signature
     body: Term
-    callees: dict[str, Function]
+    callees: dict[str, RuleFunction]
     variables: tuple[str, ...]  # The parameters come first.
     encoded: str = field(default="", repr=False)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
 from gen_esb.signatures import layout, names
-from gen_esb.signatures.layout import Field, Result, Role, Slot
+from gen_esb.signatures.layout import Field, ResultKind, Role, Slot
 
 
 class Passing(NamedTuple):
@@ -93,13 +93,13 @@ def signature(op: Operator, operators: Container[str] = ()) -> Signature:
         for suffix in _LENGTH_SUFFIXES[: len(passing.types) - 1]:
             parts += (plan.scope.claim(slot.name + suffix),)
         arguments.append(Argument(slot, passing, parts))
-    if layout.result_of(op) is Result.TENSOR:
+    if layout.result_of(op) is ResultKind.TENSOR:
         return Signature(f"Es{op.name}", None, arguments, [])
     return Signature(f"Es{op.name}", f"Es{names.result_name(op.name, operators)}", arguments, outputs(plan.fields))
 
 
 def outputs(fields: list[Field]) -> list[Output]:
-    scope = names.Scope([field.name for field in fields])
+    scope = names.UsedNames([field.name for field in fields])
     return [
         Output(name, scope.claim(f"{name}_num") if port.kind is PortKind.DYNAMIC else None) for name, port in fields
     ]

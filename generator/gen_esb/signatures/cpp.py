@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
 from gen_esb.signatures import layout, names
-from gen_esb.signatures.layout import Field, Result, Role, Slot
+from gen_esb.signatures.layout import Field, ResultKind, Role, Slot
 from gen_esb.signatures.literals import cpp_literal
 
 
@@ -65,7 +65,7 @@ class Parameter:
 class Signature:
     name: str
     parameters: list[Parameter]
-    result: Result
+    result: ResultKind
     returns: str
     fields: list[Field]
 
@@ -93,10 +93,10 @@ def signature(op: Operator, operators: Container[str] = ()) -> Signature:
             default = "nullptr" if index >= first_default else None
             parameters.append(Parameter(slot.name, slot.role, _type(op, slot, tensor), default))
     result = layout.result_of(op)
-    if result is Result.STRUCT:
+    if result is ResultKind.STRUCT:
         returns = names.result_name(op.name, operators)
     else:
-        returns = "EsTensorHolder" if result is Result.TENSOR else "std::vector<EsTensorHolder>"
+        returns = "EsTensorHolder" if result is ResultKind.TENSOR else "std::vector<EsTensorHolder>"
     return Signature(names.function_name(op.name, _TAKEN, operators), parameters, result, returns, plan.fields)
 
 

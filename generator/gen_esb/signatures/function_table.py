@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from gen_esb.signatures.layout import Result, Role
-from gen_esb.signatures.names import Scope
+from gen_esb.signatures.layout import ResultKind, Role
+from gen_esb.signatures.names import UsedNames
 from gen_esb.signatures.python import Signature
 
 
@@ -21,13 +21,13 @@ class TableEntry(NamedTuple):
 def field_names(signature: Signature) -> list[str]:
     """A named tuple's fields cannot start with an underscore."""
     names = [field.name for field in signature.fields]
-    scope = Scope(names)
+    scope = UsedNames(names)
     return [scope.claim(f"out{name}") if name.startswith("_") else name for name in names]
 
 
 def table_entry(signature: Signature) -> TableEntry:
     parameters = [*signature.positional, *sorted(signature.keyword, key=lambda parameter: parameter.arg_index)]
-    result = [signature.result_class, *field_names(signature)] if signature.result is Result.STRUCT else []
+    result = [signature.result_class, *field_names(signature)] if signature.result is ResultKind.STRUCT else []
     return TableEntry(
         signature.name,
         " ".join([parameter.name for parameter in parameters]),

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from gen_esb.schema.model import Attr, Operator, Port, PortKind, Subgraph
-from gen_esb.signatures.names import Scope
+from gen_esb.signatures.names import UsedNames
 
 
 class Role(Enum):
@@ -18,7 +18,7 @@ class Role(Enum):
     ATTR = auto()
 
 
-class Result(Enum):
+class ResultKind(Enum):
     TENSOR = auto()  # One static output, or the control handle of an operator without outputs.
     LIST = auto()  # One dynamic output.
     STRUCT = auto()
@@ -41,7 +41,7 @@ class Field(NamedTuple):
 class Layout:
     slots: list[Slot]
     fields: list[Field]
-    scope: Scope  # For further parameters, such as the lengths that C needs.
+    scope: UsedNames  # For further parameters, such as the lengths that C needs.
 
 
 def lay_out(op: Operator, reserved: frozenset[str], builder_name: str, prefixes: tuple[str, ...] = ()) -> Layout:
@@ -51,7 +51,7 @@ def lay_out(op: Operator, reserved: frozenset[str], builder_name: str, prefixes:
     """
     spelled_out = [item.name for group in (op.inputs, op.subgraphs, op.attrs) for item in group]
     output_names = [port.name for port in op.outputs]
-    scope, output_scope = Scope(spelled_out), Scope(output_names)
+    scope, output_scope = UsedNames(spelled_out), UsedNames(output_names)
     every_name = spelled_out + output_names
     if prefixes and any(prefix in " ".join(every_name) for prefix in prefixes):
         reserved = reserved.union([name for name in every_name if name.startswith(prefixes)])
@@ -59,7 +59,7 @@ def lay_out(op: Operator, reserved: frozenset[str], builder_name: str, prefixes:
     is_plain = reserved.isdisjoint(every_name) and len(set(every_name)) == len(every_name)
     inputs = {} if is_plain else {port.name: "in_" * (port.name in reserved) + port.name for port in op.inputs}
 
-    def claim(among: Scope, name: str, if_like_input: str, if_reserved: str) -> str:
+    def claim(among: UsedNames, name: str, if_like_input: str, if_reserved: str) -> str:
         if is_plain:
             return name
         wish = if_like_input + inputs[name] if name in inputs else if_reserved * (name in reserved) + name
@@ -107,7 +107,7 @@ def has_counts_or_subgraphs(op: Operator) -> bool:
     return bool(op.subgraphs) or PortKind.DYNAMIC in [port.kind for port in op.outputs]
 
 
-def result_of(op: Operator) -> Result:
+def result_of(op: Operator) -> ResultKind:
     if len(op.outputs) > 1:
-        return Result.STRUCT
-    return Result.LIST if op.outputs and op.outputs[0].kind is PortKind.DYNAMIC else Result.TENSOR
+        return ResultKind.STRUCT
+    return ResultKind.LIST if op.outputs and op.outputs[0].kind is PortKind.DYNAMIC else ResultKind.TENSOR

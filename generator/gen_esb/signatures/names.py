@@ -28,7 +28,7 @@ C_RESERVED_PREFIXES = ("__", "ESGEN_")  # The macros of the compiler and of gene
 PYTHON_RESERVED = frozenset([*keyword.kwlist, "__debug__"])
 
 
-class Scope:
+class UsedNames:
     """Hands out distinct names. A name that the prototype spells out is never given to something else."""
 
     __slots__ = ("_spelled_out", "_taken")

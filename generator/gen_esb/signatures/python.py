@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
 from gen_esb.signatures import layout, names
-from gen_esb.signatures.layout import Field, Result, Role, Slot
+from gen_esb.signatures.layout import Field, ResultKind, Role, Slot
 from gen_esb.signatures.literals import python_literal, visible
 
 _ATTR_ANNOTATIONS = {
@@ -44,16 +44,16 @@ class Signature:
     name: str
     positional: list[Parameter]
     keyword: list[Parameter]
-    result: Result
+    result: ResultKind
     result_class: str  # Only used when the result is a struct.
     fields: list[Field]
     takes_numbers: bool
 
     @property
     def returns(self) -> str:
-        if self.result is Result.STRUCT:
+        if self.result is ResultKind.STRUCT:
             return self.result_class
-        return "list[TensorHolder]" if self.result is Result.LIST else "TensorHolder"
+        return "list[TensorHolder]" if self.result is ResultKind.LIST else "TensorHolder"
 
     def __str__(self) -> str:
         parameters = [*self.positional, "*", *self.keyword] if self.keyword else self.positional

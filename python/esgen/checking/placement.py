@@ -10,7 +10,7 @@ from esgen.checking.engine import COLLECTIVE_PREFIX, CONSTANTS, HANDLED_BY_GE, i
 from esgen.checking.kernels import AI_CORE, AI_CPU, Kernel, KernelPort, KernelTables
 from esgen.graph.enums import DataType
 from esgen.graph.graph import Endpoint, Graph, InputSlot, Node, Port
-from esgen.graph.inferred import Facts
+from esgen.graph.tensor_info import TensorInfo
 
 _CASTABLE = {DataType.DT_FLOAT16, DataType.DT_FLOAT, DataType.DT_BF16}
 
@@ -46,7 +46,7 @@ class _Operand(NamedTuple):
 
 
 _Answer = tuple[Verdict, str]
-_Slots = tuple[tuple[str | None, Facts | None], ...]  # The port of each, and what it holds if it is connected.
+_Slots = tuple[tuple[str | None, TensorInfo | None], ...]  # The port of each, and what it holds if it is connected.
 
 
 def place_nodes(graph: Graph, tables: KernelTables) -> Iterator[NodePlacement]:

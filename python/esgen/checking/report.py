@@ -13,7 +13,7 @@ from esgen.checking.placement import NodePlacement, Verdict, place_nodes
 from esgen.checking.problems import Problem, Severity, error, warning
 from esgen.checking.structure import structural_problems
 from esgen.graph.graph import Graph
-from esgen.graph.inference import findings
+from esgen.graph.rules import findings
 from esgen.prototypes import declare_operator
 from gen_esb.diagnostics import InputError, Location
 from gen_esb.readers import Catalog, read_operators

@@ -20,7 +20,7 @@ from esgen import passes
 from esgen.commands import _graphs, _protos
 from esgen.ge import importer
 from esgen.graph.graph import Graph
-from esgen.graph.inference import findings
+from esgen.graph.rules import findings
 from esgen.testing import ResultCheck
 from gen_esb.diagnostics import InputError, Location, describe, warn_on_stderr
 from gen_esb.output import check_named

@@ -18,7 +18,7 @@ from esgen.cpu.variables import Declaration
 from esgen.graph.enums import Format
 from esgen.graph.graph import Graph
 from gen_esb.console import collector_paused
-from gen_esb.output import Companions
+from gen_esb.output import ExternalData
 
 _Shapes = Mapping[str, Sequence[int | None]]
 
@@ -39,16 +39,20 @@ def to_onnx(graph: Graph, *, input_shapes: _Shapes | None = None) -> onnx.ModelP
 def save_onnx(graph: Graph, path: str | os.PathLike[str], *, input_shapes: _Shapes | None = None) -> None:
     """Saves the model that `to_onnx` gives. If its weights exceed 1 GiB, they go to `onnx_weight/` beside it."""
     model = _model(graph, input_shapes or {})
-    companions = Companions(Path(path), "onnx_weight", may_name_any=lambda start: start.startswith(_IR_VERSION_TAG))
+    external_data = ExternalData(
+        Path(path), "onnx_weight", may_name_any=lambda start: start.startswith(_IR_VERSION_TAG)
+    )
     embedded = sum(array.nbytes for array in model.weights.values()) <= EMBEDDED_BYTES
-    companions.write((_with_weights(model) if embedded else _with_weights_in(companions, model)).SerializeToString())
+    external_data.write(
+        (_with_weights(model) if embedded else _with_weights_in(external_data, model)).SerializeToString()
+    )
 
 
-def _with_weights_in(companions: Companions, model: Model) -> onnx.ModelProto:
+def _with_weights_in(external_data: ExternalData, model: Model) -> onnx.ModelProto:
     chunks: list[bytes | memoryview] = []
     for array in model.weights.values():
         chunks += [array.reshape(-1).view(np.uint8).data, bytes(-array.nbytes % _PAGE)]
-    location = f"{companions.folder.name}/{companions.add('weights', chunks)}"
+    location = f"{external_data.folder.name}/{external_data.add('weights', chunks)}"
     offset = 0
     for value, array in model.weights.items():
         tensor = model.proto.graph.initializer.add(

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from esgen.cpu.implementations import Meaning, PerNode
+from esgen.cpu.implementations import Implementation, PerNode
 from esgen.cpu.values import TILINGS, Declared, check_format, covered_dtype, dims_of
 from esgen.graph.enums import Format, PortKind, decode_format
 from esgen.graph.graph import Endpoint, Node
@@ -27,7 +27,7 @@ class Form:
     """What nodes that differ only in their attributes and producers have in common."""
 
     type: str
-    meaning: Meaning | None  # None for an input.
+    meaning: Implementation | None  # None for an input.
     # For each argument of the meaning: its slot, the slots of a dynamic port, or None if it is not connected.
     arrangement: list[int | slice | None] = field(default_factory=list)
     input_formats: list[Format] = field(default_factory=list)
@@ -62,7 +62,7 @@ def form_of_input(node: Node) -> Form:
     return form
 
 
-def form_of(node: Node, meaning: Meaning, slots: Sequence[int | None]) -> Form:
+def form_of(node: Node, meaning: Implementation, slots: Sequence[int | None]) -> Form:
     """`slots` has the format of each input slot that is connected."""
     specs = node.prototype.attrs if node.prototype else []
     defaults = dict.fromkeys(node.ir_attr_names, _UNSET) | {s.name: _UNSET if s.required else s.default for s in specs}
@@ -81,7 +81,7 @@ def form_of(node: Node, meaning: Meaning, slots: Sequence[int | None]) -> Form:
     return form
 
 
-def _arrangement(node: Node, meaning: Meaning, slots: Sequence[int | None]) -> list[int | slice | None]:
+def _arrangement(node: Node, meaning: Implementation, slots: Sequence[int | None]) -> list[int | slice | None]:
     recorded = node.ir_inputs
     uncertain = sum(port.kind is not PortKind.REQUIRED for port in recorded) > 1
     ports = recorded or (node.prototype.inputs if node.prototype else [])

@@ -17,7 +17,7 @@ import esgen.cpu.ops  # noqa: F401
 from esgen.cpu.debugging import View
 from esgen.cpu.plan import Step, check_input, plan_graph
 from esgen.cpu.runner import Runner
-from esgen.cpu.stages import Datum, Key
+from esgen.cpu.stages import Key, RuntimeTensor
 from esgen.cpu.values import TensorType, check_format, located
 from esgen.graph.enums import Format
 from esgen.graph.graph import Graph
@@ -32,7 +32,7 @@ _devices: WeakSet[CpuDevice] = WeakSet()
 class CpuDevice:
     def __init__(self, options: dict[str, str]) -> None:
         self._graphs: dict[int, _LoadedGraph] = {}
-        self._variables: dict[Key, Datum] = {}
+        self._variables: dict[Key, RuntimeTensor] = {}
         self.variable_lock = Lock()
         _devices.add(self)
 
@@ -60,11 +60,13 @@ class CpuDevice:
         arguments = list(map(_argument, inputs, plan.inputs))
         with self.variable_lock if plan.variables else nullcontext():
             # A failed run changes no variable.
-            variables: dict[Key, Datum] = {key: self._variables[key] for key in plan.variables & self._variables.keys()}
+            variables: dict[Key, RuntimeTensor] = {
+                key: self._variables[key] for key in plan.variables & self._variables.keys()
+            }
             outputs = runner.run(arguments, variables)
-            taken = {id(datum.content) for datum in arguments}
+            taken = {id(runtime_tensor.content) for runtime_tensor in arguments}
             lasting = plan.variables.keys() & variables.keys()
-            self._variables |= {name: Datum(_separate(variables[name].content, taken)) for name in lasting}
+            self._variables |= {name: RuntimeTensor(_separate(variables[name].content, taken)) for name in lasting}
         return [_separate(output, taken) for output in outputs]
 
 
@@ -80,7 +82,7 @@ class _LoadedGraph:
             self.runner.prepare([each.filled() for each in declared])
 
 
-def _argument(value: Tensor | NDArray[Any], step: Step) -> Datum:
+def _argument(value: Tensor | NDArray[Any], step: Step) -> RuntimeTensor:
     with located(step.origin):
         if isinstance(value, Tensor):
             check_format(format := value.format)
@@ -88,7 +90,7 @@ def _argument(value: Tensor | NDArray[Any], step: Step) -> Datum:
         else:
             format, array = Format.FORMAT_ND, np.require(value, value.dtype.newbyteorder("="), ["C", "A"])
     check_input(step, TensorType.of(array), format)
-    return Datum(array, format)
+    return RuntimeTensor(array, format)
 
 
 def _separate(array: Any, taken: set[int]) -> NDArray[Any]:

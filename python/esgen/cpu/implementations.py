@@ -17,7 +17,7 @@ _ENTRY_POINTS = "esgen.meanings"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Meaning:
+class Implementation:
     """A function that computes an operator, and what its signature says that it covers."""
 
     kind: _Kind
@@ -30,7 +30,7 @@ class Meaning:
     keeps_format: bool
     folds: bool  # A NumPy function that is called only once if all its operands are constants.
 
-    def taking(self, attr_names: Set[str]) -> Meaning:
+    def taking(self, attr_names: Set[str]) -> Implementation:
         """For a function with no `*` before its attributes: they start at the first of these names."""
         inputs = dict(takewhile(lambda parameter: parameter[0] not in attr_names, self.inputs.items()))
         attrs = {name: default for name, default in self.inputs.items() if name not in inputs}
@@ -41,7 +41,7 @@ class PerNode(dict[str, Any]):
     """As the default of a keyword, it gives each node a dict of its own that lasts from run to run."""
 
 
-MEANINGS: dict[str, Meaning] = {}
+IMPLEMENTATIONS: dict[str, Implementation] = {}
 
 
 def reference(*op_types: str) -> Callable[[_Function], _Function]:
@@ -76,28 +76,28 @@ def registrar(
         any_inputs = any(each.kind is each.VAR_POSITIONAL for each in parameters)
         any_attrs = any(each.kind is each.VAR_KEYWORD for each in parameters)
         inputs = {each.name: each.default for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD}
-        meaning = Meaning(kind, function, inputs, any_inputs, attrs, any_attrs, in_place, keeps_format, folds)
-        MEANINGS.update(dict.fromkeys(op_types, meaning))
+        meaning = Implementation(kind, function, inputs, any_inputs, attrs, any_attrs, in_place, keeps_format, folds)
+        IMPLEMENTATIONS.update(dict.fromkeys(op_types, meaning))
         return function
 
     return register
 
 
-def find_meaning(op_type: str) -> Meaning | None:
+def find_implementation(op_type: str) -> Implementation | None:
     """Installed packages are asked only once an operator is missing."""
-    if op_type not in MEANINGS:
+    if op_type not in IMPLEMENTATIONS:
         _load_installed()
-    return MEANINGS.get(op_type)
+    return IMPLEMENTATIONS.get(op_type)
 
 
 @contextmanager
 def as_defaults() -> Iterator[None]:
     """Meanings that are given inside the block yield to those that were given before it."""
-    earlier = dict(MEANINGS)
+    earlier = dict(IMPLEMENTATIONS)
     try:
         yield
     finally:
-        MEANINGS.update(earlier)
+        IMPLEMENTATIONS.update(earlier)
 
 
 @cache

@@ -9,7 +9,7 @@ from itertools import compress
 from typing import Any, TypeVar
 
 from esgen.cpu.binding import Form, form_of, form_of_input
-from esgen.cpu.implementations import PerNode, find_meaning
+from esgen.cpu.implementations import PerNode, find_implementation
 from esgen.cpu.values import NodeError, Origin, TensorType, layout_of, located
 from esgen.graph.enums import Format
 from esgen.graph.graph import Endpoint, Graph, Node
@@ -23,7 +23,7 @@ _T = TypeVar("_T")
 
 
 @dataclass(eq=False, slots=True)
-class Call:
+class OperatorCall:
     """An operator with its attributes. All the nodes that make such a call share one."""
 
     form: Form
@@ -37,7 +37,7 @@ class Step:
     """A node, ready to be lowered."""
 
     origin: Origin
-    call: Call
+    call: OperatorCall
     sources: list[Source | None]  # For each input slot.
 
     @property
@@ -141,7 +141,7 @@ class _Planner:
         self._types = [node.type for node in self._outline.examples]
         self._stored = [node.attrs for node in self._outline.examples]
         self._forms: dict[int, Form] = {}
-        self._calls: dict[int, Call] = {}
+        self._calls: dict[int, OperatorCall] = {}
         self._variables: dict[str, None] = {}
 
     def plan(self) -> Plan:
@@ -174,21 +174,21 @@ class _Planner:
     def _input(self, node: Node) -> Step:
         origin = Origin(node.name, node.type, self._name)
         with located(origin):
-            return Step(origin, Call(form_of_input(node), {}, node), [])
+            return Step(origin, OperatorCall(form_of_input(node), {}, node), [])
 
-    def _call(self, kind: int, origin: Origin) -> Call:
+    def _call(self, kind: int, origin: Origin) -> OperatorCall:
         node, number = self._outline.examples[kind], self._outline.forms[kind]
-        meaning = find_meaning(origin.type)
+        meaning = find_implementation(origin.type)
         if meaning is None:
             self._uncovered.setdefault(origin.type, origin)
         if meaning is None or self._uncovered:  # Only to find the other uncovered operators.
-            call = Call(Form(origin.type, None), {}, node)
+            call = OperatorCall(Form(origin.type, None), {}, node)
         else:
             try:
                 if number not in self._forms:
                     self._forms[number] = form_of(node, meaning, self._outline.slot_formats[number])
                 form = self._forms[number]
-                call = Call(form, form.attributes(self._stored[kind]), node)
+                call = OperatorCall(form, form.attributes(self._stored[kind]), node)
             except (TypeError, ValueError) as error:
                 raise NodeError(origin, str(error)) from error
 
@@ -246,5 +246,5 @@ def updates_variable(node: Node) -> bool:
 
 def _reference_to(given: Step) -> Step:
     formats = given.form.output_formats
-    form = Form("RefData", find_meaning("RefData"), [0], input_formats=formats, output_formats=formats)
-    return Step(given.origin, Call(form, {}, given.call.node), [(given, 0)])
+    form = Form("RefData", find_implementation("RefData"), [0], input_formats=formats, output_formats=formats)
+    return Step(given.origin, OperatorCall(form, {}, given.call.node), [(given, 0)])

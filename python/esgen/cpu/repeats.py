@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from esgen.cpu.emitter import SMALL, Emitter, NeedsData
 from esgen.cpu.model import needed_by
-from esgen.cpu.plan import Call
+from esgen.cpu.plan import OperatorCall
 from esgen.cpu.values import FLOATS, TILINGS, WITH_BODIES, NodeError, TensorType, Value
 from esgen.cpu.variables import Variable, Variables
 from esgen.graph.enums import Format
@@ -81,7 +81,7 @@ class Repeats:
         number = self._numbers.setdefault((content.dtype, content.shape, format, elements), len(self._numbers))
         return content, format, number
 
-    def results_of(self, call: Call, slots: list[Result]) -> list[Result]:
+    def results_of(self, call: OperatorCall, slots: list[Result]) -> list[Result]:
         """The results of the current step."""
         key = (call, *[slot[2] for slot in slots])
         if recording := self._recordings.get(key):

@@ -28,9 +28,9 @@ from esgen.graph.arrays import data_type_of
 from esgen.graph.enums import Format
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Endpoint
-from esgen.graph.inference import Applied, apply_rule
-from esgen.graph.inferred import Facts
+from esgen.graph.rules import Applied, apply_rule
 from esgen.graph.tensor import Tensor
+from esgen.graph.tensor_info import TensorInfo
 
 _Tensor = Value | NDArray[Any]
 
@@ -81,7 +81,7 @@ def is_followed(tensor: _Tensor) -> bool:
 
 def _apply(step: Step, slots: Sequence[tuple[_Tensor | None, Format]]) -> Applied:
     if not slots or step.form.type == "RefData":  # Their descriptors say all that there is.
-        return Applied([None] * len(slots), [Facts()] * len(step.form.output_formats))
+        return Applied([None] * len(slots), [TensorInfo()] * len(step.form.output_formats))
     operands = [source and _operand(*slot) for source, slot in zip(step.sources, slots, strict=True)]
     try:
         return apply_rule(step.call.node, operands)
@@ -89,9 +89,9 @@ def _apply(step: Step, slots: Sequence[tuple[_Tensor | None, Format]]) -> Applie
         raise NodeError(step.origin, str(error).removeprefix(f"{step.origin.type}: ")) from None
 
 
-def _operand(tensor: _Tensor | None, format: Format) -> Tensor | Facts:
+def _operand(tensor: _Tensor | None, format: Format) -> Tensor | TensorInfo:
     if tensor is None:
-        return Facts()
+        return TensorInfo()
     array = tensor.array if isinstance(tensor, Value) else tensor
     if array is not None and is_followed(array):
         return Tensor(array, format=format)
@@ -99,11 +99,11 @@ def _operand(tensor: _Tensor | None, format: Format) -> Tensor | Facts:
 
 
 @lru_cache
-def _facts(dtype: np.dtype[Any], shape: Dims, format: Format) -> Facts:
-    return Facts(data_type_of(dtype), graph_shape(shape), format)
+def _facts(dtype: np.dtype[Any], shape: Dims, format: Format) -> TensorInfo:
+    return TensorInfo(data_type_of(dtype), graph_shape(shape), format)
 
 
-def _expect(facts: Facts, output: _Tensor, index: int) -> None:
+def _expect(facts: TensorInfo, output: _Tensor, index: int) -> None:
     """Rules refuse only what is certainly wrong. For what else the meaning was not written for, this shows it."""
     shape = output.shape if facts.shape is None else dims_of(facts.shape)
     given = _facts(output.dtype, (), Format.FORMAT_ND).data_type

@@ -13,12 +13,12 @@ from esgen.cpu.composition import DEEPEST_COMPOSITE, composed
 from esgen.cpu.lowering import not_covered
 from esgen.cpu.plan import Plan, Source, Step
 from esgen.cpu.rules import Ruling, first_set
-from esgen.cpu.stages import NOTHING, Datum, Key, Stage, read_only
+from esgen.cpu.stages import NOTHING, Key, RuntimeTensor, Stage, read_only
 from esgen.cpu.values import BLOCK_RANK, COVERED, TILINGS, NodeError, TensorType, located
 from esgen.cpu.variables import Declaration, unassigned
 
 Watch = Callable[[Plan, Source, NDArray[Any]], None]
-Store = MutableMapping[Key, Datum]
+Store = MutableMapping[Key, RuntimeTensor]
 
 _KEPT_STAGES = 16
 
@@ -34,12 +34,14 @@ class Runner:
 
     def prepare(self, types: Sequence[TensorType]) -> None:
         """Compiles, and so checks, as much as the inputs' types decide."""
-        blanks = [Datum(np.broadcast_to(np.zeros((), dtype), [size or 0 for size in shape])) for dtype, shape in types]
+        blanks = [
+            RuntimeTensor(np.broadcast_to(np.zeros((), dtype), [size or 0 for size in shape])) for dtype, shape in types
+        ]
         stage = Stage(self.plan, 0, len(self.plan.steps), self._bound(blanks), dry=True)
         if not stage.incomplete:
             self._stages[0] = [stage]
 
-    def run(self, arguments: Sequence[Datum], variables: Store) -> list[NDArray[Any]]:
+    def run(self, arguments: Sequence[RuntimeTensor], variables: Store) -> list[NDArray[Any]]:
         """The outputs, which may be the very arrays of inputs, constants or variables. Updates `variables`."""
         plan, results = self.plan, self._bound(arguments)
         data = ChainMap(results, variables)
@@ -51,8 +53,8 @@ class Runner:
                 stop, changes = stage.stop, stage.run(data)
             else:
                 stop, changes = start + 1, self._run_step(plan.steps[start], data, variables)
-            for key, datum in changes.items():
-                (variables if isinstance(key, str) else results)[key] = datum
+            for key, runtime_tensor in changes.items():
+                (variables if isinstance(key, str) else results)[key] = runtime_tensor
             if self._watch:
                 self._show(plan.steps[start:stop], data)
             if stop < len(plan.steps):
@@ -60,10 +62,14 @@ class Runner:
             start = stop
         return [_array(source, data) for source in plan.outputs]
 
-    def _bound(self, arguments: Sequence[Datum]) -> dict[Key, Datum]:
+    def _bound(self, arguments: Sequence[RuntimeTensor]) -> dict[Key, RuntimeTensor]:
         return {
-            (step, 0): Datum(datum.content, first_set(*step.form.output_formats, datum.format), datum.constant)
-            for step, datum in zip(self.plan.inputs, arguments, strict=True)
+            (step, 0): RuntimeTensor(
+                runtime_tensor.content,
+                first_set(*step.form.output_formats, runtime_tensor.format),
+                runtime_tensor.constant,
+            )
+            for step, runtime_tensor in zip(self.plan.inputs, arguments, strict=True)
         }
 
     def _runs_here(self, step: Step) -> bool:
@@ -96,28 +102,30 @@ class Runner:
                 if isinstance(content, np.ndarray):
                     self._watch(self.plan, source, content)
 
-    def _run_step(self, step: Step, data: Store, variables: Store) -> dict[Key, Datum]:
+    def _run_step(self, step: Step, data: Store, variables: Store) -> dict[Key, RuntimeTensor]:
         arrays = [source and read_only(_array(source, data, reader=step)) for source in step.sources]
         given = [NOTHING if source is None else data[source] for source in step.sources]
-        ruling = Ruling(step, [(array, datum.format) for array, datum in zip(arrays, given, strict=True)])
+        ruling = Ruling(
+            step, [(array, runtime_tensor.format) for array, runtime_tensor in zip(arrays, given, strict=True)]
+        )
         each = zip(arrays, ruling.input_formats, given, strict=True)
         slots = [
-            Datum(array, first_set(format, datum.format), datum.constant)
-            for array, format, datum in each
+            RuntimeTensor(array, first_set(format, runtime_tensor.format), runtime_tensor.constant)
+            for array, format, runtime_tensor in each
             if array is not None
         ]
         operands = step.arranged(arrays)
         try:
             outputs = step.outputs_in(self._apply(step, operands, slots, variables))
-            results: dict[Key, Datum] = {
-                (step, at): Datum(output, ruling.format_of(at, output)) for at, output in enumerate(outputs)
+            results: dict[Key, RuntimeTensor] = {
+                (step, at): RuntimeTensor(output, ruling.format_of(at, output)) for at, output in enumerate(outputs)
             }
             for at, slot in step.form.updates.items():
                 if isinstance(variable := given[slot].content, Declaration) and outputs[at] is not None:
                     variable.check(TensorType.of(outputs[at]), TensorType.of(np.asarray(arrays[slot])))
                     results |= {
-                        variable.name: Datum(outputs[at]),
-                        (step, at): Datum(variable, results[step, at].format),
+                        variable.name: RuntimeTensor(outputs[at]),
+                        (step, at): RuntimeTensor(variable, results[step, at].format),
                     }
             return results
         except NodeError:
@@ -125,7 +133,7 @@ class Runner:
         except Exception as error:
             raise NodeError.among(step.origin, error, operands) from error
 
-    def _apply(self, step: Step, operands: list[Any], slots: list[Datum], variables: Store) -> list[Any]:
+    def _apply(self, step: Step, operands: list[Any], slots: list[RuntimeTensor], variables: Store) -> list[Any]:
         meaning = step.form.meaning
         assert meaning
         if meaning.kind == "composite":
@@ -137,7 +145,7 @@ class Runner:
         returned = step.outputs_in(meaning.function(*operands, **step.call.attrs))
         return [None if output is None else _owned(output) for output in returned]
 
-    def _composite(self, step: Step, operands: list[Any], slots: list[Datum], variables: Store) -> list[Any]:
+    def _composite(self, step: Step, operands: list[Any], slots: list[RuntimeTensor], variables: Store) -> list[Any]:
         if self._depth == DEEPEST_COMPOSITE:
             raise ValueError("its composite comes back to itself")
         types = [(TensorType.of(np.asarray(slot.content)), slot.format) for slot in slots]
@@ -148,8 +156,8 @@ class Runner:
         outputs = iter(kept[1].run(slots, variables))
         return [next(outputs) if is_given else None for is_given in kept[2]]
 
-    def _control(self, step: Step, slots: list[Datum], variables: Store) -> list[NDArray[Any]]:
-        def call(subgraph: Plan, arguments: Sequence[Datum]) -> list[NDArray[Any]]:
+    def _control(self, step: Step, slots: list[RuntimeTensor], variables: Store) -> list[NDArray[Any]]:
+        def call(subgraph: Plan, arguments: Sequence[RuntimeTensor]) -> list[NDArray[Any]]:
             if subgraph not in self._subgraphs:
                 self._subgraphs[subgraph] = Runner(subgraph, self._watch, self._depth)
             return self._subgraphs[subgraph].run(subgraph.pick(arguments, step), variables)
@@ -163,9 +171,9 @@ class Runner:
                 index = np.asarray(slots[0].content).item()
                 return call(branches[index if 0 <= index < len(branches) else -1], slots[1:])
             case "While", [cond, body]:
-                slots = [Datum(slot.content, slot.format) for slot in slots]
+                slots = [RuntimeTensor(slot.content, slot.format) for slot in slots]
                 while _holds(*call(cond, slots)):
-                    slots = [Datum(new, old.format) for new, old in zip(call(body, slots), slots, strict=True)]
+                    slots = [RuntimeTensor(new, old.format) for new, old in zip(call(body, slots), slots, strict=True)]
                 return [np.asarray(slot.content) for slot in slots]
         raise ValueError("it needs a size or a value that depends on data")
 

@@ -26,7 +26,7 @@ from gen_esb.console import collector_paused
 Key = Source | str  # An output of a step, or the name of a variable.
 
 
-class Datum(NamedTuple):
+class RuntimeTensor(NamedTuple):
     """What an output or a variable holds between stages."""
 
     content: NDArray[Any] | Declaration | None  # None: an output that is not covered, or a variable with no value.
@@ -34,7 +34,7 @@ class Datum(NamedTuple):
     constant: bool = False  # The next stage may compile it in.
 
 
-NOTHING = Datum(None)
+NOTHING = RuntimeTensor(None)
 
 
 class Stage:
@@ -44,7 +44,9 @@ class Stage:
     """
 
     @collector_paused()
-    def __init__(self, plan: Plan, start: int, limit: int, data: Mapping[Key, Datum], *, dry: bool = False) -> None:
+    def __init__(
+        self, plan: Plan, start: int, limit: int, data: Mapping[Key, RuntimeTensor], *, dry: bool = False
+    ) -> None:
         lowered = _Lowered(data)
         self.stop = start
         self.incomplete = False
@@ -67,37 +69,39 @@ class Stage:
         kept |= {name: (value, Format.FORMAT_ND, None) for name, value in lowered.op.variables.written.items()}
 
         places = {value: place for place, value in enumerate(fed.values())}
-        self._known: dict[Key, Datum] = {}
+        self._known: dict[Key, RuntimeTensor] = {}
         self._computed: list[tuple[Key, int, Format, bool]] = []
         for key, (result, format, _) in kept.items():
             if result is None:
                 assert not isinstance(key, str)
                 raise not_covered(key)
             if isinstance(result, Variable):
-                self._known[key] = Datum(result.declaration, format)
+                self._known[key] = RuntimeTensor(result.declaration, format)
             elif result.array is not None:
-                self._known[key] = Datum(read_only(result.array), format, constant=not isinstance(key, str))
+                self._known[key] = RuntimeTensor(read_only(result.array), format, constant=not isinstance(key, str))
             else:
                 constant = result.static and not isinstance(key, str)
                 self._computed.append((key, places.setdefault(result, len(places)), format, constant))
         self._executable = Executable(list(fed.values()), list(places)[len(fed) :])
 
-    def fits(self, data: Mapping[Key, Datum]) -> bool:
+    def fits(self, data: Mapping[Key, RuntimeTensor]) -> bool:
         """Whether it was compiled for such tensors."""
         pinned = self._pinned
         return all(_signature(data.get(key, NOTHING), key in pinned) == each for key, each in self._expects.items())
 
-    def run(self, data: Mapping[Key, Datum]) -> dict[Key, Datum]:
+    def run(self, data: Mapping[Key, RuntimeTensor]) -> dict[Key, RuntimeTensor]:
         """The results that later steps need, and the variables that changed."""
         arrays: list[Any] = [data[key].content for key in self._fed]
         arrays += self._executable.run(arrays)
-        return self._known | {key: Datum(arrays[at], format, constant) for key, at, format, constant in self._computed}
+        return self._known | {
+            key: RuntimeTensor(arrays[at], format, constant) for key, at, format, constant in self._computed
+        }
 
 
 class _Lowered(dict[Source, Result]):
     """The results of a stage's steps. Those of earlier stages join them when they are first asked for."""
 
-    def __init__(self, data: Mapping[Key, Datum]) -> None:
+    def __init__(self, data: Mapping[Key, RuntimeTensor]) -> None:
         self._data = data
         self.op = Op(self._variable, staged=True)
         self.taken: set[Key] = set()
@@ -142,8 +146,8 @@ class _Lowered(dict[Source, Result]):
             self.pop(key, None)  # It went by its type alone, so calls on other elements would count as repeats.
 
 
-def _signature(datum: Datum, pinned: bool) -> object:
-    content, format, _ = datum
+def _signature(runtime_tensor: RuntimeTensor, pinned: bool) -> object:
+    content, format, _ = runtime_tensor
     if not isinstance(content, np.ndarray):
         return content, format
     return content.dtype, content.shape, format, pinned and content.tobytes()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from esgen.cpu.implementations import MEANINGS, registrar
+from esgen.cpu.implementations import IMPLEMENTATIONS, registrar
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -29,4 +29,4 @@ def lowering(
 
 def lowered_operators() -> list[str]:
     """The operator types that run on the CPU."""
-    return sorted(MEANINGS)
+    return sorted(IMPLEMENTATIONS)

@@ -10,8 +10,8 @@ from esgen import _core
 from esgen.graph.attributes import HasAttrs, type_number
 from esgen.graph.enums import AttrValueType, DumpFormat, PortKind
 from esgen.graph.errors import GraphError
-from esgen.graph.inferred import Inferred
 from esgen.graph.tensor_desc import TensorDesc
+from esgen.graph.tensor_info import Inferred
 
 if TYPE_CHECKING:
     from pathlib import Path

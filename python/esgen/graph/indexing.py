@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from esgen.graph.builtin import operator
 from esgen.graph.enums import DataType
-from esgen.graph.inferred import Inferred
 from esgen.graph.literals import flatten
 from esgen.graph.tensor import Tensor, as_constant, is_array
+from esgen.graph.tensor_info import Inferred
 
 if TYPE_CHECKING:
     from esgen.graph.builder import TensorHolder

@@ -10,9 +10,9 @@ from esgen.graph.builtin import operator
 from esgen.graph.enums import DataType
 from esgen.graph.errors import GraphError
 from esgen.graph.indexing import index
-from esgen.graph.inferred import Inferred
 from esgen.graph.results import refuse_as_tensor
 from esgen.graph.tensor import as_constant, is_array
+from esgen.graph.tensor_info import Inferred
 
 if TYPE_CHECKING:
     from esgen.graph.builder import TensorHolder

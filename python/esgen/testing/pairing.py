@@ -22,21 +22,21 @@ _POSITION = "position among the inputs"  # Their `index` may be unset, or the sa
 
 
 @dataclass(eq=False, slots=True)
-class Item:
+class PairedNode:
     """What is compared of one node."""
 
     node: Node
     type: str
     facts: dict[str, Any]  # Its attributes, and what an input or a variable declares.
     exact: dict[str, Hashable]  # The same, in `exact_form`.
-    sources: dict[int, tuple[Item, int]] = field(default_factory=dict)
-    awaited: list[Item] = field(default_factory=list)
+    sources: dict[int, tuple[PairedNode, int]] = field(default_factory=dict)
+    awaited: list[PairedNode] = field(default_factory=list)
     upstream: int = 0  # A hash of the node and of all that it is computed from.
     context: int = 0  # The same, with all that uses it.
-    twin: Item | None = None
+    twin: PairedNode | None = None
 
 
-def read_items(graph: Graph, *, is_outermost: bool) -> list[Item]:
+def read_items(graph: Graph, *, is_outermost: bool) -> list[PairedNode]:
     """Producers first. A subgraph's inputs have the types and shapes of its owner's, whatever they declare."""
     positions = {node: position for position, node in enumerate(graph.inputs)}
     items = {node: _item(node, positions.get(node), is_outermost) for node in graph.sorted_nodes()}
@@ -55,9 +55,9 @@ def read_items(graph: Graph, *, is_outermost: bool) -> list[Item]:
     return list(items.values())
 
 
-def pair(first: list[Item], second: list[Item]) -> None:
+def pair(first: list[PairedNode], second: list[PairedNode]) -> None:
     """Sets `twin`: from the outputs backwards, and for the rest by ever weaker likeness."""
-    keys: list[Callable[[Item], Hashable | None]] = [
+    keys: list[Callable[[PairedNode], Hashable | None]] = [
         lambda item: item.facts.get(_POSITION),
         lambda item: item.type == "NetOutput" or None,
         lambda item: item.context,
@@ -68,8 +68,10 @@ def pair(first: list[Item], second: list[Item]) -> None:
         _pair_by(key, reversed(first), second)
 
 
-def _pair_by(key: Callable[[Item], Hashable | None], first: Iterable[Item], second: Iterable[Item]) -> None:
-    waiting: dict[Hashable, list[Item]] = defaultdict(list)
+def _pair_by(
+    key: Callable[[PairedNode], Hashable | None], first: Iterable[PairedNode], second: Iterable[PairedNode]
+) -> None:
+    waiting: dict[Hashable, list[PairedNode]] = defaultdict(list)
     for item in second:
         if item.twin is None:
             waiting[key(item)].append(item)
@@ -80,9 +82,9 @@ def _pair_by(key: Callable[[Item], Hashable | None], first: Iterable[Item], seco
             _pair_upwards(item, candidates.pop())
 
 
-def _pair_upwards(first: Item, second: Item) -> None:
+def _pair_upwards(first: PairedNode, second: PairedNode) -> None:
     pending = [(first, second)]
-    gates: list[tuple[Item, Item]] = []
+    gates: list[tuple[PairedNode, PairedNode]] = []
     while pending or gates:
         a, b = (pending or gates).pop()  # Data edges first, since their slots leave no choice.
         if a.twin or b.twin or a.type != b.type:
@@ -93,7 +95,7 @@ def _pair_upwards(first: Item, second: Item) -> None:
             gates.append((a.awaited[0], b.awaited[0]))
 
 
-def _item(node: Node, input_position: int | None, is_outermost: bool) -> Item:
+def _item(node: Node, input_position: int | None, is_outermost: bool) -> PairedNode:
     facts = {name: value for name, value in (node.all_attrs | node.encoded_attrs).items() if name not in _BOOKKEEPING}
     if input_position is not None:
         facts[_POSITION] = input_position
@@ -108,7 +110,7 @@ def _item(node: Node, input_position: int | None, is_outermost: bool) -> Item:
             facts["shape_range"] = desc.shape_range
     for slot, desc in descriptors(node):
         facts |= {f"{name} of {slot}": value for name, value in (desc.attrs | desc.encoded_attrs).items()}
-    return Item(node, node.type, facts, {name: exact_form(value) for name, value in facts.items()})
+    return PairedNode(node, node.type, facts, {name: exact_form(value) for name, value in facts.items()})
 
 
 def descriptors(node: Node) -> Iterator[tuple[str, TensorDesc]]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from esgen.graph.enums import Format
 from esgen.graph.graph import Graph, Node
 from esgen.graph.tensor import Tensor
-from esgen.testing.pairing import Item, descriptors, exact_form, pair, read_items
+from esgen.testing.pairing import PairedNode, descriptors, exact_form, pair, read_items
 
 _LINES_SHOWN = 40
 _BYTES_SHOWN = 64
@@ -58,7 +58,7 @@ def _attribute_changes(old: Mapping[str, object], new: Mapping[str, object]) -> 
             yield f"{name} {before} -> {after}" if before != after else f"{name} has other elements"
 
 
-def _changes(old: Item, new: Item) -> Iterator[str]:
+def _changes(old: PairedNode, new: PairedNode) -> Iterator[str]:
     if old.exact != new.exact:
         yield from _attribute_changes(old.facts, new.facts)
     for slot in sorted(old.sources.keys() | new.sources.keys()):
@@ -88,7 +88,7 @@ def _port_changes(old: Node, new: Node) -> Iterator[str]:
                     yield f"port of {side} {index} {a.port} -> {b.port}"
 
 
-def _result_changes(old: Graph, new: Graph, items: list[Item]) -> Iterator[str]:
+def _result_changes(old: Graph, new: Graph, items: list[PairedNode]) -> Iterator[str]:
     """For graphs that have no NetOutput, and only list what they return. `items` are those of `old`."""
     if any(item.type == "NetOutput" for item in items):
         return
@@ -98,21 +98,21 @@ def _result_changes(old: Graph, new: Graph, items: list[Item]) -> Iterator[str]:
         yield f"returns {before or 'nothing'} -> {after or 'nothing'}"
 
 
-def _call(item: Item) -> str:
+def _call(item: PairedNode) -> str:
     arguments = [_tensor(item.sources.get(slot)) for slot in range(max(item.sources, default=-1) + 1)]
     arguments += [f"{name}={_shown(item.facts, name)}" for name in item.node.attrs if name in item.facts]
     after = f" after {_names(item.awaited)}" if item.awaited else ""
     return f"{item.node.name} = {item.type}({', '.join(arguments)}){after}"
 
 
-def _tensor(source: tuple[Item, int] | None) -> str:
+def _tensor(source: tuple[PairedNode, int] | None) -> str:
     if source is None:
         return "nothing"
     item, output = source
     return f"{item.node.name}:{output}" if output else item.node.name
 
 
-def _names(items: list[Item]) -> str:
+def _names(items: list[PairedNode]) -> str:
     return ", ".join(item.node.name for item in items) or "nothing"
 
 

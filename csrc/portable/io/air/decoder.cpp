@@ -28,8 +28,8 @@ Output *FindOutput(const NodesByName &nodes, std::string_view reference, bool ig
 [[noreturn]] void NoSuchNode(std::string_view reference) { Fail({Quoted(reference), " names no node of the graph"}); }
 
 // The entries of an attribute map, sorted, from the fields that hold them.
-std::vector<Entry> EntriesIn(std::string_view fields) {
-  std::vector<Entry> entries;
+std::vector<MapEntry> EntriesIn(std::string_view fields) {
+  std::vector<MapEntry> entries;
   for (wire::Reader field(fields); field.Next();) entries.push_back(ReadEntry(field));
   SortEntries(entries);
   return entries;
@@ -61,7 +61,7 @@ class GraphReader {
     std::string_view name, type;
     int64_t id;
     std::string_view attr_fields;  // From the first to the last, with any others that stand between them.
-    std::vector<Entry> entries, prototype, attrs;
+    std::vector<MapEntry> entries, prototype, attrs;
     std::vector<std::string_view> edges, input_descs, output_descs, subgraphs;
     std::string other_fields;
   };
@@ -180,7 +180,7 @@ class GraphReader {
       if (field.number == op_def::kAttr) op_.entries.push_back(ReadEntry(field));
     }
     SortEntries(op_.entries);
-    for (const Entry &entry : op_.entries) {
+    for (const MapEntry &entry : op_.entries) {
       if (entry.name != kUseOrderAttr) (IsPrototypeAttr(entry.name) ? op_.prototype : op_.attrs).push_back(entry);
     }
     recent.schema = &SchemaOf(graph);
@@ -218,7 +218,7 @@ class GraphReader {
   const Schema &SchemaOf(Graph &graph) {
     const size_t sizes[] = {op_.input_descs.size(), op_.output_descs.size(), op_.type.size()};
     key_.assign(reinterpret_cast<const char *>(sizes), sizeof sizes).append(op_.type);
-    for (const Entry &entry : op_.prototype) key_ += entry.whole;
+    for (const MapEntry &entry : op_.prototype) key_ += entry.whole;
     const Schema *&schema = schemas_[key_];
     if (schema == nullptr) schema = &graph.AddSchema(ReadPrototype(op_.type, op_.prototype, sizes[0], sizes[1]));
     return *schema;
@@ -313,7 +313,7 @@ std::shared_ptr<Graph> ReadModel(wire::Source source, WeightReader *weights, Wri
       (field.number == model_def::kAttr ? attr_fields : model_fields) += field.Read().whole;
     }
   }
-  for (const Entry &entry : EntriesIn(attr_fields)) model_fields += entry.whole;
+  for (const MapEntry &entry : EntriesIn(attr_fields)) model_fields += entry.whole;
   CheckMessage(kModelDef, model_fields, kModelDepth);
   if (graphs.empty()) wire::Damaged(source.whole().size() == 0 ? "it is empty" : "it holds no graph");
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/graph.h"
-#include "io/air/amendments.h"
+#include "io/air/save_fixups.h"
 #include "io/air/values.h"
 #include "io/air/weights.h"
 #include "io/air/wire.h"
@@ -41,7 +41,7 @@ class Encoder {
   };
   struct Prototype {
     std::string encoded;
-    std::vector<Entry> entries;
+    std::vector<MapEntry> entries;
   };
 
   void Measure();

@@ -104,7 +104,7 @@ std::optional<int32_t> ParseIndex(std::string_view text) {
 void NodesByName::Add(Node &node) {
   if (++count_ * 4 > table_.size() * 3) Resize(2 * table_.size());
   const size_t hash = Hash(node.name);
-  Entry &entry = table_[Position(node.name, hash)];
+  NameEntry &entry = table_[Position(node.name, hash)];
   if (entry.node != nullptr) Fail({"graph ", Quoted(node.graph->name), " has two nodes named ", Quoted(node.name)});
   entry = {hash, &node};
 }
@@ -112,7 +112,7 @@ void NodesByName::Add(Node &node) {
 size_t NodesByName::Position(std::string_view name, size_t hash) const {
   const size_t mask = table_.size() - 1;
   for (size_t position = hash & mask;; position = (position + 1) & mask) {
-    const Entry &entry = table_[position];
+    const NameEntry &entry = table_[position];
     if (entry.node == nullptr || (entry.hash == hash && entry.node->name == name)) return position;
   }
 }
@@ -120,7 +120,7 @@ size_t NodesByName::Position(std::string_view name, size_t hash) const {
 void NodesByName::Resize(size_t wanted) {
   size_t size = 4;
   while (size < wanted) size *= 2;
-  for (const Entry &entry : std::exchange(table_, std::vector<Entry>(size))) {
+  for (const NameEntry &entry : std::exchange(table_, std::vector<NameEntry>(size))) {
     if (entry.node != nullptr) table_[Position(entry.node->name, entry.hash)] = entry;
   }
 }

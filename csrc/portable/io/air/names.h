@@ -33,7 +33,7 @@ class NodesByName {
   Node *Find(std::string_view name) const { return table_[Position(name, Hash(name))].node; }
 
  private:
-  struct Entry {
+  struct NameEntry {
     size_t hash = 0;
     Node *node = nullptr;
   };
@@ -42,7 +42,7 @@ class NodesByName {
   size_t Position(std::string_view name, size_t hash) const;
   void Resize(size_t wanted);
 
-  std::vector<Entry> table_;
+  std::vector<NameEntry> table_;
   size_t count_ = 0;
 };
 

@@ -65,7 +65,7 @@ void RecordSide(Attrs &attrs, const Side &side, const std::vector<Port> &ports) 
 
 class PrototypeReader {
  public:
-  explicit PrototypeReader(const std::vector<Entry> &entries) : entries_(entries) {}
+  explicit PrototypeReader(const std::vector<MapEntry> &entries) : entries_(entries) {}
 
   std::vector<std::string> Strings(std::string_view name) const {
     std::vector<std::string> values;
@@ -98,7 +98,7 @@ class PrototypeReader {
   // All zero if the attribute is absent or of another kind.
   wire::Field Member(std::string_view name, uint32_t number) const {
     const auto entry = std::lower_bound(entries_.begin(), entries_.end(), name,
-                                        [](const Entry &each, std::string_view key) { return each.name < key; });
+                                        [](const MapEntry &each, std::string_view key) { return each.name < key; });
     wire::Reader field(entry != entries_.end() && entry->name == name ? entry->attr_def : "");
     return field.Next() && field.number == number ? field : wire::Field{};
   }
@@ -146,7 +146,7 @@ class PrototypeReader {
     return ports;
   }
 
-  const std::vector<Entry> &entries_;
+  const std::vector<MapEntry> &entries_;
 };
 
 }  // namespace
@@ -182,10 +182,10 @@ std::string WritePrototype(const Schema &schema) {
   return out.Take();
 }
 
-Schema ReadPrototype(std::string_view type, const std::vector<Entry> &entries, size_t input_count,
+Schema ReadPrototype(std::string_view type, const std::vector<MapEntry> &entries, size_t input_count,
                      size_t output_count) {
   std::string encoded;
-  for (const Entry &entry : entries) encoded += entry.whole;
+  for (const MapEntry &entry : entries) encoded += entry.whole;
   CheckMessage(kOpDef, encoded, kOpDepth);
   const PrototypeReader reader(entries);
   return {std::string(CheckText(type)), reader.Ports(kInputSide, input_count), reader.Ports(kOutputSide, output_count),

@@ -17,6 +17,7 @@ std::string WritePrototype(const Schema &schema);
 
 // From such entries. Where the prototype does not account for the slots, as when a dynamic input was added out of
 // order, each named slot becomes a port of its own.
-Schema ReadPrototype(std::string_view type, const std::vector<Entry> &entries, size_t input_count, size_t output_count);
+Schema ReadPrototype(std::string_view type, const std::vector<MapEntry> &entries, size_t input_count,
+                     size_t output_count);
 
 }  // namespace esgen::air

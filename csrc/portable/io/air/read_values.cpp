@@ -163,8 +163,8 @@ void TakeMembers(TensorDesc &desc, std::string_view layout) {
 
 }  // namespace
 
-Entry ReadEntry(const wire::Field &field) {
-  Entry entry{{}, {}, field.whole};
+MapEntry ReadEntry(const wire::Field &field) {
+  MapEntry entry{{}, {}, field.whole};
   for (wire::Reader part(field.Bytes()); part.Next();) {
     if (part.number == map_entry::kKey) entry.name = CheckText(part.Bytes());
     if (part.number == map_entry::kValue) entry.attr_def = part.Bytes();
@@ -172,10 +172,10 @@ Entry ReadEntry(const wire::Field &field) {
   return entry;
 }
 
-void SortEntries(std::vector<Entry> &entries) {
-  const auto out_of_order = [](const Entry &a, const Entry &b) { return a.name >= b.name; };
+void SortEntries(std::vector<MapEntry> &entries) {
+  const auto out_of_order = [](const MapEntry &a, const MapEntry &b) { return a.name >= b.name; };
   if (std::adjacent_find(entries.begin(), entries.end(), out_of_order) == entries.end()) return;
-  std::sort(entries.begin(), entries.end(), [](const Entry &a, const Entry &b) {
+  std::sort(entries.begin(), entries.end(), [](const MapEntry &a, const MapEntry &b) {
     const int order = a.name.compare(b.name);
     return order != 0 ? order < 0 : a.whole.data() > b.whole.data();
   });
@@ -188,10 +188,10 @@ Value ReadValue(std::string_view attr_def, int depth) {
   return Encoded{std::string(attr_def)};
 }
 
-Attrs ReadAttrs(const std::vector<Entry> &entries, int depth) {
+Attrs ReadAttrs(const std::vector<MapEntry> &entries, int depth) {
   Attrs attrs;
   attrs.Reserve(entries.size());
-  for (const Entry &entry : entries) attrs.Set(entry.name, ReadValue(entry.attr_def, depth + 2));
+  for (const MapEntry &entry : entries) attrs.Set(entry.name, ReadValue(entry.attr_def, depth + 2));
   return attrs;
 }
 
@@ -200,7 +200,7 @@ TensorDesc ReadDesc(std::string_view bytes, int depth) {
   TensorDesc desc;
   desc.dtype = ge::DT_UNDEFINED;
   std::string_view layout;
-  std::vector<Entry> entries;
+  std::vector<MapEntry> entries;
   entries.reserve(8);
   for (wire::Reader field(bytes); field.Next();) {
     if (field.number == desc_def::kName) {

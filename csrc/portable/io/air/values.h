@@ -13,20 +13,20 @@ namespace esgen::air {
 inline std::string_view View(const Blob &blob) { return {reinterpret_cast<const char *>(blob.data.get()), blob.size}; }
 
 // One entry of an attribute map, still encoded.
-struct Entry {
+struct MapEntry {
   std::string_view name;
   std::string_view attr_def;
   std::string_view whole;  // the field that holds it
 };
 
-Entry ReadEntry(const wire::Field &field);
+MapEntry ReadEntry(const wire::Field &field);
 // By name. Of two with one name the later stays, as in protobuf.
-void SortEntries(std::vector<Entry> &entries);
+void SortEntries(std::vector<MapEntry> &entries);
 
 // A value that Value has no type for, or that has parts unknown to us, comes back as Encoded.
 Value ReadValue(std::string_view attr_def, int depth);
 // Of sorted entries, in a message at `depth`.
-Attrs ReadAttrs(const std::vector<Entry> &entries, int depth);
+Attrs ReadAttrs(const std::vector<MapEntry> &entries, int depth);
 TensorDesc ReadDesc(std::string_view bytes, int depth);
 
 // One entry of the map in field `number`, in a message at `depth`. Large tensors are borrowed, not copied.

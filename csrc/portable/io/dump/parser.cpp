@@ -82,10 +82,10 @@ class TextParser {
     } else if (!has_colon && message->kind != air::FieldKind::kMessage) {
       Expected("':'");
     } else if (!Accept('[')) {
-      Item(*message, depth);
+      RuleValue(*message, depth);
     } else if (!Accept(']')) {
       do {
-        Item(*message, depth);
+        RuleValue(*message, depth);
       } while (Accept(','));
       if (!Accept(']')) Expected("']'");
     }
@@ -103,7 +103,7 @@ class TextParser {
     out_.Fixed(number, word.size() <= 10 ? wire::kFixed32 : wire::kFixed64, Integer(word));
   }
 
-  void Item(const air::FieldDef &field, int depth) {
+  void RuleValue(const air::FieldDef &field, int depth) {
     switch (field.kind) {
       case air::FieldKind::kMessage:
         return out_.Message(field.number, [&] { Message(field.message, depth + 1); });

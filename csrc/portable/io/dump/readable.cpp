@@ -161,16 +161,16 @@ class GraphPrinter {
     // GE calls it #users, though it counts the outputs.
     text_ += Concatenate({"  ", Reference(node.name), " : [#users=", node.outputs.size(),
                           "] = Node[type=", air::Printable(node.type()), "] (", parts.text(), ")"});
-    EndLine(node.outputs.size() == 1 ? infer::FactsOf(node.outputs[0]) : infer::kNothingKnown);
+    EndLine(node.outputs.size() == 1 ? infer::InfoOf(node.outputs[0]) : infer::kNothingKnown);
     if (node.outputs.size() < 2) return;
     for (const Output &output : node.outputs) {
       text_ += Concatenate({"  ", ValueName(output), " : [#users=", elements_.at(&output).users,
                             "] = get_element[node=", Reference(node.name), "](", output.index, ")"});
-      EndLine(infer::FactsOf(output));
+      EndLine(infer::InfoOf(output));
     }
   }
 
-  void EndLine(const infer::Facts &facts) {
+  void EndLine(const infer::TensorInfo &facts) {
     if (!facts.IsBlank()) text_.append("  # ").append(infer::ToString(facts));
     text_ += '\n';
   }

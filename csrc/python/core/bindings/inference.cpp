@@ -2,7 +2,7 @@
 #include "infer/inference.h"
 
 #include "bindings.h"
-#include "infer/application.h"
+#include "infer/rule_call.h"
 
 namespace esgen::python {
 namespace {
@@ -11,18 +11,18 @@ using namespace infer;
 
 py::object FormatOrNone(Format format) { return format != kUnknownFormat ? py::cast(int{format}) : py::none(); }
 
-py::tuple Triple(const Facts &facts) {
-  const auto size_of = [](Item size) { return size.known() ? size.number : -1 - size.number; };
+py::tuple Triple(const TensorInfo &facts) {
+  const auto size_of = [](RuleValue size) { return size.known() ? size.number : -1 - size.number; };
   return py::make_tuple(facts.has_dtype() ? py::cast(int{facts.dtype}) : py::none(),
                         facts.sizes.known() ? py::object(py::tuple(Map(facts.sizes, size_of))) : py::none(),
                         FormatOrNone(facts.format));
 }
 
 // A Tensor, or a triple. Open sizes below -1 are told apart: a result that only repeats one has the same number.
-Facts ReadFacts(py::handle object, infer::Scratch &scratch) {
-  if (py::isinstance<Tensor>(object)) return FactsOfTensor(object.cast<const Tensor &>(), scratch);
+TensorInfo ReadInfo(py::handle object, infer::Scratch &scratch) {
+  if (py::isinstance<Tensor>(object)) return InfoOfTensor(object.cast<const Tensor &>(), scratch);
   const auto parts = object.cast<py::tuple>();
-  Facts facts;
+  TensorInfo facts;
   if (!parts[0].is_none()) facts.dtype = ReadDataType(parts[0]);
   if (!parts[1].is_none()) {
     const Dims shape = ReadDims(parts[1]);
@@ -38,18 +38,18 @@ py::tuple InferWith(const Node &node, const py::list &operands) {
   if (operands.size() != node.inputs.size())
     Fail({"node '", node.name, "' has ", node.inputs.size(), " inputs, not ", operands.size()});
   const Plan plan(*node.schema);
-  Application application(node, plan);
-  std::vector<Facts> inputs(operands.size());
+  RuleCall application(node, plan);
+  std::vector<TensorInfo> inputs(operands.size());
   for (size_t slot = 0; slot < inputs.size(); ++slot) {
     if (!operands[slot].is_none())
-      application.SetInput(slot, inputs[slot] = ReadFacts(operands[slot], application.scratch));
+      application.SetInput(slot, inputs[slot] = ReadInfo(operands[slot], application.scratch));
   }
   application.Apply();
   if (!application.error.empty()) Fail({application.Describe(application.error)});
   py::list formats, outputs;
   for (size_t slot = 0; slot < inputs.size(); ++slot) {
     const Format bound = application.layouts != nullptr ? application.layouts[slot] : kUnknownFormat;
-    const Facts *given = application.inputs[slot];
+    const TensorInfo *given = application.inputs[slot];
     formats.append(FormatOrNone(bound != kUnknownFormat || given == nullptr ? bound : given->format));
   }
   for (const Output &output : node.outputs)
@@ -58,7 +58,7 @@ py::tuple InferWith(const Node &node, const py::list &operands) {
 }
 
 // A bool, an int, None, a tuple of those, or a list that holds the label of something unknown.
-Item ReadItem(py::handle object, infer::Scratch &scratch) {
+RuleValue ReadItem(py::handle object, infer::Scratch &scratch) {
   if (object.is_none()) return kNone;
   if (py::isinstance<py::bool_>(object)) return Bool(object.cast<bool>());
   if (py::isinstance<py::int_>(object)) return Int(ReadInt("a number", object));
@@ -67,7 +67,7 @@ Item ReadItem(py::handle object, infer::Scratch &scratch) {
   return scratch.NewList(items.size(), [&](size_t i) { return ReadItem(items[i], scratch); });
 }
 
-py::object ToObject(Item item) {
+py::object ToObject(RuleValue item) {
   if (item.kind == Kind::kList) return py::tuple(Map(item, ToObject));
   if (item.kind == Kind::kBool) return py::bool_(item.number != 0);
   if (item.known()) return py::int_(item.AsInt());
@@ -92,8 +92,8 @@ py::list Listed(const std::vector<Problem> &problems) {
 }  // namespace
 
 void BindInference(py::module_ &module) {
-  module.def("facts", [](Node &node, int32_t output) { return Triple(FactsOf(node.OutputAt(output))); });
-  module.def("facts_text", [](Node &node, int32_t output) { return ToString(FactsOf(node.OutputAt(output))); });
+  module.def("facts", [](Node &node, int32_t output) { return Triple(InfoOf(node.OutputAt(output))); });
+  module.def("facts_text", [](Node &node, int32_t output) { return ToString(InfoOf(node.OutputAt(output))); });
   module.def("infer_with", InferWith);
   module.def("evaluate_rule", EvaluateExpression);
   module.def("node_problems", [](Node &node) { return Listed(ProblemsOf(node)); });

@@ -1,4 +1,4 @@
-// Lets the functions of a pybind11 module take and return esgen's Python objects. See docs/extensions.md.
+// Lets the functions of a pybind11 module take and return esgen's Python objects. See docs/reference/extensions.md.
 #ifndef ESGEN_PYBIND11_H_
 #define ESGEN_PYBIND11_H_
 

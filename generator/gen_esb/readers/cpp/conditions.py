@@ -14,7 +14,7 @@ _Result = Number | EvaluationError  # The error says why the value is not known.
 _SPELLED_OUT = {"and": "&&", "or": "||", "not": "!", "not_eq": "!=", "bitand": "&", "bitor": "|", "xor": "^"}
 
 
-class Facts(Protocol):
+class MacroKnowledge(Protocol):
     """What a condition can ask. Each method raises `EvaluationError` if there is no telling."""
 
     def is_defined(self, name: str) -> bool:
@@ -27,7 +27,7 @@ class Facts(Protocol):
         """For `__has_include(header)`, with the header's quotes or angle brackets."""
 
 
-def holds(tokens: list[str], facts: Facts) -> bool:
+def holds(tokens: list[str], facts: MacroKnowledge) -> bool:
     """Takes the condition with its macros expanded."""
     parser = _Parser([_SPELLED_OUT.get(token, token) for token in tokens], facts)
     result = parser.expression()
@@ -63,7 +63,7 @@ def _apply(symbol: str, left: _Result, right: _Result) -> _Result:
 
 
 class _Parser(TokenReader):
-    def __init__(self, tokens: list[str], facts: Facts) -> None:
+    def __init__(self, tokens: list[str], facts: MacroKnowledge) -> None:
         super().__init__(tokens, 0)
         self._facts = facts
 

@@ -11,7 +11,7 @@ from esgen.convert.source.planner import plan
 from esgen.convert.source.recorder import LossError, SourceError, UnknownOperatorError
 from esgen.graph.graph import Graph
 from gen_esb.diagnostics import Warn
-from gen_esb.output import Companions
+from gen_esb.output import ExternalData
 from gen_esb.schema.model import Operator
 
 __all__ = ["LossError", "SourceError", "UnknownOperatorError", "save_cpp", "save_python"]
@@ -44,6 +44,8 @@ def save_cpp(
     constants.write(cpp.render(plan(graph, operators, constants, on_loss, can_declare=False)).encode())
 
 
-def _constants(path: str | os.PathLike[str]) -> Companions:
+def _constants(path: str | os.PathLike[str]) -> ExternalData:
     """Text may name them, and so may a program that was compiled from it."""
-    return Companions(Path(path), "{stem}_constants", lambda start: b"\0" not in start or start.startswith(b"\x7fELF"))
+    return ExternalData(
+        Path(path), "{stem}_constants", lambda start: b"\0" not in start or start.startswith(b"\x7fELF")
+    )

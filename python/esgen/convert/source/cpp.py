@@ -83,7 +83,7 @@ def render(program: steps.Program) -> str:
     return "\n\n".join(parts)
 
 
-def _function(function: steps.Function, checks: bool) -> str:
+def _function(function: steps.SourceFunction, checks: bool) -> str:
     body = [f"EsGraphBuilder builder({c_string(function.graph_name)});"]
     if not checks:
         body.append("EsgenSetCheck(builder.GetCGraphBuilder(), false);")
@@ -102,7 +102,7 @@ def _assignment(variable: str, used: set[str], callee: str, arguments: list[str]
 
 def _statement(step: steps.Step, used: set[str]) -> list[str]:
     match step:
-        case steps.Call():
+        case steps.CallStep():
             return _assignment(step.variable, used, _callee(step.operator), list(_call_arguments(step)))
         case steps.Input():
             return _assignment(step.variable, used, "builder.CreateInput", _input_arguments(step))
@@ -149,7 +149,7 @@ def _input_arguments(step: steps.Input) -> list[str]:
     return named[:1] if step.name == f"input_{step.index}" else named
 
 
-def _call_arguments(step: steps.Call) -> Iterator[str]:
+def _call_arguments(step: steps.CallStep) -> Iterator[str]:
     given = list(zip(_signature(step.operator).parameters, step.arguments, strict=True))
     while given and given[-1][0].default and given[-1][1] in (Implicit.DEFAULT, Implicit.ABSENT):
         given.pop()

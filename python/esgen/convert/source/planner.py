@@ -22,7 +22,7 @@ from esgen.graph.files import has_descs_of, lacks_value
 from esgen.graph.graph import Graph, Node
 from esgen.graph.outline import outline_of
 from gen_esb.diagnostics import Warn
-from gen_esb.output import Companions
+from gen_esb.output import ExternalData
 from gen_esb.schema.model import AttrType, Operator
 
 MAX_NESTING = 100  # The program's functions call each other as deeply as the graphs nest.
@@ -35,7 +35,7 @@ _Row = tuple[str, str, int, tuple[Any, ...], list[Any]]
 
 
 def plan(
-    graph: Graph, operators: Mapping[str, Operator], constants: Companions, on_loss: Warn | None, can_declare: bool
+    graph: Graph, operators: Mapping[str, Operator], constants: ExternalData, on_loss: Warn | None, can_declare: bool
 ) -> Program:
     """The program's builders check their calls, unless that would refuse the graph."""
 
@@ -262,7 +262,7 @@ class _Planner(Recorder):
         tensors = recipe.tensors(recipe.function(**given), variable)
         if recipe.matcher.lacks_value:
             self.emit(steps.LeftOut("the values of this constant, which the graph does not hold"))
-        self.emit(steps.Call(variable, recipe.operator, arguments))
+        self.emit(steps.CallStep(variable, recipe.operator, arguments))
         if tensors:
             self._adopt(name, tensors)
             recipe.matcher.match(self, name, tensors[0][0], attr_values)

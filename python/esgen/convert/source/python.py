@@ -73,7 +73,7 @@ def _import(package: str, names: list[str]) -> str:
     return f"from {package} import {listed}"
 
 
-def _function(function: steps.Function, program: steps.Program) -> str:
+def _function(function: steps.SourceFunction, program: steps.Program) -> str:
     body = [f"builder = GraphBuilder({function.graph_name!r}{'' if program.checks else ', check=False'})"]
     callee = layout.per_operator(lambda operator: program.declared.get(operator) or _signature(operator).name)
     for step in function.steps:
@@ -91,7 +91,7 @@ def _assignment(variable: str, used: set[str], callee: str, arguments: list[str]
 
 def _statement(step: steps.Step, used: set[str], callee_of: Callable[[Operator], str]) -> list[str]:
     match step:
-        case steps.Call():
+        case steps.CallStep():
             return _assignment(step.variable, used, callee_of(step.operator), _call_arguments(step))
         case steps.Input():
             return _assignment(step.variable, used, "builder.create_input", list(_input_arguments(step)))
@@ -134,7 +134,7 @@ def _input_arguments(step: steps.Input) -> Iterator[str]:
         yield f"shape={list(step.shape)}"
 
 
-def _call_arguments(step: steps.Call) -> list[str]:
+def _call_arguments(step: steps.CallStep) -> list[str]:
     function = _signature(step.operator)
     positional = step.arguments[: len(function.positional)]
     while positional and positional[-1] is Implicit.ABSENT and function.positional[len(positional) - 1].default:

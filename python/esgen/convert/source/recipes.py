@@ -18,7 +18,7 @@ from esgen.graph.errors import GraphError
 from esgen.graph.graph import InputSlot, Node
 from esgen.prototypes import declare_operator
 from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
-from gen_esb.signatures.layout import Result, Role
+from gen_esb.signatures.layout import ResultKind, Role
 from gen_esb.signatures.python import signature
 
 _Place = tuple[int, str]  # A parameter's position and name.
@@ -63,8 +63,8 @@ class Recipe:
                 count = len(outputs[operator.outputs.index(source)])
                 self._fix(place, Value(AttrType.INT, count), count)
 
-        self._gives_struct = function.result is Result.STRUCT
-        self._gives_one = len(operator.outputs) < 2 and function.result is not Result.LIST
+        self._gives_struct = function.result is ResultKind.STRUCT
+        self._gives_one = len(operator.outputs) < 2 and function.result is not ResultKind.LIST
         settled = {attr.name for _, _, attr, stored in self.attrs if values.ATTR_TYPES[stored] is attr.type}
         input_order, output_order = in_call_order(inputs, operator.inputs), in_call_order(outputs, operator.outputs)
         self.matcher = Matcher(node, input_order, output_order, settled)

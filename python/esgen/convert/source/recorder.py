@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from esgen.convert.source import values
-from esgen.convert.source.steps import Function, Holder, LeftOut, Program, Value
+from esgen.convert.source.steps import Holder, LeftOut, Program, SourceFunction, Value
 from esgen.graph.builder import TensorHolder
 from esgen.graph.enums import AttrValueType
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Graph, Node
 from esgen.graph.tensor import Tensor
-from gen_esb.output import Companions
+from gen_esb.output import ExternalData
 from gen_esb.schema.model import Operator
 
 Made = tuple[Holder, TensorHolder]  # A tensor in the program, and in the twin.
@@ -41,7 +41,7 @@ class Shared:
     """Among the graphs of one program."""
 
     operators: Mapping[str, Operator]
-    files: Companions  # The constants that are too large, or too unusual, to be spelt out.
+    files: ExternalData  # The constants that are too large, or too unusual, to be spelt out.
     program: Program
     lossy: bool
     can_declare: bool  # Whether the program can declare an operator by what a node shows of it.
@@ -56,7 +56,7 @@ class Shared:
 class Recorder:
     def __init__(self, shared: Shared, graph: Graph, function_name: str) -> None:
         self.shared, self.graph = shared, graph
-        self.function = Function(function_name, graph.name or "graph")
+        self.function = SourceFunction(function_name, graph.name or "graph")
         self.emit = self.function.steps.append
         self.current: str | None = None  # The name of the node in hand.
         self.made: dict[str, list[Made]] = {}  # Each node's outputs; or if it has none, its control handle.

@@ -93,7 +93,7 @@ class Constant:
 
 
 @dataclass(slots=True)
-class Call:
+class CallStep:
     variable: str
     operator: Operator
     arguments: list[Argument]  # One for each parameter of the generated function.
@@ -143,12 +143,22 @@ class LeftOut:
 
 
 Step = (
-    Input | Variable | Constant | Call | Describe | UpdateDescriptor | SetAttr | WaitFor | ControlEdge | Build | LeftOut
+    Input
+    | Variable
+    | Constant
+    | CallStep
+    | Describe
+    | UpdateDescriptor
+    | SetAttr
+    | WaitFor
+    | ControlEdge
+    | Build
+    | LeftOut
 )
 
 
 @dataclass(slots=True)
-class Function:
+class SourceFunction:
     name: str
     graph_name: str
     steps: list[Step] = field(default_factory=list)
@@ -158,7 +168,7 @@ class Function:
 @dataclass(slots=True)
 class Program:
     checks: bool  # Whether its builders refuse wrong types and shapes.
-    functions: list[Function] = field(default_factory=list)  # Each before its caller; the last builds the whole.
+    functions: list[SourceFunction] = field(default_factory=list)  # Each before its caller; the last builds the whole.
     operators: dict[str, Operator] = field(default_factory=dict)
     declared: dict[Operator, str] = field(default_factory=dict)  # Those that it declares, with their functions.
     constants_folder: str | None = None  # None if it reads no file.

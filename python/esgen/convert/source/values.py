@@ -15,7 +15,7 @@ from esgen.graph.enums import AttrValueType, DataType, Format, Placement
 from esgen.graph.literals import CODES
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
-from gen_esb.output import Companions
+from gen_esb.output import ExternalData
 from gen_esb.schema.enums import VALUE_TYPES
 from gen_esb.schema.model import AttrType
 from gen_esb.signatures.names import C_RESERVED, PYTHON_RESERVED
@@ -83,7 +83,7 @@ class TensorSpeller:
         is_short = data_type in CODES and math.prod(shape) <= MAX_INLINE_ELEMENTS
         self._layout = struct.Struct(f"={math.prod(shape)}{CODES[data_type]}") if is_short else None
 
-    def spell(self, raw: memoryview, files: Companions, stem: str) -> TensorValue:
+    def spell(self, raw: memoryview, files: ExternalData, stem: str) -> TensorValue:
         """The elements go to a file unless literals give back every bit."""
         if self._is_empty:
             return TensorValue(*self._described, None)
@@ -94,7 +94,7 @@ class TensorSpeller:
         return TensorValue(*self._described, files.add(stem, [raw]))
 
 
-def attr_value(value: Any, value_type: AttrValueType, files: Companions, stem: str) -> Value:
+def attr_value(value: Any, value_type: AttrValueType, files: ExternalData, stem: str) -> Value:
     if value_type not in ATTR_TYPES:
         raise InexpressibleError("is of a kind that only GE can make")
     attr_type = ATTR_TYPES[value_type]

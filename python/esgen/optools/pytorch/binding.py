@@ -10,7 +10,7 @@ from pathlib import Path
 from esgen.optools.specs.field import Field
 from gen_esb.resources import share_dir
 from gen_esb.schema.model import Attr, AttrType, AttrValue, Operator, Port, PortKind, shortest_float32
-from gen_esb.signatures.names import C_RESERVED, PYTHON_RESERVED, Scope
+from gen_esb.signatures.names import C_RESERVED, PYTHON_RESERVED, UsedNames
 
 _ATTR_TYPES = {
     AttrType.INT: "int",
@@ -159,7 +159,7 @@ def refusal(operator: Operator) -> str | None:
 
 def arguments_of(operator: Operator) -> tuple[tuple[Argument, ...], tuple[Argument, ...]]:
     """The inputs and the attributes."""
-    scope = Scope([port.name for port in operator.inputs] + [attr.name for attr in operator.attrs])
+    scope = UsedNames([port.name for port in operator.inputs] + [attr.name for attr in operator.attrs])
     outputs = {port.name for port in operator.outputs}
 
     def name_of(name: str, mutated: bool = False) -> str:

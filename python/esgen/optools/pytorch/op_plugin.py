@@ -24,7 +24,7 @@ _EMPTY_FILE = f"all_version: [{', '.join(f'v2.{minor}' for minor in range(1, 16)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class YamlEntry:
     section: str
     index: int
     source: Field
@@ -39,13 +39,13 @@ class FunctionsFile:
         sections = self.document.entries()
         self.document.require(sections, ["all_version", "custom"])
         self.all_versions = [version.text() for version in sections["all_version"].items()]
-        self._entries: dict[str, list[Entry]] = {}
+        self._entries: dict[str, list[YamlEntry]] = {}
         for section in _SECTIONS:
             items = sections[section].items() if section in sections and not sections[section].is_null else []
             for index, item in enumerate(items):
                 item.require(item.entries(), ["func"])
                 name = item.entries()["func"].text().partition("(")[0].strip()
-                self._entries.setdefault(name, []).append(Entry(section, index, item))
+                self._entries.setdefault(name, []).append(YamlEntry(section, index, item))
 
     @classmethod
     def read(cls, path: Path) -> FunctionsFile:
@@ -56,7 +56,7 @@ class FunctionsFile:
         except UnicodeDecodeError:
             raise InputError("not UTF-8 text; save it as UTF-8", Location(str(path))) from None
 
-    def entries(self, name: str) -> list[Entry]:
+    def entries(self, name: str) -> list[YamlEntry]:
         return self._entries.get(name, [])
 
 
@@ -105,7 +105,7 @@ def merge_entries(bindings: Iterable[Binding], path: str | PathLike[str]) -> str
     return text
 
 
-def _entry_to_update(file: FunctionsFile, binding: Binding) -> Entry | None:
+def _entry_to_update(file: FunctionsFile, binding: Binding) -> YamlEntry | None:
     entries = file.entries(binding.name)
     for entry in entries:
         if entry.section != "custom":

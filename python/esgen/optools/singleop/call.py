@@ -7,8 +7,8 @@ from typing import Any
 
 import esgen
 from esgen import DataType, Format, GraphBuilder, GraphError, TensorHolder
-from esgen.graph.inference import apply_rule
-from esgen.graph.inferred import Facts
+from esgen.graph.rules import apply_rule
+from esgen.graph.tensor_info import TensorInfo
 from esgen.optools.singleop.tensors import Tensor, Tensors, slots_of
 from esgen.optools.specs.field import Field
 from esgen.optools.specs.shapes import Range
@@ -84,19 +84,19 @@ def ruled_outputs(
     return [_tensor(facts, ranges, source) for facts in apply_rule(outputs[0].node, operands).outputs]
 
 
-def _operand(tensor: Tensor, ranges: list[Range]) -> esgen.Tensor | Facts:
+def _operand(tensor: Tensor, ranges: list[Range]) -> esgen.Tensor | TensorInfo:
     data_type, format = DataType[tensor.dtype], Format[tensor.origin_format]
     shape = tensor.origin_shape
     if shape is None:
-        return Facts(data_type, None, format)
+        return TensorInfo(data_type, None, format)
     ranges += [dim for dim in dict.fromkeys(shape) if isinstance(dim, Range) and dim not in ranges]
     sizes = tuple(_FIRST_RANGE - ranges.index(dim) if isinstance(dim, Range) else dim for dim in shape)
     if tensor.value is None or shape != tensor.shape:
-        return Facts(data_type, sizes, format)
+        return TensorInfo(data_type, sizes, format)
     return esgen.Tensor(list(tensor.value), data_type=data_type, format=format, shape=sizes)
 
 
-def _tensor(facts: Facts, ranges: list[Range], source: Field) -> Tensor | None:
+def _tensor(facts: TensorInfo, ranges: list[Range], source: Field) -> Tensor | None:
     if facts.data_type is None or facts.shape is None or -1 in facts.shape:
         return None
     shape = tuple(size if size >= 0 else ranges[_FIRST_RANGE - size] for size in facts.shape)

@@ -8,12 +8,12 @@ from functools import lru_cache
 from typing import Any
 
 from esgen.graph.errors import GraphError
-from esgen.graph.inference import evaluate_program
+from esgen.graph.rules import evaluate_program
 from esgen.optools.specs.field import Field
 from esgen.optools.specs.shapes import Range
 from gen_esb.diagnostics import Location
 from gen_esb.rules import kinds, program, syntax
-from gen_esb.rules.terms import Function, RuleError, Signature, Term, integer
+from gen_esb.rules.terms import RuleError, RuleFunction, Signature, Term, integer
 
 MAX_LENGTH = 1000
 INT, BOOL, SHAPE, SHAPES = "int", "bool", "[int]", "[[int]]"  # The kinds that specs have.
@@ -109,7 +109,7 @@ def _taken(term: Term, look_up: LookUp) -> Term:
 @lru_cache(maxsize=1024)
 def _compile(term: Term, parameters: tuple[tuple[str, str], ...]) -> tuple[str, str]:
     names = tuple(name for name, _ in parameters)
-    function = Function("", Location(""), Signature(names), Term("block", (Term("return", (term,)),)), {}, names)
+    function = RuleFunction("", Location(""), Signature(names), Term("block", (Term("return", (term,)),)), {}, names)
     return kind_of(term, dict(parameters)), program.encode(function)
 
 

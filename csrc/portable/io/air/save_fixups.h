@@ -30,6 +30,6 @@ bool KeepsItsName(const Node &node);
 std::unordered_set<const Node *> InputsToMark(const Graph &top, const infer::SlotDescs &laid_out = {});
 
 // Undoes exactly what saving would do again.
-void RemoveAmendments(Graph &root);
+void RemoveSaveFixups(Graph &root);
 
 }  // namespace esgen::air

@@ -18,7 +18,7 @@ _ENDING_SIZE = len("-.bin") + _HASH_SIZE
 _BLOCK_SIZE = 1 << 20
 
 
-class Companions:
+class ExternalData:
     """Collects the companions of the file at `path`, and writes them with it.
 
     They are named after their contents, so an earlier file stays whole, even one that was since renamed or copied.

@@ -4,38 +4,38 @@
 #include <unordered_map>
 
 #include "core/graph.h"
-#include "infer/application.h"
+#include "infer/rule_call.h"
 
 namespace esgen::infer {
 
 // What inference found for a node. Nodes that are alike in all that matters share one.
-struct Outcome {
-  const Facts *const *outputs;  // Null while the node is being inferred, and on a cycle.
-  const Format *layouts;        // As in Application.
+struct NodeResult {
+  const TensorInfo *const *outputs;  // Null while the node is being inferred, and on a cycle.
+  const Format *layouts;             // As in Application.
   bool is_wrong;
 
-  const Facts &Output(size_t slot) const { return outputs != nullptr ? *outputs[slot] : kNothingKnown; }
+  const TensorInfo &Output(size_t slot) const { return outputs != nullptr ? *outputs[slot] : kNothingKnown; }
 };
 
-class Store {
+class InferenceCache {
  public:
-  static Store &Of(Graph &graph) { return graph.inference ? *graph.inference : Create(graph); }
+  static InferenceCache &Of(Graph &graph) { return graph.inference ? *graph.inference : Create(graph); }
 
   const Plan &PlanOf(const Schema &schema) { return plans_.try_emplace(&schema, schema).first->second; }
 
   // A copy that lives as long as the store. Equal facts mostly get the same one, so addresses can be compared.
-  const Facts &Keep(const Facts &facts);
-  const Outcome &Keep(const Application &application, const Node &node);
+  const TensorInfo &Keep(const TensorInfo &facts);
+  const NodeResult &Keep(const RuleCall &application, const Node &node);
 
   // The outcome of a recent node with the same schema, attributes, descriptors and inputs, or null.
   // The node's producers must have theirs.
-  const Outcome *Recall(const Node &node);
+  const NodeResult *Recall(const Node &node);
 
   // Nodes that were changed, and whose consumers keep their outcomes unless the change turns out to matter.
   struct Change {
     uint32_t position;
     size_t output_count;
-    const Outcome *former;
+    const NodeResult *former;
   };
   std::vector<Change> changes;
   bool revising = false;  // While those are inferred again.
@@ -43,34 +43,34 @@ class Store {
   // Of a subgraph:
   Node *owner = nullptr;  // Valid while `parent` lives.
   std::weak_ptr<Graph> parent;
-  std::vector<const Facts *> bound;  // What the owner passes; empty if it does not run this graph.
-  bool bound_is_current = false;     // False once the owner's inputs may have changed.
-  bool running = false;              // While the owner is being inferred.
+  std::vector<const TensorInfo *> bound;  // What the owner passes; empty if it does not run this graph.
+  bool bound_is_current = false;          // False once the owner's inputs may have changed.
+  bool running = false;                   // While the owner is being inferred.
   bool owner_was_sought = false;
 
  private:
-  static Store &Create(Graph &graph);
-  Item KeepList(Item list);
+  static InferenceCache &Create(Graph &graph);
+  RuleValue KeepList(RuleValue list);
 
   Arena arena_;
   std::unordered_map<const Schema *, Plan> plans_;
   // Apart from the store, since malloc is fastest up to 1 KiB.
-  std::vector<const Facts *> recent_facts_ = std::vector<const Facts *>(128);
+  std::vector<const TensorInfo *> recent_facts_ = std::vector<const TensorInfo *>(128);
   std::vector<uint32_t> recent_nodes_ = std::vector<uint32_t>(256);  // Positions.
 };
 
 // Null if the slot is not connected. The producer must have its outcome.
-inline const Facts *FactsAt(const Input &input) {
+inline const TensorInfo *InfoAt(const Input &input) {
   return input.source != nullptr ? &input.source->node->outcome->Output(input.source->index) : nullptr;
 }
 
 // Gives the node, and all that it is computed from, an outcome.
-const Outcome &Infer(Node &node);
+const NodeResult &Infer(Node &node);
 
 // Starts afresh in the graph's whole tree. That frees what earlier answers took, and finds operators registered since.
 void ForgetAll(Graph &graph);
 
 // Applies the rule of a node whose producers have their outcomes. Subgraphs are run.
-void Apply(Application &application, Node &node);
+void Apply(RuleCall &application, Node &node);
 
 }  // namespace esgen::infer

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 from esgen import _core
 from esgen.graph.enums import Format, decode_format
 from esgen.graph.graph import Graph, Node
-from esgen.graph.inferred import Facts
 from esgen.graph.tensor import Tensor
+from esgen.graph.tensor_info import TensorInfo
 
 
 class Applied(NamedTuple):
     """What a node's rule says for given operands."""
 
     input_formats: list[Format | None]  # As the operator reads them, and as a saved file states them.
-    outputs: list[Facts]
+    outputs: list[TensorInfo]
 
 
 class Finding(NamedTuple):
@@ -27,7 +27,7 @@ class Finding(NamedTuple):
     message: str
 
 
-def apply_rule(node: Node, operands: Sequence[Tensor | Facts | None]) -> Applied:
+def apply_rule(node: Node, operands: Sequence[Tensor | TensorInfo | None]) -> Applied:
     """Infers the node for other operands, one for each input slot, without changing it or running its subgraphs.
 
     A `Tensor` also gives its elements. Open sizes may be numbered -3, -4 and so on, to find them again in the results.
@@ -36,7 +36,7 @@ def apply_rule(node: Node, operands: Sequence[Tensor | Facts | None]) -> Applied
     natives = [operand._native if isinstance(operand, Tensor) else operand for operand in operands]
     formats, outputs = _core.infer_with(node._native, natives)
     decoded = [None if format is None else decode_format(format) for format in formats]
-    return Applied(decoded, [Facts._decode(*output) for output in outputs])
+    return Applied(decoded, [TensorInfo._decode(*output) for output in outputs])
 
 
 def findings(subject: Graph | Node) -> list[Finding]:

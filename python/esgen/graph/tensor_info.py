@@ -8,7 +8,7 @@ from esgen import _core
 from esgen.graph.enums import DataType, Format, decode_data_type, decode_format
 
 
-class Facts(NamedTuple):
+class TensorInfo(NamedTuple):
     """None stands for what is unknown, and -1 for an open size."""
 
     data_type: DataType | None = None
@@ -16,7 +16,7 @@ class Facts(NamedTuple):
     format: Format | None = None
 
     @classmethod
-    def _decode(cls, data_type: int | None, shape: tuple[int, ...] | None, format: int | None) -> Facts:
+    def _decode(cls, data_type: int | None, shape: tuple[int, ...] | None, format: int | None) -> TensorInfo:
         return cls(
             None if data_type is None else decode_data_type(data_type),
             shape,
@@ -33,9 +33,9 @@ class Inferred:
         raise NotImplementedError
 
     @property
-    def facts(self) -> Facts:
+    def facts(self) -> TensorInfo:
         """`data_type`, `shape` and `format` at once."""
-        return Facts._decode(*_core.facts(*self._place()))
+        return TensorInfo._decode(*_core.facts(*self._place()))
 
     @property
     def data_type(self) -> DataType | None:

@@ -12,7 +12,7 @@
 
 namespace esgen::infer {
 
-struct Facts;
+struct TensorInfo;
 
 // The call is certainly wrong.
 struct Refusal : Error {
@@ -29,7 +29,7 @@ struct Fault : Error {
 
 enum class Kind : uint8_t { kUnknown, kNone, kBool, kInt, kReal, kText, kType, kList, kTensor, kGraph };
 
-struct Item {
+struct RuleValue {
   Kind kind;
   uint16_t origin;  // The parameter that it came from, for messages; 0 for none.
   uint32_t size;    // Of a list or a text; of a tensor, 1 + its input slot, or 0.
@@ -37,8 +37,8 @@ struct Item {
     int64_t number;  // An unknown item may carry one as a label, which stays with it as long as it is only moved.
     double real;
     const char *letters;
-    const Item *items;
-    const Facts *facts;
+    const RuleValue *items;
+    const TensorInfo *facts;
   };
 
   bool known() const { return kind != Kind::kUnknown; }
@@ -50,43 +50,45 @@ struct Item {
   double AsReal() const { return kind == Kind::kReal ? real : static_cast<double>(AsInt()); }
   std::string_view AsText() const { return {kind == Kind::kText ? letters : (Misfit("text"), ""), size}; }
 
-  Item From(uint16_t parameter) const {
-    Item item = *this;
+  RuleValue From(uint16_t parameter) const {
+    RuleValue item = *this;
     if (item.origin == 0) item.origin = parameter;
     return item;
   }
 
   // These need a list.
-  Item operator[](size_t index) const { return items[index].From(origin); }
-  const Item *begin() const { return items; }
-  const Item *end() const { return items + size; }
+  RuleValue operator[](size_t index) const { return items[index].From(origin); }
+  const RuleValue *begin() const { return items; }
+  const RuleValue *end() const { return items + size; }
 };
 
-constexpr Item kUnknown{Kind::kUnknown, 0, 0, {0}};
-constexpr Item kNone{Kind::kNone, 0, 0, {0}};
+constexpr RuleValue kUnknown{Kind::kUnknown, 0, 0, {0}};
+constexpr RuleValue kNone{Kind::kNone, 0, 0, {0}};
 
-inline Item Labelled(int64_t label) { return {Kind::kUnknown, 0, 0, {label}}; }
-inline Item Int(int64_t number) { return {Kind::kInt, 0, 0, {number}}; }
-inline Item Bool(bool truth) { return {Kind::kBool, 0, 0, {truth}}; }
-inline Item Type(DataType type) { return type == ge::DT_UNDEFINED ? kUnknown : Item{Kind::kType, 0, 0, {type}}; }
+inline RuleValue Labelled(int64_t label) { return {Kind::kUnknown, 0, 0, {label}}; }
+inline RuleValue Int(int64_t number) { return {Kind::kInt, 0, 0, {number}}; }
+inline RuleValue Bool(bool truth) { return {Kind::kBool, 0, 0, {truth}}; }
+inline RuleValue Type(DataType type) {
+  return type == ge::DT_UNDEFINED ? kUnknown : RuleValue{Kind::kType, 0, 0, {type}};
+}
 
-inline Item Real(double real) {
-  Item item{Kind::kReal, 0, 0, {0}};
+inline RuleValue Real(double real) {
+  RuleValue item{Kind::kReal, 0, 0, {0}};
   item.real = real;
   return item;
 }
-inline Item Text(std::string_view text) {
-  Item item{Kind::kText, 0, static_cast<uint32_t>(text.size()), {0}};
+inline RuleValue Text(std::string_view text) {
+  RuleValue item{Kind::kText, 0, static_cast<uint32_t>(text.size()), {0}};
   item.letters = text.data();
   return item;
 }
-inline Item List(const Item *items, size_t size) {
-  Item item{Kind::kList, 0, static_cast<uint32_t>(size), {0}};
+inline RuleValue List(const RuleValue *items, size_t size) {
+  RuleValue item{Kind::kList, 0, static_cast<uint32_t>(size), {0}};
   item.items = items;
   return item;
 }
-inline Item TensorItem(const Facts &facts) {
-  Item item{Kind::kTensor, 0, 0, {0}};
+inline RuleValue TensorItem(const TensorInfo &facts) {
+  RuleValue item{Kind::kTensor, 0, 0, {0}};
   item.facts = &facts;
   return item;
 }
@@ -109,13 +111,13 @@ class Scratch {
 
   // The list of `make(0)` to `make(size - 1)`.
   template <typename Make>
-  Item NewList(size_t size, Make make) {
-    Item *items = Allocate<Item>(size);
+  RuleValue NewList(size_t size, Make make) {
+    RuleValue *items = Allocate<RuleValue>(size);
     for (size_t i = 0; i < size; ++i) items[i] = make(i);
     return List(items, size);
   }
 
-  Item NewText(std::string_view text);
+  RuleValue NewText(std::string_view text);
 
  private:
   void AddBlock(size_t words);

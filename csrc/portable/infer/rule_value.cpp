@@ -1,4 +1,4 @@
-#include "infer/item.h"
+#include "infer/rule_value.h"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@ void Refuse(std::initializer_list<Piece> cause) { throw Refusal(Concatenate(caus
 
 void Misfit(const char *expected) { throw Fault(Concatenate({"it expected ", expected})); }
 
-Item Scratch::NewText(std::string_view text) {
+RuleValue Scratch::NewText(std::string_view text) {
   char *letters = Allocate<char>(text.size());
   std::copy(text.begin(), text.end(), letters);
   return Text({letters, text.size()});

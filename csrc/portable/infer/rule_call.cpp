@@ -1,4 +1,4 @@
-#include "infer/application.h"
+#include "infer/rule_call.h"
 
 #include <algorithm>
 
@@ -52,9 +52,9 @@ Plan::Plan(const Schema &schema) {
   is_newer = schema.inputs.size() > op->input_count || schema.attr_names.size() > op->attr_count;
 }
 
-Application::Application(const Node &node, const Plan &plan)
-    : inputs(scratch.Allocate<const Facts *>(node.inputs.size())),
-      outputs(scratch.Allocate<const Facts *>(node.outputs.size())),
+RuleCall::RuleCall(const Node &node, const Plan &plan)
+    : inputs(scratch.Allocate<const TensorInfo *>(node.inputs.size())),
+      outputs(scratch.Allocate<const TensorInfo *>(node.outputs.size())),
       node_(node),
       plan_(plan) {
   std::fill_n(inputs, node.inputs.size(), nullptr);
@@ -62,14 +62,14 @@ Application::Application(const Node &node, const Plan &plan)
   sees_blocks = node.Is("TransData");
 }
 
-void Application::SetInput(size_t slot, const Facts &facts) {
+void RuleCall::SetInput(size_t slot, const TensorInfo &facts) {
   const DescPtr &desc = node_.inputs[slot].desc;
   const bool may_relabel = desc && desc->format != ge::FORMAT_ND && desc->format != kUnknownFormat;
-  inputs[slot] = may_relabel ? &NewFacts(WithDeclaredLayout(facts, desc, scratch)) : &facts;
+  inputs[slot] = may_relabel ? &NewInfo(WithDeclaredLayout(facts, desc, scratch)) : &facts;
 }
 
 // A file may hold more than the prototype that we have explains.
-bool Application::FitsPrototype() const {
+bool RuleCall::FitsPrototype() const {
   const Schema &schema = *node_.schema;
   if (plan_.op == nullptr) return false;
   if (!schema.encoded_attrs) return true;
@@ -88,7 +88,7 @@ bool Application::FitsPrototype() const {
   });
 }
 
-void Application::Apply() {
+void RuleCall::Apply() {
   if (!FitsPrototype()) return;
   if (plan_.rule == nullptr) return ApplyPrototype();
   try {
@@ -103,16 +103,16 @@ void Application::Apply() {
   layouts = nullptr;
 }
 
-Item Application::Result() {
-  const Item arguments = List(Arguments(), plan_.rule->entry.operands.size());
+RuleValue RuleCall::Result() {
+  const RuleValue arguments = List(Arguments(), plan_.rule->entry.operands.size());
   if (ties != nullptr || node_.has_subgraphs()) return Evaluate(*plan_.rule, arguments.items, *this);
   for (const auto &trace : plan_.traces) {
-    if (const std::optional<Item> result = trace->Replay(arguments, *this)) return *result;
+    if (const std::optional<RuleValue> result = trace->Replay(arguments, *this)) return *result;
     layouts = nullptr;
   }
   // Only a rule that keeps being run repays recording it.
   constexpr size_t kRunsPerTry = 16, kMostTries = 16, kMostTraces = 4;
-  const auto lacks_rank = [](const Facts *facts) { return facts != nullptr && !facts->sizes.known(); };
+  const auto lacks_rank = [](const TensorInfo *facts) { return facts != nullptr && !facts->sizes.known(); };
   if (++plan_.full_runs < kRunsPerTry && std::any_of(inputs, inputs + node_.inputs.size(), lacks_rank))
     return ResultByPrecedent(arguments);
   if (plan_.full_runs % kRunsPerTry != 0 || plan_.full_runs > kRunsPerTry * kMostTries ||
@@ -120,31 +120,32 @@ Item Application::Result() {
     return Evaluate(*plan_.rule, arguments.items, *this);
   recorded_ = std::make_unique<Trace>();
   recording = recorded_.get();
-  const Item result = Evaluate(*plan_.rule, recording->Begin(arguments).items, *this);
+  const RuleValue result = Evaluate(*plan_.rule, recording->Begin(arguments).items, *this);
   if (recording->End(result) && warnings.empty()) plan_.traces.push_back(std::move(recorded_));
   return result;
 }
 
 // A pass builds thousands of small graphs whose inputs declare nothing, and so makes the same few calls in each.
-Item Application::ResultByPrecedent(Item arguments) {
+RuleValue RuleCall::ResultByPrecedent(RuleValue arguments) {
   const size_t count = node_.inputs.size();
-  const Item tensors = scratch.NewList(count, [&](size_t i) { return inputs[i] ? TensorItem(*inputs[i]) : kNone; });
-  const Item all_that_it_reads[] = {arguments, tensors, OutputCount(), Bool(sees_blocks)};
-  const Item question = List(all_that_it_reads, std::size(all_that_it_reads));
-  if (const std::optional<Item> answer = plan_.rule->precedents.Find(question, *this)) {
-    const Item bound = answer->items[1];
+  const RuleValue tensors =
+      scratch.NewList(count, [&](size_t i) { return inputs[i] ? TensorItem(*inputs[i]) : kNone; });
+  const RuleValue all_that_it_reads[] = {arguments, tensors, OutputCount(), Bool(sees_blocks)};
+  const RuleValue question = List(all_that_it_reads, std::size(all_that_it_reads));
+  if (const std::optional<RuleValue> answer = plan_.rule->precedents.Find(question, *this)) {
+    const RuleValue bound = answer->items[1];
     for (size_t slot = 0; slot < bound.size; ++slot) BindLayout(slot, static_cast<Format>(bound[slot].number));
     return answer->items[0];
   }
-  const Item result = Evaluate(*plan_.rule, arguments.items, *this);
-  const Item answer[] = {result, scratch.NewList(layouts ? count : 0, [&](size_t i) { return Int(layouts[i]); })};
+  const RuleValue result = Evaluate(*plan_.rule, arguments.items, *this);
+  const RuleValue answer[] = {result, scratch.NewList(layouts ? count : 0, [&](size_t i) { return Int(layouts[i]); })};
   if (warnings.empty()) plan_.rule->precedents.Add(question, List(answer, std::size(answer)));
   return result;
 }
 
-Item *Application::Arguments() {
+RuleValue *RuleCall::Arguments() {
   const std::vector<Term> &sources = plan_.rule->entry.operands;
-  Item *const arguments = scratch.Allocate<Item>(sources.size()), *next = arguments;
+  RuleValue *const arguments = scratch.Allocate<RuleValue>(sources.size()), *next = arguments;
   const int *member = plan_.members.data();
   size_t port = 0, slot = 0;
   for (const Term &source : sources) {
@@ -162,48 +163,48 @@ Item *Application::Arguments() {
   return arguments;
 }
 
-Item Application::PortArgument(size_t port, size_t &slot) {
+RuleValue RuleCall::PortArgument(size_t port, size_t &slot) {
   if (port >= plan_.op->input_count) return kNone;
   const EsgenPortKind kind = plan_.op->ports[port].kind;
   const auto origin = static_cast<uint16_t>(port + 1);
   const std::vector<Port> &recorded = node_.schema->inputs;
   if (port >= recorded.size()) return kind == ESGEN_OPTIONAL ? kNone : kUnknown;
   const auto tensor = [&](size_t) {
-    const Facts *facts = inputs[slot++];
+    const TensorInfo *facts = inputs[slot++];
     if (facts == nullptr && kind == ESGEN_OPTIONAL) return kNone.From(origin);
-    Item item = TensorItem(facts != nullptr ? *facts : kNothingKnown).From(origin);
+    RuleValue item = TensorItem(facts != nullptr ? *facts : kNothingKnown).From(origin);
     item.size = static_cast<uint32_t>(slot);
     return item;
   };
   return kind == ESGEN_DYNAMIC ? scratch.NewList(recorded[port].slot_count, tensor).From(origin) : tensor(0);
 }
 
-Item Application::MemberArgument(int member) {
+RuleValue RuleCall::MemberArgument(int member) {
   const EsgenOp &op = *plan_.op;
   if (member < op.attr_count) {
     const Value *value = node_.AttrOrDefault(op.attrs[member].name);
     return value != nullptr ? ItemOf(*value) : kUnknown;
   }
   const size_t port = member - op.attr_count, count = node_.extras().subgraphs.size();
-  const auto graph = [&](size_t i) { return Item{Kind::kGraph, 0, 0, {static_cast<int64_t>(port + i)}}; };
+  const auto graph = [&](size_t i) { return RuleValue{Kind::kGraph, 0, 0, {static_cast<int64_t>(port + i)}}; };
   if (count + 1 < op.subgraph_count) return kUnknown;
   if (SubgraphPorts(op)[port].kind == ESGEN_DYNAMIC) return scratch.NewList(count + 1 - op.subgraph_count, graph);
   return count == op.subgraph_count ? graph(0) : kUnknown;
 }
 
-Item Application::ItemOf(const Value &value) {
+RuleValue RuleCall::ItemOf(const Value &value) {
   struct Convert {
     Scratch &scratch;
-    Item operator()(int64_t number) const { return Int(number); }
-    Item operator()(float real) const { return Real(real); }
-    Item operator()(bool truth) const { return Bool(truth); }
-    Item operator()(const std::string &text) const { return Text(text); }
-    Item operator()(DataType type) const { return Type(type); }
-    Item operator()(const Encoded &) const { return kUnknown; }
-    Item operator()(const Tensor &tensor) const {
-      return TensorItem(*new (scratch.Allocate<Facts>(1)) Facts(FactsOfTensor(tensor, scratch)));
+    RuleValue operator()(int64_t number) const { return Int(number); }
+    RuleValue operator()(float real) const { return Real(real); }
+    RuleValue operator()(bool truth) const { return Bool(truth); }
+    RuleValue operator()(const std::string &text) const { return Text(text); }
+    RuleValue operator()(DataType type) const { return Type(type); }
+    RuleValue operator()(const Encoded &) const { return kUnknown; }
+    RuleValue operator()(const Tensor &tensor) const {
+      return TensorItem(*new (scratch.Allocate<TensorInfo>(1)) TensorInfo(InfoOfTensor(tensor, scratch)));
     }
-    Item operator()(const Dims &numbers) const {
+    RuleValue operator()(const Dims &numbers) const {
       return scratch.NewList(numbers.size(), [&](size_t i) { return Int(numbers[i]); });
     }
   } convert{scratch};
@@ -218,9 +219,9 @@ Item Application::ItemOf(const Value &value) {
       value);
 }
 
-void Application::Collect(Item result, size_t &slot) {
+void RuleCall::Collect(RuleValue result, size_t &slot) {
   if (result.kind == Kind::kList) {
-    for (const Item item : result) Collect(item, slot);
+    for (const RuleValue item : result) Collect(item, slot);
   } else if (result.kind != Kind::kTensor && result.known() && !result.none()) {
     Misfit("a tensor as a result");
   } else if (slot++ < node_.outputs.size() && result.kind == Kind::kTensor) {
@@ -229,7 +230,7 @@ void Application::Collect(Item result, size_t &slot) {
 }
 
 // Type lists are often out of date. They are believed only where every input is known to be on its list.
-void Application::ApplyPrototype() {
+void RuleCall::ApplyPrototype() {
   const EsgenOp &op = *plan_.op;
   const Schema &schema = *node_.schema;
   bool as_listed = true;
@@ -238,7 +239,7 @@ void Application::ApplyPrototype() {
       as_listed &= inputs[slot]->has_dtype() ? Lists(port, inputs[slot]->dtype) : !ListsOne(port);
   });
   ForEachSlot(schema.outputs, op.ports + op.input_count, op.output_count, [&](size_t output, const EsgenPort &result) {
-    Facts &facts = NewFacts({});
+    TensorInfo &facts = NewInfo({});
     outputs[output] = &facts;
     if (as_listed && ListsOne(result)) facts.dtype = static_cast<DataType>(__builtin_ctzll(result.types));
     if (result.symbol == 0) return;
@@ -252,18 +253,18 @@ void Application::ApplyPrototype() {
   });
 }
 
-void Application::CheckListedTypes() {
+void RuleCall::CheckListedTypes() {
   if (!FitsPrototype()) return;
   const EsgenPort *reported = nullptr;
   ForEachSlot(node_.schema->inputs, plan_.op->ports, plan_.op->input_count, [&](size_t slot, const EsgenPort &port) {
-    const Facts *facts = inputs[slot];
+    const TensorInfo *facts = inputs[slot];
     if (facts == nullptr || !facts->has_dtype() || Lists(port, facts->dtype) || reported == &port) return;
     Warn(Concatenate({"the prototype does not list ", TypeName(facts->dtype), " for '", port.name, "'"}));
     reported = &port;
   });
 }
 
-std::string Application::Describe(std::string_view cause) const {
+std::string RuleCall::Describe(std::string_view cause) const {
   constexpr size_t kShown = 12;
   const std::vector<std::string> names = SlotNames(node_.schema->inputs);
   std::string operands;
@@ -275,7 +276,7 @@ std::string Application::Describe(std::string_view cause) const {
   return Concatenate({cause, operands, operands.empty() ? "" : ")"});
 }
 
-std::string Application::NameOf(Item item) const {
+std::string RuleCall::NameOf(RuleValue item) const {
   if (item.kind == Kind::kTensor && item.size > 0) return "'" + SlotNames(node_.schema->inputs)[item.size - 1] + "'";
   const EsgenOp &op = *plan_.op;
   const int member = item.origin - 1 - op.input_count;
@@ -283,9 +284,9 @@ std::string Application::NameOf(Item item) const {
   return Concatenate({"'", member < 0 ? op.ports[item.origin - 1].name : op.attrs[member].name, "'"});
 }
 
-Format Application::LayoutOfRank(size_t rank) const {
+Format RuleCall::LayoutOfRank(size_t rank) const {
   for (size_t slot = 0; slot < node_.inputs.size(); ++slot) {
-    const Facts *facts = inputs[slot];
+    const TensorInfo *facts = inputs[slot];
     if (facts != nullptr && facts->has_layout() && facts->sizes.known() && facts->sizes.size == rank &&
         IsPlain(facts->format))
       return facts->format;
@@ -293,12 +294,12 @@ Format Application::LayoutOfRank(size_t rank) const {
   return ge::FORMAT_ND;
 }
 
-void Application::Tie(uint16_t origin, DataType type) {
+void RuleCall::Tie(uint16_t origin, DataType type) {
   if (ties != nullptr && origin > 0 && origin <= plan_.op->input_count && ties[origin - 1] == ge::DT_UNDEFINED)
     ties[origin - 1] = type;
 }
 
-void Application::BindLayout(size_t slot, Format format) {
+void RuleCall::BindLayout(size_t slot, Format format) {
   if (layouts == nullptr) {
     layouts = scratch.Allocate<Format>(node_.inputs.size());
     std::fill_n(layouts, node_.inputs.size(), kUnknownFormat);

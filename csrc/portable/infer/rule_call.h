@@ -24,21 +24,21 @@ struct Plan {
   // The latest question to TypesForNumbers, and its answer.
   struct Numbers {
     Attrs attrs;
-    std::vector<std::optional<Facts>> inputs;
+    std::vector<std::optional<TensorInfo>> inputs;
     std::vector<size_t> slots;
     std::vector<DataType> types;
   };
   mutable Numbers numbers;
 };
 
-class Application final : public Context {
+class RuleCall final : public Context {
  public:
-  using Runner = std::function<Item(Application &, size_t subgraph, Item inputs)>;
+  using Runner = std::function<RuleValue(RuleCall &, size_t subgraph, RuleValue inputs)>;
 
-  Application(const Node &node, const Plan &plan);
+  RuleCall(const Node &node, const Plan &plan);
 
   // Call this for each connected slot, and then Apply.
-  void SetInput(size_t slot, const Facts &facts);
+  void SetInput(size_t slot, const TensorInfo &facts);
   // Fills in the members below.
   void Apply();
 
@@ -47,33 +47,35 @@ class Application final : public Context {
   // The warnings for types that the prototype does not list.
   void CheckListedTypes();
 
-  Runner runner;                // Without one, a subgraph's outputs are unknown.
-  const Facts **const inputs;   // By slot; null where nothing is connected.
-  const Facts **const outputs;  // By slot. Like `layouts`, they live as long as this object.
-  Format *layouts = nullptr;    // By input slot, if the rule bound any; kUnknownFormat for the others.
-  std::string error;            // Empty unless the node is certainly wrong.
+  Runner runner;                     // Without one, a subgraph's outputs are unknown.
+  const TensorInfo **const inputs;   // By slot; null where nothing is connected.
+  const TensorInfo **const outputs;  // By slot. Like `layouts`, they live as long as this object.
+  Format *layouts = nullptr;         // By input slot, if the rule bound any; kUnknownFormat for the others.
+  std::string error;                 // Empty unless the node is certainly wrong.
   std::vector<std::string> warnings;
   DataType *ties = nullptr;  // If given, gets for each input port the type that the rule compares its unknown one with.
 
  private:
-  std::string NameOf(Item item) const override;
-  Item OutputCount() const override { return Int(static_cast<int64_t>(node_.outputs.size())); }
+  std::string NameOf(RuleValue item) const override;
+  RuleValue OutputCount() const override { return Int(static_cast<int64_t>(node_.outputs.size())); }
   Format LayoutOfRank(size_t rank) const override;
   void BindLayout(size_t slot, Format format) override;
   void Tie(uint16_t origin, DataType type) override;
   void Warn(std::string message) override { warnings.push_back(std::move(message)); }
-  Item Run(int64_t subgraph, Item arguments) override { return runner ? runner(*this, subgraph, arguments) : kUnknown; }
+  RuleValue Run(int64_t subgraph, RuleValue arguments) override {
+    return runner ? runner(*this, subgraph, arguments) : kUnknown;
+  }
 
   bool FitsPrototype() const;
-  Item Result();
-  Item ResultByPrecedent(Item arguments);
-  Item *Arguments();
-  Item PortArgument(size_t port, size_t &slot);
-  Item MemberArgument(int member);
-  Item ItemOf(const Value &value);
-  void Collect(Item result, size_t &slot);
+  RuleValue Result();
+  RuleValue ResultByPrecedent(RuleValue arguments);
+  RuleValue *Arguments();
+  RuleValue PortArgument(size_t port, size_t &slot);
+  RuleValue MemberArgument(int member);
+  RuleValue ItemOf(const Value &value);
+  void Collect(RuleValue result, size_t &slot);
   void ApplyPrototype();
-  Facts &NewFacts(const Facts &facts) { return *new (scratch.Allocate<Facts>(1)) Facts(facts); }
+  TensorInfo &NewInfo(const TensorInfo &facts) { return *new (scratch.Allocate<TensorInfo>(1)) TensorInfo(facts); }
 
   const Node &node_;
   const Plan &plan_;

@@ -1,4 +1,4 @@
-#include "io/air/amendments.h"
+#include "io/air/save_fixups.h"
 
 #include <algorithm>
 
@@ -150,7 +150,7 @@ std::unordered_set<const Node *> InputsToMark(const Graph &top, const infer::Slo
   return inputs;
 }
 
-void RemoveAmendments(Graph &root) {
+void RemoveSaveFixups(Graph &root) {
   for (const Node *marked : InputsToMark(root)) {
     const bool *mark = marked->attrs.Get<bool>(kKeepFormatAttr);
     if (mark != nullptr && *mark) const_cast<Node *>(marked)->attrs.Erase(kKeepFormatAttr);

@@ -1,4 +1,4 @@
-#include "infer/facts.h"
+#include "infer/tensor_info.h"
 
 #include <algorithm>
 #include <cmath>
@@ -51,7 +51,7 @@ constexpr size_t kMostElements = std::is_integral_v<Stored> ? kMaxIntegers : kMa
 
 // Unknown where it would wrap or saturate, since kernels differ there.
 template <typename Stored>
-Item Held(Item element) {
+RuleValue Held(RuleValue element) {
   if (!element.known()) return kUnknown;
   if constexpr (std::is_integral_v<Stored>) {
     if (element.kind == Kind::kReal && !(std::fabs(element.real) < 9e18)) return kUnknown;
@@ -63,17 +63,17 @@ Item Held(Item element) {
   }
 }
 
-bool SameLists(Item a, Item b) {
-  const auto same = [](Item x, Item y) { return x.kind == y.kind && x.number == y.number; };
+bool SameLists(RuleValue a, RuleValue b) {
+  const auto same = [](RuleValue x, RuleValue y) { return x.kind == y.kind && x.number == y.number; };
   return a.kind == b.kind && std::equal(a.begin(), a.end(), b.begin(), b.end(), same);
 }
 
 }  // namespace
 
-std::optional<Dims> Facts::shape() const {
+std::optional<Dims> TensorInfo::shape() const {
   if (!sizes.known()) return std::nullopt;
   Dims dims;
-  for (const Item size : sizes) dims.push_back(size.known() ? size.number : -1);
+  for (const RuleValue size : sizes) dims.push_back(size.known() ? size.number : -1);
   return dims;
 }
 
@@ -119,22 +119,22 @@ std::string TypeName(DataType dtype) {
   return name;
 }
 
-std::string ToString(const Facts &facts) {
+std::string ToString(const TensorInfo &facts) {
   if (facts.IsBlank()) return "unknown";
   const std::optional<Dims> shape = facts.shape();
   return Concatenate({TypeName(facts.dtype), shape ? esgen::ToString(*shape) : "[...]", facts.has_layout() ? " " : "",
                       facts.has_layout() ? ShortName(facts.format) : ""});
 }
 
-int64_t ElementCount(Item sizes) {
+int64_t ElementCount(RuleValue sizes) {
   int64_t count = sizes.known() ? 1 : -1;
-  for (const Item size : sizes) {
+  for (const RuleValue size : sizes) {
     if (!size.known() || __builtin_mul_overflow(count, size.number, &count)) return -1;
   }
   return count;
 }
 
-Item SizesOf(const Dims &shape, Scratch &scratch) {
+RuleValue SizesOf(const Dims &shape, Scratch &scratch) {
   if (std::any_of(shape.begin(), shape.end(), [](int64_t size) { return size < -1; })) return kUnknown;
   return scratch.NewList(shape.size(), [&](size_t i) { return shape[i] < 0 ? kUnknown : Int(shape[i]); });
 }
@@ -144,22 +144,22 @@ bool WasConverted(const TensorDesc &desc) {
          desc.origin_shape && !desc.origin_shape->empty();
 }
 
-Facts FactsOfDesc(const TensorDesc &desc, Scratch &scratch) {
+TensorInfo InfoOfDesc(const TensorDesc &desc, Scratch &scratch) {
   const bool was_converted = WasConverted(desc);
   const Dims &shape = was_converted ? *desc.origin_shape : desc.shape;
   const bool has_shape = !shape.empty() || desc.shape_from == Source::kUser;
   const bool has_dtype = has_shape || desc.dtype != ge::DT_FLOAT || desc.dtype_from == Source::kUser;
   const auto format = static_cast<Format>((was_converted ? desc.origin_format : desc.format) & 0xff);
-  Facts facts;
+  TensorInfo facts;
   if (has_shape && desc.shape_from != Source::kInference) facts.sizes = SizesOf(shape, scratch);
   if (has_dtype && desc.dtype_from != Source::kInference) facts.dtype = desc.dtype;
   if ((format != ge::FORMAT_ND || !facts.IsBlank()) && desc.format_from != Source::kInference) facts.format = format;
   return facts;
 }
 
-Facts FactsOfTensor(const Tensor &tensor, Scratch &scratch) {
+TensorInfo InfoOfTensor(const Tensor &tensor, Scratch &scratch) {
   const TensorDesc &desc = Deref(tensor.desc);
-  Facts facts = FactsOfDesc(desc, scratch);
+  TensorInfo facts = InfoOfDesc(desc, scratch);
   if (tensor.bytes.size == 0) return facts;
   facts.dtype = desc.dtype;
   if (!facts.has_format()) facts.format = ge::FORMAT_ND;
@@ -178,23 +178,23 @@ Facts FactsOfTensor(const Tensor &tensor, Scratch &scratch) {
   return facts;
 }
 
-Item HeldElements(Item elements, DataType dtype, Item sizes, Scratch &scratch) {
+RuleValue HeldElements(RuleValue elements, DataType dtype, RuleValue sizes, Scratch &scratch) {
   if (elements.kind != Kind::kList || ElementCount(sizes) != elements.size) return kUnknown;
-  Item held = kUnknown;
+  RuleValue held = kUnknown;
   WithStorage(dtype, [&](auto zero) {
     if (elements.size > kMostElements<decltype(zero)>) return;
     held = scratch.NewList(elements.size, [&](size_t i) {
-      const Item element = elements[i];
+      const RuleValue element = elements[i];
       return dtype == ge::DT_BOOL && element.known() ? Int(element.AsReal() != 0) : Held<decltype(zero)>(element);
     });
   });
-  return std::any_of(held.begin(), held.end(), [](Item item) { return item.known(); }) ? held : kUnknown;
+  return std::any_of(held.begin(), held.end(), [](RuleValue item) { return item.known(); }) ? held : kUnknown;
 }
 
-Facts Completed(Facts facts, const Facts &other, Scratch &scratch) {
+TensorInfo Completed(TensorInfo facts, const TensorInfo &other, Scratch &scratch) {
   if (!facts.has_dtype()) facts.dtype = other.dtype;
   if (!facts.has_format()) facts.format = other.format;
-  const Item sizes = facts.sizes;
+  const RuleValue sizes = facts.sizes;
   if (!sizes.known()) {
     facts.sizes = other.sizes;
   } else if (other.sizes.known() && other.sizes.size == sizes.size) {
@@ -203,13 +203,13 @@ Facts Completed(Facts facts, const Facts &other, Scratch &scratch) {
   return facts;
 }
 
-Facts WithDeclaredLayout(Facts facts, const DescPtr &desc, Scratch &scratch) {
-  const Facts declared = desc ? FactsOfDesc(*desc, scratch) : kNothingKnown;
+TensorInfo WithDeclaredLayout(TensorInfo facts, const DescPtr &desc, Scratch &scratch) {
+  const TensorInfo declared = desc ? InfoOfDesc(*desc, scratch) : kNothingKnown;
   if (declared.has_layout()) facts.format = declared.format;
   return facts;
 }
 
-bool operator==(const Facts &a, const Facts &b) {
+bool operator==(const TensorInfo &a, const TensorInfo &b) {
   return a.dtype == b.dtype && a.format == b.format && SameLists(a.sizes, b.sizes) && SameLists(a.elements, b.elements);
 }
 

@@ -1,4 +1,4 @@
-#include "infer/store.h"
+#include "infer/cache.h"
 
 #include <algorithm>
 #include <utility>
@@ -22,7 +22,7 @@ class Hasher {
 
 bool AreAlike(const Node &a, const Node &b) {
   if (a.schema != b.schema || a.attrs.begin() != b.attrs.begin()) return false;
-  const auto same_input = [](const Input &x, const Input &y) { return x.desc == y.desc && FactsAt(x) == FactsAt(y); };
+  const auto same_input = [](const Input &x, const Input &y) { return x.desc == y.desc && InfoAt(x) == InfoAt(y); };
   const auto same_output = [](const Output &x, const Output &y) { return x.desc == y.desc; };
   return std::equal(a.inputs.begin(), a.inputs.end(), b.inputs.begin(), b.inputs.end(), same_input) &&
          std::equal(a.outputs.begin(), a.outputs.end(), b.outputs.begin(), b.outputs.end(), same_output);
@@ -30,11 +30,11 @@ bool AreAlike(const Node &a, const Node &b) {
 
 }  // namespace
 
-Store &Store::Create(Graph &graph) { return *(graph.inference = std::make_shared<Store>()); }
+InferenceCache &InferenceCache::Create(Graph &graph) { return *(graph.inference = std::make_shared<InferenceCache>()); }
 
-Item Store::KeepList(Item list) {
+RuleValue InferenceCache::KeepList(RuleValue list) {
   if (!list.known()) return kUnknown;
-  Item *items = arena_.Allocate<Item>(list.size);
+  RuleValue *items = arena_.Allocate<RuleValue>(list.size);
   for (size_t i = 0; i < list.size; ++i) {
     items[i] = list.items[i];
     items[i].origin = 0, items[i].size = 0;
@@ -43,35 +43,35 @@ Item Store::KeepList(Item list) {
   return List(items, list.size);
 }
 
-const Facts &Store::Keep(const Facts &facts) {
+const TensorInfo &InferenceCache::Keep(const TensorInfo &facts) {
   Hasher hasher;
   hasher.Add(uint64_t(facts.dtype) << 8 | facts.format);
-  for (const Item size : facts.sizes) hasher.Add(static_cast<uint64_t>(size.number) + 1);
-  for (const Item element : facts.elements) hasher.Add(static_cast<uint64_t>(element.number));
-  const Facts *&entry = hasher.EntryOf(recent_facts_);
+  for (const RuleValue size : facts.sizes) hasher.Add(static_cast<uint64_t>(size.number) + 1);
+  for (const RuleValue element : facts.elements) hasher.Add(static_cast<uint64_t>(element.number));
+  const TensorInfo *&entry = hasher.EntryOf(recent_facts_);
   if (entry != nullptr && (entry == &facts || *entry == facts)) return *entry;
-  Facts *kept = new (arena_.Allocate<Facts>(1)) Facts(facts);
+  TensorInfo *kept = new (arena_.Allocate<TensorInfo>(1)) TensorInfo(facts);
   kept->sizes = KeepList(facts.sizes);
   kept->elements = KeepList(facts.elements);
   return *(entry = kept);
 }
 
-const Outcome &Store::Keep(const Application &application, const Node &node) {
-  const Facts **outputs = arena_.Allocate<const Facts *>(node.outputs.size());
+const NodeResult &InferenceCache::Keep(const RuleCall &application, const Node &node) {
+  const TensorInfo **outputs = arena_.Allocate<const TensorInfo *>(node.outputs.size());
   for (size_t slot = 0; slot < node.outputs.size(); ++slot) outputs[slot] = &Keep(*application.outputs[slot]);
   Format *layouts = nullptr;
   if (application.layouts != nullptr) {
     layouts = reinterpret_cast<Format *>(arena_.Allocate<uint64_t>((node.inputs.size() + 1) / 2));
     std::uninitialized_copy_n(application.layouts, node.inputs.size(), layouts);
   }
-  return *new (arena_.Allocate<Outcome>(1)) Outcome{outputs, layouts, !application.error.empty()};
+  return *new (arena_.Allocate<NodeResult>(1)) NodeResult{outputs, layouts, !application.error.empty()};
 }
 
-const Outcome *Store::Recall(const Node &node) {
+const NodeResult *InferenceCache::Recall(const Node &node) {
   Hasher hasher;
   hasher.Add(node.schema);
   hasher.Add(node.attrs.begin());
-  for (const Input &input : node.inputs) hasher.Add(FactsAt(input));
+  for (const Input &input : node.inputs) hasher.Add(InfoAt(input));
   const uint32_t position = std::exchange(hasher.EntryOf(recent_nodes_), node.position);
   const Node *recent = position < node.graph->NextPosition() ? node.graph->NodeAt(position) : nullptr;
   if (recent == nullptr || recent->outcome == nullptr || recent->outcome->outputs == nullptr) return nullptr;

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/value.h"
-#include "infer/item.h"
+#include "infer/rule_value.h"
 
 namespace esgen::infer {
 
@@ -15,11 +15,11 @@ constexpr Format kUnknownFormat = ge::FORMAT_RESERVED;
 constexpr size_t kMaxIntegers = 1024;
 constexpr size_t kMaxReals = 16;
 
-struct Facts {
+struct TensorInfo {
   DataType dtype = ge::DT_UNDEFINED;
   Format format = kUnknownFormat;
-  Item sizes = kUnknown;     // A list, unless even the rank is unknown.
-  Item elements = kUnknown;  // A flat list, if any element is known.
+  RuleValue sizes = kUnknown;     // A list, unless even the rank is unknown.
+  RuleValue elements = kUnknown;  // A flat list, if any element is known.
 
   bool has_dtype() const { return dtype != ge::DT_UNDEFINED; }
   bool has_format() const { return format != kUnknownFormat; }
@@ -29,7 +29,7 @@ struct Facts {
   std::optional<Dims> shape() const;
 };
 
-constexpr Facts kNothingKnown;
+constexpr TensorInfo kNothingKnown;
 
 // Whether each axis has a letter of the format's name. In the others, such as FRACTAL_NZ, the elements lie in blocks.
 bool IsPlain(Format format);
@@ -42,31 +42,31 @@ Format FormatNamed(std::string_view name);
 std::string TypeName(DataType dtype);
 
 // As in "float16[-1, 8]", "float32[1, 3, 8, 8] NCHW", "int32[...]", "?[2]" and "unknown".
-std::string ToString(const Facts &facts);
+std::string ToString(const TensorInfo &facts);
 
 // -1 if a size is open or the product overflows.
-int64_t ElementCount(Item sizes);
+int64_t ElementCount(RuleValue sizes);
 
 // A list of sizes; unknown for [-2].
-Item SizesOf(const Dims &shape, Scratch &scratch);
+RuleValue SizesOf(const Dims &shape, Scratch &scratch);
 
 // Whether GE's compiler has given the tensor another format. Then only the origin side still says what it means.
 bool WasConverted(const TensorDesc &desc);
 
 // A descriptor that nobody filled in looks like a float32 scalar. That is read as unknown, and so is what
 // inference itself wrote.
-Facts FactsOfDesc(const TensorDesc &desc, Scratch &scratch);
-Facts FactsOfTensor(const Tensor &tensor, Scratch &scratch);
+TensorInfo InfoOfDesc(const TensorDesc &desc, Scratch &scratch);
+TensorInfo InfoOfTensor(const Tensor &tensor, Scratch &scratch);
 
 // The elements as a tensor of this type and these sizes holds them; unknown where that is not certain.
-Item HeldElements(Item elements, DataType dtype, Item sizes, Scratch &scratch);
+RuleValue HeldElements(RuleValue elements, DataType dtype, RuleValue sizes, Scratch &scratch);
 
 // `facts`, with what it leaves open taken from `other`.
-Facts Completed(Facts facts, const Facts &other, Scratch &scratch);
+TensorInfo Completed(TensorInfo facts, const TensorInfo &other, Scratch &scratch);
 
 // `facts`, in the layout that `desc` declares if it declares one.
-Facts WithDeclaredLayout(Facts facts, const DescPtr &desc, Scratch &scratch);
+TensorInfo WithDeclaredLayout(TensorInfo facts, const DescPtr &desc, Scratch &scratch);
 
-bool operator==(const Facts &a, const Facts &b);
+bool operator==(const TensorInfo &a, const TensorInfo &b);
 
 }  // namespace esgen::infer
