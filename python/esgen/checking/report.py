@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,10 @@ from gen_esb.diagnostics import InputError, Location
 from gen_esb.readers import Catalog, read_operators
 from gen_esb.readers.opp import installed_opp, installed_sources
 
+# Each yields its findings for a graph and all its subgraphs. Findings with equal messages are printed as one.
+_CHECKS: tuple[Callable[[Graph], Iterable[Problem]], ...] = (
+    structural_problems,  # Missing inputs and attributes, cycles, repeated names.
+)
 _DOUBTFUL = (Verdict.CAST, Verdict.AI_CPU, Verdict.NO_KERNEL)
 _Path = str | os.PathLike[str]
 
@@ -51,7 +55,7 @@ def report_on(
     declared = _declare_prototypes(graph, protos, opp)
     tables = None if soc is None else KernelTables(soc, opp, declared)
 
-    problems = list(structural_problems(graph))
+    problems = [problem for check in _CHECKS for problem in check(graph)]
     broken = {node for node, severity, _ in problems if severity is Severity.ERROR}  # Their rules say it less well.
     for node, is_error, message in findings(graph):
         if node not in broken:
