@@ -69,7 +69,7 @@ def test_only_a_composite_exports(mine):
     esgen.composite("Mix")(mix)
     check(lambda x: Mix(x, [x, x], gain=3.0), [X], [X * 7, X])
     esgen.reference("Mix")(mix)
-    with pytest.raises(NodeError, match=r"'Mix_0'.*given in NumPy"):
+    with pytest.raises(NodeError, match=r"'Mix_0'.*implemented in NumPy"):
         to_onnx(graph_of(lambda x: Mix(x, [x]), X)[0])
 
 

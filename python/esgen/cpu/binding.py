@@ -1,4 +1,4 @@
-"""Fits a node to the function that gives its meaning, and refuses what that does not cover whatever the shapes."""
+"""Maps a node to the parameters of its CPU implementation, and refuses inputs and attributes that it does not take."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from esgen.cpu.implementations import Implementation, PerNode
 from esgen.cpu.values import TILINGS, Declared, check_format, covered_dtype, dims_of
-from esgen.graph.enums import Format, PortKind, decode_format
-from esgen.graph.graph import Endpoint, Node
+from esgen.graph.enums import Format, PortKind
+from esgen.graph.graph import Endpoint, InputSlot, Node
 
 _UNSET = inspect.Parameter.empty
 
@@ -24,11 +24,11 @@ class Unblocked(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Form:
-    """What nodes that differ only in their attributes and producers have in common."""
+    """How a node's slots and attributes map to the parameters of its implementation."""
 
     type: str
-    meaning: Implementation | None  # None for an input.
-    # For each argument of the meaning: its slot, the slots of a dynamic port, or None if it is not connected.
+    implementation: Implementation | None  # None for an input.
+    # For each argument of the implementation: its slot, the slots of a dynamic port, or None if it is not connected.
     arrangement: list[int | slice | None] = field(default_factory=list)
     input_formats: list[Format] = field(default_factory=list)
     output_formats: list[Format] = field(default_factory=list)
@@ -37,11 +37,11 @@ class Form:
     output_shapes: dict[int, tuple[int, ...]] = field(default_factory=dict)
     unblocked: dict[int, Unblocked] = field(default_factory=dict)
     declared: Declared = field(default_factory=Declared)  # Of an input or a variable.
-    taken: dict[str, Any] = field(default_factory=dict)  # The attributes that the meaning takes, with their defaults,
+    taken: dict[str, Any] = field(default_factory=dict)  # The attributes that it takes, with their defaults,
     ignored: dict[str, Any] = field(default_factory=dict)  # and the prototype's others.
 
     def attributes(self, stored: Mapping[str, Any]) -> dict[str, Any]:
-        """The keywords for the meaning."""
+        """The keywords for the implementation."""
         for name, value in stored.items():
             if name in self.ignored and value != self.ignored[name]:
                 raise ValueError(f"the attribute {name}={value!r} is not covered")
@@ -62,26 +62,27 @@ def form_of_input(node: Node) -> Form:
     return form
 
 
-def form_of(node: Node, meaning: Implementation, slots: Sequence[int | None]) -> Form:
-    """`slots` has the format of each input slot that is connected."""
+def form_of(node: Node, implementation: Implementation, slots: Sequence[InputSlot]) -> Form:
     specs = node.prototype.attrs if node.prototype else []
     defaults = dict.fromkeys(node.ir_attr_names, _UNSET) | {s.name: _UNSET if s.required else s.default for s in specs}
-    inputs = {slot.name: at for at, slot in enumerate(node.inputs)}
-    meaning = meaning.taking(defaults.keys() - inputs.keys())
+    inputs = {slot.name: at for at, slot in enumerate(slots)}
+    implementation = implementation.taking(defaults.keys() - inputs.keys())
 
-    form = Form(node.type, meaning, _arrangement(node, meaning, slots))
+    form = Form(node.type, implementation, _arrangement(node, implementation, slots))
     _read_outputs(node, form, declared=node.type == "Variable")
-    plain = {format: _plain_format(format) for format in set(slots)}
-    form.input_formats = [plain[format] for format in slots]
+    form.input_formats = [
+        _plain_format(node.get_input_desc(at).format) if slot.source else Format.FORMAT_ND
+        for at, slot in enumerate(slots)
+    ]
     form.updates = {at: inputs[slot.name] for at, slot in enumerate(node.outputs) if slot.name in inputs}
 
-    names = defaults | meaning.attrs if meaning.any_attrs else meaning.attrs
+    names = defaults | implementation.attrs if implementation.any_attrs else implementation.attrs
     form.taken = names | {name: defaults[name] for name in names if defaults.get(name, _UNSET) is not _UNSET}
     form.ignored = {name: default for name, default in defaults.items() if name not in names}
     return form
 
 
-def _arrangement(node: Node, meaning: Implementation, slots: Sequence[int | None]) -> list[int | slice | None]:
+def _arrangement(node: Node, implementation: Implementation, slots: Sequence[InputSlot]) -> list[int | slice | None]:
     recorded = node.ir_inputs
     uncertain = sum(port.kind is not PortKind.REQUIRED for port in recorded) > 1
     ports = recorded or (node.prototype.inputs if node.prototype else [])
@@ -92,18 +93,18 @@ def _arrangement(node: Node, meaning: Implementation, slots: Sequence[int | None
         size = 1
         if dynamic:
             # Other writers' files do not say which slots belong to a dynamic port: it gets those that are left over.
-            size = sum(slot.port == port.name for slot in node.inputs) if uncertain else len(slots) - len(ports) + 1
-        connected = sum(slot is not None for slot in slots[start : start + size])
-        if meaning.any_inputs or len(arrangement) < len(meaning.inputs):
+            size = sum(slot.port == port.name for slot in slots) if uncertain else len(slots) - len(ports) + 1
+        connected = sum(slot.source is not None for slot in slots[start : start + size])
+        if implementation.any_inputs or len(arrangement) < len(implementation.inputs):
             if connected < size and port.kind is not PortKind.OPTIONAL:
                 raise ValueError(f"the input {port.name} is not connected")
             arrangement.append(slice(start, start + size) if dynamic else start if connected else None)
         elif connected:
             raise ValueError(f"the input {port.name} is not covered")
         start += size
-    if any(slot is not None for slot in slots[start:]):
+    if any(slot.source is not None for slot in slots[start:]):
         raise ValueError("it has inputs that no imported prototype declares")
-    return arrangement + [None] * (len(meaning.inputs) - len(arrangement))
+    return arrangement + [None] * (len(implementation.inputs) - len(arrangement))
 
 
 def _read_outputs(node: Node, form: Form, *, declared: bool) -> None:
@@ -123,9 +124,7 @@ def _read_outputs(node: Node, form: Form, *, declared: bool) -> None:
         form.declared = Declared(None if data_type is None else covered_dtype(data_type), dims)
 
 
-def _plain_format(number: int | None) -> Format:
+def _plain_format(format: Format) -> Format:
     """Whether an operand lies in blocks is for its source to say."""
-    if number is None:
-        return Format.FORMAT_ND
-    check_format(format := decode_format(number))
+    check_format(format)
     return Format.FORMAT_ND if format in TILINGS else format

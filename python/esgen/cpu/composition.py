@@ -29,10 +29,10 @@ def composed(step: Step, operands: Sequence[Any], formats: Sequence[Format]) -> 
         shape = graph_shape(value.shape)
         return builder.create_input(index, data_type=data_type_of(value.dtype), format=formats[index], shape=shape)
 
-    assert step.form.meaning
+    assert step.form.implementation
     holders = [list(map(holder, each)) if isinstance(each, list) else holder(each) for each in operands]
     # In a context of its own, so that no `attr_scope` around the run reaches these nodes.
-    returned = Context().run(step.form.meaning.function, *holders, **step.call.attrs)
+    returned = Context().run(step.form.implementation.function, *holders, **step.attrs)
     outputs = list(returned) if isinstance(returned, list | tuple) else [returned]
     if not all(isinstance(output, TensorHolder | None) for output in outputs):
         raise TypeError("its composite must return TensorHolders")
@@ -49,5 +49,5 @@ def _attribute_to(plan: Plan, owner: Step) -> None:
     for step in plan.steps:
         if step.form.type != "Variable":
             step.origin = owner.origin
-        for subgraph in step.call.subgraphs:
+        for subgraph in step.subgraphs:
             _attribute_to(subgraph, owner)

@@ -98,22 +98,10 @@ class Emitter:
         if op_type == "TopK" and 0 in (shape := types[0].shape) and None not in shape:  # ONNX Runtime 1.23 would crash.
             return [self.constant(np.empty([size or 0 for size in shape], dtype)) for dtype, _ in types]
         static = all(value is None or value.static for value in inputs) and op_type not in WITH_BODIES
-        return self.add(op_type, list(inputs), attrs, types, static)
-
-    def add(
-        self,
-        op_type: str,
-        inputs: list[Value | None],
-        attrs: dict[str, Any],
-        types: Sequence[TensorType],
-        static: bool,
-        failure: str | None = None,
-    ) -> list[Value]:
-        """Under all the ways to emit."""
         number, body = next(self._numbers), self._bodies[-1] if self._bodies else None
         name = f"{self.origin[0]}#{number}"
         outputs: list[Value] = []
-        operation = Operation(number, name, self.origin, body, op_type, inputs, attrs, outputs, failure)
+        operation = Operation(number, name, self.origin, body, op_type, list(inputs), attrs, outputs)
         for dtype, shape in types:
             outputs.append(Value(self, f"{name}:{len(outputs)}", dtype, shape, operation, None, static))
         return outputs

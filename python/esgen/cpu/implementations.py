@@ -76,8 +76,10 @@ def registrar(
         any_inputs = any(each.kind is each.VAR_POSITIONAL for each in parameters)
         any_attrs = any(each.kind is each.VAR_KEYWORD for each in parameters)
         inputs = {each.name: each.default for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD}
-        meaning = Implementation(kind, function, inputs, any_inputs, attrs, any_attrs, in_place, keeps_format, folds)
-        IMPLEMENTATIONS.update(dict.fromkeys(op_types, meaning))
+        implementation = Implementation(
+            kind, function, inputs, any_inputs, attrs, any_attrs, in_place, keeps_format, folds
+        )
+        IMPLEMENTATIONS.update(dict.fromkeys(op_types, implementation))
         return function
 
     return register

@@ -12,13 +12,15 @@ from esgen.cpu.blocks import from_blocks, tile_width, to_blocks
 from esgen.cpu.composition import DEEPEST_COMPOSITE, composed
 from esgen.cpu.emitter import Emitter, NeedsData
 from esgen.cpu.plan import Plan, Source, Step
-from esgen.cpu.repeats import UNCONNECTED, Repeats, Result
 from esgen.cpu.rules import Ruling, first_set, is_followed
 from esgen.cpu.values import BLOCK_RANK, INTEGERS, TILINGS, NodeError, Value, layout_of, located
 from esgen.cpu.variables import Declaration, Temporary, Variable, Variables
 from esgen.graph.enums import Format
 
-Results = dict[Source, Result]
+Lowered = tuple[Value | Variable | None, Format]  # What an output holds; None if the CPU does not compute it.
+Results = dict[Source, Lowered]
+
+_UNCONNECTED: Lowered = (None, Format.FORMAT_ND)
 
 
 class Op(Emitter):
@@ -36,7 +38,6 @@ class Op(Emitter):
         self.loop_findings: dict[Step, tuple[dict[str, None], set[tuple[int, int]]]] = {}
         self.input_formats: list[Format] = []  # How the operator reads each input slot; ND if nothing says.
         self._composite_depth = 0
-        self._repeats = Repeats(self, self.variables, self._lower)
         self._unblocked: dict[Value, Unblocked] = {}
 
     @property
@@ -53,7 +54,7 @@ class Op(Emitter):
     def lower_plan(self, plan: Plan, arguments: Sequence[tuple[Value, Format]]) -> list[Value]:
         """The outputs of a whole plan."""
         results: Results = {
-            (step, 0): self.result(value, first_set(*step.form.output_formats, format))
+            (step, 0): (value, first_set(*step.form.output_formats, format))
             for step, (value, format) in zip(plan.inputs, arguments, strict=True)
         }
         for step in plan.steps:
@@ -67,16 +68,12 @@ class Op(Emitter):
     def lower_step(self, step: Step, results: Results) -> None:
         """Adds the step's results to those of the steps before it."""
         self.step, self.origin = step, step.origin
-        slots = [UNCONNECTED if source is None else results[source] for source in step.sources]
-        for index, result in enumerate(self._repeats.results_of(step.call, slots)):
+        slots = [_UNCONNECTED if source is None else results[source] for source in step.sources]
+        for index, result in enumerate(self._lower(slots)):
             results[step, index] = result
 
-    def result(self, content: Value | Variable | None, format: Format) -> Result:
-        """What a step gives, for the steps after it."""
-        return self._repeats.result(content, format)
-
-    def _lower(self, slots: list[Result]) -> list[Result]:
-        """Runs the meaning of the current step."""
+    def _lower(self, slots: list[Lowered]) -> list[Lowered]:
+        """Runs the implementation of the current step."""
         step = self.step
         operands: list[Any] = []
         try:
@@ -90,7 +87,7 @@ class Op(Emitter):
             self.input_formats = ruling.input_formats
             with self.variables.apart() as written:  # A step that needs data half way is done again from its start.
                 outputs = _updated(step, slots, self._apply(step, operands))
-                results = [self.result(self._stored(*each), ruling.format_of(*each)) for each in enumerate(outputs)]
+                results = [(self._stored(*each), ruling.format_of(*each)) for each in enumerate(outputs)]
             self.variables.written.update(written)
             return results
         except NodeError:
@@ -100,10 +97,8 @@ class Op(Emitter):
                 raise
             raise NodeError.among(step.origin, error, operands) from error
 
-    def _rule_on(self, slots: list[Result]) -> Ruling:
-        tensors = [
-            (content.peek() if isinstance(content, Variable) else content, format) for content, format, _ in slots
-        ]
+    def _rule_on(self, slots: list[Lowered]) -> Ruling:
+        tensors = [(content.peek() if isinstance(content, Variable) else content, format) for content, format in slots]
         values = [tensor for tensor, _ in tensors if tensor is not None]
         if not all(value.static for value in values):  # Shape arithmetic is worked out where it ends, in one go.
             for value in values:
@@ -122,20 +117,20 @@ class Op(Emitter):
         """What an operand in a blocked format holds, if that is known."""
         return self._unblocked.get(blocks) or source[0].form.unblocked.get(source[1])
 
-    def _plain(self, source: Source, result: Result) -> Result:
+    def _plain(self, source: Source, result: Lowered) -> Lowered:
         """All operators but TransData work on what blocks hold."""
-        value, format, _ = result
+        value, format = result
         if format not in TILINGS or value is None or self.step.form.type == "TransData":
             return result
         blocks = value.read() if isinstance(value, Variable) else value
         if blocks.rank < BLOCK_RANK:  # It cannot hold tiles, so its format is only a label.
-            return value, Format.FORMAT_ND, None
+            return value, Format.FORMAT_ND
         form = self.step.form
-        if isinstance(value, Variable) and (form.updates or (form.meaning and form.meaning.in_place)):
+        if isinstance(value, Variable) and (form.updates or (form.implementation and form.implementation.in_place)):
             raise ValueError(f"updating a variable in {layout_of(format)} is not covered")
         if (plain := self.held_by(blocks, source)) is None:
             raise ValueError(f"{source[0].origin.name!r} is in {layout_of(format)}, but has no origin shape and format")
-        return from_blocks(self, blocks, format, *plain), plain.format, None
+        return from_blocks(self, blocks, format, *plain), plain.format
 
     def _stored(self, index: int, output: Value | Variable | None) -> Value | Variable | None:
         plain = self.step.form.unblocked.get(index)
@@ -144,17 +139,17 @@ class Op(Emitter):
         return self.into_blocks(output, plain.format, self.step.form.output_formats[index], index)
 
     def _apply(self, step: Step, operands: list[Any]) -> list[Value | Variable | None]:
-        meaning = step.form.meaning
-        assert meaning
+        implementation = step.form.implementation
+        assert implementation
         returned: object
-        if meaning.folds and all(value.static for value in operands):
-            returned = self.constant(meaning.function(*(self.known(x, "x") for x in operands), **step.call.attrs))
-        elif meaning.kind == "reference":
-            raise NeedsData("its meaning is given in NumPy, which an ONNX model cannot hold")
-        elif meaning.kind == "composite":
+        if implementation.folds and all(value.static for value in operands):
+            returned = self.constant(implementation.function(*(self.known(x, "x") for x in operands), **step.attrs))
+        elif implementation.kind == "reference":
+            raise NeedsData("it is implemented in NumPy, which an ONNX model cannot hold")
+        elif implementation.kind == "composite":
             returned = self._expand(step, operands)
         else:
-            returned = meaning.function(self, *operands, **step.call.attrs)
+            returned = implementation.function(self, *operands, **step.attrs)
         outputs = step.outputs_in(returned)
         if not all(isinstance(output, Value | Variable | None) for output in outputs):
             raise TypeError("its lowering must return Values")
@@ -182,12 +177,12 @@ class Op(Emitter):
             self.step, self.origin, self.input_formats = step, step.origin, formats
 
 
-def _operands(step: Step, slots: list[Result]) -> list[Any]:
-    assert step.form.meaning
+def _operands(step: Step, slots: list[Lowered]) -> list[Any]:
+    assert step.form.implementation
     numbers = list(range(len(slots)))
-    places = {at for position in step.form.meaning.in_place for at in _listed(step.arranged(numbers)[position])}
+    places = {at for position in step.form.implementation.in_place for at in _listed(step.arranged(numbers)[position])}
 
-    def operand(at: int, source: Source, slot: Result) -> Value | Variable | Temporary:
+    def operand(at: int, source: Source, slot: Lowered) -> Value | Variable | Temporary:
         if at not in places:
             return _value(source, slot)
         return slot[0] if isinstance(slot[0], Variable) else Temporary(_value(source, slot))
@@ -196,7 +191,7 @@ def _operands(step: Step, slots: list[Result]) -> list[Any]:
     return step.arranged([source and operand(at, source, slot) for at, (source, slot) in each])
 
 
-def _updated(step: Step, slots: list[Result], outputs: list[Any]) -> list[Value | Variable | None]:
+def _updated(step: Step, slots: list[Lowered], outputs: list[Any]) -> list[Value | Variable | None]:
     for index, slot in step.form.updates.items():
         if isinstance(variable := slots[slot][0], Variable) and isinstance(outputs[index], Value):
             outputs[index] = variable.write(outputs[index])
@@ -207,7 +202,7 @@ def _listed(argument: Any) -> list[Any]:
     return argument if isinstance(argument, list) else [argument]
 
 
-def _value(source: Source, result: Result) -> Value:
+def _value(source: Source, result: Lowered) -> Value:
     content = result[0]
     if content is None:
         raise not_covered(source)

@@ -75,7 +75,6 @@ class Model:
             # Constants are folded out of their subgraph, which is then not part of the model.
             self._operations_in[operation.body if operation.body in bodies else None].append(operation)
 
-        self._attributes: dict[int, list[onnx.AttributeProto]] = {}  # Repeated operations share their dict.
         self.proto = onnx.ModelProto(ir_version=_IR_VERSION, opset_import=OPSET_IMPORTS, producer_name="ESGen")
         self._write_graph(self.proto.graph, name, None, inputs, outputs)
         self.weights: dict[Value, np.ndarray[Any, Any]] = {}
@@ -105,10 +104,8 @@ class Model:
                 for key, inner in operation.attrs.items():
                     subgraph = node.attribute.add(name=key, type=onnx.AttributeProto.GRAPH).g
                     self._write_graph(subgraph, f"{operation.name}/{key}", inner, inner.inputs, inner.outputs)
-            elif attrs := operation.attrs:
-                if id(attrs) not in self._attributes:
-                    self._attributes[id(attrs)] = [attribute_proto(key, value) for key, value in attrs.items()]
-                node.attribute.extend(self._attributes[id(attrs)])
+            else:
+                node.attribute.extend(attribute_proto(key, value) for key, value in operation.attrs.items())
 
 
 def _bodies(operation: Operation) -> list[Body]:

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
 from typing import Any, TypeVar
 
 from esgen.cpu.binding import Form, form_of, form_of_input
-from esgen.cpu.implementations import PerNode, find_implementation
+from esgen.cpu.implementations import find_implementation
 from esgen.cpu.values import NodeError, Origin, TensorType, layout_of, located
 from esgen.graph.enums import Format
 from esgen.graph.graph import Endpoint, Graph, Node
-from esgen.graph.outline import outline_of
 from gen_esb.console import collector_paused
 
 MAX_NESTING = 64
@@ -23,26 +21,15 @@ _T = TypeVar("_T")
 
 
 @dataclass(eq=False, slots=True)
-class OperatorCall:
-    """An operator with its attributes. All the nodes that make such a call share one."""
-
-    form: Form
-    attrs: dict[str, Any]
-    node: Node  # One of them.
-    subgraphs: Sequence[Plan] = ()
-
-
-@dataclass(eq=False, slots=True)
 class Step:
     """A node, ready to be lowered."""
 
     origin: Origin
-    call: OperatorCall
-    sources: list[Source | None]  # For each input slot.
-
-    @property
-    def form(self) -> Form:
-        return self.call.form
+    node: Node
+    form: Form
+    sources: list[Source | None] = field(default_factory=list)  # For each input slot.
+    attrs: dict[str, Any] = field(default_factory=dict)  # The keywords for its implementation.
+    subgraphs: Sequence[Plan] = ()
 
     @property
     def results(self) -> list[Source]:
@@ -51,14 +38,16 @@ class Step:
     @property
     def is_lowering(self) -> bool:
         """Whether ONNX operators are the only way to run it."""
-        return self.form.meaning is not None and self.form.meaning.kind == "lowering" and not self.call.subgraphs
+        return (
+            self.form.implementation is not None and self.form.implementation.kind == "lowering" and not self.subgraphs
+        )
 
     def arranged(self, slots: list[Any]) -> list[Any]:
-        """The arguments for its meaning, from what each input slot holds."""
+        """The arguments for its implementation, from what each input slot holds."""
         return [None if place is None else slots[place] for place in self.form.arrangement]
 
     def outputs_in(self, returned: object) -> list[Any]:
-        """An entry per output, from what its meaning returned."""
+        """An entry per output, from what its implementation returned."""
         outputs = list(returned) if isinstance(returned, list | tuple) else [returned]
         if len(outputs) != len(self.form.output_formats):
             raise ValueError(f"it has {len(self.form.output_formats)} outputs, but gives {len(outputs)} results")
@@ -117,12 +106,12 @@ def plan_graph(graph: Graph, outputs: Sequence[Endpoint] | None = None, watched:
     if uncovered:
         first, *others = uncovered.values()
         also = "".join(f", nor is {each.type} (node {each.name!r})" for each in others)
-        raise NodeError(first, f"the operator is not covered{also}; esgen.reference can give an operator its meaning")
+        raise NodeError(first, f"the operator is not covered{also}; esgen.reference can add it")
     return plan
 
 
 class _Planner:
-    """Nodes go by their position in the graph's outline. `uncovered` gains a node of each type with no meaning."""
+    """`uncovered` gains a node of each type that the CPU cannot run."""
 
     def __init__(
         self,
@@ -133,110 +122,87 @@ class _Planner:
         depth: int,
     ) -> None:
         self._graph, self._name, self._uncovered, self._depth = graph, graph.name, uncovered, depth
-        self._inputs, self._outputs = graph.inputs, graph.outputs if chosen is None else chosen
+        self._outputs = graph.outputs if chosen is None else chosen
         self._whole = chosen is None
         self._watched = watched
-        self._ends = [*self._outputs, *(each for each in watched if each.node.graph == graph)]
-        self._outline = outline_of(graph, [*self._inputs, *(node for node, _ in self._ends)])
-        self._types = [node.type for node in self._outline.examples]
-        self._stored = [node.attrs for node in self._outline.examples]
-        self._forms: dict[int, Form] = {}
-        self._calls: dict[int, OperatorCall] = {}
+        self._slots = {node: node.inputs for node in graph.sorted_nodes()}
         self._variables: dict[str, None] = {}
 
     def plan(self) -> Plan:
-        names, kinds, edges, *_, found = self._outline
-        input_positions, end_positions = found[: len(self._inputs)], found[len(self._inputs) :]
-        inputs = list(map(self._input, self._inputs))
-        steps: list[Any] = [None] * len(names)
-        ordered = []
-        for position, step in zip(input_positions, inputs, strict=True):
-            steps[position] = step
-            if step.form.type == "RefData" and position in self._updated:
-                steps[position] = _reference_to(step)
-                ordered.append(steps[position])
+        steps = {node: self._input(node) for node in self._graph.inputs}
+        inputs, ordered = list(steps.values()), []
+        for step in inputs:
+            if step.form.type == "RefData" and _is_updated(step.node):
+                steps[step.node] = _reference_to(step)
+                ordered.append(steps[step.node])
 
-        for position in self._needed(end_positions + (self._targets() if self._whole else [])):
-            kind = kinds[position]
-            if steps[position] is None and self._types[kind] != "NetOutput":
-                origin = Origin(names[position], self._types[kind], self._name)
-                call = self._calls.get(kind) or self._call(kind, origin)
-                slots = edges[position][: len(call.form.input_formats)]
-                steps[position] = step = Step(origin, call, [edge and (steps[edge[0]], edge[1]) for edge in slots])
+        own_watched = [each for each in self._watched if each.node.graph == self._graph]
+        targets = [node for node, _ in (*self._outputs, *own_watched)]
+        for node in self._needed(targets + (self._targets() if self._whole else [])):
+            if node not in steps and node.type != "NetOutput":
+                steps[node] = step = self._step(node)
+                step.sources = [source and (steps[source.node], source.output) for _, _, source in self._slots[node]]
                 ordered.append(step)
 
-        indexes = [node.attrs.get("index", position) for position, node in enumerate(self._inputs)]
-        ends = [(steps[position], end) for position, end in zip(end_positions, self._ends, strict=True)]
-        outputs = [(step, end.output) for step, end in ends[: len(self._outputs)] if end.output >= 0]
-        watched = {(step, end.output): end for step, end in ends[len(self._outputs) :] if end.output >= 0}
+        indexes = [step.node.attrs.get("index", position) for position, step in enumerate(inputs)]
+        outputs = [(steps[node], output) for node, output in self._outputs if output >= 0]
+        watched = {(steps[end.node], end.output): end for end in own_watched if end.output >= 0}
         return Plan(self._name, inputs, indexes, ordered, outputs, watched, self._variables)
 
-    def _input(self, node: Node) -> Step:
-        origin = Origin(node.name, node.type, self._name)
-        with located(origin):
-            return Step(origin, OperatorCall(form_of_input(node), {}, node), [])
+    def _origin(self, node: Node) -> Origin:
+        return Origin(node.name, node.type, self._name)
 
-    def _call(self, kind: int, origin: Origin) -> OperatorCall:
-        node, number = self._outline.examples[kind], self._outline.forms[kind]
-        meaning = find_implementation(origin.type)
-        if meaning is None:
+    def _input(self, node: Node) -> Step:
+        with located(origin := self._origin(node)):
+            return Step(origin, node, form_of_input(node))
+
+    def _step(self, node: Node) -> Step:
+        origin = self._origin(node)
+        implementation = find_implementation(origin.type)
+        if implementation is None:
             self._uncovered.setdefault(origin.type, origin)
-        if meaning is None or self._uncovered:  # Only to find the other uncovered operators.
-            call = OperatorCall(Form(origin.type, None), {}, node)
-        else:
-            try:
-                if number not in self._forms:
-                    self._forms[number] = form_of(node, meaning, self._outline.slot_formats[number])
-                form = self._forms[number]
-                call = OperatorCall(form, form.attributes(self._stored[kind]), node)
-            except (TypeError, ValueError) as error:
-                raise NodeError(origin, str(error)) from error
+        step = Step(origin, node, Form(origin.type, None))
+        if implementation and not self._uncovered:  # Otherwise we go on only to list all the uncovered operators.
+            with located(origin):
+                step.form = form_of(node, implementation, self._slots[node])
+                step.attrs = step.form.attributes(node.attrs)
 
         if subgraphs := node.subgraphs:
             if self._depth == MAX_NESTING:
                 raise NodeError(origin, f"subgraphs nest deeper than the limit of {MAX_NESTING}")
-            call.subgraphs = [
+            step.subgraphs = [
                 _Planner(each, None, self._watched, self._uncovered, self._depth + 1).plan() for each in subgraphs
             ]
-            self._variables.update(each for plan in call.subgraphs for each in plan.variables.items())
+            self._variables.update(each for plan in step.subgraphs for each in plan.variables.items())
         if origin.type == "Variable":
             self._variables[origin.name] = None
-        if PerNode not in map(type, call.attrs.values()):
-            self._calls[kind] = call
-        return call
+        return step
 
-    def _needed(self, targets: list[int]) -> list[int]:
+    def _producers(self, node: Node) -> list[Node]:
+        return [source.node for _, _, source in self._slots[node] if source] + node.control_inputs
+
+    def _needed(self, targets: list[Node]) -> list[Node]:
         """The targets and what they depend on, producers first."""
-        names, kinds, edges, *_ = self._outline
-        needed = [False] * len(names)
-        for position in targets:
-            needed[position] = True
-        for position in reversed(range(len(names))):
-            for edge in edges[position] if needed[position] else ():
-                if edge:
-                    if edge[0] >= position:
-                        origin = Origin(names[edge[0]], self._types[kinds[edge[0]]], self._name)
-                        raise NodeError(origin, "it depends on a cycle of edges")
-                    needed[edge[0]] = True
-        return list(compress(range(len(names)), needed))
+        needed, passed = set(targets), set()
+        for node in reversed(self._slots):
+            passed.add(node)
+            for producer in self._producers(node) if node in needed else ():
+                if producer in passed:
+                    raise NodeError(self._origin(producer), "it depends on a cycle of edges")
+                needed.add(producer)
+        return [node for node in self._slots if node in needed]
 
-    def _targets(self) -> list[int]:
+    def _targets(self) -> list[Node]:
         """The nodes that GE's NetOutputPass and PrunePass keep for their own sake."""
-        _, kinds, edges, examples, *_ = self._outline
-        ends = [kind for kind, name in enumerate(self._types) if name == "NetOutput"]
-        keeps_all_leaves = not ends or self._stored[ends[0]].get("_inner_net_output", False)
-        leaves = set(range(len(kinds))) - {edge[0] for incoming in edges for edge in incoming if edge}
-        leaf_kinds = {kinds[leaf] for leaf in leaves}
-        kept = {kind for kind in leaf_kinds if keeps_all_leaves or kind in ends or updates_variable(examples[kind])}
-        spared = {kind for kind, attrs in enumerate(self._stored) if attrs.get("_force_skip_prune")}
-        return [at for at, kind in enumerate(kinds) if kind in spared or (kind in kept and at in leaves)]
+        ends = [node for node in self._slots if node.type == "NetOutput"]
+        keeps_all_leaves = not ends or ends[0].attrs.get("_inner_net_output", False)
+        leaves = self._slots.keys() - {producer for node in self._slots for producer in self._producers(node)}
+        kept = [node for node in leaves if keeps_all_leaves or node in ends or updates_variable(node)]
+        return kept + [node for node in self._slots if node.attrs.get("_force_skip_prune")]
 
-    @cached_property
-    def _updated(self) -> set[int]:
-        """The nodes whose result an operator may overwrite."""
-        _, kinds, edges, examples, *_ = self._outline
-        updates = list(map(updates_variable, examples))
-        return {edge[0] for kind, each in zip(kinds, edges, strict=True) if updates[kind] for edge in each if edge}
+
+def _is_updated(node: Node) -> bool:
+    return any(updates_variable(reader) for reader, _ in node.get_out_data_nodes_and_port_indexes(0))
 
 
 def updates_variable(node: Node) -> bool:
@@ -247,4 +213,4 @@ def updates_variable(node: Node) -> bool:
 def _reference_to(given: Step) -> Step:
     formats = given.form.output_formats
     form = Form("RefData", find_implementation("RefData"), [0], input_formats=formats, output_formats=formats)
-    return Step(given.origin, OperatorCall(form, {}, given.call.node), [(given, 0)])
+    return Step(given.origin, given.node, form, [(given, 0)])

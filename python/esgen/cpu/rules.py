@@ -58,11 +58,11 @@ class Ruling:
             return first_set(declared, Format.FORMAT_ND if facts.format is None else facts.format)
         if declared not in TILINGS and facts.format not in TILINGS:
             _expect(facts, output, index)
-        if self._step.call.subgraphs:  # Only the graph's own inference looks into them.
-            return first_set(declared, _fitting(Endpoint(self._step.call.node, index).format, output))
+        if self._step.subgraphs:  # Only the graph's own inference looks into them.
+            return first_set(declared, _fitting(Endpoint(self._step.node, index).format, output))
         if facts.format is not None:
             return first_set(declared, facts.format)
-        inherited = first_set(*self.input_formats) if form.meaning and form.meaning.keeps_format else None
+        inherited = first_set(*self.input_formats) if form.implementation and form.implementation.keeps_format else None
         return first_set(declared, _fitting(inherited, output))
 
 
@@ -84,7 +84,7 @@ def _apply(step: Step, slots: Sequence[tuple[_Tensor | None, Format]]) -> Applie
         return Applied([None] * len(slots), [TensorInfo()] * len(step.form.output_formats))
     operands = [source and _operand(*slot) for source, slot in zip(step.sources, slots, strict=True)]
     try:
-        return apply_rule(step.call.node, operands)
+        return apply_rule(step.node, operands)
     except GraphError as error:
         raise NodeError(step.origin, str(error).removeprefix(f"{step.origin.type}: ")) from None
 
@@ -104,13 +104,13 @@ def _facts(dtype: np.dtype[Any], shape: Dims, format: Format) -> TensorInfo:
 
 
 def _expect(facts: TensorInfo, output: _Tensor, index: int) -> None:
-    """Rules refuse only what is certainly wrong. For what else the meaning was not written for, this shows it."""
+    """Raises if the CPU result's type or shape differs from the rule's."""
     shape = output.shape if facts.shape is None else dims_of(facts.shape)
     given = _facts(output.dtype, (), Format.FORMAT_ND).data_type
     data_type = given if facts.data_type is None else facts.data_type
     if data_type != given or not may_equal(shape, output.shape):
         wanted = f"{getattr(data_type, 'name', data_type)}{show_dims(shape)}"
-        raise ValueError(f"its meaning gives {TensorType.of(output)} for output {index}, but its rule says {wanted}")
+        raise ValueError(f"the CPU gives {TensorType.of(output)} for output {index}, but its rule says {wanted}")
 
 
 def _fitting(format: Format | None, output: _Tensor) -> Format:

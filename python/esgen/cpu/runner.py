@@ -73,9 +73,9 @@ class Runner:
         }
 
     def _runs_here(self, step: Step) -> bool:
-        meaning = step.form.meaning
-        assert meaning
-        return (meaning.kind == "reference" and not meaning.folds) or bool(self._watch and step.call.subgraphs)
+        implementation = step.form.implementation
+        assert implementation
+        return (implementation.kind == "reference" and not implementation.folds) or bool(self._watch and step.subgraphs)
 
     def _stage(self, start: int, data: Store) -> Stage:
         kept = self._stages.get(start, [])
@@ -134,15 +134,15 @@ class Runner:
             raise NodeError.among(step.origin, error, operands) from error
 
     def _apply(self, step: Step, operands: list[Any], slots: list[RuntimeTensor], variables: Store) -> list[Any]:
-        meaning = step.form.meaning
-        assert meaning
-        if meaning.kind == "composite":
+        implementation = step.form.implementation
+        assert implementation
+        if implementation.kind == "composite":
             return self._composite(step, operands, slots, variables)
-        if meaning.kind == "lowering":
+        if implementation.kind == "lowering":
             return self._control(step, slots, variables)
         if any(slot.format in TILINGS and np.asarray(slot.content).ndim >= BLOCK_RANK for slot in slots):
-            raise ValueError("its meaning is given in NumPy, for which blocked formats are not covered")
-        returned = step.outputs_in(meaning.function(*operands, **step.call.attrs))
+            raise ValueError("it is implemented in NumPy, for which blocked formats are not covered")
+        returned = step.outputs_in(implementation.function(*operands, **step.attrs))
         return [None if output is None else _owned(output) for output in returned]
 
     def _composite(self, step: Step, operands: list[Any], slots: list[RuntimeTensor], variables: Store) -> list[Any]:
@@ -162,7 +162,7 @@ class Runner:
                 self._subgraphs[subgraph] = Runner(subgraph, self._watch, self._depth)
             return self._subgraphs[subgraph].run(subgraph.pick(arguments, step), variables)
 
-        match step.form.type.removeprefix("Stateless"), step.call.subgraphs:
+        match step.form.type.removeprefix("Stateless"), step.subgraphs:
             case "PartitionedCall", [body]:
                 return call(body, slots)
             case "If", [then, otherwise]:

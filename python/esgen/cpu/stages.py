@@ -13,10 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esgen.cpu.emitter import SMALL, NeedsData
-from esgen.cpu.lowering import Op, not_covered
+from esgen.cpu.lowering import Lowered, Op, not_covered
 from esgen.cpu.model import needed_by
 from esgen.cpu.plan import Plan, Source
-from esgen.cpu.repeats import Result
 from esgen.cpu.runtime import Executable
 from esgen.cpu.values import TensorType, Value
 from esgen.cpu.variables import Declaration, Variable
@@ -47,7 +46,7 @@ class Stage:
     def __init__(
         self, plan: Plan, start: int, limit: int, data: Mapping[Key, RuntimeTensor], *, dry: bool = False
     ) -> None:
-        lowered = _Lowered(data)
+        lowered = _StageResults(data)
         self.stop = start
         self.incomplete = False
         while self.stop < limit:
@@ -65,13 +64,13 @@ class Stage:
         self._pinned = lowered.pinned
         fed = {key: value for key, value in lowered.fed.items() if value.array is None}
         self._fed = list(fed)
-        kept: dict[Key, Result] = {source: lowered[source] for source in plan.needed_after(start, self.stop)}
-        kept |= {name: (value, Format.FORMAT_ND, None) for name, value in lowered.op.variables.written.items()}
+        kept: dict[Key, Lowered] = {source: lowered[source] for source in plan.needed_after(start, self.stop)}
+        kept |= {name: (value, Format.FORMAT_ND) for name, value in lowered.op.variables.written.items()}
 
         places = {value: place for place, value in enumerate(fed.values())}
         self._known: dict[Key, RuntimeTensor] = {}
         self._computed: list[tuple[Key, int, Format, bool]] = []
-        for key, (result, format, _) in kept.items():
+        for key, (result, format) in kept.items():
             if result is None:
                 assert not isinstance(key, str)
                 raise not_covered(key)
@@ -98,7 +97,7 @@ class Stage:
         }
 
 
-class _Lowered(dict[Source, Result]):
+class _StageResults(dict[Source, Lowered]):
     """The results of a stage's steps. Those of earlier stages join them when they are first asked for."""
 
     def __init__(self, data: Mapping[Key, RuntimeTensor]) -> None:
@@ -108,12 +107,12 @@ class _Lowered(dict[Source, Result]):
         self.fed: dict[Key, Value] = {}
         self.pinned: set[Key] = set()
 
-    def __missing__(self, source: Source) -> Result:
+    def __missing__(self, source: Source) -> Lowered:
         content, format, _ = self._data[source]
         value: Value | Variable | None = self._take(source)
         if isinstance(content, Declaration):
             value = self.op.variables.declare(content)
-        result = self[source] = self.op.result(value, format)
+        result = self[source] = value, format
         return result
 
     def _variable(self, variable: Declaration, needed: bool) -> Value | None:
@@ -142,8 +141,6 @@ class _Lowered(dict[Source, Result]):
         self.pinned.add(key)
         value = self.fed[key]
         value.array, value.static = np.array(self._data[key].content), True
-        if not isinstance(key, str):
-            self.pop(key, None)  # It went by its type alone, so calls on other elements would count as repeats.
 
 
 def _signature(runtime_tensor: RuntimeTensor, pinned: bool) -> object:

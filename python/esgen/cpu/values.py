@@ -284,4 +284,4 @@ class Operation:
     inputs: list[Value | None]
     attrs: dict[str, Any]
     outputs: list[Value]
-    failure: str | None  # What it means when this operation fails while running.
+    failure: str | None = None  # What it means when this operation fails while running.

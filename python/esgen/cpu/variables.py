@@ -29,10 +29,8 @@ class Variables:
         self.initial = initial
         self.written: ChainMap[str, Value] = ChainMap()
         self.by_name: dict[str, Variable] = {}
-        self.declarations = 0
 
     def declare(self, declaration: Declaration) -> Variable:
-        self.declarations += 1
         variable = self.by_name[declaration.name] = Variable(self, declaration)
         return variable
 

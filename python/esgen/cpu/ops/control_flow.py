@@ -29,7 +29,7 @@ def if_(op: Op, cond: Value, inputs: list[Value]) -> list[Value]:
 
 @lowering("Case")
 def case(op: Op, branch_index: Value, inputs: list[Value]) -> list[Value]:
-    branches = op.step.call.subgraphs
+    branches = op.step.subgraphs
     if not branches:
         raise ValueError("it has no branches")
     index = indices_of(scalar(op, branch_index, "branch_index"), "branch_index")
@@ -121,9 +121,9 @@ def _subgraph(op: Op, body: Body) -> Iterator[dict[str, Value]]:
 
 
 def _subgraphs(op: Op, count: int) -> Sequence[Plan]:
-    if len(op.step.call.subgraphs) != count:
-        raise ValueError(f"it must have {count} subgraphs, not {len(op.step.call.subgraphs)}")
-    return op.step.call.subgraphs
+    if len(op.step.subgraphs) != count:
+        raise ValueError(f"it must have {count} subgraphs, not {len(op.step.subgraphs)}")
+    return op.step.subgraphs
 
 
 def _holds(op: Op, cond: Value) -> Value:

@@ -13,7 +13,7 @@ from esgen.graph.tensor import Tensor
 
 @lowering("Const", "Constant")
 def const(op: Op, *, value: Tensor) -> Value:
-    if not op.step.call.node.has_attr("value"):
+    if not op.step.node.has_attr("value"):
         raise ValueError("it has no values; GE leaves them out of its dumps")
     covered_dtype(value.data_type)
     return op.constant(value.numpy())
