@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from esgen import Graph, GraphBuilder, GraphError, ops
-from esgen.graph.files import viewer_model
+from esgen.convert.pictures.netron_model import netron_model
 from support.air_samples import convolution, loop, model, nested_model
 from support.native import require
 from support.random_graphs import random_graph
@@ -22,7 +22,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 def to_viewable_onnx(graph):
-    return onnx.load_from_string(viewer_model(graph))
+    return onnx.load_from_string(netron_model(graph).SerializeToString())
 
 
 @pytest.fixture(scope="module")

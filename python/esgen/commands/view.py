@@ -6,11 +6,11 @@ import argparse
 import threading
 import webbrowser
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from esgen.commands._graphs import loaded
 from esgen.convert.pictures.viewer import NetronServer
-from esgen.graph.files import viewer_model
 from gen_esb.diagnostics import InputError
 
 
@@ -23,8 +23,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not 0 <= args.port <= 65535:
         raise InputError(f"--port must be from 0 to 65535, not {args.port}")
+    if not (find_spec("netron") and find_spec("onnx")):
+        raise InputError("viewing a graph needs netron and onnx: pip install 'esgen[view]'")
+    from esgen.convert.pictures.netron_model import netron_model
+
     with loaded(args.model) as graph:
-        model = viewer_model(graph)
+        model = netron_model(graph).SerializeToString()
     with NetronServer(model, Path(args.model).name, args.port) as server, suppress(KeyboardInterrupt):
         print(f"Serving {server.url} until Ctrl+C", flush=True)
         if not args.no_browser:  # Opening a text browser returns only when that ends.

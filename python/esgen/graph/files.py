@@ -28,8 +28,3 @@ def require_values(graph: Graph) -> None:
 def has_descs_of(node: Node, other: Node, *, once_saved: bool = False) -> bool:
     """Whether their descriptors are equal in a file: as they are, or by the layouts that saving adds to `node`."""
     return _core.has_descs_of(node._native, other._native, once_saved)
-
-
-def viewer_model(graph: Graph) -> bytes:
-    """The graph in the clothes of an ONNX model, which is a format that Netron opens. It cannot be run."""
-    return _core.viewer_model(graph._native)

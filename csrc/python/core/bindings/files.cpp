@@ -6,7 +6,6 @@
 #include "io/air/values.h"
 #include "io/file.h"
 #include "io/formats.h"
-#include "viewer.h"
 
 namespace esgen::python {
 namespace {
@@ -36,7 +35,6 @@ bool IsFromCompiler(const py::bytes &path) {
 
 void BindFiles(py::module_ &module) {
   module.def("has_descs_of", HasDescsOf);
-  module.def("viewer_model", [](const Graph &graph) { return py::bytes(ViewerModel(graph)); });
   module.def("is_from_compiler", IsFromCompiler);
 }
 

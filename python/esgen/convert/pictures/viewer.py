@@ -13,11 +13,8 @@ import secrets
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
-from importlib.util import find_spec
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
-
-from gen_esb.diagnostics import InputError
 
 _MODEL = "model.onnx"
 _POLICY = "default-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
@@ -36,8 +33,6 @@ class NetronServer(ThreadingHTTPServer):
     """Listens from the start; `serve_forever` answers. Port 0 takes any free one."""
 
     def __init__(self, model: bytes, title: str, port: int = 0) -> None:
-        if find_spec("netron") is None:
-            raise InputError("viewing a graph needs netron: pip install 'esgen[view]'")
         super().__init__(("127.0.0.1", port), _Handler)
         self.root = f"/{secrets.token_urlsafe(12)}/"
         self.url = f"http://127.0.0.1:{self.server_port}{self.root}"
