@@ -12,6 +12,7 @@ import pytest
 from esgen import DataType, Graph, GraphBuilder, ops
 from esgen.convert.source import LossError, SourceError, UnknownOperatorError, save_cpp, save_python
 from esgen.prototypes import declare_operator
+from esgen.testing import graph_differences
 from gen_esb.readers import read_operators
 from support import ROOT, random_graphs
 from support.air import assert_same_as_ge_saved, assert_same_graph, decode
@@ -238,3 +239,28 @@ def test_nodes_that_are_alike_each_keep_their_own_values(tmp_path, monkeypatch, 
         y.node.set_input_attr("_role", 0, "operand")
     graph = Graph.from_bytes(builder.build_and_reset([y]).to_bytes())
     assert_equal(through_python(graph, starters, tmp_path, monkeypatch), graph)
+
+
+def test_an_exporters_graph_takes_a_line_for_each_node(tmp_path, monkeypatch, starters):
+    builder = GraphBuilder()
+    weights = [builder.create_const(np.float32([number, 1])).set_name(f"w{number}") for number in range(2)]
+    y = builder.create_input(0, shape=[2])
+    for weight in weights:
+        y = ops.LeakyRelu(y * weight).set_name(f"/layer/{weight.name}")
+        y.node.set_attr("negative_slope", 0.0)
+        y.node.set_attr("is_input_const", [False])
+        y.node.set_output_attr("_meta", 0, "Tensor(dtype=torch.float32, shape=torch.Size([2])")
+    source = decode(builder.build_and_reset([y]).infer())
+    source.graph[0].op[-1].name = "Node_Output"
+    graph = Graph.from_bytes(source.SerializeToString())
+    assert graph_differences(graph, through_python(graph, starters, tmp_path, monkeypatch)) == []
+    assert """
+    input_0 = builder.create_input(0, shape=[2])
+    w0 = builder.create_const([0.0, 1.0], data_type=DataType.DT_FLOAT).set_name('w0')
+    mul_2 = Mul(input_0, w0).set_name('Mul_2')
+    layer_w0 = LeakyRelu(mul_2).set_name('/layer/w0')
+    w1 = builder.create_const([1.0, 1.0], data_type=DataType.DT_FLOAT).set_name('w1')
+    mul_4 = Mul(layer_w0, w1)
+    layer_w1 = LeakyRelu(mul_4).set_name('/layer/w1')
+    return builder.build_and_reset([layer_w1])
+""" in (tmp_path / "model.py").read_text()

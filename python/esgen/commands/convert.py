@@ -13,7 +13,6 @@ from esgen.commands._graphs import loaded
 from esgen.graph.enums import DumpFormat
 from esgen.graph.files import is_from_compiler
 from esgen.graph.graph import Graph
-from esgen.graph.outline import operator_types
 from gen_esb.console import collector_paused
 from gen_esb.diagnostics import InputError, warn_on_stderr
 from gen_esb.output import check_named, replacing
@@ -82,7 +81,7 @@ def _write(graph: Graph, args: argparse.Namespace) -> Path:
 def _write_source(graph: Graph, path: Path, args: argparse.Namespace) -> None:
     from esgen.convert import source
 
-    types = operator_types(graph)
+    types = {node.type for node in graph.get_all_nodes()}
     named: dict[str, Operator] = {}
     if args.protos:
         catalog = _protos.read_catalog(args, only=types)

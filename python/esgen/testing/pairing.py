@@ -8,14 +8,11 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any
 
+from esgen.graph.bookkeeping import BOOKKEEPING_ATTRS
 from esgen.graph.graph import Graph, Node
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
 
-# These say where a node came from, or repeat what its edges say.
-_BOOKKEEPING = frozenset(
-    ["_datadump_original_op_names", "_datadump_original_op_types", "is_input_const", "pass_name", "true_branch_stream"]
-)
 VARIABLES = ("Variable", "VariableV2")
 _CONSTANTS = ("Const", "Constant")
 _POSITION = "position among the inputs"  # Their `index` may be unset, or the same for all.
@@ -96,7 +93,9 @@ def _pair_upwards(first: PairedNode, second: PairedNode) -> None:
 
 
 def _item(node: Node, input_position: int | None, is_outermost: bool) -> PairedNode:
-    facts = {name: value for name, value in (node.all_attrs | node.encoded_attrs).items() if name not in _BOOKKEEPING}
+    facts = {
+        name: value for name, value in (node.all_attrs | node.encoded_attrs).items() if name not in BOOKKEEPING_ATTRS
+    }
     if input_position is not None:
         facts[_POSITION] = input_position
     if node.type in VARIABLES:
@@ -109,7 +108,8 @@ def _item(node: Node, input_position: int | None, is_outermost: bool) -> PairedN
         if desc.shape_range:
             facts["shape_range"] = desc.shape_range
     for slot, desc in descriptors(node):
-        facts |= {f"{name} of {slot}": value for name, value in (desc.attrs | desc.encoded_attrs).items()}
+        stored = (desc.attrs | desc.encoded_attrs).items()
+        facts |= {f"{name} of {slot}": value for name, value in stored if name not in BOOKKEEPING_ATTRS}
     return PairedNode(node, node.type, facts, {name: exact_form(value) for name, value in facts.items()})
 
 

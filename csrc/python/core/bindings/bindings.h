@@ -23,7 +23,6 @@ void BindBridge(py::module_ &module);
 void BindEdits(py::module_ &module);
 void BindInference(py::module_ &module);
 void BindOperators(py::module_ &module);
-void BindOutline(py::module_ &module);
 
 // Arguments arrive as plain objects and are read with these, because pybind11's own errors name no parameter.
 int64_t ReadInt(const char *name, py::handle object);

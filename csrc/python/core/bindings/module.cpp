@@ -58,7 +58,6 @@ PYBIND11_MODULE(_core, module) {
   BindNode(module);
   BindGraph(module);
   BindFiles(module);
-  BindOutline(module);
   BindBuilder(module);
   BindPasses(module);
   BindBridge(module);

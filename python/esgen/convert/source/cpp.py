@@ -96,20 +96,21 @@ def _function(function: steps.SourceFunction, checks: bool) -> str:
     return "\n".join([f"std::unique_ptr<Graph> {function.name}() {{", _INDENT + f"\n{_INDENT}".join(body), "}"])
 
 
-def _assignment(variable: str, used: set[str], callee: str, arguments: list[str]) -> list[str]:
-    return layout.call(f"auto {variable} = {callee}" if variable in used else callee, arguments, ";", _INDENT)
+def _assignment(step: steps.NewNode, used: set[str], callee: str, arguments: list[str]) -> list[str]:
+    start = f"auto {step.variable} = {callee}" if step.variable in used else callee
+    return layout.call(start, arguments, "".join(_setters(step)) + ";", _INDENT)
 
 
 def _statement(step: steps.Step, used: set[str]) -> list[str]:
     match step:
         case steps.CallStep():
-            return _assignment(step.variable, used, _callee(step.operator), list(_call_arguments(step)))
+            return _assignment(step, used, _callee(step.operator), list(_call_arguments(step)))
         case steps.Input():
-            return _assignment(step.variable, used, "builder.CreateInput", _input_arguments(step))
+            return _assignment(step, used, "builder.CreateInput", _input_arguments(step))
         case steps.Variable():
-            return _assignment(step.variable, used, "builder.CreateVariable", [str(step.index), c_string(step.name)])
+            return _assignment(step, used, "builder.CreateVariable", [str(step.index), c_string(step.name)])
         case steps.Constant():
-            return _assignment(step.variable, used, "builder.CreateConst", _const_arguments(step.tensor))
+            return _assignment(step, used, "builder.CreateConst", _const_arguments(step.tensor))
         case steps.Describe():
             return [_holder(step.holder) + "".join(_setters(step)) + ";"]
         case steps.UpdateDescriptor():
@@ -176,7 +177,7 @@ def _operand(argument: Argument) -> str:
     return _braces(map(_operand, argument)) if isinstance(argument, list) else "nullptr"
 
 
-def _setters(step: steps.Describe) -> Iterator[str]:
+def _setters(step: steps.Describe | steps.NewNode) -> Iterator[str]:
     for name, value in step.settings.items():
         if isinstance(value, int):
             text = value.name if isinstance(value, DataType) else _format(value)

@@ -14,11 +14,16 @@ _T = TypeVar("_T")
 
 
 def call(start: str, arguments: Sequence[str], end: str, indent: str) -> list[str]:
-    """One line if that fits, otherwise a line for each argument. The lines go inside a function."""
-    line = f"{start}({', '.join(arguments)}){end}"
-    if len(indent) + len(line) <= _WIDTH or len(arguments) < 2:
-        return [line]
-    return [f"{start}(", *(f"    {argument}," for argument in arguments[:-1]), f"    {arguments[-1]}", f"){end}"]
+    """Arguments that pass the width go on in further lines. The lines go inside a function."""
+    lines = [f"{start}({arguments[0] if arguments else ''}"]
+    for argument in arguments[1:]:
+        if len(indent) + len(lines[-1]) + len(argument) < _WIDTH:
+            lines[-1] += f", {argument}"
+        else:
+            lines[-1] += ","
+            lines.append(f"    {argument}")
+    lines[-1] += f"){end}"
+    return lines
 
 
 def per_operator(compute: Callable[[Operator], _T]) -> Callable[[Operator], _T]:

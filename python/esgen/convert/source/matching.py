@@ -5,79 +5,53 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from esgen.convert.source import steps, values
 from esgen.convert.source.recorder import Recorder
 from esgen.convert.source.steps import Descriptor, Holder, NodeRef, Slot
 from esgen.graph.attributes import HasAttrs
-from esgen.graph.enums import AttrValueType, DataType, Placement
-from esgen.graph.files import has_descs_of, lacks_value
-from esgen.graph.graph import Node
+from esgen.graph.bookkeeping import BOOKKEEPING_ATTRS
+from esgen.graph.enums import AttrValueType, DataType, Format, Placement
+from esgen.graph.files import has_descs_of
+from esgen.graph.graph import Endpoint, Node
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
 
 _origins = attrgetter("has_origin_format", "has_origin_shape")
 
 
-class Matcher:
-    """Matches the twins of the nodes of one form. Their slots are compared just once.
+class Matcher(NamedTuple):
+    """`inputs` and `outputs` give the node's slot for each of the twin's. The call sets the `settled` attributes."""
 
-    `inputs` and `outputs` give the node's slot for each of the twin's. `settled` are the attributes that the call sets.
-    """
+    recorder: Recorder
+    node: Node
+    inputs: Sequence[int | None]
+    outputs: Sequence[int | None]
+    settled: Container[str] = ()
 
-    def __init__(
-        self, node: Node, inputs: Sequence[int | None], outputs: Sequence[int | None], settled: Container[str] = ()
-    ) -> None:
-        self.inputs, self.outputs = inputs, outputs
-        self.has_subgraphs = bool(node.subgraphs)
-        self.lacks_value = lacks_value(node)
-        self._awaits = bool(node.control_inputs)
-        types = enumerate(node.attr_types.items())
-        self._attrs = [(number, name, value_type) for number, (name, value_type) in types if name not in settled]
-        self._in_order = all(list(order) == list(range(len(order))) for order in (inputs, outputs))
-        # These are learnt from the first twin.
-        self._slot_steps: list[steps.Step] | None = None
-        self._descs: list[tuple[bool, int, TensorDesc]] = []
-        self._known_to_twin: set[str] | None = None
+    def match(self, ref: NodeRef) -> None:
+        recorder, node = self.recorder, self.node
+        twin = recorder.twin(node.name)
+        match_attrs(recorder, node, twin, ref, self.settled)  # First, since they can change what is inferred.
+        in_order = all(list(order) == list(range(len(order))) for order in (self.inputs, self.outputs))
+        if not (in_order and (has_descs_of(twin, node) or has_descs_of(twin, node, once_saved=True))):
+            match_slots(recorder, node, ref, True, self.inputs)
+            match_slots(recorder, node, ref, False, self.outputs)
+        if node.control_inputs:
+            _match_control_inputs(recorder, node.name, ref)
 
-    def match(self, recorder: Recorder, name: str, ref: NodeRef, attr_values: Sequence[Any]) -> None:
-        if self._slot_steps != [] and (self.inputs or self.outputs):
-            self._match_slots(recorder, name, ref)
-        if self._attrs:
-            if self._known_to_twin is None:
-                twin = recorder.twin(name)
-                self._known_to_twin = {*twin.attr_types, *twin.ir_attr_names}
-            for number, attr_name, value_type in self._attrs:
-                known_to = recorder.twin(name) if attr_name in self._known_to_twin else None
-                _match_attr(recorder, ref, attr_name, attr_values[number], value_type, known_to)
-        if self._awaits:
-            _match_control_inputs(recorder, name, ref)
-
-    def _match_slots(self, recorder: Recorder, name: str, ref: NodeRef) -> None:
-        node, twin = recorder.node(name), recorder.twin(name)
-        if self._slot_steps is None and self._in_order and has_descs_of(twin, node):
-            self._slot_steps = []
-        if self._slot_steps == [] or (self._in_order and has_descs_of(twin, node, once_saved=True)):
-            return
-        if self._slot_steps is not None and isinstance(ref, Holder):
-            for step in self._slot_steps:
-                _repeat(recorder, step, ref.variable)
-            for is_input, number, desc in self._descs:
-                (twin.update_input_desc if is_input else twin.update_output_desc)(number, desc)
-            return
-        start = len(recorder.function.steps)
-        self._descs = match_slots(recorder, node, ref, True, self.inputs)
-        self._descs += match_slots(recorder, node, ref, False, self.outputs)
-        self._slot_steps = recorder.function.steps[start:]
+    def match_once_built(self, twin: Node) -> None:
+        """For a node that gives no tensor, which the program can reach only by its name in the built graph."""
+        self.recorder.unreachable[self.node.name] = twin
+        self.recorder.once_built.append((self.node.name, partial(self.match, twin.name)))
 
 
 def match_attrs(
-    recorder: Recorder, original: HasAttrs, twin: HasAttrs, owner: Slot | None, settled: Container[str] = ()
+    recorder: Recorder, original: HasAttrs, twin: HasAttrs, owner: NodeRef | Slot | None, settled: Container[str] = ()
 ) -> None:
-    """For a graph or a descriptor."""
     for name, value_type in original.attr_types.items():
-        if name not in settled:
+        if name not in settled and (recorder.shared.exact or name not in BOOKKEEPING_ATTRS):
             _match_attr(recorder, owner, name, original.get_attr(name), value_type, twin)
 
 
@@ -87,15 +61,13 @@ def _match_attr(
     name: str,
     value: Any,
     value_type: AttrValueType,
-    twin: HasAttrs | None,
+    twin: HasAttrs,
 ) -> None:
-    """Without `twin`, the attribute is one that the call neither sets nor minds."""
-    if twin is not None and twin.attr_types.get(name) is value_type and _same(twin.get_attr(name), value):
+    if twin.attr_types.get(name) is value_type and _same(twin.get_attr(name), value):
         return
     try:
         step = steps.SetAttr(owner, values.name(name), recorder.value(name, value, value_type, "attribute"))
-        if twin is not None:
-            twin.set_attr(name, value, value_type)
+        twin.set_attr(name, value, value_type)
     except (values.InexpressibleError, TypeError) as error:
         recorder.lose(str(error))
         return
@@ -113,24 +85,6 @@ def _match_control_inputs(recorder: Recorder, name: str, ref: NodeRef) -> None:
         recorder.once_built.append((name, partial(_add_control_edges, recorder, sources, name)))
 
 
-def _repeat(recorder: Recorder, step: steps.Step, variable: str) -> None:
-    """Emits for another node a step that was about a slot."""
-
-    def moved(slot: object) -> Slot:
-        assert isinstance(slot, Slot)
-        assert isinstance(slot.node, Holder)
-        return Slot(recorder.use(slot.node._replace(variable=variable)), slot.is_input, slot.number)
-
-    if isinstance(step, steps.Describe):
-        recorder.emit(steps.Describe(recorder.use(step.holder._replace(variable=variable)), step.settings))
-    elif isinstance(step, steps.UpdateDescriptor):
-        recorder.emit(steps.UpdateDescriptor(moved(step.slot), step.descriptor))
-    elif isinstance(step, steps.SetAttr):
-        recorder.emit(steps.SetAttr(moved(step.owner), step.name, step.value))
-    elif isinstance(step, steps.LeftOut):
-        recorder.lose(step.what)
-
-
 def match_slots(
     recorder: Recorder,
     node: Node,
@@ -138,12 +92,10 @@ def match_slots(
     is_input: bool,
     numbers: Sequence[int | None],
     postponed: Container[str] = (),
-) -> list[tuple[bool, int, TensorDesc]]:
-    """Returns the descriptors that the twin got."""
+) -> None:
     twin = recorder.twin(node.name)
     desc_of = Node.get_input_desc if is_input else Node.get_output_desc
     slot_names: list[str] = []
-    changed = []
     for twin_number, number in enumerate(numbers):
         if number is None:
             continue
@@ -159,11 +111,24 @@ def match_slots(
         slot = Slot(ref, is_input, twin_number)
         has_holder = isinstance(ref, Holder) and not is_input
         holder = recorder.made[node.name][number][0] if has_holder else None
-        current = _match_descriptor(recorder, slot, holder, wanted, current)
+        is_stated = recorder.shared.exact or not _is_redundant(wanted, current)
+        if not (is_stated or is_input):
+            is_stated = Endpoint(node, number).facts != Endpoint(twin, twin_number).facts
+        if is_stated:
+            current = _match_descriptor(recorder, slot, holder, wanted, current)
         match_attrs(recorder, wanted, current, slot, postponed)
         (twin.update_input_desc if is_input else twin.update_output_desc)(twin_number, current)
-        changed.append((is_input, twin_number, current))
-    return changed
+
+
+def _is_redundant(wanted: TensorDesc, current: TensorDesc) -> bool:
+    """Whether the descriptor adds no more than a type and a shape, which inference may give too."""
+    stated = values.descriptor(wanted)
+    return (
+        stated.format in (Format.FORMAT_ND, current.format)
+        and stated.origin_format in (None, Format.FORMAT_ND, stated.format)
+        and stated.origin_shape in (None, (), stated.shape)
+        and not (stated.shape_range or stated.on_device or wanted.origin_symbol_shape)
+    )
 
 
 def _match_descriptor(
@@ -176,17 +141,14 @@ def _match_descriptor(
     if goal != start or not can_keep:
         if holder and can_keep and (step := _setters(holder, start, goal)):
             _apply(step, current)
-            recorder.use(holder)
-            recorder.emit(step)
+            recorder.describe(holder, step.settings)
         else:
             current = _tensor_desc(goal)
             _use(recorder, slot)
             recorder.emit(steps.UpdateDescriptor(slot, goal))
     if (symbols := wanted.origin_symbol_shape) != current.origin_symbol_shape:
         if holder:
-            recorder.emit(
-                steps.Describe(recorder.use(holder), {"origin_symbol_shape": tuple(map(values.name, symbols))})
-            )
+            recorder.describe(holder, {"origin_symbol_shape": tuple(map(values.name, symbols))})
             current.set_origin_symbol_shape(symbols)
         else:
             recorder.lose(f"the symbolic shape of {'input' if slot.is_input else 'output'} {slot.number}")

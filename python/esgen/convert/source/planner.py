@@ -6,32 +6,27 @@ program must set, and a call that the builder refuses fails here rather than in 
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any
 
 from esgen.convert.source import steps, values
+from esgen.convert.source.calls import NodeCall, Passed, operator_shown_by
 from esgen.convert.source.matching import Matcher, match_attrs, match_slots
-from esgen.convert.source.recipes import Recipe, operator_shown_by
-from esgen.convert.source.recorder import LossError, Made, Recorder, Shared, SourceError, UnknownOperatorError
-from esgen.convert.source.steps import Argument, Holder, Program
+from esgen.convert.source.recorder import LossError, Recorder, Shared, SourceError, UnknownOperatorError
+from esgen.convert.source.steps import Holder, Program
 from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.enums import AttrValueType, DataType, InputType
 from esgen.graph.errors import GraphError
 from esgen.graph.files import has_descs_of, lacks_value
 from esgen.graph.graph import Graph, Node
-from esgen.graph.outline import outline_of
 from gen_esb.diagnostics import Warn
 from gen_esb.output import ExternalData
-from gen_esb.schema.model import AttrType, Operator
+from gen_esb.schema.model import Operator
 
 MAX_NESTING = 100  # The program's functions call each other as deeply as the graphs nest.
 
 _INPUT_TYPES = {member.value: member for member in InputType}
 _SOURCE_TYPES = {*_INPUT_TYPES, "Const", "Variable"}
-
-# A node's name, type and form, its edges as an outline has them, and the values of its attributes.
-_Row = tuple[str, str, int, tuple[Any, ...], list[Any]]
 
 
 def plan(
@@ -40,7 +35,9 @@ def plan(
     """The program's builders check their calls, unless that would refuse the graph."""
 
     def attempt(checks: bool) -> Shared:
-        shared = Shared(operators, constants, Program(checks), on_loss is not None, can_declare)
+        shared = Shared(
+            operators, constants, Program(checks), on_loss is not None, can_declare, _is_from_builder(graph)
+        )
         _Planner(shared, graph, "build", 0).run()
         return shared
 
@@ -57,21 +54,25 @@ def plan(
     return shared.program
 
 
+def _is_from_builder(graph: Graph) -> bool:
+    """Only builders name the output node after its graph."""
+    return all(node.name.startswith("NetOutput_") for node in graph.nodes if node.type == "NetOutput")
+
+
 class _Planner(Recorder):
     def __init__(self, shared: Shared, graph: Graph, function_name: str, depth: int) -> None:
         super().__init__(shared, graph, function_name)
         self._depth = depth
         self._variables = values.Identifiers(shared.operators, reserved_prefixes=("build_", "op_"))
-        self._recipes: dict[int, Recipe] = {}  # By the form of their nodes.
-        self._constants: dict[int, tuple[Matcher, int, values.TensorSpeller]] = {}
         self._indexes = _input_indexes(graph)
         self._net_outputs: list[Node] = []
 
     def run(self) -> Graph:
         """Adds the graph's function to the program, and returns the twin."""
         with self.naming_the_place():
-            self._builder = GraphBuilder(values.name(self.function.graph_name), check=self.shared.program.checks)
-            self._add_nodes()
+            self.builder = GraphBuilder(values.name(self.function.graph_name), check=self.shared.program.checks)
+            for node in self._in_program_order():
+                self._add(node)
             self.current = None
             built = self._build()
             for self.current, action in self.once_built:  # noqa: B020
@@ -84,82 +85,65 @@ class _Planner(Recorder):
         self.shared.program.functions.append(self.function)
         return built
 
-    def _add_nodes(self) -> None:
-        outline = outline_of(self.graph, control_edges=False)
-        self._names = outline.names
-        types = {form: node.type for form, node in dict(zip(outline.forms, outline.examples, strict=True)).items()}
-        attr_values = [list(node.attrs.values()) for node in outline.examples]
-        for name, kind, edges in zip(outline.names, outline.kinds, outline.edges, strict=True):
-            form = outline.forms[kind]
-            self._add((name, types[form], form, edges, attr_values[kind]))
+    def _in_program_order(self) -> Iterable[Node]:
+        """Exporters put the constants first. People put each before its first use."""
+        nodes = self.graph.sorted_nodes(control_edges=False)
+        if self.shared.exact:
+            return nodes
+        constants = dict.fromkeys(node for node in nodes if node.type == "Const" and not node.get_inputs_size())
+        ordered: dict[Node, None] = {}
+        for node in nodes:
+            if node not in constants:
+                ordered |= {source.node: None for _, _, source in node.inputs if source and source.node in constants}
+                ordered[node] = None
+        return ordered | constants
 
-    def _operand(self, edge: tuple[int, int]) -> Made:
-        return self.tensor(self._names[edge[0]], edge[1])
-
-    def _add(self, row: _Row) -> None:
-        name, op_type, form, _, _ = row
-        self.current = name
-        if op_type == "NetOutput":
-            self._net_outputs.append(self.node(name))
+    def _add(self, node: Node) -> None:
+        self.current = node.name
+        if node.type == "NetOutput":
+            self._net_outputs.append(node)
             return
-        variable = self._variables.new(values.name(name), op_type)
-        if recipe := self._recipes.get(form):
-            self._call(recipe, row, variable)
-        elif form in self._constants:
-            self._add_constant(row, variable)
-        elif op_type not in _SOURCE_TYPES or not self._add_source(self.node(name), row, variable):
-            self._add_first_call(self.node(name), row, variable)
+        variable = self._variables.new(values.name(node.name), node.type)
+        if node.type not in _SOURCE_TYPES or not self._add_source(node, variable):
+            self._add_call(node, variable)
 
     def _build(self) -> Graph:
         if len(self._net_outputs) > 1:
             raise GraphError("it has more than one NetOutput")
         outputs = [self.tensor(node.name, output) for node, output in self.graph.outputs]
-        built = self._builder.build_and_reset([twin for _, twin in outputs])
+        built = self.builder.build_and_reset([twin for _, twin in outputs])
         self.emit(steps.Build([holder for holder, _ in outputs]))
         if missing := self._indexes.keys() - {node.name for node in built.inputs}:
             raise GraphError(f"a builder cannot create its input {min(missing)!r}")
         for node in self._net_outputs:
-            twin = self.unreachable[node.name] = built.find_node_by_name(f"NetOutput_{built.name}")
-            self._match_once_built(node, twin, Matcher(node, range(len(outputs)), ()))
+            Matcher(self, node, range(len(outputs)), ()).match_once_built(
+                built.find_node_by_name(f"NetOutput_{built.name}")
+            )
         return built
 
-    def _match_once_built(self, node: Node, twin: Node, matcher: Matcher) -> None:
-        self.once_built.append((node.name, partial(matcher.match, self, node.name, twin.name, [*node.attrs.values()])))
-
-    def _add_source(self, node: Node, row: _Row, variable: str) -> bool:
+    def _add_source(self, node: Node, variable: str) -> bool:
         """Inputs, variables and constants, which the builder makes itself. False for any other node."""
-        name, op_type, form, _, attr_values = row
         sources = node.inputs
         if len(sources) > 1 or (sources and sources[0].source) or len(node.outputs) != 1 or node.subgraphs:
             return False
-        types = node.attr_types
-        if op_type == "Const" and types.get("value") is AttrValueType.VT_TENSOR and not sources:
-            number = list(types).index("value")
-            self.value("value", attr_values[number], AttrValueType.VT_TENSOR, variable)  # It says what is lost.
-            speller = values.TensorSpeller(attr_values[number])
-            self._constants[form] = Matcher(node, (), [0], ["value"]), number, speller
-            self._add_constant(row, variable)
-        elif op_type == "Variable":
+        types, holder = node.attr_types, Holder(variable)
+        if node.type == "Const" and types.get("value") is AttrValueType.VT_TENSOR and not sources:
+            value = node.get_attr("value")
+            self.emit(steps.Constant(variable, self.value("value", value, AttrValueType.VT_TENSOR, variable)))
+            self.adopt(node, [(holder, self.builder.create_const(value))])
+            Matcher(self, node, (), [0], ["value"]).match(holder)
+        elif node.type == "Variable":
             index = node.get_attr("index") if types.get("index") is AttrValueType.VT_INT else 0
-            self.emit(steps.Variable(variable, index, name))
-            self._adopt(name, [(Holder(variable), self._builder.create_variable(index, name))])
-            Matcher(node, range(len(sources)), [0]).match(self, name, Holder(variable), attr_values)
-        elif op_type in _INPUT_TYPES:
-            self._add_input(node, variable, attr_values)
+            self.emit(steps.Variable(variable, index, node.name))
+            self.adopt(node, [(holder, self.builder.create_variable(index, node.name))])
+            Matcher(self, node, range(len(sources)), [0]).match(holder)
+        elif node.type in _INPUT_TYPES:
+            self._add_input(node, variable)
         else:
             return False
         return True
 
-    def _add_constant(self, row: _Row, variable: str) -> None:
-        name, _, form, _, attr_values = row
-        matcher, number, speller = self._constants[form]
-        value, holder = attr_values[number], Holder(variable)
-        spelt = speller.spell(value.raw, self.shared.files, variable)
-        self.emit(steps.Constant(variable, steps.Value(AttrType.TENSOR, spelt)))
-        self._adopt(name, [(holder, self._builder.create_const(value))])
-        matcher.match(self, name, holder, attr_values)
-
-    def _add_input(self, node: Node, variable: str, attr_values: list[Any]) -> None:
+    def _add_input(self, node: Node, variable: str) -> None:
         step, holder = (
             steps.Input(variable, self._indexes[node.name], node.name, _INPUT_TYPES[node.type]),
             Holder(variable),
@@ -170,7 +154,7 @@ class _Planner(Recorder):
         self.emit(step)
         # A descriptor does not tell a float32 scalar from a tensor of which nothing is known, so neither is declared.
         data_type = None if step.data_type is DataType.DT_FLOAT else step.data_type
-        tensor = self._builder.create_input(
+        tensor = self.builder.create_input(
             step.index,
             name=step.name,
             type_str=step.type,
@@ -178,20 +162,18 @@ class _Planner(Recorder):
             format=step.format,
             shape=step.shape or None,
         )
-        self._adopt(node.name, [(holder, tensor)])
+        self.adopt(node, [(holder, tensor)])
         settled = ["index"] if self._depth == 0 else []  # A subgraph's index says which operand it gets, so it stays.
-        if not node.get_inputs_size():
-            Matcher(node, (), [0], settled).match(self, node.name, holder, attr_values)
+        if not (node.get_inputs_size() and self.shared.exact):
+            Matcher(self, node, (), [0], settled).match(holder)
             return
-        if has_descs_of(self._as_built(tensor), node):
-            Matcher(node, (), (), settled).match(self, node.name, holder, attr_values)
-            return
-        # Building copies an input node's output descriptor to its input, so what only the output has must wait.
-        only_on_output = node.get_output_desc(0).attr_types.keys() - node.get_input_desc(0).attr_types.keys()
-        match_slots(self, node, holder, False, [0], only_on_output)
-        Matcher(node, (), (), settled).match(self, node.name, holder, attr_values)
-        for is_input in (True, False):
-            self.once_built.append((node.name, partial(match_slots, self, node, node.name, is_input, [0])))
+        if not has_descs_of(self._as_built(tensor), node):
+            # Building copies an input node's output descriptor to its input, so what only the output has must wait.
+            only_on_output = node.get_output_desc(0).attr_types.keys() - node.get_input_desc(0).attr_types.keys()
+            match_slots(self, node, holder, False, [0], only_on_output)
+            for is_input in (True, False):
+                self.once_built.append((node.name, partial(match_slots, self, node, node.name, is_input, [0])))
+        Matcher(self, node, (), (), settled).match(holder)
 
     @staticmethod
     def _as_built(input_tensor: TensorHolder) -> Node:
@@ -199,81 +181,39 @@ class _Planner(Recorder):
         node.update_input_desc(0, node.get_output_desc(0))
         return node
 
-    def _adopt(self, name: str, tensors: list[Made]) -> None:
-        self.made[name] = tensors
-        holder, tensor = tensors[0]
-        if tensor.name != name:
-            tensor.set_name(name)
-            self.emit(steps.Describe(self.use(holder), {"name": name}))
-
-    def _add_first_call(self, node: Node, row: _Row, variable: str) -> None:
+    def _add_call(self, node: Node, variable: str) -> None:
         shared = self.shared
+        if lacks_value(node):
+            self.emit(steps.LeftOut("the values of this constant, which the graph does not hold"))
         # Calling Const would store its default, an empty tensor, in the place of values that were left out.
-        recipe = None if shared.can_declare and lacks_value(node) else self._call_prototype(node, row, variable)
-        if not recipe:
+        if (shared.can_declare and lacks_value(node)) or not self._call_prototype(node, variable):
             operator = operator_shown_by(node)
             operator = shared.shown.setdefault(operator, operator)  # Equal ones are then identical, for the caches.
             if operator not in shared.program.declared:
                 shared.program.declared[operator] = shared.functions.new(node.type, prefix="op_")
-            recipe = Recipe(node, operator, self._builder, slot_by_slot=True)
-            self._call(recipe, row, variable)
-        self._recipes[row[2]] = recipe
+            NodeCall(self, node, operator, slot_by_slot=True).make(variable, self._subgraph_arguments)
 
-    def _call_prototype(self, node: Node, row: _Row, variable: str) -> Recipe | None:
-        """None if the node fits no prototype, and the program is to declare one."""
-        shared, recipe = self.shared, None
+    def _call_prototype(self, node: Node, variable: str) -> bool:
+        """False if the node fits no prototype, and the program is to declare one."""
+        shared, call = self.shared, None
         may_declare = shared.can_declare and shared.lossy
         if (operator := shared.operators.get(node.type)) is None:
             if may_declare:
-                return None
+                return False
             raise UnknownOperatorError(self.place, node.type)
         try:
-            recipe = Recipe(node, operator, self._builder)
-            self._call(recipe, row, variable)
+            call = NodeCall(self, node, operator)
+            call.make(variable, self._subgraph_arguments)
         except (TypeError, ValueError):
             # What a checking builder refuses is first tried without checks.
-            has_begun = recipe and (shared.program.checks or recipe.subgraphs or node.name in self.made)
+            has_begun = call and (shared.program.checks or operator.subgraphs or node.name in self.made)
             if has_begun or not may_declare:
                 raise
-            return None
+            return False
         shared.program.operators[operator.name] = operator
-        return recipe
+        return True
 
-    def _call(self, recipe: Recipe, row: _Row, variable: str) -> None:
-        name, _, _, sources, attr_values = row
-        arguments, given = recipe.arguments.copy(), recipe.given.copy()
-        for (position, parameter), slot in recipe.inputs:
-            arguments[position], given[parameter] = self._operand(sources[slot])
-        for (position, parameter), slots in recipe.input_lists:
-            tensors = [self._operand(sources[slot]) for slot in slots]
-            arguments[position], given[parameter] = [holder for holder, _ in tensors], [twin for _, twin in tensors]
-        for (position, parameter), number, attr, stored_type in recipe.attrs:
-            value = attr_values[number]
-            if attr.type is AttrType.TYPE:
-                value, stored_type = DataType(value), AttrValueType.VT_DATA_TYPE
-            argument = self.value(attr.name, value, stored_type, variable)
-            if attr.type is not AttrType.TENSOR or attr.required or argument != values.EMPTY_TENSOR:
-                arguments[position], given[parameter] = argument, value
-        if recipe.subgraphs or recipe.matcher.has_subgraphs:
-            subgraphs = self._subgraph_arguments(self.node(name), recipe.operator)
-            for (position, parameter), both in zip(recipe.subgraphs, subgraphs, strict=True):
-                arguments[position], given[parameter] = both
-
-        tensors = recipe.tensors(recipe.function(**given), variable)
-        if recipe.matcher.lacks_value:
-            self.emit(steps.LeftOut("the values of this constant, which the graph does not hold"))
-        self.emit(steps.CallStep(variable, recipe.operator, arguments))
-        if tensors:
-            self._adopt(name, tensors)
-            recipe.matcher.match(self, name, tensors[0][0], attr_values)
-            return
-        # An empty list of outputs gives no way to the node until the graph is built.
-        twin = self.unreachable[name] = self._builder.graph.nodes[-1]
-        if twin.name != name:
-            self.lose("the name of a node without outputs")
-        self._match_once_built(self.node(name), twin, recipe.matcher)
-
-    def _subgraph_arguments(self, node: Node, operator: Operator) -> list[tuple[Argument, Any]]:
+    def _subgraph_arguments(self, node: Node, operator: Operator) -> list[Passed]:
         graphs = node.subgraphs
         spare = len(graphs) - sum(not port.dynamic for port in operator.subgraphs)
         dynamic = sum(port.dynamic for port in operator.subgraphs)
@@ -285,7 +225,7 @@ class _Planner(Recorder):
         for graph in graphs:
             calls.append(steps.Subgraph(self.shared.functions.new(graph.name, "subgraph", prefix="build_")))
             twins.append(_Planner(self.shared, graph, calls[-1].function, self._depth + 1).run())
-        arguments: list[tuple[Argument, Any]] = []
+        arguments: list[Passed] = []
         start = 0
         for port in operator.subgraphs:
             end = start + (spare if port.dynamic else 1)

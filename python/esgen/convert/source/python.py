@@ -85,20 +85,21 @@ def _function(function: steps.SourceFunction, program: steps.Program) -> str:
     return "\n".join([f"def {function.name}() -> Graph:", _INDENT + f"\n{_INDENT}".join(body)])
 
 
-def _assignment(variable: str, used: set[str], callee: str, arguments: list[str]) -> list[str]:
-    return layout.call(f"{variable} = {callee}" if variable in used else callee, arguments, "", _INDENT)
+def _assignment(step: steps.NewNode, used: set[str], callee: str, arguments: list[str]) -> list[str]:
+    start = f"{step.variable} = {callee}" if step.variable in used else callee
+    return layout.call(start, arguments, "".join(_setters(step)), _INDENT)
 
 
 def _statement(step: steps.Step, used: set[str], callee_of: Callable[[Operator], str]) -> list[str]:
     match step:
         case steps.CallStep():
-            return _assignment(step.variable, used, callee_of(step.operator), _call_arguments(step))
+            return _assignment(step, used, callee_of(step.operator), _call_arguments(step))
         case steps.Input():
-            return _assignment(step.variable, used, "builder.create_input", list(_input_arguments(step)))
+            return _assignment(step, used, "builder.create_input", list(_input_arguments(step)))
         case steps.Variable():
-            return _assignment(step.variable, used, "builder.create_variable", [str(step.index), repr(step.name)])
+            return _assignment(step, used, "builder.create_variable", [str(step.index), repr(step.name)])
         case steps.Constant():
-            return _assignment(step.variable, used, "builder.create_const", _const_arguments(step.tensor))
+            return _assignment(step, used, "builder.create_const", _const_arguments(step.tensor))
         case steps.Describe():
             return [_holder(step.holder) + "".join(_setters(step))]
         case steps.UpdateDescriptor():
@@ -158,7 +159,7 @@ def _argument(argument: Argument) -> str:
     return "builder" if argument is Implicit.BUILDER else "None"
 
 
-def _setters(step: steps.Describe) -> Iterator[str]:
+def _setters(step: steps.Describe | steps.NewNode) -> Iterator[str]:
     for name, value in step.settings.items():
         if isinstance(value, int):
             text = f"DataType.{value.name}" if isinstance(value, DataType) else _format(value)

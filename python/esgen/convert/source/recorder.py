@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from esgen.convert.source import values
-from esgen.convert.source.steps import Holder, LeftOut, Program, SourceFunction, Value
-from esgen.graph.builder import TensorHolder
+from esgen.convert.source.steps import Describe, Holder, LeftOut, NewNode, Program, Setting, SourceFunction, Value
+from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.enums import AttrValueType
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Graph, Node
@@ -45,6 +45,7 @@ class Shared:
     program: Program
     lossy: bool
     can_declare: bool  # Whether the program can declare an operator by what a node shows of it.
+    exact: bool  # Whether to keep the descriptors that only repeat what inference gives.
     shown: dict[Operator, Operator] = field(default_factory=dict)
     losses: list[str] = field(default_factory=list)
     functions: values.Identifiers = field(init=False)
@@ -54,6 +55,8 @@ class Shared:
 
 
 class Recorder:
+    builder: GraphBuilder  # It builds the twin.
+
     def __init__(self, shared: Shared, graph: Graph, function_name: str) -> None:
         self.shared, self.graph = shared, graph
         self.function = SourceFunction(function_name, graph.name or "graph")
@@ -78,6 +81,22 @@ class Recorder:
     def use(self, holder: Holder) -> Holder:
         self.function.used.add(holder.variable)
         return holder
+
+    def adopt(self, node: Node, tensors: list[Made]) -> None:
+        """Records what stands for the node's outputs, and gives the twin the node's name."""
+        self.made[node.name] = tensors
+        holder, tensor = tensors[0]
+        if tensor.name != node.name:
+            tensor.set_name(node.name)
+            self.describe(holder, {"name": node.name})
+
+    def describe(self, holder: Holder, settings: dict[str, Setting]) -> None:
+        """Calls setters of a tensor, in the statement that made it if that is the last one."""
+        last = self.function.steps[-1]
+        if isinstance(last, NewNode) and holder == Holder(last.variable):
+            last.settings |= settings
+        else:
+            self.emit(Describe(self.use(holder), settings))
 
     def tensor(self, name: str, output: int) -> Made:
         try:

@@ -69,8 +69,13 @@ Argument = Holder | Subgraph | Value | Implicit | list[Holder] | list[Subgraph]
 
 
 @dataclass(slots=True)
-class Input:
+class NewNode:
     variable: str
+    settings: dict[str, Setting] = field(default_factory=dict, kw_only=True)  # As in Describe.
+
+
+@dataclass(slots=True)
+class Input(NewNode):
     index: int
     name: str
     type: InputType
@@ -80,21 +85,18 @@ class Input:
 
 
 @dataclass(slots=True)
-class Variable:
-    variable: str
+class Variable(NewNode):
     index: int
     name: str
 
 
 @dataclass(slots=True)
-class Constant:
-    variable: str
+class Constant(NewNode):
     tensor: Value
 
 
 @dataclass(slots=True)
-class CallStep:
-    variable: str
+class CallStep(NewNode):
     operator: Operator
     arguments: list[Argument]  # One for each parameter of the generated function.
 

@@ -6,7 +6,6 @@ import math
 import re
 import struct
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 from esgen._core import byte_size
@@ -30,7 +29,7 @@ _USED_BY_PROGRAMS = """
     int8_t int16_t int32_t uint16_t uint32_t uint64_t
 """
 _RESERVED = C_RESERVED | PYTHON_RESERVED | set(_USED_BY_PROGRAMS.split())
-_MAX_IDENTIFIER = 48
+_MAX_IDENTIFIER = 32
 _WORD = re.compile(r"(?:[A-Z0-9]|[a-z](?![A-Z]))*[a-z](?=[A-Z])|[A-Za-z0-9]+")  # It ends before the B of aB.
 
 
@@ -47,11 +46,12 @@ class Identifiers:
 
     def new(self, wish: str, fallback: str = "", *, prefix: str = "") -> str:
         """From `fallback` if `wish` has no letter."""
-        head = wish.rstrip("0123456789")  # Many names differ only in their number.
-        stem = _snake_case(head + "0")[:-1] + wish[len(head) :] if head != wish else _snake_case(wish)
+        stem = _snake_case(wish)
         if not stem.islower():
             stem = _snake_case(fallback) if _snake_case(fallback).islower() else "value"
-        name = stem = prefix + stem[-_MAX_IDENTIFIER:].lstrip("_")
+        if len(stem) > _MAX_IDENTIFIER:  # The end of a long name says most. Keep whole words of it.
+            stem = re.sub(r"^[a-z0-9]*_[0-9_]*(?=[a-z])", "", stem[-_MAX_IDENTIFIER:]).lstrip("_")
+        name = stem = prefix + stem
         if stem[0].isdigit() or f"{stem}_".startswith(self._reserved_prefixes):
             name = stem = f"n_{stem}"
         while name in self._counts or name in _RESERVED:
@@ -61,37 +61,30 @@ class Identifiers:
         return name
 
 
-@lru_cache(maxsize=4096)
 def _snake_case(text: str) -> str:
     return "_".join(_WORD.findall(text)).lower()
 
 
-class TensorSpeller:
-    """Spells the tensors that have the type, the format and the shape of `tensor`."""
-
-    def __init__(self, tensor: Tensor) -> None:
-        self._described = data_type, _, shape = _known(tensor.data_type), tensor.format, tuple(tensor.shape)
-        self._is_empty = not tensor.raw and not shape
-        if self._is_empty and self._described != (DataType.DT_FLOAT, Format.FORMAT_ND, ()):
+def _tensor_value(tensor: Tensor, files: ExternalData, stem: str) -> TensorValue:
+    """The elements go to a file unless they are few, and literals give back every bit."""
+    raw = tensor.raw
+    described = data_type, _, shape = _known(tensor.data_type), tensor.format, tuple(tensor.shape)
+    if not raw and not shape:
+        if described != (DataType.DT_FLOAT, Format.FORMAT_ND, ()):
             raise InexpressibleError("is an empty tensor that has a type or a format")
-        try:
-            needed = byte_size(data_type, shape)
-        except ValueError as error:
-            raise InexpressibleError(f"is no plain tensor: {error}") from None
-        if needed != tensor.raw.nbytes and not self._is_empty:
-            raise InexpressibleError(f"has {tensor.raw.nbytes} bytes, where its type and shape call for {needed}")
-        is_short = data_type in CODES and math.prod(shape) <= MAX_INLINE_ELEMENTS
-        self._layout = struct.Struct(f"={math.prod(shape)}{CODES[data_type]}") if is_short else None
-
-    def spell(self, raw: memoryview, files: ExternalData, stem: str) -> TensorValue:
-        """The elements go to a file unless literals give back every bit."""
-        if self._is_empty:
-            return TensorValue(*self._described, None)
-        if self._layout:
-            elements = self._layout.unpack(raw)
-            if not any(map(math.isnan, elements)) and self._layout.pack(*elements) == raw:
-                return TensorValue(*self._described, elements)
-        return TensorValue(*self._described, files.add(stem, [raw]))
+        return TensorValue(*described, None)
+    try:
+        needed = byte_size(data_type, shape)
+    except ValueError as error:
+        raise InexpressibleError(f"is no plain tensor: {error}") from None
+    if needed != raw.nbytes:
+        raise InexpressibleError(f"has {raw.nbytes} bytes, where its type and shape call for {needed}")
+    if data_type in CODES and math.prod(shape) <= MAX_INLINE_ELEMENTS:
+        layout = f"={math.prod(shape)}{CODES[data_type]}"
+        elements = struct.unpack(layout, raw)
+        if not any(map(math.isnan, elements)) and struct.pack(layout, *elements) == raw:
+            return TensorValue(*described, elements)
+    return TensorValue(*described, files.add(stem, [raw]))
 
 
 def attr_value(value: Any, value_type: AttrValueType, files: ExternalData, stem: str) -> Value:
@@ -99,7 +92,7 @@ def attr_value(value: Any, value_type: AttrValueType, files: ExternalData, stem:
         raise InexpressibleError("is of a kind that only GE can make")
     attr_type = ATTR_TYPES[value_type]
     if attr_type is AttrType.TENSOR:
-        return Value(attr_type, TensorSpeller(value).spell(value.raw, files, stem))
+        return Value(attr_type, _tensor_value(value, files, stem))
     if attr_type is AttrType.TYPE:
         return Value(attr_type, _known(value).name)
     if attr_type is AttrType.LIST_TYPE:
