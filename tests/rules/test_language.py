@@ -248,27 +248,3 @@ def test_a_file_as_windows_saves_it(tmp_path):
     assert op(new([2])).shape == (2,)
     with pytest.raises(GraphError, match=re.escape('必须是 100% "向量" \\ a+b')):
         op(new([2, 2]))
-
-
-def test_a_rule_gives_the_same_when_a_graph_has_run_it_often(tmp_path):
-    """Then it is replayed from a trace, which must notice each size that leads elsewhere."""
-    lines = [
-        *BODY[:-1],
-        "doubt(w[1] != 4, 'four')",
-        "layout(w, mode)",
-        "if k != 2:",
-        "    shape = shape[: w[0]] * w[1]",
-    ]
-    op, choose, worn = operator(tmp_path, *lines, BODY[-1], before=BRANCHING), random.Random(2), Inputs()
-
-    def answer(new, x, w, dtype, k):
-        try:
-            y = op(new(x, dtype), new(w), k=k)
-        except GraphError as error:
-            return str(error)
-        return y.facts, [finding.message for finding in findings(y.node)]
-
-    for _ in range(2000):
-        x, w = ([choose.choice([1, 2, 2, 3, 4, 9, -1]) for _ in range(rank)] for rank in (choose.choice([2, 3]), 2))
-        call = x, w, choose.choice(["float", "float", "int8"]), choose.randint(1, 3)
-        assert answer(worn, *call) == answer(Inputs(), *call)

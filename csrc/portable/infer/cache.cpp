@@ -37,7 +37,7 @@ RuleValue InferenceCache::KeepList(RuleValue list) {
   RuleValue *items = arena_.Allocate<RuleValue>(list.size);
   for (size_t i = 0; i < list.size; ++i) {
     items[i] = list.items[i];
-    items[i].origin = 0, items[i].size = 0;
+    items[i].origin = 0;
     if (items[i].kind == Kind::kBool) items[i].kind = Kind::kInt;
   }
   return List(items, list.size);

@@ -8,8 +8,6 @@
 
 namespace esgen::infer {
 
-class Trace;
-
 // The base class serves an expression that belongs to no node.
 class Context {
  public:
@@ -26,7 +24,6 @@ class Context {
   virtual RuleValue Run(int64_t /*subgraph*/, RuleValue /*inputs*/) { return kUnknown; }
 
   Scratch scratch;
-  Trace *recording = nullptr;
   int uncertainty = 0;       // Above 0 while following a branch that may not be taken.
   int nesting = 0;           // How many subgraphs are being run.
   bool sees_blocks = false;  // Whether the rule was written for shapes in blocked formats too.

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "infer/program.h"
-#include "infer/trace.h"
 
 namespace esgen::infer {
 namespace {
@@ -12,10 +11,7 @@ namespace {
 // Marks code that may not really run.
 class Uncertain {
  public:
-  explicit Uncertain(Context &context) : context_(context) {
-    ++context_.uncertainty;
-    if (context_.recording != nullptr) context_.recording->Spoil();
-  }
+  explicit Uncertain(Context &context) : context_(context) { ++context_.uncertainty; }
   Uncertain(const Uncertain &) = delete;
   ~Uncertain() { --context_.uncertainty; }
 
@@ -80,13 +76,11 @@ class Frame {
       if (!arg.known() && parameter >= 'a') computable = false;
       args[i] = arg;
     }
-    if (!computable) return kUnknown;
-    const RuleValue result = function.apply(context_, args);
-    return context_.recording != nullptr ? context_.recording->Note(function, args, result) : result;
+    return computable ? function.apply(context_, args) : kUnknown;
   }
 
   RuleValue Choose(const Term &term) {
-    const RuleValue truth = Decide(Value(term.operands[0]));
+    const RuleValue truth = Truth(Value(term.operands[0]));
     return truth.known() ? Value(term.operands[truth.number ? 1 : 2]) : EitherValue(term.operands[1], term.operands[2]);
   }
 
@@ -110,12 +104,7 @@ class Frame {
     return kNone;
   }
 
-  RuleValue Decide(RuleValue condition) {
-    if (context_.recording != nullptr && Trace::Varies(condition)) context_.recording->Spoil();
-    return Truth(condition);
-  }
-
-  bool IsFalse(RuleValue condition) { return condition.known() && !Decide(condition).number; }
+  static bool IsFalse(RuleValue condition) { return condition.known() && !Truth(condition).number; }
 
   // Nothing if it refuses the call.
   __attribute__((noinline)) std::optional<RuleValue> Perhaps(const Term &term) try {
@@ -157,7 +146,7 @@ class Frame {
     size_t size = 0;
     for (size_t i = 0; i < source.size; ++i) {
       Assign(target, source[i]);
-      const RuleValue wanted = Decide(Value(condition));
+      const RuleValue wanted = Truth(Value(condition));
       if (!wanted.known()) return kUnknown;
       if (wanted.number) items[size++] = Value(element);
     }
@@ -171,7 +160,7 @@ class Frame {
     RuleValue value = kUnknown;
     for (const Term &operand : term.operands) {
       value = certain ? Value(operand) : Perhaps(operand).value_or(kUnknown);
-      const RuleValue truth = Decide(value);
+      const RuleValue truth = Truth(value);
       if (truth.known() && truth.number == decisive) return certain || value.kind == Kind::kBool ? value : kUnknown;
       certain &= truth.known();
     }
@@ -179,7 +168,6 @@ class Frame {
   }
 
   RuleValue Message(const Term &term) {
-    if (context_.recording != nullptr) context_.recording->Spoil();
     std::string text;
     for (const Term &part : term.operands) text += Show(context_, Value(part));
     return context_.scratch.NewText(text);
@@ -224,7 +212,7 @@ class Frame {
           Return(Value(operands[0]));
           return kReturned;
         case Form::kIf: {
-          const RuleValue truth = Decide(Value(operands[0]));
+          const RuleValue truth = Truth(Value(operands[0]));
           const Flow flow = truth.known() ? Execute(operands[truth.number ? 1 : 2]) : Fork(operands[1], operands[2]);
           if (flow != kGoesOn) return flow;
           break;

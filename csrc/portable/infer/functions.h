@@ -17,8 +17,6 @@ struct RuleFunction {
   // two is unknown, so is the result. `L` and `K` are the same, but `apply` also gets them unknown.
   std::string_view parameters;
   RuleValue (*apply)(Context &context, const RuleValue *args);
-  // For traces. kMoves: it reads no integer inside a list or a tensor. kNeedsNode: it asks or tells the context.
-  enum Use { kComputes, kMoves, kNeedsNode } use = kComputes;
 };
 
 // Null if there is none.

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "infer/functions.h"
-#include "infer/trace.h"
 
 namespace esgen::infer {
 
@@ -36,7 +35,6 @@ struct Program {
   bool binds_layouts = false;
   std::deque<std::string> texts;
   std::deque<std::vector<RuleValue>> lists;
-  mutable Precedents precedents;
 
   // Throws if the text is no program.
   explicit Program(std::string_view text);

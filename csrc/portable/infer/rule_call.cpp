@@ -93,7 +93,7 @@ void RuleCall::Apply() {
   if (plan_.rule == nullptr) return ApplyPrototype();
   try {
     size_t slot = 0;
-    return Collect(Result(), slot);
+    return Collect(Evaluate(*plan_.rule, Arguments(), *this), slot);
   } catch (const Refusal &refusal) {
     error = *refusal.what() != '\0' ? refusal.what() : "the call is refused";
   } catch (const Fault &fault) {
@@ -101,46 +101,6 @@ void RuleCall::Apply() {
   }
   std::fill_n(outputs, node_.outputs.size(), &kNothingKnown);
   layouts = nullptr;
-}
-
-RuleValue RuleCall::Result() {
-  const RuleValue arguments = List(Arguments(), plan_.rule->entry.operands.size());
-  if (ties != nullptr || node_.has_subgraphs()) return Evaluate(*plan_.rule, arguments.items, *this);
-  for (const auto &trace : plan_.traces) {
-    if (const std::optional<RuleValue> result = trace->Replay(arguments, *this)) return *result;
-    layouts = nullptr;
-  }
-  // Only a rule that keeps being run repays recording it.
-  constexpr size_t kRunsPerTry = 16, kMostTries = 16, kMostTraces = 4;
-  const auto lacks_rank = [](const TensorInfo *facts) { return facts != nullptr && !facts->sizes.known(); };
-  if (++plan_.full_runs < kRunsPerTry && std::any_of(inputs, inputs + node_.inputs.size(), lacks_rank))
-    return ResultByPrecedent(arguments);
-  if (plan_.full_runs % kRunsPerTry != 0 || plan_.full_runs > kRunsPerTry * kMostTries ||
-      plan_.traces.size() == kMostTraces)
-    return Evaluate(*plan_.rule, arguments.items, *this);
-  recorded_ = std::make_unique<Trace>();
-  recording = recorded_.get();
-  const RuleValue result = Evaluate(*plan_.rule, recording->Begin(arguments).items, *this);
-  if (recording->End(result) && warnings.empty()) plan_.traces.push_back(std::move(recorded_));
-  return result;
-}
-
-// A pass builds thousands of small graphs whose inputs declare nothing, and so makes the same few calls in each.
-RuleValue RuleCall::ResultByPrecedent(RuleValue arguments) {
-  const size_t count = node_.inputs.size();
-  const RuleValue tensors =
-      scratch.NewList(count, [&](size_t i) { return inputs[i] ? TensorItem(*inputs[i]) : kNone; });
-  const RuleValue all_that_it_reads[] = {arguments, tensors, OutputCount(), Bool(sees_blocks)};
-  const RuleValue question = List(all_that_it_reads, std::size(all_that_it_reads));
-  if (const std::optional<RuleValue> answer = plan_.rule->precedents.Find(question, *this)) {
-    const RuleValue bound = answer->items[1];
-    for (size_t slot = 0; slot < bound.size; ++slot) BindLayout(slot, static_cast<Format>(bound[slot].number));
-    return answer->items[0];
-  }
-  const RuleValue result = Evaluate(*plan_.rule, arguments.items, *this);
-  const RuleValue answer[] = {result, scratch.NewList(layouts ? count : 0, [&](size_t i) { return Int(layouts[i]); })};
-  if (warnings.empty()) plan_.rule->precedents.Add(question, List(answer, std::size(answer)));
-  return result;
 }
 
 RuleValue *RuleCall::Arguments() {

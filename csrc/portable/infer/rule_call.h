@@ -5,7 +5,6 @@
 
 #include "core/node.h"
 #include "infer/program.h"
-#include "infer/trace.h"
 
 namespace esgen::infer {
 
@@ -17,9 +16,6 @@ struct Plan {
   const Program *rule = nullptr;  // Null if it has none.
   bool is_newer = false;          // The schema records ports or attributes that `op` lacks.
   std::vector<int> members;       // For each parameter of the rule that has a name: see FindMember.
-
-  mutable std::vector<std::unique_ptr<Trace>> traces;
-  mutable size_t full_runs = 0;
 
   // The latest question to TypesForNumbers, and its answer.
   struct Numbers {
@@ -67,8 +63,6 @@ class RuleCall final : public Context {
   }
 
   bool FitsPrototype() const;
-  RuleValue Result();
-  RuleValue ResultByPrecedent(RuleValue arguments);
   RuleValue *Arguments();
   RuleValue PortArgument(size_t port, size_t &slot);
   RuleValue MemberArgument(int member);
@@ -79,7 +73,6 @@ class RuleCall final : public Context {
 
   const Node &node_;
   const Plan &plan_;
-  std::unique_ptr<Trace> recorded_;  // Results point into it.
 };
 
 }  // namespace esgen::infer
