@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.16...4.0)
 project(custom_op LANGUAGES C CXX)
 
-find_package(ESGen 0.1 REQUIRED)
+find_package(ESGen 0.2 REQUIRED)
 esgen_add_library(es_custom PROTOS protos PYTHON)
 
 add_executable(from_c main.c)

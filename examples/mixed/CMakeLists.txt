@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.18...4.0)
 project(mixed LANGUAGES CXX)
 
 set(ESGEN_BACKEND portable) # Python's graphs are portable, also where CANN is installed.
-find_package(ESGen 0.1 REQUIRED)
+find_package(ESGen 0.2 REQUIRED)
 esgen_add_library(es_gated PROTOS protos PYTHON PYTHON_PACKAGE gated)
 
 set(PYBIND11_FINDPYTHON ON)

@@ -1,3 +1,3 @@
 """Turns Ascend operator prototypes into C, C++ and Python functions that build GE graphs."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

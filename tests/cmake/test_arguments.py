@@ -107,7 +107,8 @@ def test_versions(ninja_project):
         f"{MAJOR}.{MINOR}.99": "0",
         f"{MAJOR}.{MINOR + 1}": "0",
         f"{MAJOR + 1}": "0",
-        "0.0.1": "0",
+        "0.1": "1",
+        "0.1.0 EXACT": "0",
         "0.0.1...99": "1",
         f"0.0.1...<{gen_esb.__version__}": "0",
     }
