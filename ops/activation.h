@@ -27,7 +27,7 @@ REG_OP(LeakyRelu)
     .ATTR(negative_slope, Float, 0.0)
     .OP_END_FACTORY_REG(LeakyRelu)
 
-/** @brief `x` where it is positive, else weight * x. `weight` holds one value, or one per index of axis 1. */
+/** @brief `x` where it is positive, else weight * x. `weight` broadcasts, or has one value per channel. */
 REG_OP(PRelu)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
     .INPUT(weight, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
@@ -75,6 +75,14 @@ REG_OP(Gelu)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
     .OP_END_FACTORY_REG(Gelu)
+
+/** @brief x * P(X <= x) for a standard normal X. `approximate` is "none", or "tanh" for the form of Gelu. */
+REG_OP(GeluV2)
+    .INPUT(x, "T")
+    .OUTPUT(y, "T")
+    .DATATYPE(T, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
+    .ATTR(approximate, String, "none")
+    .OP_END_FACTORY_REG(GeluV2)
 
 /** @brief The hyperbolic tangent of `x`. */
 REG_OP(Tanh)

@@ -16,6 +16,16 @@ REG_OP(Add)
                            DT_BOOL, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128, DT_STRING}))
     .OP_END_FACTORY_REG(Add)
 
+/** @brief x1 + x2, under the name that TensorFlow 2 uses. */
+REG_OP(AddV2)
+    .INPUT(x1, TensorType({DT_FLOAT, DT_INT32, DT_INT64, DT_FLOAT16, DT_INT16, DT_INT8, DT_UINT8, DT_DOUBLE,
+                           DT_COMPLEX64, DT_BF16, DT_COMPLEX128}))
+    .INPUT(x2, TensorType({DT_FLOAT, DT_INT32, DT_INT64, DT_FLOAT16, DT_INT16, DT_INT8, DT_UINT8, DT_DOUBLE,
+                           DT_COMPLEX64, DT_BF16, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_INT32, DT_INT64, DT_FLOAT16, DT_INT16, DT_INT8, DT_UINT8, DT_DOUBLE,
+                           DT_COMPLEX64, DT_BF16, DT_COMPLEX128}))
+    .OP_END_FACTORY_REG(AddV2)
+
 /** @brief The sum of the `N` tensors in `x`. */
 REG_OP(AddN)
     .DYNAMIC_INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
@@ -235,6 +245,21 @@ REG_OP(AxpyV2)
     .DATATYPE(T3, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32}))
     .DATATYPE(T4, Promote({"T1", "T2", "T3"}))
     .OP_END_FACTORY_REG(AxpyV2)
+
+/** @brief x1 - x2 * alpha. `alpha` is 1 unless given. */
+REG_OP(Sxpy)
+    .INPUT(x1, "T1")
+    .INPUT(x2, "T2")
+    .OPTIONAL_INPUT(alpha, "T3")
+    .OUTPUT(y, "T4")
+    .DATATYPE(T1, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_UINT8, DT_INT8, DT_UINT16, DT_INT16, DT_INT32,
+                              DT_INT64, DT_COMPLEX64, DT_COMPLEX128, DT_BF16, DT_COMPLEX32}))
+    .DATATYPE(T2, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_UINT8, DT_INT8, DT_UINT16, DT_INT16, DT_INT32,
+                              DT_INT64, DT_COMPLEX64, DT_COMPLEX128, DT_BF16, DT_COMPLEX32}))
+    .DATATYPE(T3, TensorType({DT_FLOAT, DT_FLOAT16, DT_DOUBLE, DT_UINT8, DT_INT8, DT_UINT16, DT_INT16, DT_INT32,
+                              DT_INT64, DT_COMPLEX64, DT_COMPLEX128, DT_BF16, DT_COMPLEX32}))
+    .DATATYPE(T4, Promote({"T1", "T2", "T3"}))
+    .OP_END_FACTORY_REG(Sxpy)
 
 /** @brief input_data + value * x1 * x2. */
 REG_OP(Addcmul)

@@ -55,6 +55,12 @@ REG_OP(Erf)
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
     .OP_END_FACTORY_REG(Erf)
 
+/** @brief 1 - erf(x). */
+REG_OP(Erfc)
+    .INPUT(x, TensorType({FloatingDataType, DT_BF16}))
+    .OUTPUT(y, TensorType({FloatingDataType, DT_BF16}))
+    .OP_END_FACTORY_REG(Erfc)
+
 /** @brief The tangent. */
 REG_OP(Tan)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))

@@ -26,6 +26,16 @@ REG_OP(GatherV2)
     .ATTR(negative_index_support, Bool, false)
     .OP_END_FACTORY_REG(GatherV2)
 
+/** @brief GatherV2, with the axis as an attribute. */
+REG_OP(GatherV2D)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_UINT32, DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT64,
+                          DT_UINT64}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_UINT32, DT_INT8, DT_UINT8, DT_INT16, DT_UINT16, DT_INT64,
+                           DT_UINT64}))
+    .REQUIRED_ATTR(axis, Int)
+    .OP_END_FACTORY_REG(GatherV2D)
+
 /** @brief Single elements of `x`, picked along `dim` by `index`, like torch.gather. */
 REG_OP(GatherElements)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
@@ -128,6 +138,16 @@ REG_OP(MatrixDiagV2)
     .INPUT(padding_value, TensorType::BasicType())
     .OUTPUT(output, TensorType::BasicType())
     .OP_END_FACTORY_REG(MatrixDiagV2)
+
+/** @brief Triu if `upper` is 1, else Tril, with the diagonal as the operand `k`. */
+REG_OP(Trilu)
+    .INPUT(x, "T")
+    .OPTIONAL_INPUT(k, "T_K")
+    .ATTR(upper, Int, 0)
+    .OUTPUT(y, "T")
+    .DATATYPE(T, TensorType({TensorType::BasicType(), DT_BOOL}))
+    .DATATYPE(T_K, TensorType({DT_INT32, DT_INT64}))
+    .OP_END_FACTORY_REG(Trilu)
 
 }  // namespace ge
 

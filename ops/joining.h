@@ -85,6 +85,17 @@ REG_OP(SplitV)
     .REQUIRED_ATTR(num_split, Int)
     .OP_END_FACTORY_REG(SplitV)
 
+/** @brief SplitV, with the sizes and the axis as attributes. */
+REG_OP(SplitVD)
+    .INPUT(x, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_BF16, DT_UINT16, DT_UINT32, DT_UINT64,
+                          DT_FLOAT, DT_FLOAT16, DT_BOOL}))
+    .DYNAMIC_OUTPUT(y, TensorType({DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_BF16, DT_UINT16, DT_UINT32,
+                                   DT_UINT64, DT_FLOAT, DT_FLOAT16, DT_BOOL}))
+    .REQUIRED_ATTR(size_splits, ListInt)
+    .REQUIRED_ATTR(split_dim, Int)
+    .REQUIRED_ATTR(num_split, Int)
+    .OP_END_FACTORY_REG(SplitVD)
+
 /** @brief ConcatV2 with the axis as its first input. */
 REG_OP(Concat)
     .INPUT(concat_dim, TensorType::IndexNumberType())

@@ -93,6 +93,12 @@ REG_OP(Einsum)
     .REQUIRED_ATTR(N, Int)
     .OP_END_FACTORY_REG(Einsum)
 
+/** @brief The determinant of each square matrix in the last two axes. */
+REG_OP(MatrixDeterminant)
+    .INPUT(x, TensorType({DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
+    .OP_END_FACTORY_REG(MatrixDeterminant)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_LINEAR_H_

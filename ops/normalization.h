@@ -31,6 +31,29 @@ REG_OP(BatchNorm)
     .OP_END_FACTORY_REG(BatchNorm)
 
 /**
+ * @brief PyTorch's batch norm over axis 1. Training normalizes by the batch, and moves the running statistics toward it
+ * by `momentum`.
+ */
+REG_OP(BatchNormV3)
+    .INPUT(x, "T1")
+    .INPUT(weight, "T2")
+    .INPUT(bias, "T2")
+    .INPUT(running_mean, "T3")
+    .INPUT(running_var, "T3")
+    .OUTPUT(y, "T1")
+    .OUTPUT(running_mean, "T3")
+    .OUTPUT(running_var, "T3")
+    .OUTPUT(save_mean, "T3")
+    .OUTPUT(save_rstd, "T3")
+    .ATTR(epsilon, Float, 1e-5f)
+    .ATTR(momentum, Float, 0.1f)
+    .ATTR(is_training, Bool, true)
+    .DATATYPE(T1, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .DATATYPE(T2, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .DATATYPE(T3, TensorType({DT_FLOAT}))
+    .OP_END_FACTORY_REG(BatchNormV3)
+
+/**
  * @brief (x - mean) / sqrt(variance + epsilon) * scale + offset, per channel. The format of `x` gives the channel
  * axis.
  */
@@ -131,6 +154,20 @@ REG_OP(GroupNorm)
     .ATTR(is_training, Bool, true)
     .OP_END_FACTORY_REG(GroupNorm)
 
+/** @brief GroupNorm that gives 1 / sqrt(variance + eps) in place of the variance, and both statistics as vectors. */
+REG_OP(GroupNormV2)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(gamma, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .INPUT(beta, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(mean, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(rstd, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .REQUIRED_ATTR(num_groups, Int)
+    .ATTR(data_format, String, "NHWC")
+    .ATTR(eps, Float, 0.0001f)
+    .ATTR(is_training, Bool, true)
+    .OP_END_FACTORY_REG(GroupNormV2)
+
 /** @brief Relu of GroupNorm. */
 REG_OP(GroupNormRelu)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
@@ -140,6 +177,25 @@ REG_OP(GroupNormRelu)
     .REQUIRED_ATTR(num_groups, Int)
     .ATTR(eps, Float, 0.00001f)
     .OP_END_FACTORY_REG(GroupNormRelu)
+
+/** @brief x / (bias + alpha * s) ** beta, where s is the sum of squares over `depth_radius` channels on each side. */
+REG_OP(LRN)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .ATTR(depth_radius, Int, 5)
+    .ATTR(bias, Float, 1.0)
+    .ATTR(alpha, Float, 1.0)
+    .ATTR(beta, Float, 0.5)
+    .ATTR(norm_region, String, "ACROSS_CHANNELS")
+    .OP_END_FACTORY_REG(LRN)
+
+/** @brief (x - mean) / (standard deviation + eps), measured over `axes`. */
+REG_OP(MVNV2)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .ATTR(eps, Float, 1e-9f)
+    .ATTR(axes, ListInt, {0, 2, 3})
+    .OP_END_FACTORY_REG(MVNV2)
 
 }  // namespace ge
 

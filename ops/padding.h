@@ -13,6 +13,13 @@ REG_OP(Pad)
     .OUTPUT(y, TensorType::BasicType())
     .OP_END_FACTORY_REG(Pad)
 
+/** @brief Pad, with the amounts as an attribute. */
+REG_OP(PadD)
+    .INPUT(x, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT32}))
+    .OUTPUT(y, TensorType({DT_BF16, DT_FLOAT16, DT_FLOAT, DT_INT32}))
+    .REQUIRED_ATTR(paddings, ListListInt)
+    .OP_END_FACTORY_REG(PadD)
+
 /**
  * @brief Surrounds `x` with `constant_values` (mode "constant"), its mirror image ("reflect") or its border
  * ("edge").

@@ -28,7 +28,7 @@ REG_OP(CommonLSTM)
     .ATTR(input_forget, Int, 0)
     .OP_END_FACTORY_REG(CommonLSTM)
 
-/** @brief A GRU layer, with the operands and results of ONNX's GRU. */
+/** @brief A GRU layer, with the operands and results of ONNX's GRU. CANN takes `linear_before_reset` as 1. */
 REG_OP(CommonGRU)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
     .INPUT(w, TensorType({DT_FLOAT16, DT_FLOAT}))

@@ -26,6 +26,15 @@ REG_OP(ReduceMean)
     .ATTR(noop_with_empty_axes, Bool, true)
     .OP_END_FACTORY_REG(ReduceMean)
 
+/** @brief ReduceMean, with the axes as an attribute. No axes means all of them. */
+REG_OP(ReduceMeanD)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .REQUIRED_ATTR(axes, ListInt)
+    .ATTR(keep_dims, Bool, false)
+    .ATTR(noop_with_empty_axes, Bool, false)
+    .OP_END_FACTORY_REG(ReduceMeanD)
+
 /** @brief The largest value over `axes`, which stay with size 1 if `keep_dims`. */
 REG_OP(ReduceMax)
     .INPUT(x, TensorType::NumberType())
@@ -34,6 +43,14 @@ REG_OP(ReduceMax)
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(ReduceMax)
 
+/** @brief ReduceMax, with the axes as an attribute. No axes means all of them. */
+REG_OP(ReduceMaxD)
+    .INPUT(x, TensorType({DT_FLOAT, DT_UINT8, DT_INT8, DT_FLOAT16, DT_INT32, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_UINT8, DT_INT8, DT_FLOAT16, DT_INT32, DT_BF16}))
+    .REQUIRED_ATTR(axes, ListInt)
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceMaxD)
+
 /** @brief The smallest value over `axes`, which stay with size 1 if `keep_dims`. */
 REG_OP(ReduceMin)
     .INPUT(x, TensorType::NumberType())
@@ -41,6 +58,14 @@ REG_OP(ReduceMin)
     .OUTPUT(y, TensorType::NumberType())
     .ATTR(keep_dims, Bool, false)
     .OP_END_FACTORY_REG(ReduceMin)
+
+/** @brief ReduceMin, with the axes as an attribute. No axes means all of them. */
+REG_OP(ReduceMinD)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8, DT_INT32, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8, DT_INT32, DT_BF16}))
+    .REQUIRED_ATTR(axes, ListInt)
+    .ATTR(keep_dims, Bool, false)
+    .OP_END_FACTORY_REG(ReduceMinD)
 
 /** @brief The product over `axes`, which stay with size 1 if `keep_dims`. */
 REG_OP(ReduceProd)
@@ -74,6 +99,14 @@ REG_OP(ArgMaxV2)
     .ATTR(dtype, Type, DT_INT64)
     .OP_END_FACTORY_REG(ArgMaxV2)
 
+/** @brief ArgMaxV2, with the axis as an attribute. The result is int32. */
+REG_OP(ArgMaxD)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .OUTPUT(y, TensorType({DT_INT32}))
+    .REQUIRED_ATTR(dimension, Int)
+    .ATTR(dtype, Type, DT_INT64)
+    .OP_END_FACTORY_REG(ArgMaxD)
+
 /** @brief The index of the first smallest value along `dimension`. */
 REG_OP(ArgMin)
     .INPUT(x, TensorType::NumberType())
@@ -81,6 +114,14 @@ REG_OP(ArgMin)
     .OUTPUT(y, TensorType::IndexNumberType())
     .ATTR(dtype, Type, DT_INT64)
     .OP_END_FACTORY_REG(ArgMin)
+
+/** @brief ArgMin, with the axis as an attribute. The result is int32. */
+REG_OP(ArgMinD)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16}))
+    .OUTPUT(y, TensorType({DT_INT32}))
+    .REQUIRED_ATTR(dimension, Int)
+    .ATTR(dtype, Type, DT_INT64)
+    .OP_END_FACTORY_REG(ArgMinD)
 
 /**
  * @brief Running sums along `axis`, from its end if `reverse`. With `exclusive` an element is not part of its own
@@ -216,6 +257,19 @@ REG_OP(Sort)
     .ATTR(descending, Bool, false)
     .ATTR(stable, Bool, false)
     .OP_END_FACTORY_REG(Sort)
+
+/** @brief The standard deviation over `dim`, around the given `mean`. With `invert`, 1 / sqrt(variance + epsilon). */
+REG_OP(ReduceStdWithMean)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .INPUT(mean, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .ATTR(dim, ListInt, {})
+    .ATTR(unbiased, Bool, true)
+    .ATTR(keepdim, Bool, false)
+    .ATTR(invert, Bool, false)
+    .ATTR(epsilon, Float, 0.001)
+    .ATTR(correction, Int, 1)
+    .OP_END_FACTORY_REG(ReduceStdWithMean)
 
 }  // namespace ge
 

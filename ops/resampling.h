@@ -17,6 +17,15 @@ REG_OP(ResizeNearestNeighborV2)
     .ATTR(half_pixel_centers, Bool, false)
     .OP_END_FACTORY_REG(ResizeNearestNeighborV2)
 
+/** @brief ResizeNearestNeighborV2, with the size as an attribute. */
+REG_OP(ResizeNearestNeighborV2D)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT32, DT_INT8, DT_UINT8}))
+    .REQUIRED_ATTR(size, ListInt)
+    .ATTR(align_corners, Bool, false)
+    .ATTR(half_pixel_centers, Bool, false)
+    .OP_END_FACTORY_REG(ResizeNearestNeighborV2D)
+
 /** @brief Resizes images to `size` (height, width), blending the four nearest cells. `x` needs a format. */
 REG_OP(ResizeBilinearV2)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16}))
@@ -26,6 +35,15 @@ REG_OP(ResizeBilinearV2)
     .ATTR(half_pixel_centers, Bool, false)
     .ATTR(dtype, Type, DT_FLOAT)
     .OP_END_FACTORY_REG(ResizeBilinearV2)
+
+/** @brief ResizeBilinearV2, with the size as an attribute. */
+REG_OP(ResizeBilinearV2D)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT}))
+    .ATTR(align_corners, Bool, false)
+    .ATTR(half_pixel_centers, Bool, false)
+    .REQUIRED_ATTR(size, ListInt)
+    .OP_END_FACTORY_REG(ResizeBilinearV2D)
 
 /** @brief Resizes `x` by `scales` or to `sizes`, which have an entry per axis, as ONNX's Resize does. */
 REG_OP(Resize)

@@ -74,6 +74,16 @@ REG_OP(DropOutDoMask)
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
     .OP_END_FACTORY_REG(DropOutDoMask)
 
+/** @brief `x` unchanged: GE removes this operator before it compiles a graph. */
+REG_OP(Dropout)
+    .INPUT(x, TensorType({DT_FLOAT}))
+    .OUTPUT(y, TensorType({DT_FLOAT}))
+    .ATTR(dropout_ratio, Float, 0.5)
+    .ATTR(scale_train, Bool, true)
+    .ATTR(alpha, Float, 1.0)
+    .ATTR(beta, Float, 0.0)
+    .OP_END_FACTORY_REG(Dropout)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_SAMPLING_H_

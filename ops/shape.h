@@ -14,6 +14,14 @@ REG_OP(Shape)
     .ATTR(dtype, Int, 3)
     .OP_END_FACTORY_REG(Shape)
 
+/** @brief The shape of each of `x`. */
+REG_OP(ShapeN)
+    .DYNAMIC_INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64,
+                                  DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
+    .DYNAMIC_OUTPUT(y, TensorType({DT_INT32, DT_INT64}))
+    .ATTR(dtype, Int, DT_INT32)
+    .OP_END_FACTORY_REG(ShapeN)
+
 /** @brief The number of elements of `x`. `dtype` is the number of a DataType. */
 REG_OP(Size)
     .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16,
@@ -21,6 +29,13 @@ REG_OP(Size)
     .OUTPUT(y, TensorType::IndexNumberType())
     .ATTR(dtype, Int, 3)
     .OP_END_FACTORY_REG(Size)
+
+/** @brief The number of axes of `x`. */
+REG_OP(Rank)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_UINT32,
+                          DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
+    .OUTPUT(y, TensorType({DT_INT32}))
+    .OP_END_FACTORY_REG(Rank)
 
 /**
  * @brief The elements of `x` in a new `shape`, where one size may be -1.
@@ -85,6 +100,13 @@ REG_OP(BroadcastTo)
                            DT_QINT8, DT_QINT16, DT_QINT32, DT_QUINT8, DT_QUINT16, DT_STRING}))
     .OP_END_FACTORY_REG(BroadcastTo)
 
+/** @brief BroadcastTo, with the shape as an attribute. */
+REG_OP(BroadcastToD)
+    .INPUT(x, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .REQUIRED_ATTR(shape, ListInt)
+    .OP_END_FACTORY_REG(BroadcastToD)
+
 /** @brief `x` repeated multiples[i] times along each axis i. */
 REG_OP(Tile)
     .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
@@ -96,6 +118,13 @@ REG_OP(Tile)
                            DT_QINT32, DT_QUINT8, DT_QUINT16}))
     .OP_END_FACTORY_REG(Tile)
 
+/** @brief Tile, with the multiples as an attribute. */
+REG_OP(TileD)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_BF16}))
+    .REQUIRED_ATTR(multiples, ListInt)
+    .OP_END_FACTORY_REG(TileD)
+
 /** @brief A tensor of shape `dims` that holds `value` everywhere. */
 REG_OP(Fill)
     .INPUT(dims, TensorType::IndexNumberType())
@@ -106,6 +135,15 @@ REG_OP(Fill)
                            DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8, DT_QINT16,
                            DT_QINT32, DT_QUINT8, DT_QUINT16, DT_STRING}))
     .OP_END_FACTORY_REG(Fill)
+
+/** @brief Fill, with the shape as an attribute. */
+REG_OP(FillD)
+    .INPUT(value, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64,
+                              DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64,
+                           DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE}))
+    .REQUIRED_ATTR(dims, ListInt)
+    .OP_END_FACTORY_REG(FillD)
 
 /** @brief Zeros in the shape and type of `x`. */
 REG_OP(ZerosLike)

@@ -17,6 +17,14 @@ REG_OP(Slice)
     .OUTPUT(y, TensorType::BasicType())
     .OP_END_FACTORY_REG(Slice)
 
+/** @brief Slice, with the bounds as attributes. */
+REG_OP(SliceD)
+    .INPUT(x, TensorType::BasicType())
+    .OUTPUT(y, TensorType::BasicType())
+    .REQUIRED_ATTR(offsets, ListInt)
+    .REQUIRED_ATTR(size, ListInt)
+    .OP_END_FACTORY_REG(SliceD)
+
 /**
  * @brief x[begin[0]:end[0]:strides[0], ...] as in NumPy.
  *
@@ -35,6 +43,22 @@ REG_OP(StridedSlice)
     .ATTR(new_axis_mask, Int, 0)
     .ATTR(shrink_axis_mask, Int, 0)
     .OP_END_FACTORY_REG(StridedSlice)
+
+/** @brief StridedSlice, with the bounds as attributes. */
+REG_OP(StridedSliceD)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT64, DT_UINT8, DT_INT8, DT_BOOL, DT_BF16, DT_COMPLEX32,
+                          DT_COMPLEX64}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT32, DT_INT64, DT_UINT8, DT_INT8, DT_BOOL, DT_BF16, DT_COMPLEX32,
+                           DT_COMPLEX64}))
+    .REQUIRED_ATTR(begin, ListInt)
+    .REQUIRED_ATTR(end, ListInt)
+    .REQUIRED_ATTR(strides, ListInt)
+    .ATTR(begin_mask, Int, 0)
+    .ATTR(end_mask, Int, 0)
+    .ATTR(ellipsis_mask, Int, 0)
+    .ATTR(new_axis_mask, Int, 0)
+    .ATTR(shrink_axis_mask, Int, 0)
+    .OP_END_FACTORY_REG(StridedSliceD)
 
 /** @brief x[begin:end:strides] along each of `axes`, which are the first ones unless given. */
 REG_OP(StridedSliceV2)
@@ -90,6 +114,19 @@ REG_OP(AsStrided)
     .INPUT(storage_offset, TensorType::IndexNumberType())
     .OUTPUT(y, TensorType::BasicType())
     .OP_END_FACTORY_REG(AsStrided)
+
+/** @brief `dst` after a view of `src` is copied into a view of it. Each view is given as for AsStrided. */
+REG_OP(ViewCopy)
+    .INPUT(dst, TensorType::BasicType())
+    .INPUT(dst_size, TensorType::IndexNumberType())
+    .INPUT(dst_stride, TensorType::IndexNumberType())
+    .INPUT(dst_storage_offset, TensorType::IndexNumberType())
+    .INPUT(src, TensorType::BasicType())
+    .INPUT(src_size, TensorType::IndexNumberType())
+    .INPUT(src_stride, TensorType::IndexNumberType())
+    .INPUT(src_storage_offset, TensorType::IndexNumberType())
+    .OUTPUT(dst, TensorType::BasicType())
+    .OP_END_FACTORY_REG(ViewCopy)
 
 }  // namespace ge
 

@@ -28,6 +28,14 @@ REG_OP(Identity)
                            DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_STRING}))
     .OP_END_FACTORY_REG(Identity)
 
+/** @brief `x` unchanged. */
+REG_OP(StopGradient)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_UINT32,
+                          DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_UINT32,
+                           DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
+    .OP_END_FACTORY_REG(StopGradient)
+
 /** @brief Computes nothing. Use it to join control edges. */
 REG_OP(NoOp)
     .OP_END_FACTORY_REG(NoOp)

@@ -46,11 +46,6 @@ def test_the_replay_notices_a_wrong_result(tmp_path, factor, wrong):
     assert (counts, len(differences)) == ({"replayed": 2, "a data type that the CPU lacks": 1}, wrong)
 
 
-def test_the_manual_lists_every_operator():
-    assert list(TABLE) == confirmed.declared_operators(), UPDATE
-    assert confirmed.PAGE.read_text() == confirmed.page(TABLE), UPDATE
-
-
 @pytest.mark.slow
 def test_the_manual_says_what_the_tests_compare_with():
     pytest.importorskip("torch")

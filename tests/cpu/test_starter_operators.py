@@ -13,6 +13,8 @@ def fail(warning):
 
 
 STARTERS = read_operators([Path(__file__).parents[2] / "ops"], warn=fail).operators
+SINCE_CANN_9 = {"GeluV2", "Trilu"}
+OF_CANN_8_1 = {name: operator for name, operator in STARTERS.items() if name not in SINCE_CANN_9}
 
 
 def signature(operator):
@@ -28,13 +30,13 @@ def test_each_is_described_and_lowered():
 
 def test_signatures_are_those_of_cann_8_1(reference_dir):
     cann = read_operators([reference_dir / "registry-8.1" / "registry" / "8.1.RC1" / "operators.json"]).operators
-    assert {name: signature(STARTERS[name]) for name in STARTERS} == {name: signature(cann[name]) for name in STARTERS}
+    assert [name for name, ours in OF_CANN_8_1.items() if signature(ours) != signature(cann[name])] == []
 
 
 def test_data_types_are_those_of_cann_8_1(cann81_headers):
     cann = read_operators([cann81_headers], warn=lambda warning: None).operators
     differences = {}
-    for name, ours in STARTERS.items():
+    for name, ours in OF_CANN_8_1.items():
         theirs = cann[name]
         for port, original in zip(ours.inputs + ours.outputs, theirs.inputs + theirs.outputs, strict=True):
             if allowed_types(ours, port) != allowed_types(theirs, original):

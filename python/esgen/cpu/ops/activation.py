@@ -12,6 +12,7 @@ from esgen.cpu.ops.functions import expm1, log1p
 from esgen.cpu.ops.operands import (
     axis_of,
     elementwise,
+    filler_for,
     fixed,
     per_channel,
     same_in_onnx,
@@ -46,15 +47,13 @@ def leaky_relu(op: Op, x: Value, *, negative_slope: float) -> Value:
 
 @lowering("PRelu")
 def prelu(op: Op, x: Value, weight: Value) -> Value:
-    wide = x.widened()
+    """A vector as long as axis 1 lies along that axis, unless the channels come last. Any other weight broadcasts."""
+    wide, slope = x.widened(), weight.widened()
     if size_of(weight.shape) == 1:
-        slope = scalar(op, weight, "weight").widened()
-    elif x.rank < 2 or not (layout_of(op.input_formats[0]) or "NC").startswith("NC"):
-        fixed(size_of(weight.shape), "the size of weight")
-        # CANN names axis 1, and does not say whether a format moves it.
-        raise ValueError("a weight per channel is covered only where axis 1 of x holds the channels")
-    else:
-        slope = per_channel(op, weight, "weight", wide, axis=1)
+        slope = scalar(op, slope, "weight")
+    elif weight.rank == 1 and x.rank > 2 and layout_of(op.input_formats[0]) not in ("NHWC", "NDHWC"):
+        fits = fixed(x.shape[1], "the number of channels") == fixed(weight.shape[0], "the size of weight")
+        slope = per_channel(op, weight, "weight", wide, axis=1) if fits else slope
     return _where_positive(op, wide, wide * slope).cast(x.dtype)
 
 
@@ -100,8 +99,19 @@ def swish(op: Op, x: Value, *, scale: float) -> Value:
 
 @elementwise("Gelu")
 def gelu(op: Op, x: Value) -> Value:
-    # CANN's kernel is the tanh form, and (1 + tanh(u)) / 2 is sigmoid(2u).
-    return x * sigmoid(op, GELU_SCALE * x * (1 + GELU_CUBIC * x * x))
+    return x * gelu_gate(op, x, tanh=True)  # CANN's kernel has only this form.
+
+
+@elementwise("GeluV2")
+def gelu_v2(op: Op, x: Value, *, approximate: str) -> Value:
+    return x * gelu_gate(op, x, tanh=approximate == "tanh")
+
+
+def gelu_gate(op: Op, x: Value, *, tanh: bool) -> Value:
+    """What GELU multiplies `x` by."""
+    if tanh:  # (1 + tanh(u)) / 2 is sigmoid(2u).
+        return sigmoid(op, GELU_SCALE * x * (1 + GELU_CUBIC * x * x))
+    return (1 + op.emit("Erf", x * math.sqrt(0.5))) / 2
 
 
 @elementwise("FastGelu")
@@ -155,21 +165,27 @@ def threshold(op: Op, x: Value, *, threshold: float) -> Value:
 
 @lowering("ThresholdV2")
 def threshold_v2(op: Op, x: Value, threshold: Value, value: Value | None) -> Value:
-    wide, limit = x.widened(), scalar(op, threshold, "threshold").widened()
-    return op.where((wide < limit) | wide.equals(limit), 0 if value is None else scalar(op, value, "value"), x)
+    limit = filler_for(x, scalar(op, threshold, "threshold"), "threshold")
+    filler = 0 if value is None else filler_for(x, scalar(op, value, "value"), "value")
+    return op.where(x.widened() <= limit.widened(), filler, x)
 
 
 @lowering("HardMax")
 def hard_max(op: Op, x: Value, *, axis: int) -> Value:
+    if not x.rank:
+        return op.constant(1, x.dtype)
     axis = axis_of(axis, x.rank)
     places = counting(op, sizes_of(op, x)[axis], trailing=x.rank - axis - 1)
     return first_extreme(op, "ArgMax", x, axis).equals(places).cast(x.dtype)
 
 
 @lowering("SoftmaxV2")
-def softmax(op: Op, x: Value, *, axes: Sequence[int], half_to_float: bool) -> Value:
+def softmax(op: Op, x: Value, *, axes: Sequence[int], half_to_float: bool, need_fusion: int = 0) -> Value:
+    """GE's ONNX parser sets `need_fusion` up to opset 12, where the given axis and all later ones count as one."""
     dtype = np.float32 if half_to_float and x.dtype == np.float16 else x.dtype
     wide, over = x.widened(), softmax_axes(axes, x)
+    if need_fusion and over:
+        over = list(range(over[0], x.rank))
     if len(over) == 1:
         return op.emit("Softmax", wide, axis=over[0]).cast(dtype)
     powers = op.emit("Exp", wide - op.emit("ReduceMax", wide, over))
@@ -186,4 +202,4 @@ def log_softmax(op: Op, logits: Value, *, axes: Sequence[int]) -> Value:
 def softmax_axes(axes: Sequence[int], x: Value) -> list[int]:
     if not axes:
         raise ValueError("empty axes are not covered")
-    return sorted({axis_of(axis, x.rank) for axis in axes})
+    return sorted({axis_of(axis, x.rank) for axis in axes}) if x.rank else []

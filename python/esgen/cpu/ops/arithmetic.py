@@ -24,6 +24,7 @@ from esgen.cpu.values import BOOLS, FLOATS, Value
 
 for _name in ("Add", "Mul"):
     same_in_onnx(_name, common=sum_type)
+same_in_onnx("AddV2", "Add")
 for _name in ("Sub", "Abs"):
     same_in_onnx(_name)
 for _name in ("Reciprocal", "Floor", "Ceil"):
@@ -114,6 +115,15 @@ def axpy_v2(op: Op, x1: Value, x2: Value, alpha: Value) -> Value:
     return x1 + x2 * alpha
 
 
+@lowering("Sxpy")
+def sxpy(op: Op, x1: Value, x2: Value, alpha: Value | None) -> Value:
+    dtype = promoted(*(each.dtype for each in (x1, x2, alpha) if each is not None))
+    term = x2.cast(dtype).widened()
+    if alpha is not None:
+        term *= scalar(op, alpha, "alpha").cast(dtype).widened()
+    return (x1.cast(dtype).widened() - term).cast(dtype)
+
+
 @lowering("Addcmul")
 def addcmul(op: Op, input_data: Value, x1: Value, x2: Value, value: Value) -> Value:
     base = input_data.widened()
@@ -146,8 +156,7 @@ def div_no_nan(op: Op, x1: Value, x2: Value) -> Value:
 
 @lowering("RealDiv")
 def real_div_of_any(op: Op, x1: Value, x2: Value) -> Value:
-    one_type(x1.dtype, x2.dtype)
-    dtype = np.float32 if x1.dtype in BOOLS else x1.dtype
+    dtype = np.float32 if one_type(x1.dtype, x2.dtype) in BOOLS else x1.dtype
     return real_div(op, x1.cast(dtype).widened(), x2.cast(dtype).widened()).cast(dtype)
 
 

@@ -43,13 +43,15 @@ def ada_cast(op: Op, x: Value, *, pixel: int) -> Value:
 
 
 @registrar("reference", ("Bitcast",), folds=True)  # Packed weights are unpacked once, not in every run.
-def bitcast(x: NDArray[Any], *, type: int) -> Any:
+def bitcast(x: NDArray[Any], *, type: int, keep_dim: bool = False) -> Any:
     """A narrower type adds a last axis for the parts of each element, and a wider one takes it away."""
     dtype = covered_dtype(type)
     old, new = (4 if each == INT4 else 8 * each.itemsize for each in (x.dtype, dtype))
     if old == new:
         return x.view(dtype)
     shape = (*x.shape, old // new) if old > new else x.shape[:-1]
+    if keep_dim:  # The last axis grows or shrinks instead.
+        shape = (*x.shape[:-1], x.shape[-1] * old // new)
     if x.dtype == INT4:  # The first of two elements lies in the low half of their byte.
         halves = x.astype(np.uint8).ravel()
         x = halves[::2] & 15 | halves[1::2] << 4

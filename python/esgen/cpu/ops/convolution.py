@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -20,18 +21,31 @@ class _Geometry:
     strides: list[int]
     dilations: list[int]
     pads: Ints
-    padding: str  # The prototypes lack this attribute, but GE's TensorFlow importer sets it.
+    padding: str  # The prototypes lack `padding` and `auto_pad`, which GE's TensorFlow and ONNX parsers set.
 
     @classmethod
     def of(cls, layout: Layout, strides: Ints, dilations: Ints, pads: Ints, padding: str, auto_pad: str) -> _Geometry:
-        if padding not in ("", "EXPLICIT", "SAME", "VALID") or auto_pad != "NOTSET":
-            raise ValueError(f"padding={padding!r} with auto_pad={auto_pad!r} is not covered")
-        return cls(layout, layout.spatial(strides), layout.spatial(dilations), pads, padding)
+        padding = "SAME" if max(pads) == -1 and padding == "" else padding
+        mode = padding if auto_pad == "NOTSET" else auto_pad
+        if mode not in ("", "EXPLICIT", "SAME", "SAME_UPPER", "SAME_LOWER", "VALID"):
+            raise ValueError(f"the padding {mode!r} is not covered")
+        return cls(layout, layout.spatial(strides), layout.spatial(dilations), pads, mode)
 
     def margins(self, sizes: Dims, window: Ints) -> Pads:
-        if self.padding == "SAME":
-            return list(map(same_pads, sizes, spans(window, self.dilations), self.strides))
+        if self.padding.startswith("SAME"):
+            pads = list(map(same_pads, sizes, spans(window, self.dilations), self.strides))
+            return [(after, before) for before, after in pads] if self.padding == "SAME_LOWER" else pads
         return [(0, 0)] * len(window) if self.padding == "VALID" else self.layout.pads(self.pads)
+
+    def cropping(self, sizes: Ints, window: Ints, extra: Ints, output_shape: Ints) -> _Geometry:
+        """With the pads that ONNX gives a transposed convolution, so that it has `output_shape` or sizes * strides."""
+        pads = []
+        for axis, (size, span, step) in enumerate(zip(sizes, spans(window, self.dilations), self.strides, strict=True)):
+            wanted = output_shape[axis - len(sizes)] if any(output_shape) else size * step
+            total = max((size - 1) * step + span + extra[axis] - wanted, 0)
+            before = total - total // 2 if self.padding == "SAME_LOWER" else total // 2
+            pads += [before, total - before]
+        return replace(self, pads=pads, padding="")
 
     def expect_result(self, result: Value, sizes: Ints, window: Ints, extra: Ints) -> None:
         """`result` is what convolving an image of these sizes gives."""
@@ -78,6 +92,8 @@ def convolution(
     image, weights = layout.enter(x), _weights(op, filter, 1, layout)
     if op.step.form.type == "DepthwiseConv2D":
         weights, groups = _per_channel_filters(op, weights), fixed(image.shape[1], "the number of channels")
+    elif op.step.form.type == "Conv2D" and groups == 1 and image.shape[1] and weights.shape[1]:
+        groups = image.shape[1] // weights.shape[1]  # As in its rule.
     window = fixed_sizes(weights, 2)
     geometry = _Geometry.of(layout, strides, dilations, pads, padding, auto_pad)
     margins = onnx_pads(geometry.margins(image.shape[2:], window))
@@ -91,8 +107,8 @@ def _spread(op: Op, x: Value, weights: Value, sizes: Ints, geometry: _Geometry, 
     """The transpose of a convolution: each cell of `x` adds its multiple of the filter to an image of `sizes`."""
     window = fixed_sizes(weights, 2)
     full = op.emit("ConvTranspose", x, weights, strides=geometry.strides, dilations=geometry.dilations, group=groups)
-    if not any(sizes):  # As GE's ONNX importer leaves them.
-        margins = geometry.layout.pads(geometry.pads)
+    if not any(sizes):  # As GE's ONNX parser leaves them.
+        margins = geometry.margins(x.shape[2:], window)
         return padded(op, full, [(-before, more - after) for (before, after), more in zip(margins, extra, strict=True)])
     geometry.expect_result(x, sizes, window, extra)
     each = zip(geometry.margins(tuple(sizes), window), sizes, fixed_sizes(full, 2), strict=True)
@@ -120,13 +136,26 @@ def transposed_convolution(
     output_padding: Ints,
     padding: str = "",
     auto_pad: str = "NOTSET",
+    output_shape: Ints = (),
 ) -> Value:
-    layout = Layout.of_input(op, slot=1)
+    first = int(op.step.form.type != "Conv2DTransposeD")
+    layout = Layout.of_input(op, slot=first)
     geometry = _Geometry.of(layout, strides, dilations, pads, padding, auto_pad)
     sizes = _in_standard_order(op, input_size, "input_size", layout.letters, layout)[2:]
     extra = [output_padding[layout.letters.index(axis)] for axis in layout.standard[2:]]
-    y = _spread(op, layout.enter(x), _weights(op, filter, 2, layout), sizes, geometry, groups, extra)
-    return layout.leave(_with_bias(op, y, bias), x)
+    image, weights = layout.enter(x), _weights(op, filter, first + 1, layout)
+    if not any(sizes) and geometry.padding.startswith("SAME"):
+        geometry = geometry.cropping(fixed_sizes(image, 2), fixed_sizes(weights, 2), extra, output_shape)
+    return layout.leave(_with_bias(op, _spread(op, image, weights, sizes, geometry, groups, extra), bias), x)
+
+
+@lowering("Conv2DTransposeD")
+def transposed_convolution_d(
+    op: Op, x: Value, filter: Value, bias: Value | None, *, input_size: Ints, offset_x: int, **attrs: Any
+) -> Value:
+    if offset_x:
+        raise ValueError("offset_x is not covered")
+    return transposed_convolution(op, op.constant(input_size), x, filter, bias, **attrs)
 
 
 @lowering("Conv2DBackpropInput", "Conv3DBackpropInput", "DepthwiseConv2DBackpropInput")

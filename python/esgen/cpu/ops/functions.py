@@ -28,6 +28,11 @@ def erf(op: Op, x: Value) -> Value:
     return op.where(op.emit("IsNaN", x), x, op.emit("Erf", x))  # ONNX Runtime 1.23 gives 1 for NaN.
 
 
+@reference("Erfc")
+def erfc(x: NDArray[Any]) -> Any:
+    return np.vectorize(math.erfc, [np.float64])(x.astype(np.float64)).astype(x.dtype)  # 1 - erf(x) would cancel.
+
+
 @elementwise("Exp")
 def exp(op: Op, x: Value, *, base: float, scale: float, shift: float) -> Value:
     exponent = _affine(x, scale, shift)

@@ -3,7 +3,7 @@ from __future__ import annotations
 import math
 
 from esgen.cpu.lowering import Op
-from esgen.cpu.ops.activation import GELU_CUBIC, GELU_SCALE, sigmoid
+from esgen.cpu.ops.activation import GELU_CUBIC, GELU_SCALE, gelu_gate, sigmoid
 from esgen.cpu.table import lowering
 from esgen.cpu.values import Value
 
@@ -20,13 +20,7 @@ def silu(op: Op, x: Value, steepness: float = 1) -> Value:
 
 def gelu_of(op: Op, x: Value, *, tanh: bool) -> Value:
     """GELU of a widened `x`, exactly or in the tanh form."""
-    return x * _gelu_gate(op, x, tanh)
-
-
-def _gelu_gate(op: Op, x: Value, tanh: bool) -> Value:
-    if tanh:
-        return sigmoid(op, GELU_SCALE * x * (1 + GELU_CUBIC * x * x))
-    return (1 + op.emit("Erf", x * math.sqrt(0.5))) / 2
+    return x * gelu_gate(op, x, tanh=tanh)
 
 
 @lowering("SwiGlu")
@@ -67,7 +61,7 @@ def ge_glu(op: Op, x: Value, *, dim: int, approximate: int, activate_left: bool)
 def ge_glu_grad(op: Op, dy: Value, x: Value, gelu: Value, *, dim: int, approximate: int, activate_left: bool) -> Value:
     order = -1 if activate_left else 1
     linear, gate = halves(op, x, dim)[::order]
-    opening = _gelu_gate(op, gate, approximate == 1)
+    opening = gelu_gate(op, gate, tanh=approximate == 1)
     if approximate == 1:
         density = opening * (1 - opening) * (GELU_SCALE * (1 + 3 * GELU_CUBIC * gate * gate))
     else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from esgen.cpu.lowering import Op
-from esgen.cpu.ops.activation import GELU_CUBIC, GELU_SCALE, sigmoid, softmax_axes
+from esgen.cpu.ops.activation import GELU_CUBIC, GELU_SCALE, gelu_gate, sigmoid, softmax_axes
 from esgen.cpu.ops.operands import channel_axis, elementwise, promoted, sum_over
 from esgen.cpu.ops.reduction import reduced, summed
 from esgen.cpu.table import lowering
@@ -65,7 +65,7 @@ def sqrt_grad(op: Op, y: Value, dy: Value) -> Value:
 @elementwise("GeluGrad")
 def gelu_grad(op: Op, dy: Value, x: Value, y: Value) -> Value:
     square = x * x
-    gate = sigmoid(op, GELU_SCALE * x * (1 + GELU_CUBIC * square))
+    gate = gelu_gate(op, x, tanh=True)
     return dy * gate * (1 + (1 - gate) * x * GELU_SCALE * (1 + 3 * GELU_CUBIC * square))
 
 

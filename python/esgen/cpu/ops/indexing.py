@@ -1,10 +1,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import add
 
 import numpy as np
 
-from esgen.cpu.axes import counting, permuted, reshaped
+from esgen.cpu.axes import counting, flattened, permuted, reshaped, sizes_of
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.operands import (
     axis_of,
@@ -22,6 +24,7 @@ from esgen.cpu.values import FLOATS, Value
 
 @lowering("GatherV2")
 def gather_v2(op: Op, x: Value, indices: Value, axis: Value, *, batch_dims: int, negative_index_support: bool) -> Value:
+    x = x if x.rank else reshaped(op, x, 1)
     along = axis_of(known_int(op, axis, "axis"), x.rank)
     batch = batch_dims + indices.rank if batch_dims < 0 else batch_dims
     if batch > along:
@@ -38,6 +41,11 @@ def gather_v2(op: Op, x: Value, indices: Value, axis: Value, *, batch_dims: int,
     return op.emit("Transpose", y, perm=[*order, *range(len(order), y.rank)])
 
 
+@lowering("GatherV2D")
+def gather_v2_d(op: Op, x: Value, indices: Value, *, axis: int) -> Value:
+    return gather_v2(op, x, indices, op.constant(axis), batch_dims=0, negative_index_support=False)
+
+
 @lowering("Gather")
 def gather(
     op: Op, x: Value, indices: Value, *, validate_indices: bool, batch_dims: int, negative_index_support: bool
@@ -50,11 +58,12 @@ def gather(
 def index_by_tensor(op: Op, x: Value, indices: list[Value], *, indices_mask: Sequence[int]) -> Value:
     """As in NumPy, the indexed axes give way to those of the indices, which go first if others lay between them."""
     axes = [axis for axis, indexed in enumerate(indices_mask or [1] * len(indices)) if indexed]
-    dims = np.broadcast_shapes(*map(tuple, map(fixed_sizes, indices)))
-    columns = [op.emit("Unsqueeze", op.emit("Expand", indices_of(each, "indices"), dims), [-1]) for each in indices]
+    indices = [indices_of(each, "indices") for each in indices]
+    zeros = reduce(add, indices) * 0  # Of the shape that they broadcast to.
+    columns = [op.emit("Unsqueeze", each + zeros, [-1]) for each in indices]
     moved = permuted(op, x, *axes, *(axis for axis in range(x.rank) if axis not in axes))
     y = gather_nd(op, moved, op.emit("Concat", *columns, axis=-1), negative_index_support=True)
-    count, before = len(dims), axes[0] if axes[-1] - axes[0] < len(axes) else 0
+    count, before = zeros.rank, axes[0] if axes[-1] - axes[0] < len(axes) else 0
     return (
         permuted(op, y, *range(count, count + before), *range(count), *range(count + before, y.rank)) if before else y
     )
@@ -69,6 +78,9 @@ def gather_nd(op: Op, x: Value, indices: Value, *, negative_index_support: bool)
 
 @lowering("GatherElements")
 def gather_elements(op: Op, x: Value, index: Value, *, dim: int) -> Value:
+    if not x.rank or not index.rank:
+        y = gather_elements(op, flattened(op, x), flattened(op, index), dim=0)
+        return reshaped(op, y, *sizes_of(op, index))
     axis = element_axis(x, index, dim)
     return op.emit("GatherElements", x, in_range(op, index, x, axis, negative=True), axis=axis)
 
@@ -112,12 +124,13 @@ def matrix_diag(op: Op, diagonal: Value, k: Value, num_rows: Value, num_cols: Va
     return op.where(op.constant(inside), cells, scalar(op, padding_value, "padding_value"))
 
 
-def _triangle(op_type: str, upper: int) -> None:
-    @lowering(op_type)
-    def lower(op: Op, x: Value, *, diagonal: int) -> Value:
-        wide = x.widened() if x.dtype in FLOATS else x.cast(np.int64)
-        return op.emit("Trilu", wide, op.constant(diagonal, np.int64), upper=upper).cast(x.dtype)
+@lowering("Trilu")
+def trilu(op: Op, x: Value, k: Value | None, *, upper: int) -> Value:
+    wide = x.widened() if x.dtype in FLOATS else x.cast(np.int64)
+    diagonal = None if k is None else indices_of(scalar(op, k, "k"), "k")
+    return op.emit("Trilu", wide, diagonal, upper=upper).cast(x.dtype)
 
 
-_triangle("Tril", upper=0)
-_triangle("Triu", upper=1)
+@lowering("Tril", "Triu")
+def triangle(op: Op, x: Value, *, diagonal: int) -> Value:
+    return trilu(op, x, op.constant(diagonal), upper=int(op.step.form.type == "Triu"))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from esgen.cpu.lowering import Op
-from esgen.cpu.ops.operands import axis_of, expect_count, fixed, known_int, known_ints
+from esgen.cpu.ops.operands import axis_of, expect_count, fixed, known_int, known_ints, one_type
 from esgen.cpu.table import lowering
 from esgen.cpu.values import TensorType, Value
 
@@ -15,7 +15,9 @@ from esgen.cpu.values import TensorType, Value
 @lowering("ConcatD", "ConcatV2D")
 def concat_d(op: Op, x: list[Value], *, concat_dim: int, N: int) -> Value:
     expect_count(x, len(x) if N == 1 else N)  # 1 is the default, so N was not given.
-    x = [each for each in x if each.shape != (0,)] or x[:1]  # PyTorch's graphs join an empty vector to anything.
+    parts = [each for each in x if each.shape != (0,)] or x[:1]  # PyTorch's graphs join an empty vector to anything.
+    one_type(*(each.dtype for each in parts))
+    x = [each.cast(x[0].dtype) if each.rank else op.emit("Unsqueeze", each.cast(x[0].dtype), [0]) for each in parts]
     axis = axis_of(concat_dim, x[0].rank)
     # ONNX is asked about one operand of each type, since thousands would take it long.
     dims = op.emit("Concat", *{TensorType.of(each): each for each in x}.values(), axis=axis).shape
@@ -54,7 +56,7 @@ def _only(entries: Sequence[int]) -> int:
 
 @lowering("Pack")
 def pack(op: Op, x: list[Value], *, axis: int, N: int) -> Value:
-    axis = axis_of(axis, x[0].rank + 1)
+    axis = axis_of(axis, x[0].rank + 1) if x[0].rank else 0
     return concat_d(op, [op.emit("Unsqueeze", each, [axis]) for each in x], concat_dim=axis, N=N)
 
 
@@ -76,13 +78,18 @@ def split(op: Op, split_dim: Value, x: Value, *, num_split: int) -> list[Value]:
     return split_d(op, x, split_dim=known_int(op, split_dim, "split_dim"), num_split=num_split)
 
 
-@lowering("SplitV")
-def split_v(op: Op, x: Value, size_splits: Value, split_dim: Value, *, num_split: int) -> list[Value]:
-    axis = axis_of(known_int(op, split_dim, "split_dim"), x.rank)
-    sizes = known_ints(op, size_splits, "size_splits")
+@lowering("SplitVD")
+def split_vd(op: Op, x: Value, *, size_splits: Sequence[int], split_dim: int, num_split: int) -> list[Value]:
+    axis, sizes = axis_of(split_dim, x.rank), list(size_splits)
     if -1 in sizes:
         sizes[sizes.index(-1)] = fixed(x.shape[axis], "the size of the axis to split") - sum(sizes) - 1
     return _split(op, x, axis, sizes)
+
+
+@lowering("SplitV")
+def split_v(op: Op, x: Value, size_splits: Value, split_dim: Value, *, num_split: int) -> list[Value]:
+    sizes, axis = known_ints(op, size_splits, "size_splits"), known_int(op, split_dim, "split_dim")
+    return split_vd(op, x, size_splits=sizes, split_dim=axis, num_split=num_split)
 
 
 def _split(op: Op, x: Value, axis: int, sizes: list[int]) -> list[Value]:

@@ -1,10 +1,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from esgen.cpu.axes import reshaped, swapped
+from esgen.cpu.axes import flattened, reshaped, swapped
+from esgen.cpu.implementations import reference
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.operands import channel_axis, fixed_sizes, one_type, per_channel, scalar
 from esgen.cpu.table import lowering
@@ -28,8 +31,8 @@ def batch_matmul(op: Op, x1: Value, x2: Value, bias: Value | None, *, adj_x1: bo
         product = op.emit("Gemm", left, right, transA=int(adj_x1), transB=int(adj_x2))
     else:
         product = op.emit("MatMul", swapped(op, left) if adj_x1 else left, swapped(op, right) if adj_x2 else right)
-    if bias is not None:
-        product += per_channel(op, bias, "bias", product, product.rank - 1)
+    if bias is not None and bias.shape != (0,):
+        product += bias.widened()
     return product if x1.dtype not in FLOATS else product.cast(x1.dtype)
 
 
@@ -37,7 +40,7 @@ def batch_matmul(op: Op, x1: Value, x2: Value, bias: Value | None, *, adj_x1: bo
 def bias_add(op: Op, x: Value, bias: Value, *, data_format: str) -> Value:
     channel = channel_axis(op, x, data_format)
     wide = x.widened()
-    return (wide + per_channel(op, bias, "bias", wide, channel)).cast(x.dtype)
+    return (wide + per_channel(op, flattened(op, bias), "bias", wide, channel)).cast(x.dtype)
 
 
 @lowering("GEMM")
@@ -58,6 +61,11 @@ def fully_connection(
     weights = op.emit("Flatten", w, axis=w.rank - 1 if transpose else 1)
     y = matmul(op, rows, weights, b, transpose_x1=False, transpose_x2=not transpose)
     return y if axis == 1 else reshaped(op, y, *fixed_sizes(x)[:axis], num_output)
+
+
+@reference("MatrixDeterminant")
+def determinant(x: NDArray[Any]) -> Any:
+    return np.linalg.det(x)
 
 
 @lowering("Einsum")

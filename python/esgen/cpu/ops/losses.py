@@ -42,8 +42,9 @@ def nll_loss(
     op: Op, x: Value, target: Value, weight: Value | None, *, reduction: str, ignore_index: int | None
 ) -> list[Value]:
     wide, labels = x.widened(), indices_of(target, "target")
-    if x.rank == 1:
+    if x.rank == 1:  # One sample, whose loss is a scalar.
         wide, labels = op.emit("Unsqueeze", wide, [0]), op.emit("Reshape", labels, [1])
+        reduction = "sum" if reduction == "none" else reduction
     ignored = labels < labels if ignore_index is None else labels.equals(ignore_index)
     labels = in_range(op, op.where(ignored, 0, labels), wide, 1, negative=False)
     weights = (~ignored).cast(wide.dtype)
@@ -56,8 +57,13 @@ def nll_loss(
 
 
 @lowering("SoftmaxCrossEntropyLoss")
-def cross_entropy(op: Op, scores: Value, labels: Value, weights: Value | None, *, reduction: str) -> list[Value]:
+def cross_entropy(
+    op: Op, scores: Value, labels: Value, weights: Value | None, *, ignore_index: int, reduction: str
+) -> list[Value]:
     """CANN's kernel ignores no label, although `ignore_index` is 0 by default."""
+    if ignore_index:
+        cause = "a label that equals ignore_index is not covered: CANN documents that it is ignored, but counts it"
+        labels = op.checked(labels, labels.equals(ignore_index), cause)
     logs = log_softmax(op, scores.widened(), axes=[1])
     loss, _ = nll_loss(op, logs, labels, weights, reduction=reduction, ignore_index=None)
     return [loss.cast(scores.dtype), logs.cast(scores.dtype)]

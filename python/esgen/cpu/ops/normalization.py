@@ -2,10 +2,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import reduce
+from operator import add
 from typing import Any
 
+import numpy as np
+
 import esgen.ops as ops
-from esgen.cpu.axes import flattened, reshaped
+from esgen.cpu.axes import flattened, reshaped, sliced
 from esgen.cpu.implementations import composite
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.operands import (
@@ -13,6 +17,7 @@ from esgen.cpu.ops.operands import (
     channel_axis,
     count_over,
     expect_shape,
+    fixed,
     fixed_sizes,
     known_ints,
     mean_over,
@@ -58,6 +63,33 @@ def batch_norm(
     ]
 
 
+@lowering("BatchNormV3")
+def batch_norm_v3(
+    op: Op,
+    x: Value,
+    weight: Value,
+    bias: Value,
+    running_mean: Value,
+    running_var: Value,
+    *,
+    epsilon: float,
+    momentum: float,
+    is_training: bool,
+) -> list[Value | None]:
+    data_format = layout_of(op.input_formats[0]) or "NCHW"
+    statistics = running_mean.widened(), running_var.widened()
+    y, mean, unbiased, *_ = batch_norm(
+        op, x, weight, bias, *statistics, epsilon=epsilon, data_format=data_format, is_training=is_training
+    )
+    if not is_training:
+        return [y, running_mean, running_var, None, None]
+    assert mean is not None and unbiased is not None
+    axes = [axis for axis in range(x.rank) if axis != channel_axis(op, x, data_format)]
+    variance = op.emit("Squeeze", _moments(op, x.widened(), axes)[1], axes)
+    moved = [old * (1 - momentum) + new * momentum for old, new in zip(statistics, (mean, unbiased), strict=True)]
+    return [y, moved[0].cast(running_mean.dtype), moved[1].cast(running_var.dtype), mean, _rstd(op, variance, epsilon)]
+
+
 @lowering("BNInfer")
 def bn_infer(op: Op, x: Value, scale: Value, offset: Value, mean: Value, variance: Value, *, epsilon: float) -> Value:
     channel = Layout.of_input(op).letters.index("C")
@@ -73,7 +105,7 @@ def instance_norm(op: Op, x: Value, gamma: Value, beta: Value, *, data_format: s
     return [y.cast(x.dtype), mean.cast(gamma.dtype), variance.cast(gamma.dtype)]
 
 
-@lowering("GroupNorm")
+@lowering("GroupNorm", "GroupNormV2")
 def group_norm(
     op: Op,
     x: Value,
@@ -92,6 +124,8 @@ def group_norm(
     groups = reshaped(op, x.widened(), batch, num_groups, channels // num_groups * math.prod(sizes))
     mean, variance = _moments(op, groups, [2])
     y = _scaled(op, reshaped(op, (groups - mean) * _rstd(op, variance, eps), batch, channels, *sizes), gamma, beta, 1)
+    if op.step.form.type == "GroupNormV2":
+        return [each.cast(x.dtype) for each in (y, flattened(op, mean), flattened(op, _rstd(op, variance, eps)))]
     return [each.cast(x.dtype) for each in (y, op.emit("Squeeze", mean, [2]), op.emit("Squeeze", variance, [2]))]
 
 
@@ -145,7 +179,7 @@ def layer_norm_v4(
         y *= _parameter(gamma, "gamma", wide, start)
     if beta is not None:
         y += _parameter(beta, "beta", wide, start)
-    return [y.cast(x.dtype), mean, rstd]
+    return [y.cast(x.dtype), mean.cast(np.float32), rstd.cast(np.float32)]
 
 
 @lowering("RmsNorm")
@@ -162,7 +196,24 @@ def add_rms_norm(op: Op, x1: Value, x2: Value, gamma: Value, *, epsilon: float) 
 def _rms_norm(op: Op, wide: Value, gamma: Value, epsilon: float, like: Value) -> list[Value]:
     start = wide.rank - gamma.rank
     rstd = _rstd(op, mean_over(op, wide * wide, range(start, wide.rank)), epsilon)
-    return [(wide * rstd * _parameter(gamma, "gamma", wide, start)).cast(like.dtype), rstd]
+    return [(wide * rstd * _parameter(gamma, "gamma", wide, start)).cast(like.dtype), rstd.cast(np.float32)]
+
+
+@lowering("MVNV2")
+def mean_variance_norm(op: Op, x: Value, *, eps: float, axes: Sequence[int]) -> Value:
+    wide = x.widened()
+    mean, variance = _moments(op, wide, [axis_of(axis, x.rank) for axis in axes])
+    return ((wide - mean) / (op.emit("Sqrt", variance) + eps)).cast(x.dtype)
+
+
+@lowering("LRN")
+def local_response_norm(op: Op, x: Value, *, depth_radius: int, bias: float, alpha: float, beta: float) -> Value:
+    wide, channel = x.widened(), Layout.of_input(op).letters.index("C")
+    count = fixed(x.shape[channel], "the number of channels")
+    radius = min(depth_radius, count)
+    squares = op.emit("Pad", wide * wide, [radius, radius], None, [channel])
+    total = reduce(add, (sliced(op, squares, channel, start, start + count) for start in range(2 * radius + 1)))
+    return (wide * op.emit("Pow", total * alpha + bias, -beta)).cast(x.dtype)
 
 
 def _moments(op: Op, x: Value, axes: Sequence[int]) -> tuple[Value, Value]:

@@ -27,11 +27,15 @@ _Function = TypeVar("_Function", bound=Callable[..., Value])
 _Common = Callable[..., np.dtype[Any]]
 
 _SHORT_SUM = 1024
+_INDEX_TYPES = {np.dtype(np.int32), np.dtype(np.int64)}
 
 
 def one_type(*dtypes: np.dtype[Any]) -> np.dtype[Any]:
-    """Rules let floats mix, since GE may cast one of them. Which one is not documented, so the result is not known."""
-    if len(set(dtypes)) > 1:
+    """The type of the first operand. GE casts one of two that differ, but it is not documented which.
+
+    For sizes in int32 and int64, that makes no difference to the numbers. Other mixes are refused.
+    """
+    if len(set(dtypes)) > 1 and set(dtypes) != _INDEX_TYPES:
         raise ValueError("the operands must have one data type; use Cast, or a NumPy scalar for a number")
     return dtypes[0]
 
@@ -40,6 +44,8 @@ def sum_type(first: np.dtype[Any], second: np.dtype[Any]) -> np.dtype[Any]:
     """For Add and Mul, whose kernels take float32 beside a type of half its width."""
     if {first, second} - HALVES == {single := np.dtype(np.float32)}:
         return single
+    if {first, second} == _INDEX_TYPES:
+        return np.dtype(np.int64)
     # GE casts an integer that follows a float, and every release then gives that float.
     return first if first in FLOATS and second in INTEGERS else one_type(first, second)
 
@@ -56,8 +62,10 @@ def elementwise(*op_types: str, common: _Common = one_type) -> Callable[[_Functi
         @lowering(*op_types)
         @wraps(function)
         def lower(op: Op, *operands: Value, **attrs: Any) -> Value:
-            dtype = common(*(operand.dtype for operand in operands))
-            result = function(op, *(operand.cast(dtype).widened() for operand in operands), **attrs)
+            dtypes = [operand.dtype for operand in operands]
+            dtype = common(*dtypes)
+            exact = np.int64 if set(dtypes) == _INDEX_TYPES else dtype
+            result = function(op, *(operand.cast(exact).widened() for operand in operands), **attrs)
             return result if result.dtype in BOOLS else result.cast(dtype)
 
         return function

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -31,9 +32,6 @@ def pad_v3(
 
 def _repeating(op: Op, x: Value, axis: int, pair: tuple[int, int], mode: str) -> Value:
     size, (before, after) = fixed(x.shape[axis], "the size of a padded axis"), pair
-    most = {"reflect": size - 1, "symmetric": size, "circular": size, "edge": max(pair) if size else 0}
-    if max(pair) > most[mode]:
-        raise ValueError(f"an axis of size {size} is too short to {mode}-pad by {max(pair)}")
     how: Any = "wrap" if mode == "circular" else mode
     places = np.pad(np.arange(size), (max(before, 0), max(after, 0)), how)
     return op.emit("Gather", x, op.constant(places[max(-before, 0) : len(places) + min(after, 0)], np.int64), axis=axis)
@@ -42,6 +40,11 @@ def _repeating(op: Op, x: Value, axis: int, pair: tuple[int, int], mode: str) ->
 @lowering("Pad", "PadV2")
 def pad(op: Op, x: Value, paddings: Value, constant_values: Value | None) -> Value:
     return pad_v3(op, x, paddings, constant_values, mode="constant", paddings_contiguous=True)
+
+
+@lowering("PadD")
+def pad_d(op: Op, x: Value, *, paddings: Sequence[Sequence[int]]) -> Value:
+    return pad(op, x, op.constant(paddings, np.int64), None)
 
 
 @lowering("MirrorPad")

@@ -59,6 +59,8 @@ def _windows(
 
 
 def _largest(op: Op, image: Value, windows: _Windows) -> Value:
+    if image.dtype == np.int32:  # ONNX Runtime has no kernel for it, and float64 holds it exactly.
+        image = image.cast(np.float64)
     attrs: dict[str, Any] = {"kernel_shape": windows.sizes, "strides": windows.strides}
     if max(windows.dilations) > 1:  # ONNX Runtime refuses pads that exceed the undilated window.
         image, attrs["dilations"] = padded(op, image, windows.all_pads, -math.inf), windows.dilations
@@ -177,10 +179,12 @@ def avg_pool_3d(
     count_include_pad: bool,
     divisor_override: int,
     data_format: str,
+    padding: str = "",
 ) -> Value:
+    """GE's TensorFlow parser sets `padding`."""
     layout = Layout.named(op, data_format)
-    image = layout.enter(x)
-    windows = _windows(image, layout, ksize, strides, "CALCULATED", pads, ceil_mode)
+    image, same = layout.enter(x), padding == "SAME" or max(pads) == -1
+    windows = _windows(image, layout, ksize, strides, "SAME" if same else "CALCULATED", pads, ceil_mode)
     return layout.leave(_average(op, image, windows, counts_pads=count_include_pad, divisor=divisor_override), x)
 
 

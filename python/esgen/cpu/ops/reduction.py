@@ -42,17 +42,19 @@ def reduced(op: Op, x: Value, axes: Sequence[int], keep_dims: bool, reduce: _Red
     return y if y.dtype in BOOLS else y.cast(x.dtype)
 
 
-def _reduction(op_type: str, reduce: _Reduce) -> None:
+def _reduction(op_type: str, reduce: _Reduce, *, noop: bool = True) -> None:
+    """`noop` is CANN's default for `noop_with_empty_axes`."""
+
     @lowering(op_type)
-    def lower(op: Op, x: Value, axes: Value, *, keep_dims: bool, noop_with_empty_axes: bool = True) -> Value:
+    def lower(op: Op, x: Value, axes: Value, *, keep_dims: bool, noop_with_empty_axes: bool = noop) -> Value:
         over = known_ints(op, axes, "axes")
         return x if noop_with_empty_axes and not over else reduced(op, x, over or range(x.rank), keep_dims, reduce)
 
 
 def _reduction_with_attribute(op_type: str, reduce: _Reduce) -> None:
     @lowering(op_type)
-    def lower(op: Op, x: Value, *, axes: Sequence[int], keep_dims: bool) -> Value:
-        return reduced(op, x, axes or range(x.rank), keep_dims, reduce)
+    def lower(op: Op, x: Value, *, axes: Sequence[int], keep_dims: bool, noop_with_empty_axes: bool = False) -> Value:
+        return x if noop_with_empty_axes and not axes else reduced(op, x, axes or range(x.rank), keep_dims, reduce)
 
 
 def extreme(op: Op, onnx_type: str, x: Value, axes: Sequence[int]) -> Value:
@@ -97,7 +99,23 @@ def _product(op: Op, x: Value, axes: list[int]) -> Value:
     return _accumulate(op, x, axes, "mul")
 
 
+def _largest(op: Op, x: Value, axes: list[int]) -> Value:
+    return extreme(op, "ReduceMax", _or_filled(op, x, axes, -math.inf), axes)
+
+
+def _smallest(op: Op, x: Value, axes: list[int]) -> Value:
+    return extreme(op, "ReduceMin", _or_filled(op, x, axes, math.inf), axes)
+
+
+def _or_filled(op: Op, x: Value, axes: list[int], filler: float) -> Value:
+    """As in TensorFlow, the extreme of no floats is an infinity."""
+    if x.dtype in FLOATS and (empty := [axis for axis in axes if x.shape[axis] == 0]):
+        return op.emit("Pad", x, [0] * len(empty) + [1] * len(empty), filler, empty)
+    return _not_empty(x, axes)
+
+
 def _log_sum_exp(op: Op, x: Value, axes: list[int]) -> Value:
+    x = _or_filled(op, x, axes, -math.inf)
     largest = op.emit("ReduceMax", x, axes)
     shift = op.emit("Where", op.emit("IsInf", largest), 0, largest)
     return op.emit("Log", sum_over(op, op.emit("Exp", x - shift), axes)) + shift
@@ -116,17 +134,16 @@ def norm(op: Op, x: Value, axes: Sequence[int], p: float) -> Value:
 _reduction("ReduceSum", summed)
 _reduction("ReduceProd", _product)
 _reduction("ReduceMean", _mean)
-_reduction("ReduceMax", lambda op, x, axes: extreme(op, "ReduceMax", _not_empty(x, axes), axes))
-_reduction("ReduceMin", lambda op, x, axes: extreme(op, "ReduceMin", _not_empty(x, axes), axes))
+_reduction("ReduceMax", _largest)
+_reduction("ReduceMin", _smallest)
+_reduction("ReduceLogSumExp", _log_sum_exp, noop=False)
 _reduction("ReduceAny", lambda op, x, axes: op.emit("ReduceSum", (~x.equals(0)).widened(), axes) > 0)
 _reduction("ReduceAll", lambda op, x, axes: op.emit("ReduceSum", x.equals(0).widened(), axes).equals(0))
 _reduction_with_attribute("ReduceSumD", summed)
 _reduction_with_attribute("ReduceProdD", _product)
-
-
-@lowering("ReduceLogSumExp")
-def reduce_log_sum_exp(op: Op, x: Value, axes: Value, *, keep_dims: bool) -> Value:
-    return reduced(op, x, known_ints(op, axes, "axes") or range(x.rank), keep_dims, _log_sum_exp)
+_reduction_with_attribute("ReduceMeanD", _mean)
+_reduction_with_attribute("ReduceMaxD", _largest)
+_reduction_with_attribute("ReduceMinD", _smallest)
 
 
 @lowering("ReduceLogSum")
@@ -141,8 +158,28 @@ def reduce_mean_with_cast(x: TensorHolder, axes: TensorHolder, *, dtype: int, **
 
 
 @lowering("SquareSumV1")
-def square_sum(op: Op, x: Value, *, axis: Sequence[int], keep_dims: bool) -> Value:
-    return reduced(op, x, axis or range(x.rank), keep_dims, lambda op, x, axes: sum_over(op, x * x, axes))
+def square_sum(op: Op, x: Value, *, axis: Sequence[int], keep_dims: bool, noop_with_empty_axes: bool = False) -> Value:
+    over = axis if axis or noop_with_empty_axes else range(x.rank)
+    return reduced(op, x, over, keep_dims, lambda op, x, axes: sum_over(op, x * x, axes))
+
+
+@lowering("ReduceStdWithMean")
+def standard_deviation(
+    op: Op,
+    x: Value,
+    mean: Value,
+    *,
+    dim: Sequence[int],
+    unbiased: bool,
+    keepdim: bool,
+    invert: bool,
+    epsilon: float,
+    correction: int,
+) -> Value:
+    squares = square_sum(op, x.widened() - mean.widened(), axis=dim, keep_dims=keepdim)
+    count = count_over(op, x, dim or range(x.rank)) - (correction if unbiased else 0)
+    variance = squares / count.cast(squares.dtype)
+    return (1 / op.emit("Sqrt", variance + epsilon) if invert else op.emit("Sqrt", variance)).cast(x.dtype)
 
 
 @lowering("L2Loss")
@@ -152,6 +189,8 @@ def l2_loss(op: Op, x: Value) -> Value:
 
 @lowering("LpNormV2")
 def lp_norm(op: Op, x: Value, *, p: float, axes: Sequence[int], keepdim: bool, epsilon: float) -> Value:
+    if abs(p) == 2**31:  # The limits of int32 stand for the infinities. As a float32, the upper one is rounded up.
+        p *= math.inf
     least = max(epsilon, 1e-7) if epsilon and x.dtype == np.float16 else epsilon  # Or float16 would round it to 0.
     return reduced(
         op, x, axes or range(x.rank), keepdim, lambda op, x, over: op.emit("Max", norm(op, x, over, p), least)
@@ -175,17 +214,25 @@ def first_extreme(op: Op, onnx_type: str, x: Value, axis: int) -> Value:
 
 
 def _arg_extreme(op_type: str, onnx_type: str) -> None:
-    @lowering(op_type)
-    def index_only(op: Op, x: Value, dimension: Value, *, dtype: int) -> Value:
-        axis = axis_of(known_int(op, dimension, "dimension"), x.rank)
-        return op.emit("Squeeze", first_extreme(op, onnx_type, x, axis), [axis]).cast(covered_dtype(dtype))
-
     @lowering(f"{onnx_type}WithValue")
-    def with_value(op: Op, x: Value, *, dimension: int, keep_dims: bool) -> list[Value]:
+    def with_value(
+        op: Op, x: Value, *, dimension: int, keep_dims: bool, indice_dtype: int = DataType.DT_INT32
+    ) -> list[Value]:
+        if not x.rank:
+            return [op.constant(0, covered_dtype(indice_dtype)), x]
         axis = axis_of(dimension, x.rank)
         index = first_extreme(op, onnx_type, x, axis)
-        results = [index.cast(np.int32), op.emit("GatherElements", x, index, axis=axis)]
+        results = [index.cast(covered_dtype(indice_dtype)), op.emit("GatherElements", x, index, axis=axis)]
         return results if keep_dims else [op.emit("Squeeze", each, [axis]) for each in results]
+
+    @lowering(op_type)
+    def index_only(op: Op, x: Value, dimension: Value, *, dtype: int) -> Value:
+        axis = known_int(op, dimension, "dimension")
+        return with_value(op, x, dimension=axis, keep_dims=False, indice_dtype=dtype)[0]
+
+    @lowering(f"{onnx_type}D")
+    def with_attribute(op: Op, x: Value, *, dimension: int, dtype: int) -> Value:
+        return with_value(op, x, dimension=dimension, keep_dims=False)[0]
 
 
 _arg_extreme("ArgMaxV2", "ArgMax")
@@ -194,6 +241,8 @@ _arg_extreme("ArgMin", "ArgMin")
 
 @lowering("Cumsum")
 def cumsum(op: Op, x: Value, axis: Value, *, exclusive: bool, reverse: bool) -> Value:
+    if not x.rank:
+        return op.constant(0, x.dtype) if exclusive else x
     along = axis_of(known_int(op, axis, "axis"), x.rank)
     terms = accumulator(x.widened(), [along])
     sums = op.emit("CumSum", terms, op.constant(along, np.int64), exclusive=int(exclusive), reverse=int(reverse))
@@ -201,7 +250,9 @@ def cumsum(op: Op, x: Value, axis: Value, *, exclusive: bool, reverse: bool) -> 
 
 
 @lowering("TopK", "TopKV2")
-def top_k(op: Op, x: Value, k: Value, *, sorted: bool, dim: int, largest: bool) -> list[Value]:
+def top_k(
+    op: Op, x: Value, k: Value, *, sorted: bool, dim: int, largest: bool, indices_dtype: int = DataType.DT_INT32
+) -> list[Value]:
     """The results are in order even when they need not be."""
     axis = axis_of(dim, x.rank)
     count = known_int(op, k, "k") if k.static else None
@@ -216,10 +267,15 @@ def top_k(op: Op, x: Value, k: Value, *, sorted: bool, dim: int, largest: bool) 
         key = op.emit("Where", op.emit("IsNaN", wide), math.inf, key)
         indices = op.emit_typed("TopK", [key, wanted], attrs, [TensorType(key.dtype, dims), types[1]])[1]
         values = op.emit("GatherElements", wide, indices, axis=axis)
-    return [values.cast(x.dtype), indices.cast(np.int32)]
+    return [values.cast(x.dtype), indices.cast(covered_dtype(indices_dtype))]
 
 
 @lowering("Sort")
-def sort(op: Op, x: Value, *, axis: int, descending: bool, stable: bool) -> list[Value]:
+def sort(
+    op: Op, x: Value, *, axis: int, descending: bool, stable: bool, y2_dtype: int = DataType.DT_INT32
+) -> list[Value]:
     """Always stable."""
-    return top_k(op, x, count_over(op, x, [axis_of(axis, x.rank)]), sorted=True, dim=axis, largest=descending)
+    if not x.rank:
+        return [x, op.constant(0, covered_dtype(y2_dtype))]
+    count = count_over(op, x, [axis_of(axis, x.rank)])
+    return top_k(op, x, count, sorted=True, dim=axis, largest=descending, indices_dtype=y2_dtype)

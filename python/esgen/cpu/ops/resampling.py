@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,16 @@ from esgen.cpu.ops.operands import fixed_sizes, known_ints
 from esgen.cpu.ops.windows import Ints, Layout
 from esgen.cpu.table import lowering
 from esgen.cpu.values import TensorType, Value, covered_dtype
+from esgen.graph.enums import DataType
 
 
-def _sources(old: int, new: int, align_corners: bool, half_pixel: bool) -> Any:
-    """Where each new cell lies in the old image. In float32, since that decides CANN's ties."""
-    if align_corners and half_pixel:
-        raise ValueError("align_corners and half_pixel_centers exclude each other")
-    scale = np.float32((old - 1) / (new - 1) if align_corners and new > 1 else old / new)
-    return (np.arange(new, dtype=np.float32) + np.float32(half_pixel / 2)) * scale
+def _sources(old: int, new: int, factor: float, align_corners: bool, half_pixel: bool) -> Any:
+    """Where each new cell lies in the old image. In float32, since that decides CANN's ties.
+
+    A positive `factor`, from the attribute `scales` of CANN 9, replaces the ratio of the sizes.
+    """
+    step = (old - 1) / max(new - 1, 1) if align_corners else 1 / factor if factor > 0 else old / new
+    return (np.arange(new, dtype=np.float32) + np.float32(half_pixel / 2)) * np.float32(step)
 
 
 def _picked(op: Op, x: Value, axis: int, places: Any) -> Value:
@@ -28,26 +31,44 @@ def _picked(op: Op, x: Value, axis: int, places: Any) -> Value:
 
 
 @lowering("ResizeNearestNeighborV2")
-def resize_nearest(op: Op, x: Value, size: Value, *, align_corners: bool, half_pixel_centers: bool) -> Value:
-    letters = Layout.of_input(op).letters
-    for axis, new in zip(map(letters.index, "HW"), known_ints(op, size, "size"), strict=True):
-        places = _sources(fixed_sizes(x, axis)[0], new, align_corners, half_pixel_centers)
+def resize_nearest(
+    op: Op, x: Value, size: Value, *, align_corners: bool, half_pixel_centers: bool, scales: Sequence[float] = (0, 0)
+) -> Value:
+    axes = map(Layout.of_input(op).letters.index, "HW")
+    for axis, new, factor in zip(axes, known_ints(op, size, "size"), scales, strict=True):
+        places = _sources(fixed_sizes(x, axis)[0], new, factor, align_corners, half_pixel_centers)
         x = _picked(op, x, axis, np.floor(places + np.float32(align_corners / 2)))
     return x
 
 
+@lowering("ResizeNearestNeighborV2D")
+def resize_nearest_d(op: Op, x: Value, *, size: Ints, **attrs: Any) -> Value:
+    return resize_nearest(op, x, op.constant(size), **attrs)
+
+
 @lowering("ResizeBilinearV2")
 def resize_bilinear(
-    op: Op, x: Value, size: Value, *, align_corners: bool, half_pixel_centers: bool, dtype: int
+    op: Op,
+    x: Value,
+    size: Value,
+    *,
+    align_corners: bool,
+    half_pixel_centers: bool,
+    dtype: int,
+    scales: Sequence[float] = (0, 0),
 ) -> Value:
-    letters, y = Layout.of_input(op).letters, x.cast(np.float32)
-    for axis, new in zip(map(letters.index, "HW"), known_ints(op, size, "size"), strict=True):
-        places = _sources(fixed_sizes(x, axis)[0], new, align_corners, half_pixel_centers) - np.float32(
-            half_pixel_centers / 2
-        )
+    axes, y = map(Layout.of_input(op).letters.index, "HW"), x.cast(np.float32)
+    for axis, new, factor in zip(axes, known_ints(op, size, "size"), scales, strict=True):
+        places = _sources(fixed_sizes(x, axis)[0], new, factor, align_corners, half_pixel_centers)
+        places -= np.float32(half_pixel_centers / 2)
         low, high = _picked(op, y, axis, np.floor(places)), _picked(op, y, axis, np.ceil(places))
         y = low + (high - low) * op.constant((places % 1).reshape(-1, *[1] * (x.rank - axis - 1)), np.float32)
     return y.cast(covered_dtype(dtype))
+
+
+@lowering("ResizeBilinearV2D")
+def resize_bilinear_d(op: Op, x: Value, *, size: Ints, **attrs: Any) -> Value:
+    return resize_bilinear(op, x, op.constant(size), dtype=DataType.DT_FLOAT, **attrs)
 
 
 @lowering("Resize")

@@ -87,3 +87,8 @@ def drop_out(op: Op, x: Value, mask: Value, keep_prob: Value) -> Value:
     kept = reshaped(op, op.emit("Slice", flattened(op, bits), [0], [math.prod(dims)]), *dims).cast(bool)
     share = scalar(op, keep_prob, "keep_prob").cast(wide.dtype)
     return op.where((kept | share.equals(1)) & ~share.equals(0), wide * (1 / share), 0).cast(x.dtype)
+
+
+@lowering("Dropout")
+def dropout(op: Op, x: Value, **ignored: float) -> Value:
+    return x

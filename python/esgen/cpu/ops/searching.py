@@ -31,11 +31,14 @@ def non_zero(op: Op, x: Value, *, transpose: bool = False, dtype: int = DataType
 
 
 @reference("UniqueWithCountsAndSorting")
-def unique(x: _Array, *, return_inverse: bool, return_counts: bool, sorted: bool) -> list[_Array | None]:
+def unique(
+    x: _Array, *, return_inverse: bool, return_counts: bool, sorted: bool, out_idx: int = DataType.DT_INT64
+) -> list[_Array | None]:
     """The values are in order even when they need not be."""
     values, inverse, counts = np.unique(_comparable(x), return_inverse=True, return_counts=True, equal_nan=False)
+    inverse, counts = inverse.reshape(x.shape).astype(covered_dtype(out_idx)), counts.astype(covered_dtype(out_idx))
     wanted = return_inverse or return_counts
-    return [values.astype(x.dtype), inverse.reshape(x.shape) if wanted else None, counts if return_counts else None]
+    return [values.astype(x.dtype), inverse if wanted else None, counts if return_counts else None]
 
 
 @reference("Bucketize")
@@ -55,10 +58,10 @@ def search_sorted(sorted_sequence: _Array, values: _Array, sorter: _Array | None
 
 
 @reference("HistogramV2")
-def histogram(x: _Array, low: _Array, high: _Array, *, bins: int) -> _Array:
+def histogram(x: _Array, low: _Array, high: _Array, *, bins: int, y_dtype: int = DataType.DT_INT32) -> _Array:
     dtype = np.int64 if x.dtype.kind in "iu" else np.float32
     values, least, most = x.astype(dtype), dtype(low.item()), dtype(high.item())
     if not least < most:
         raise ValueError("min must be less than max")
     places = (values[(least <= values) & (values <= most)] - least) * dtype(bins) / (most - least)
-    return np.bincount(np.minimum(places.astype(np.int64), bins - 1), minlength=bins).astype(np.int32)
+    return np.bincount(np.minimum(places.astype(np.int64), bins - 1), minlength=bins).astype(covered_dtype(y_dtype))

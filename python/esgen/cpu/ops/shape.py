@@ -25,6 +25,16 @@ def shape_(op: Op, x: Value, *, dtype: int) -> Value:
     return _narrowed(op, op.shape_of(x), dtype)
 
 
+@lowering("ShapeN")
+def shape_n(op: Op, x: list[Value], *, dtype: int) -> list[Value]:
+    return [shape_(op, each, dtype=dtype) for each in x]
+
+
+@lowering("Rank")
+def rank(op: Op, x: Value) -> Value:
+    return op.constant(x.rank, np.int32)
+
+
 @lowering("Size")
 def size_(op: Op, x: Value, *, dtype: int) -> Value:
     return _narrowed(op, count_over(op, x, range(x.rank)), dtype)
@@ -75,11 +85,12 @@ def _resolved(sizes: Dims, elements: int | None) -> Dims:
 
 @lowering("Flatten")
 def flatten(op: Op, x: Value, *, axis: int) -> Value:
-    return op.emit("Flatten", x, axis=axis if axis == x.rank else axis_of(axis, x.rank))
+    return op.emit("Flatten", x, axis=x.rank if axis >= x.rank else axis_of(axis, x.rank))
 
 
 @lowering("FlattenV2")
 def flatten_v2(op: Op, x: Value, *, axis: int, end_axis: int) -> Value:
+    x = x if x.rank else unsqueeze(op, x, axes=[0])
     start, stop = axis_of(axis, x.rank), axis_of(end_axis, x.rank) + 1
     merged = op.emit("Unsqueeze", count_over(op, x, range(start, stop)), [0])
     return reshape(op, x, merged, axis=start, num_axes=stop - start, allowzero=1)
@@ -143,6 +154,11 @@ def broadcast_to(op: Op, x: Value, shape: Value) -> Value:
     return op.emit("Expand", x.widened(), target, shape=dims).cast(x.dtype)
 
 
+@lowering("BroadcastToD")
+def broadcast_to_d(op: Op, x: Value, *, shape: Sequence[int]) -> Value:
+    return broadcast_to(op, x, op.constant(shape, np.int64))
+
+
 @lowering("Expand")
 def expand(op: Op, x: Value, shape: Value) -> Value:
     """Unlike in BroadcastTo, a size of 1 or -1 in `shape` yields to that of `x`."""
@@ -161,9 +177,19 @@ def tile(op: Op, x: Value, multiples: Value) -> Value:
     return op.emit("Tile", x.widened(), repeats, shape=dims).cast(x.dtype) if dims else x
 
 
+@lowering("TileD")
+def tile_d(op: Op, x: Value, *, multiples: Sequence[int]) -> Value:
+    return tile(op, x, op.constant(multiples, np.int64))
+
+
 @lowering("Fill")
 def fill(op: Op, dims: Value, value: Value) -> Value:
     return broadcast_to(op, scalar(op, value, "value"), dims)
+
+
+@lowering("FillD")
+def fill_d(op: Op, value: Value, *, dims: Sequence[int]) -> Value:
+    return fill(op, op.constant(dims, np.int64), value)
 
 
 @lowering("Empty")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from esgen.cpu.axes import flattened, permuted, reshaped
+from esgen.cpu.axes import flattened, permuted, reshaped, sizes_of
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.operands import (
     axis_of,
@@ -35,6 +35,11 @@ def slice_(op: Op, x: Value, offsets: Value, size: Value) -> Value:
         for whole, first, count in zip(x.shape, firsts, counts, strict=True)
     )
     return op.emit("Slice", x, starts, stops, shape=dims) if dims else x
+
+
+@lowering("SliceD")
+def slice_d(op: Op, x: Value, *, offsets: Sequence[int], size: Sequence[int]) -> Value:
+    return slice_(op, x, op.constant(offsets, np.int64), op.constant(size, np.int64))
 
 
 @lowering("StridedSlice")
@@ -69,6 +74,13 @@ def strided_slice(
             x = _cut(op, x, axis, start, stop, steps[entry])
             axis += 1
     return x
+
+
+@lowering("StridedSliceD")
+def strided_slice_d(
+    op: Op, x: Value, *, begin: Sequence[int], end: Sequence[int], strides: Sequence[int], **masks: int
+) -> Value:
+    return strided_slice(op, x, *(op.constant(each, np.int64) for each in (begin, end, strides)), **masks)
 
 
 def _bounds(op: Op, value: Value, what: str) -> list[int | Value]:
@@ -114,7 +126,7 @@ def strided_slice_v2(op: Op, x: Value, begin: Value, end: Value, axes: Value | N
 
 @lowering("ReverseV2")
 def reverse(op: Op, x: Value, axis: Value) -> Value:
-    for each in {axis_of(each, x.rank) for each in known_ints(op, axis, "axis")}:
+    for each in {axis_of(each, x.rank) for each in known_ints(op, axis, "axis") if x.rank}:
         x = _cut(op, x, each, None, None, -1)
     return x
 
@@ -130,8 +142,8 @@ def reverse_sequence(op: Op, x: Value, seq_lengths: Value, *, seq_dim: int, batc
 
 @lowering("Roll")
 def roll(op: Op, x: Value, *, shifts: Sequence[int], dims: Sequence[int]) -> Value:
-    if not dims:
-        return reshaped(op, roll(op, flattened(op, x), shifts=shifts, dims=[0]), *fixed_sizes(x))
+    if not dims or not x.rank:
+        return reshaped(op, roll(op, flattened(op, x), shifts=shifts[:1], dims=[0]), *fixed_sizes(x))
     for shift, axis in zip(shifts, dims, strict=True):
         places = np.roll(np.arange(fixed_sizes(x)[axis]), shift)
         x = op.emit("Gather", x, op.constant(places, np.int64), axis=axis)
@@ -140,8 +152,19 @@ def roll(op: Op, x: Value, *, shifts: Sequence[int], dims: Sequence[int]) -> Val
 
 @lowering("AsStrided")
 def as_strided(op: Op, x: Value, size: Value, stride: Value, storage_offset: Value) -> Value:
-    places = indices_of(scalar(op, storage_offset, "storage_offset"), "storage_offset")
-    for count, step in zip(known_ints(op, size, "size"), known_ints(op, stride, "stride"), strict=True):
-        places = op.emit("Unsqueeze", places, [-1]) + op.constant(np.arange(count) * step, np.int64)
     storage = flattened(op, x)
-    return op.emit("Gather", storage, in_range(op, places, storage, 0, negative=False))
+    return op.emit("Gather", storage, _view_indexes(op, storage, size, stride, storage_offset))
+
+
+@lowering("ViewCopy")
+def view_copy(op: Op, dst: Value, dst_size: Value, dst_stride: Value, dst_offset: Value, *source: Value) -> Value:
+    storage, elements = flattened(op, dst).widened(), flattened(op, as_strided(op, *source)).widened()
+    indexes = flattened(op, _view_indexes(op, storage, dst_size, dst_stride, dst_offset))
+    return reshaped(op, op.emit("ScatterElements", storage, indexes, elements), *sizes_of(op, dst)).cast(dst.dtype)
+
+
+def _view_indexes(op: Op, storage: Value, size: Value, stride: Value, offset: Value) -> Value:
+    indexes = indices_of(scalar(op, offset, "storage_offset"), "storage_offset")
+    for count, step in zip(known_ints(op, size, "size"), known_ints(op, stride, "stride"), strict=True):
+        indexes = op.emit("Unsqueeze", indexes, [-1]) + op.constant(np.arange(count) * step, np.int64)
+    return in_range(op, indexes, storage, 0, negative=False)

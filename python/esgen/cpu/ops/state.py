@@ -19,7 +19,7 @@ def const(op: Op, *, value: Tensor) -> Value:
     return op.constant(value.numpy())
 
 
-@lowering("Identity", "TensorMove")
+@lowering("Identity", "StopGradient", "TensorMove")
 def identity(op: Op, x: Value) -> Value:
     return x
 

@@ -58,8 +58,6 @@ class Layout:
 
     def pads(self, amounts: Ints) -> Pads:
         """From the amounts before and after each axis in turn: top, bottom, left, right."""
-        if min(amounts) < 0:
-            raise ValueError(f"the pads {amounts} are covered only with padding='SAME'")
         sides = [amount for amount in amounts for _ in range(2 * (len(self.letters) - 2) // len(amounts))]
         return list(zip(sides[::2], sides[1::2], strict=True))
 
