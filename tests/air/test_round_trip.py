@@ -117,7 +117,7 @@ def test_control_edges_take_no_slot_and_names_may_hold_colons():
 
 def test_a_file_without_prototypes_gains_none():
     graph = load(foreign_model())
-    assert graph.find_node_by_name("model/join").ir_inputs == []
+    assert [slot.port for slot in graph.find_node_by_name("model/join").inputs] == ["concat_dim", "x", "x"]
     assert list(ops_by_name(graph)["model/join"].attr) == ["N"]
 
 

@@ -137,11 +137,7 @@ def test_a_graph_from_another_writer(tmp_path, monkeypatch, starters):
     graph = through_python(Graph.from_bytes(foreign_model().SerializeToString()), starters, tmp_path, monkeypatch)
     cast = graph.outputs[0].node
     join = cast.inputs[0].source.node
-    assert (cast.name, cast.attrs, cast.get_output_desc(0).data_type) == (
-        "model/cast",
-        {"dst_type": 0},
-        DataType.DT_FLOAT16,
-    )
+    assert (cast.name, cast.attrs, cast.output().data_type) == ("model/cast", {"dst_type": 0}, DataType.DT_FLOAT)
     assert [(slot.name, slot.source.node.name) for slot in join.inputs] == [
         ("x0", "arg0_1"),
         ("x1", "arg0_1"),

@@ -94,6 +94,7 @@ struct FirstInputs {
   FirstInputs() {
     const EsgenValue args[] = {kZero, kZero};
     schema = SchemaOf({kInputOps[0], args});
+    schema.binding();  // Now, since threads share it.
     for (size_t index = 0; index < attrs.size(); ++index) attrs[index].Set("index", static_cast<int64_t>(index));
   }
 

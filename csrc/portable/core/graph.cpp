@@ -217,8 +217,7 @@ void Graph::SetSource(Node &target, size_t slot, Output *source) {
   if (source != nullptr) ConnectNew(*source, target, slot);
 
   // GE tells from the descriptor, not from the edge, whether an optional input is there.
-  const Port *port = PortOfSlot(target.schema->inputs, slot);
-  if (port != nullptr && port->kind == ESGEN_OPTIONAL && IsAbsent(Deref(input.desc)) == (source != nullptr)) {
+  if (InputKind(*target.schema, slot) == ESGEN_OPTIONAL && IsAbsent(Deref(input.desc)) == (source != nullptr)) {
     input.desc = source != nullptr ? PresentDesc() : AbsentDesc();
   }
   const auto *is_const = source != nullptr ? target.attrs.Get<std::vector<bool>>("is_input_const") : nullptr;

@@ -26,9 +26,14 @@ void CheckAttr(const Node &node, const EsgenAttr &attr, const Value &value) {
     throw TypeError(Concatenate({subject(), "has type ", AttrTypeName(attr.type), ", not ", AttrTypeName(*type)}));
   const int64_t *count = std::get_if<int64_t>(&value);
   if (attr.role == ESGEN_PLAIN || count == nullptr) return;
-  for (const Port &port : attr.role == ESGEN_COUNTS_INPUTS ? node.schema->inputs : node.schema->outputs) {
-    if (port.kind == ESGEN_DYNAMIC && static_cast<int64_t>(port.slot_count) != *count)
-      Fail({subject(), "cannot be ", *count, ": it counts the ", port.slot_count, " tensors of '", port.name, "'"});
+  const Binding &binding = node.schema->binding();
+  for (size_t i = 0; i < binding.ports.size(); ++i) {
+    const EsgenPort &port = binding.op->ports[i];
+    const size_t slot_count = binding.ports[i].count;
+    const bool is_counted =
+        port.kind == ESGEN_DYNAMIC && (i < binding.op->input_count) == (attr.role == ESGEN_COUNTS_INPUTS);
+    if (is_counted && static_cast<int64_t>(slot_count) != *count)
+      Fail({subject(), "cannot be ", *count, ": it counts the ", slot_count, " tensors of '", port.name, "'"});
   }
 }
 
@@ -67,8 +72,8 @@ Node::Extras &Node::mutable_extras() {
 }
 
 const EsgenAttr *Node::DeclaredAttr(std::string_view attr_name) const {
-  const EsgenAttr *attr = schema->op() != nullptr ? FindAttr(*schema->op(), attr_name) : nullptr;
-  return attr != nullptr && SamePorts(*schema, *schema->op()) ? attr : nullptr;
+  const Binding &binding = schema->binding();
+  return binding.op != nullptr && !binding.renames_ports ? FindAttr(*binding.op, attr_name) : nullptr;
 }
 
 void Node::SetAttr(std::string_view attr_name, Value value) {

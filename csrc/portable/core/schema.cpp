@@ -7,17 +7,12 @@
 namespace esgen {
 namespace {
 
-bool StartAlike(const std::vector<Port> &recorded, const EsgenPort *declared, size_t count) {
-  const auto same = [](const Port &a, const EsgenPort &b) {
-    return a.name == b.name && (a.kind == ESGEN_DYNAMIC) == (b.kind == ESGEN_DYNAMIC);
-  };
-  return std::equal(recorded.begin(), recorded.begin() + std::min(recorded.size(), count), declared, same);
-}
-
 int Likeness(const Schema &schema, const EsgenOp &op) {
-  if (!SamePorts(schema, op)) return 0;
+  const Binding binding = Bind(schema, op);
+  if (binding.misfit != nullptr || binding.renames_ports) return 0;
   const auto same = [](const std::string &name, const EsgenAttr &attr) { return name == attr.name; };
-  return 1 + (schema.inputs.size() == op.input_count && schema.outputs.size() == op.output_count) +
+  return 1 + binding.spare_inputs.empty() +
+         (schema.inputs.size() == op.input_count && schema.outputs.size() == op.output_count) +
          std::equal(schema.attr_names.begin(), schema.attr_names.end(), op.attrs, op.attrs + op.attr_count, same);
 }
 
@@ -48,6 +43,11 @@ const EsgenOp *Schema::op() const {
   return known_op;
 }
 
+const Binding &Schema::binding() const {
+  if (known_binding.op == nullptr && op() != nullptr) known_binding = Bind(*this, *known_op);
+  return known_binding;
+}
+
 const Attrs &Schema::defaults() const {
   if (!known_defaults.empty() || op() == nullptr) return known_defaults;
   for (const EsgenAttr *attr = known_op->attrs; attr != known_op->attrs + known_op->attr_count; ++attr) {
@@ -75,12 +75,8 @@ bool CanStandFor(const Schema &known, const Schema &wanted) {
   };
   return (wanted.known_op == nullptr || wanted.known_op == known.known_op) && known.type == wanted.type &&
          same(known.inputs, wanted.inputs) && same(known.outputs, wanted.outputs) &&
+         known.unnamed_inputs == wanted.unnamed_inputs && known.unnamed_outputs == wanted.unnamed_outputs &&
          known.attr_names == wanted.attr_names && known.encoded_attrs == wanted.encoded_attrs;
-}
-
-bool SamePorts(const Schema &schema, const EsgenOp &op) {
-  return StartAlike(schema.inputs, op.ports, op.input_count) &&
-         StartAlike(schema.outputs, op.ports + op.input_count, op.output_count);
 }
 
 const EsgenAttr *FindAttr(const EsgenOp &op, std::string_view name) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/binding.h"
 #include "core/value.h"
 #include "esgen_op.h"
 
@@ -28,21 +29,24 @@ struct Schema {
   // Of a loaded node: the encoded attributes that the members above were read from, to be written back as they are.
   std::optional<std::string> encoded_attrs;
 
+  // Other tools record less. If a file does not list the ports, each slot that it names is a port of its own here.
+  bool lists_inputs = true;
+  size_t unnamed_inputs = 0, unnamed_outputs = 0;
+
   // The operator that was called, or else the registered one that is most like this record. Null if there is none.
-  // A file of another release may record other ports than the operator has: see SamePorts.
   const EsgenOp *op() const;
+  // Made once, as soon as the operator is known.
+  const Binding &binding() const;
   // The values of the operator's optional attributes.
   const Attrs &defaults() const;
 
   mutable const EsgenOp *known_op = nullptr;
   mutable Attrs known_defaults{};
+  mutable Binding known_binding{};
 };
 
 size_t Hash(const Schema &schema);
 bool CanStandFor(const Schema &known, const Schema &wanted);
-
-// Whether port n of the schema is port n of `op`, as far as both go: releases add optional ports at the end.
-bool SamePorts(const Schema &schema, const EsgenOp &op);
 
 // The operator's attribute of this name, or null.
 const EsgenAttr *FindAttr(const EsgenOp &op, std::string_view name);

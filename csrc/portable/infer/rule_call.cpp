@@ -21,7 +21,9 @@ const EsgenOp *WithRule(const EsgenOp *op, const Schema &schema) {
   const std::string_view type = op->type;
   if (op->rule != nullptr || (type != "Add" && type != "Sub" && type != "Mul" && type != "Div")) return op;
   for (int64_t index = 0; const EsgenOp *twin = EsgenFindOp(op->type, index); ++index) {
-    if (twin->rule != nullptr && twin->input_count == op->input_count && SamePorts(schema, *twin)) return twin;
+    if (twin->rule != nullptr && twin->input_count == op->input_count && twin->output_count == op->output_count &&
+        !Bind(schema, *twin).renames_ports)
+      return twin;
   }
   return op;
 }
@@ -31,32 +33,46 @@ bool Lists(const EsgenPort &port, DataType dtype) {
 }
 bool ListsOne(const EsgenPort &port) { return __builtin_popcountll(port.types) == 1; }
 
-// Calls `visit` with each slot that both the node and the operator have, and its port.
+// Calls `visit` with each input or output slot that belongs to a port, and that port.
 template <typename Visit>
-void ForEachSlot(const std::vector<Port> &recorded, const EsgenPort *ports, size_t port_count, Visit visit) {
-  for (size_t port = 0, slot = 0; port < std::min(recorded.size(), port_count); ++port) {
-    for (size_t k = 0; k < recorded[port].slot_count; ++k) visit(slot++, ports[port]);
+void ForEachSlot(const Binding &binding, const EsgenOp &op, bool inputs, Visit visit) {
+  for (size_t port = inputs ? 0 : op.input_count; port < (inputs ? op.input_count : binding.ports.size()); ++port) {
+    for (size_t k = 0; k < binding.ports[port].count; ++k) visit(binding.ports[port].first + k, op.ports[port]);
   }
 }
 
 }  // namespace
 
 Plan::Plan(const Schema &schema) {
-  if (schema.op() == nullptr || !SamePorts(schema, *schema.op())) return;
+  if (schema.op() == nullptr) return;
   op = WithRule(schema.op(), schema);
-  if (op->rule == nullptr) return;
-  rule = &Program::Shared(op->rule);
-  for (const Term &source : rule->entry.operands) {
-    if (source.form == Form::kAttribute) members.push_back(FindMember(*op, source.operands[0].constant.AsText()));
+  const auto add = [&](const AddedAttr &attr) {
+    if (FindMember(*op, attr.name) >= 0) return;
+    const auto is_same = [&](const AddedAttr &other) { return other.name == attr.name; };
+    if (std::none_of(added_attrs.begin(), added_attrs.end(), is_same)) added_attrs.push_back(attr);
+  };
+  if (op->rule != nullptr) {
+    rule = &Program::Shared(op->rule);
+    for (const Term &source : rule->entry.operands) {
+      if (source.form != Form::kAttribute) continue;
+      const std::string_view name = source.operands[0].constant.AsText();
+      members.push_back(FindMember(*op, name));
+      if (members.back() < 0) add({name, source.operands[1].constant, true});
+    }
   }
-  is_newer = schema.inputs.size() > op->input_count || schema.attr_names.size() > op->attr_count;
+  for (const AddedAttr &attr : AddedByLaterReleases(schema.type)) add(attr);
+  constexpr size_t kMostListed = 256;  // Keeps a damaged file from taking quadratic time.
+  for (size_t i = 0; i < std::min(schema.attr_names.size(), kMostListed); ++i) {
+    if (i >= op->attr_count || schema.attr_names[i] != op->attrs[i].name) add({schema.attr_names[i], kUnknown});
+  }
 }
 
 RuleCall::RuleCall(const Node &node, const Plan &plan)
     : inputs(scratch.Allocate<const TensorInfo *>(node.inputs.size())),
       outputs(scratch.Allocate<const TensorInfo *>(node.outputs.size())),
       node_(node),
-      plan_(plan) {
+      plan_(plan),
+      binding_(node.schema->binding()) {
   std::fill_n(inputs, node.inputs.size(), nullptr);
   std::fill_n(outputs, node.outputs.size(), &kNothingKnown);
   sees_blocks = node.Is("TransData");
@@ -68,28 +84,33 @@ void RuleCall::SetInput(size_t slot, const TensorInfo &facts) {
   inputs[slot] = may_relabel ? &NewInfo(WithDeclaredLayout(facts, desc, scratch)) : &facts;
 }
 
-// A file may hold more than the prototype that we have explains.
-bool RuleCall::FitsPrototype() const {
-  const Schema &schema = *node_.schema;
-  if (plan_.op == nullptr) return false;
-  if (!schema.encoded_attrs) return true;
-  if (SlotCount(schema.inputs) != node_.inputs.size() || SlotCount(schema.outputs) != node_.outputs.size())
-    return false;
+bool RuleCall::Changes(const AddedAttr &attr) {
+  const Value *stored = node_.attrs.Find(attr.name);
+  if (stored == nullptr) return false;
+  RuleValue value = ItemOf(*stored), neutral = attr.neutral;
+  for (RuleValue *item : {&value, &neutral}) {  // Writers store a data type as such, or as its number.
+    if (item->kind == Kind::kType) *item = Int(item->number);
+  }
+  const RuleValue equal = Equal(*this, value, neutral);
+  return !equal.known() || !equal.number;
+}
+
+std::string RuleCall::Obstacle() {
+  if (std::string reason = WhyOpaque(node_); !reason.empty()) return reason;
+  if (plan_.op == nullptr) return "no prototype of its operator is known";
+  if (binding_.renames_ports) return "it was made from another prototype";
   for (const Output &output : node_.outputs) {
-    if (output.desc && WasConverted(*output.desc)) return false;  // The compiler has rewritten it.
+    if (node_.schema->encoded_attrs && output.desc && WasConverted(*output.desc))
+      return "GE's compiler has changed its formats";
   }
-  if (!plan_.is_newer) return true;
-  for (size_t slot = 0; slot < node_.inputs.size(); ++slot) {
-    if (inputs[slot] != nullptr && PortOfSlot(schema.inputs, slot) - schema.inputs.data() >= plan_.op->input_count)
-      return false;
+  for (const AddedAttr &attr : plan_.added_attrs) {
+    if (!attr.is_read && Changes(attr)) return Concatenate({"its prototype lacks the attribute '", attr.name, "'"});
   }
-  return std::none_of(schema.attr_names.begin(), schema.attr_names.end(), [&](const std::string &name) {
-    return FindAttr(*plan_.op, name) == nullptr && node_.attrs.Find(name) != nullptr;
-  });
+  return {};
 }
 
 void RuleCall::Apply() {
-  if (!FitsPrototype()) return;
+  if (!Obstacle().empty()) return;
   if (plan_.rule == nullptr) return ApplyPrototype();
   try {
     size_t slot = 0;
@@ -107,36 +128,39 @@ RuleValue *RuleCall::Arguments() {
   const std::vector<Term> &sources = plan_.rule->entry.operands;
   RuleValue *const arguments = scratch.Allocate<RuleValue>(sources.size()), *next = arguments;
   const int *member = plan_.members.data();
-  size_t port = 0, slot = 0;
+  size_t port = 0;
   for (const Term &source : sources) {
     if (source.form == Form::kInput) {
-      *next++ = PortArgument(port++, slot);
+      *next++ = PortArgument(port++);
     } else if (source.form == Form::kInputs) {
       const size_t count = plan_.op->input_count - std::min<size_t>(port, plan_.op->input_count);
-      *next++ = scratch.NewList(count, [&](size_t) { return PortArgument(port++, slot); });
+      *next++ = scratch.NewList(count, [&](size_t) { return PortArgument(port++); });
+    } else if (*member < 0) {  // GE's importers, and later releases, set attributes that the prototype lacks.
+      const Value *stored = node_.attrs.Find(source.operands[0].constant.AsText());
+      *next++ = stored != nullptr ? ItemOf(*stored) : source.operands[1].constant;
+      ++member;
     } else {
       const int number = *member++;
-      *next++ = number < 0 ? source.operands[1].constant
-                           : MemberArgument(number).From(static_cast<uint16_t>(1 + plan_.op->input_count + number));
+      *next++ = MemberArgument(number).From(static_cast<uint16_t>(1 + plan_.op->input_count + number));
     }
   }
   return arguments;
 }
 
-RuleValue RuleCall::PortArgument(size_t port, size_t &slot) {
+RuleValue RuleCall::PortArgument(size_t port) {
   if (port >= plan_.op->input_count) return kNone;
   const EsgenPortKind kind = plan_.op->ports[port].kind;
   const auto origin = static_cast<uint16_t>(port + 1);
-  const std::vector<Port> &recorded = node_.schema->inputs;
-  if (port >= recorded.size()) return kind == ESGEN_OPTIONAL ? kNone : kUnknown;
-  const auto tensor = [&](size_t) {
-    const TensorInfo *facts = inputs[slot++];
+  const SlotRange slots = binding_.ports[port];
+  if (slots.count == 0 && kind != ESGEN_DYNAMIC) return kind == ESGEN_OPTIONAL ? kNone.From(origin) : kUnknown;
+  const auto tensor = [&](size_t i) {
+    const TensorInfo *facts = inputs[slots.first + i];
     if (facts == nullptr && kind == ESGEN_OPTIONAL) return kNone.From(origin);
     RuleValue item = TensorItem(facts != nullptr ? *facts : kNothingKnown).From(origin);
-    item.size = static_cast<uint32_t>(slot);
+    item.size = static_cast<uint32_t>(slots.first + i + 1);
     return item;
   };
-  return kind == ESGEN_DYNAMIC ? scratch.NewList(recorded[port].slot_count, tensor).From(origin) : tensor(0);
+  return kind == ESGEN_DYNAMIC ? scratch.NewList(slots.count, tensor).From(origin) : tensor(0);
 }
 
 RuleValue RuleCall::MemberArgument(int member) {
@@ -192,19 +216,18 @@ void RuleCall::Collect(RuleValue result, size_t &slot) {
 // Type lists are often out of date. They are believed only where every input is known to be on its list.
 void RuleCall::ApplyPrototype() {
   const EsgenOp &op = *plan_.op;
-  const Schema &schema = *node_.schema;
   bool as_listed = true;
-  ForEachSlot(schema.inputs, op.ports, op.input_count, [&](size_t slot, const EsgenPort &port) {
+  ForEachSlot(binding_, op, true, [&](size_t slot, const EsgenPort &port) {
     if (inputs[slot] != nullptr)
       as_listed &= inputs[slot]->has_dtype() ? Lists(port, inputs[slot]->dtype) : !ListsOne(port);
   });
-  ForEachSlot(schema.outputs, op.ports + op.input_count, op.output_count, [&](size_t output, const EsgenPort &result) {
+  ForEachSlot(binding_, op, false, [&](size_t output, const EsgenPort &result) {
     TensorInfo &facts = NewInfo({});
     outputs[output] = &facts;
     if (as_listed && ListsOne(result)) facts.dtype = static_cast<DataType>(__builtin_ctzll(result.types));
     if (result.symbol == 0) return;
     bool agree = true;
-    ForEachSlot(schema.inputs, op.ports, op.input_count, [&](size_t slot, const EsgenPort &port) {
+    ForEachSlot(binding_, op, true, [&](size_t slot, const EsgenPort &port) {
       if (port.symbol != result.symbol || inputs[slot] == nullptr || !inputs[slot]->has_dtype()) return;
       agree &= !facts.has_dtype() || facts.dtype == inputs[slot]->dtype;
       facts.dtype = inputs[slot]->dtype;
@@ -214,9 +237,9 @@ void RuleCall::ApplyPrototype() {
 }
 
 void RuleCall::CheckListedTypes() {
-  if (!FitsPrototype()) return;
+  if (!Obstacle().empty()) return;
   const EsgenPort *reported = nullptr;
-  ForEachSlot(node_.schema->inputs, plan_.op->ports, plan_.op->input_count, [&](size_t slot, const EsgenPort &port) {
+  ForEachSlot(binding_, *plan_.op, true, [&](size_t slot, const EsgenPort &port) {
     const TensorInfo *facts = inputs[slot];
     if (facts == nullptr || !facts->has_dtype() || Lists(port, facts->dtype) || reported == &port) return;
     Warn(Concatenate({"the prototype does not list ", TypeName(facts->dtype), " for '", port.name, "'"}));
@@ -226,7 +249,7 @@ void RuleCall::CheckListedTypes() {
 
 std::string RuleCall::Describe(std::string_view cause) const {
   constexpr size_t kShown = 12;
-  const std::vector<std::string> names = SlotNames(node_.schema->inputs);
+  const std::vector<std::string> names = BoundSlotNames(*node_.schema, true);
   std::string operands;
   for (size_t slot = 0, shown = 0; slot < std::min(names.size(), node_.inputs.size()) && shown <= kShown; ++slot) {
     if (inputs[slot] == nullptr) continue;
@@ -237,7 +260,8 @@ std::string RuleCall::Describe(std::string_view cause) const {
 }
 
 std::string RuleCall::NameOf(RuleValue item) const {
-  if (item.kind == Kind::kTensor && item.size > 0) return "'" + SlotNames(node_.schema->inputs)[item.size - 1] + "'";
+  if (item.kind == Kind::kTensor && item.size > 0)
+    return "'" + BoundSlotNames(*node_.schema, true)[item.size - 1] + "'";
   const EsgenOp &op = *plan_.op;
   const int member = item.origin - 1 - op.input_count;
   if (member >= op.attr_count) return Concatenate({"'", SubgraphPorts(op)[member - op.attr_count].name, "'"});

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/node.h"
+#include "infer/added_attrs.h"
 #include "infer/program.h"
 
 namespace esgen::infer {
@@ -12,10 +13,11 @@ namespace esgen::infer {
 struct Plan {
   explicit Plan(const Schema &schema);
 
-  const EsgenOp *op = nullptr;    // Null if the schema's ports are not those of a known operator.
+  const EsgenOp *op = nullptr;    // Null if no operator of the schema's type is known.
   const Program *rule = nullptr;  // Null if it has none.
-  bool is_newer = false;          // The schema records ports or attributes that `op` lacks.
-  std::vector<int> members;       // For each parameter of the rule that has a name: see FindMember.
+  // Those that later releases added, that the rule has a parameter for, or that the node lists for its prototype.
+  std::vector<AddedAttr> added_attrs;
+  std::vector<int> members;  // For each parameter of the rule that has a name: see FindMember.
 
   // The latest question to TypesForNumbers, and its answer.
   struct Numbers {
@@ -37,6 +39,11 @@ class RuleCall final : public Context {
   void SetInput(size_t slot, const TensorInfo &facts);
   // Fills in the members below.
   void Apply();
+
+  // Why the prototype and the rule say nothing about this node; empty if they apply.
+  std::string Obstacle();
+  // Whether the node stores the attribute with another value than the neutral one.
+  bool Changes(const AddedAttr &attr);
 
   // `cause`, with the operands.
   std::string Describe(std::string_view cause) const;
@@ -62,9 +69,8 @@ class RuleCall final : public Context {
     return runner ? runner(*this, subgraph, arguments) : kUnknown;
   }
 
-  bool FitsPrototype() const;
   RuleValue *Arguments();
-  RuleValue PortArgument(size_t port, size_t &slot);
+  RuleValue PortArgument(size_t port);
   RuleValue MemberArgument(int member);
   RuleValue ItemOf(const Value &value);
   void Collect(RuleValue result, size_t &slot);
@@ -73,6 +79,7 @@ class RuleCall final : public Context {
 
   const Node &node_;
   const Plan &plan_;
+  const Binding &binding_;
 };
 
 }  // namespace esgen::infer

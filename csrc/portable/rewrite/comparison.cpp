@@ -15,8 +15,19 @@ size_t CountConnected(const Node &node) {
   return std::count_if(node.inputs.begin(), node.inputs.end(), [](const Input &input) { return input.source; });
 }
 
-std::string_view PortName(const Node &node, size_t slot) {
-  const Port *port = PortOfSlot(node.schema->inputs, slot);
+constexpr size_t kNoMorePorts = SIZE_MAX;
+
+// The number of the next connected input's port. Without a prototype, the slot's number stands for it.
+size_t NextConnectedPort(const Node &node, size_t &slot) {
+  while (slot < node.inputs.size() && !IsConnected(node, slot)) ++slot;
+  if (slot == node.inputs.size()) return kNoMorePorts;
+  const Binding &binding = node.schema->binding();
+  return binding.op != nullptr ? binding.PortOf(true, slot++) : slot++;
+}
+
+std::string_view PortName(const Node &node, size_t number) {
+  if (const EsgenOp *op = node.schema->op()) return number < op->input_count ? op->ports[number].name : "";
+  const Port *port = PortOfSlot(node.schema->inputs, number);
   return port != nullptr ? std::string_view(port->name) : "";
 }
 
@@ -70,6 +81,8 @@ bool Comparison::CompareNode(const Node &wanted, Node &node) {
     Overlook(kind::kType, node, text);
     return true;
   }
+  if (const std::string reason = WhyOpaque(node); !reason.empty())
+    return Reject(kind::kType, node, {"'", node.name, "' is not a plain ", node.type(), ": ", reason});
   if (!wanted.IsConstant()) return !options_.attrs || CompareAttrs(wanted, node);
   const Value *value = options_.const_values ? wanted.attrs.Find("value") : nullptr;
   return value == nullptr || SameValue(value, node.attrs.Find("value")) ||
@@ -86,11 +99,13 @@ bool Comparison::CompareAttrs(const Node &wanted, Node &node) {
 
 // GE pairs the connected inputs in their order, whichever ports they are on.
 bool Comparison::CompareInputs(const Node &wanted, Node &node) {
-  for (size_t slot = 0; slot < std::max(wanted.inputs.size(), node.inputs.size()); ++slot) {
-    const bool has = IsConnected(node, slot);
-    if (has == IsConnected(wanted, slot)) continue;
+  for (size_t slot = 0, wanted_slot = 0, port = 0; port != kNoMorePorts;) {
+    port = NextConnectedPort(node, slot);
+    const size_t wanted_port = NextConnectedPort(wanted, wanted_slot);
+    if (port == wanted_port) continue;
+    const bool has = port < wanted_port;
     const std::initializer_list<Piece> text = {
-        "input '", PortName(has ? node : wanted, slot), "' of '", node.name,
+        "input '", has ? PortName(node, port) : PortName(wanted, wanted_port), "' of '", node.name,
         has ? "' is connected, unlike the pattern's" : "' is not connected, unlike the pattern's"};
     if (CountConnected(wanted) != CountConnected(node)) return Reject(kind::kConnection, node, text);
     Overlook(kind::kConnection, node, text);

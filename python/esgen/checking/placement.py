@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from esgen.checking.engine import COLLECTIVE_PREFIX, CONSTANTS, HANDLED_BY_GE, is_random
 from esgen.checking.kernels import AI_CORE, AI_CPU, Kernel, KernelPort, KernelTables
+from esgen.graph.binding import BoundPort, binding_of
 from esgen.graph.enums import DataType
-from esgen.graph.graph import Endpoint, Graph, InputSlot, Node, Port
+from esgen.graph.graph import Endpoint, Graph, InputSlot, Node
 from esgen.graph.tensor_info import TensorInfo
 
 _CASTABLE = {DataType.DT_FLOAT16, DataType.DT_FLOAT, DataType.DT_BF16}
@@ -64,7 +65,8 @@ def place_nodes(graph: Graph, tables: KernelTables) -> Iterator[NodePlacement]:
         outputs = tuple([(slot.port, Endpoint(node, index).facts) for index, slot in enumerate(node.outputs)])
         answer = answers.get((op_type, inputs, outputs))
         if answer is None:
-            operands = [*_operands(inputs, node.ir_inputs, True), *_operands(outputs, node.ir_outputs, False)]
+            bound = binding_of(node)
+            operands = [*_operands(inputs, bound.inputs, True), *_operands(outputs, bound.outputs, False)]
             has_open_sizes = any(facts and facts.shape and -1 in facts.shape for _, facts in inputs)
             answer = answers[op_type, inputs, outputs] = _place(tables, op_type, operands, has_open_sizes)
         if node in constants and answer[0] is not Verdict.AI_CORE:
@@ -79,7 +81,7 @@ def _follows_from_constants(op_type: str, slots: list[InputSlot], constants: set
     return bool(sources) and all(source.node in constants for source in sources) and not is_random(op_type)
 
 
-def _operands(slots: _Slots, ports: list[Port], is_input: bool) -> Iterable[_Operand]:
+def _operands(slots: _Slots, ports: list[BoundPort], is_input: bool) -> Iterable[_Operand]:
     positions = {port.name: position for position, port in enumerate(ports)}
     return dict.fromkeys(
         _Operand(port or "", positions.get(port or "", index), is_input, facts.data_type)

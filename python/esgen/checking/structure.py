@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from esgen.checking.engine import FED_FROM_OUTSIDE, HANDLED_BY_GE
 from esgen.checking.problems import Problem, error, warning
+from esgen.graph.binding import binding_of, why_opaque
 from esgen.graph.enums import AttrValueType, PortKind
 from esgen.graph.graph import Graph, InputSlot, Node
 from esgen.prototypes import AttrSpec, Prototype
@@ -23,8 +24,6 @@ _CONFUSED = (
 
 class _Demands(NamedTuple):
     inputs: list[str]
-    mandatory_inputs: frozenset[str]  # Required or dynamic: none of their slots may be empty.
-    required_inputs: list[str]
     subgraphs: list[str]
     attrs: list[AttrSpec]
 
@@ -38,6 +37,8 @@ def structural_problems(graph: Graph) -> Iterator[Problem]:
         yield from _cycles(slots)
         yield from _input_indexes(each, is_outermost=each is graph)
         for node, inputs in slots.items():
+            if why_opaque(node):
+                continue
             if prototype := node.prototype:
                 demands = _demands(prototype)
                 yield from _inputs(node, inputs, demands)
@@ -52,11 +53,8 @@ def structural_problems(graph: Graph) -> Iterator[Problem]:
 
 @cache
 def _demands(prototype: Prototype) -> _Demands:
-    inputs = prototype.inputs
     return _Demands(
-        [port.name for port in inputs],
-        frozenset(port.name for port in inputs if port.kind is not PortKind.OPTIONAL),
-        [port.name for port in inputs if port.kind is PortKind.REQUIRED],
+        [port.name for port in prototype.inputs],
         [port.name for port in prototype.subgraphs if port.kind is PortKind.REQUIRED],
         prototype.attrs,
     )
@@ -103,21 +101,18 @@ def _inputs(node: Node, slots: list[InputSlot], demands: _Demands) -> Iterator[P
     is_whole = len(slots) == len(demands.inputs) and [slot.port for slot in slots if slot.source] == demands.inputs
     if is_whole or node.type in FED_FROM_OUTSIDE:
         return
-    recorded = [port.name for port in node.ir_inputs if not port.name.startswith("__input")]  # GE's for no name.
-    if recorded and recorded[: len(demands.inputs)] == demands.inputs[: len(recorded)]:
-        ports = {slot.port for slot in slots}
-        empty = [slot.name for slot in slots if slot.source is None and slot.port in demands.mandatory_inputs]
-        for name in empty + [name for name in demands.required_inputs if name not in ports]:
-            yield error(node, f"input {name!r} is not connected")
-        return
-    if recorded:
-        theirs, ours = ", ".join(recorded), ", ".join(demands.inputs)
+    ports, _, renames_ports = binding_of(node)
+    if renames_ports:
+        theirs, ours = ", ".join(port.name for port in node.ir_inputs), ", ".join(demands.inputs)
         yield warning(node, f"the node records the inputs ({theirs}), but the prototype has ({ours})")
         return
-    connected = sum(slot.source is not None for slot in slots)
-    is_ges_own = node.type == "Reshape" and connected == 1  # One that it inserts has its shape in its descriptor.
-    if connected < len(demands.required_inputs) and not is_ges_own:
-        yield error(node, f"it needs the inputs ({', '.join(demands.required_inputs)}), but has only {connected}")
+    for name, kind, numbers in ports:
+        if kind is not PortKind.OPTIONAL:
+            empty = [slots[number].name for number in numbers if slots[number].source is None]
+            # A Reshape that GE inserts has its shape in its descriptor.
+            is_missing = kind is PortKind.REQUIRED and not numbers and (node.type, name) != ("Reshape", "shape")
+            for each in [name] if is_missing else empty:
+                yield error(node, f"input {each!r} is not connected")
 
 
 def _attrs(node: Node, demands: _Demands) -> Iterator[Problem]:

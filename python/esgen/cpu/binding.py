@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from esgen.cpu.implementations import Implementation, PerNode
 from esgen.cpu.values import TILINGS, Declared, check_format, covered_dtype, dims_of
+from esgen.graph.binding import binding_of, changed_attrs
 from esgen.graph.enums import Format, PortKind
 from esgen.graph.graph import Endpoint, InputSlot, Node
 
@@ -63,9 +64,12 @@ def form_of_input(node: Node) -> Form:
 
 
 def form_of(node: Node, implementation: Implementation, slots: Sequence[InputSlot]) -> Form:
-    specs = node.prototype.attrs if node.prototype else []
-    defaults = dict.fromkeys(node.ir_attr_names, _UNSET) | {s.name: _UNSET if s.required else s.default for s in specs}
-    inputs = {slot.name: at for at, slot in enumerate(slots)}
+    if prototype := node.prototype:
+        defaults = {spec.name: _UNSET if spec.required else spec.default for spec in prototype.attrs}
+        defaults |= dict.fromkeys(changed_attrs(node), _UNSET)
+    else:
+        defaults = dict.fromkeys(node.ir_attr_names, _UNSET)
+    inputs = {slot.name: at for at, slot in enumerate(slots) if slot.name}
     implementation = implementation.taking(defaults.keys() - inputs.keys())
 
     form = Form(node.type, implementation, _arrangement(node, implementation, slots))
@@ -83,26 +87,20 @@ def form_of(node: Node, implementation: Implementation, slots: Sequence[InputSlo
 
 
 def _arrangement(node: Node, implementation: Implementation, slots: Sequence[InputSlot]) -> list[int | slice | None]:
-    recorded = node.ir_inputs
-    uncertain = sum(port.kind is not PortKind.REQUIRED for port in recorded) > 1
-    ports = recorded or (node.prototype.inputs if node.prototype else [])
+    ports = binding_of(node).inputs
     arrangement: list[int | slice | None] = []
-    start = 0
-    for port in ports:
-        dynamic = port.kind is PortKind.DYNAMIC
-        size = 1
-        if dynamic:
-            # Other writers' files do not say which slots belong to a dynamic port: it gets those that are left over.
-            size = sum(slot.port == port.name for slot in slots) if uncertain else len(slots) - len(ports) + 1
-        connected = sum(slot.source is not None for slot in slots[start : start + size])
-        if implementation.any_inputs or len(arrangement) < len(implementation.inputs):
-            if connected < size and port.kind is not PortKind.OPTIONAL:
-                raise ValueError(f"the input {port.name} is not connected")
-            arrangement.append(slice(start, start + size) if dynamic else start if connected else None)
-        elif connected:
-            raise ValueError(f"the input {port.name} is not covered")
-        start += size
-    if any(slot.source is not None for slot in slots[start:]):
+    for name, kind, numbers in ports:
+        connected = sum(slots[number].source is not None for number in numbers)
+        if not implementation.any_inputs and len(arrangement) == len(implementation.inputs):
+            if connected:
+                raise ValueError(f"the input {name} is not covered")
+        elif kind is PortKind.DYNAMIC and connected == len(numbers):
+            arrangement.append(slice(numbers.start, numbers.stop))
+        elif kind is PortKind.OPTIONAL or connected == len(numbers) == 1:
+            arrangement.append(numbers.start if connected else None)
+        else:
+            raise ValueError(f"the input {name} is not connected")
+    if not ports and any(slot.source for slot in slots):
         raise ValueError("it has inputs that no imported prototype declares")
     return arrangement + [None] * (len(implementation.inputs) - len(arrangement))
 

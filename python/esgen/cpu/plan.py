@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from esgen.cpu.binding import Form, form_of, form_of_input
 from esgen.cpu.implementations import find_implementation
 from esgen.cpu.values import NodeError, Origin, TensorType, layout_of, located
+from esgen.graph.binding import why_opaque
 from esgen.graph.enums import Format
 from esgen.graph.graph import Endpoint, Graph, Node
 from gen_esb.console import collector_paused
@@ -158,6 +159,8 @@ class _Planner:
 
     def _step(self, node: Node) -> Step:
         origin = self._origin(node)
+        if reason := why_opaque(node):
+            raise NodeError(origin, f"it cannot run: {reason}")
         implementation = find_implementation(origin.type)
         if implementation is None:
             self._uncovered.setdefault(origin.type, origin)
@@ -207,7 +210,7 @@ def _is_updated(node: Node) -> bool:
 
 def updates_variable(node: Node) -> bool:
     """GE's rule: an output named like an input is that input, changed in place."""
-    return bool({slot.name for slot in node.inputs} & {slot.name for slot in node.outputs})
+    return bool({slot.name for slot in node.inputs if slot.name} & {slot.name for slot in node.outputs})
 
 
 def _reference_to(given: Step) -> Step:

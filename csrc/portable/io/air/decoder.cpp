@@ -186,7 +186,8 @@ class GraphReader {
     recent.schema = &SchemaOf(graph);
     recent.attrs = ReadAttrs(op_.attrs, kOpDepth);
     recent.type = op_.type;
-    recent.input_count = fields.size() > kMaxHashedSize ? SIZE_MAX : input_count;  // A large one never matches.
+    const bool can_match = fields.size() <= kMaxHashedSize && !LacksSlotNames(op_.prototype);
+    recent.input_count = can_match ? input_count : SIZE_MAX;
     recent.output_count = output_count;
     recent.attr_fields = fields.substr(0, kMaxHashedSize);
     return recent;
@@ -219,8 +220,14 @@ class GraphReader {
     const size_t sizes[] = {op_.input_descs.size(), op_.output_descs.size(), op_.type.size()};
     key_.assign(reinterpret_cast<const char *>(sizes), sizeof sizes).append(op_.type);
     for (const MapEntry &entry : op_.prototype) key_ += entry.whole;
+    if (LacksSlotNames(op_.prototype)) {
+      for (const auto *descs : {&op_.input_descs, &op_.output_descs}) {
+        for (const std::string_view desc : *descs) key_.append(wire::Find(desc, desc_def::kName).whole).push_back('\0');
+      }
+    }
     const Schema *&schema = schemas_[key_];
-    if (schema == nullptr) schema = &graph.AddSchema(ReadPrototype(op_.type, op_.prototype, sizes[0], sizes[1]));
+    if (schema == nullptr)
+      schema = &graph.AddSchema(ReadPrototype(op_.type, op_.prototype, op_.input_descs, op_.output_descs));
     return *schema;
   }
 

@@ -1,6 +1,7 @@
 #include "io/air/prototype.h"
 
 #include <algorithm>
+#include <set>
 
 #include "io/air/messages.h"
 #include "io/air/names.h"
@@ -63,6 +64,14 @@ void RecordSide(Attrs &attrs, const Side &side, const std::vector<Port> &ports) 
   SetBareInts(attrs, side.slot_numbers, order);
 }
 
+// As in a graph that torchair dumps before it hands it to GE. Empty unless each descriptor has a name of its own.
+std::vector<std::string> NamesIn(const std::vector<std::string_view> &descs) {
+  std::vector<std::string> names;
+  for (const std::string_view desc : descs) names.emplace_back(CheckText(wire::Find(desc, desc_def::kName).payload));
+  const std::set<std::string_view> distinct(names.begin(), names.end());
+  return distinct.size() == names.size() && distinct.count("") == 0 ? names : std::vector<std::string>();
+}
+
 class PrototypeReader {
  public:
   explicit PrototypeReader(const std::vector<MapEntry> &entries) : entries_(entries) {}
@@ -75,18 +84,22 @@ class PrototypeReader {
     return values;
   }
 
-  std::vector<Port> Ports(const Side &side, size_t slot_count) const {
+  // Null unless the node lists its ports, and those account for its slots.
+  std::optional<std::vector<Port>> ListedPorts(const Side &side, size_t slot_count) const {
     const std::vector<std::string> slots = NamesBySlot(side, slot_count);
     // A pass that adds a slot does not always update the count, so the names are the second witness.
-    std::vector<Port> ports;
     for (const bool by_count : {true, false}) {
-      ports = DeclaredPorts(side, slots, slot_count, by_count);
+      std::vector<Port> ports = DeclaredPorts(side, slots, slot_count, by_count);
       if (SlotCount(ports) == slot_count && (slots.empty() || SlotNames(ports) == slots)) return ports;
     }
+    return std::nullopt;
+  }
 
+  std::vector<Port> PortPerSlot(const Side &side, const std::vector<std::string_view> &descs) const {
+    const std::vector<std::string> slots = LacksSlotNames(entries_) ? NamesIn(descs) : NamesBySlot(side, descs.size());
     std::vector<std::string> optional = Strings(kOptionalNames);
     std::sort(optional.begin(), optional.end());
-    ports.clear();
+    std::vector<Port> ports;
     for (const std::string &slot : slots) {
       const bool is_optional = &side == &kInputSide && std::binary_search(optional.begin(), optional.end(), slot);
       ports.push_back({slot, is_optional ? ESGEN_OPTIONAL : ESGEN_REQUIRED});
@@ -182,14 +195,30 @@ std::string WritePrototype(const Schema &schema) {
   return out.Take();
 }
 
-Schema ReadPrototype(std::string_view type, const std::vector<MapEntry> &entries, size_t input_count,
-                     size_t output_count) {
+bool LacksSlotNames(const std::vector<MapEntry> &entries) {
+  return std::none_of(entries.begin(), entries.end(), [](const MapEntry &entry) {
+    return entry.name == kInputSide.slot_names || entry.name == kOutputSide.slot_names;
+  });
+}
+
+Schema ReadPrototype(std::string_view type, const std::vector<MapEntry> &entries,
+                     const std::vector<std::string_view> &input_descs,
+                     const std::vector<std::string_view> &output_descs) {
   std::string encoded;
   for (const MapEntry &entry : entries) encoded += entry.whole;
   CheckMessage(kOpDef, encoded, kOpDepth);
   const PrototypeReader reader(entries);
-  return {std::string(CheckText(type)), reader.Ports(kInputSide, input_count), reader.Ports(kOutputSide, output_count),
-          reader.Strings(kAttrNames), std::move(encoded)};
+  const auto inputs = reader.ListedPorts(kInputSide, input_descs.size());
+  const auto outputs = reader.ListedPorts(kOutputSide, output_descs.size());
+  Schema schema{std::string(CheckText(type)),
+                inputs ? *inputs : reader.PortPerSlot(kInputSide, input_descs),
+                outputs ? *outputs : reader.PortPerSlot(kOutputSide, output_descs),
+                reader.Strings(kAttrNames),
+                std::move(encoded),
+                inputs.has_value()};
+  schema.unnamed_inputs = input_descs.size() - SlotCount(schema.inputs);
+  schema.unnamed_outputs = output_descs.size() - SlotCount(schema.outputs);
+  return schema;
 }
 
 }  // namespace esgen::air

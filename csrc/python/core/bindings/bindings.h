@@ -15,6 +15,7 @@ using GraphPtr = std::shared_ptr<Graph>;
 void BindAttrs(py::module_ &module);
 void BindTensors(py::module_ &module);
 void BindNode(py::module_ &module);
+void BindBinding(py::module_ &module);
 void BindGraph(py::module_ &module);
 void BindFiles(py::module_ &module);
 void BindBuilder(py::module_ &module);

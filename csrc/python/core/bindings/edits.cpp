@@ -29,7 +29,7 @@ void BindEdits(py::module_ &module) {
   module.def("reconnect", [](Node &node, py::handle index, py::handle tensor) {
     const int64_t slot = ReadInt("index", index);
     const Port *port = node.InputAt(slot).source != nullptr ? PortOfSlot(node.schema->inputs, slot) : nullptr;
-    if (tensor.is_none() && port != nullptr && port->kind != ESGEN_OPTIONAL)
+    if (tensor.is_none() && port != nullptr && InputKind(*node.schema, slot) != ESGEN_OPTIONAL)
       Fail({node.type(), " '", node.name, "': input '", port->name, "' is required"});
     node.graph->Reconnect(OutputOf(tensor), node, slot);
   });

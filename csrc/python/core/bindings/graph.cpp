@@ -32,17 +32,16 @@ int DeclaredType(const Node &node, const std::string &name) {
   return attr == nullptr ? 0 : stored != nullptr ? TypeOf(*stored).value_or(attr->type) : attr->type;
 }
 
-// A pair of the slot's name and its port's for each slot; a foreign file may name fewer than its node has.
-py::list NameSlots(const std::vector<Port> &ports, size_t count) {
-  py::list slots;
-  for (const Port &port : ports) {
-    const py::object port_name = Str(port.name);
-    for (size_t i = 0; i < port.slot_count && slots.size() < count; ++i) {
-      slots.append(py::make_tuple(Str(SlotName(port.name, port.kind, i)), port_name));
-    }
-  }
-  while (slots.size() < count) slots.append(py::make_tuple("", py::none()));
-  return slots;
+// A pair of the slot's name and its port's for each slot. Without a prototype, the port is the one that is recorded.
+py::list NameSlots(const Schema &schema, bool inputs) {
+  const Binding &binding = schema.binding();
+  size_t slot = 0;
+  return Map(BoundSlotNames(schema, inputs), [&](const std::string &name) {
+    const size_t port = binding.PortOf(inputs, slot);
+    const Port *recorded = PortOfSlot(inputs ? schema.inputs : schema.outputs, slot++);
+    if (port < binding.ports.size()) return py::make_tuple(Str(name), Str(binding.op->ports[port].name));
+    return py::make_tuple(Str(name), recorded != nullptr ? Str(recorded->name) : py::none());
+  });
 }
 
 }  // namespace
@@ -63,11 +62,7 @@ void BindNode(py::module_ &module) {
       .def("graph", [](const Node &self) { return self.graph->shared_from_this(); })
       .def("slot_count",
            [](const Node &self, bool inputs) { return inputs ? self.inputs.size() : self.outputs.size(); })
-      .def("slots",
-           [](const Node &self, bool inputs) {
-             return inputs ? NameSlots(self.schema->inputs, self.inputs.size())
-                           : NameSlots(self.schema->outputs, self.outputs.size());
-           })
+      .def("slots", [](const Node &self, bool inputs) { return NameSlots(*self.schema, inputs); })
       .def("ports",
            [](const Node &self, bool inputs) {
              return Map(inputs ? self.schema->inputs : self.schema->outputs,

@@ -64,4 +64,5 @@ PYBIND11_MODULE(_core, module) {
   BindEdits(module);
   BindInference(module);
   BindOperators(module);
+  BindBinding(module);
 }

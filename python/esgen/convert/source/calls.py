@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from esgen.convert.source import steps, values
 from esgen.convert.source.layout import per_operator
 from esgen.convert.source.matching import Matcher
 from esgen.convert.source.recorder import Made, Recorder
-from esgen.convert.source.slots import in_call_order, slots_by_port
 from esgen.convert.source.steps import Argument, Holder, Implicit, Value
+from esgen.graph.binding import binding_of
 from esgen.graph.builder import TensorHolder
 from esgen.graph.enums import AttrValueType, DataType
 from esgen.graph.errors import GraphError
@@ -37,8 +37,7 @@ class NodeCall:
             self._inputs = [[slot] for slot in range(len(self._slots))]
             self._outputs = [[slot] for slot in range(node.get_outputs_size())]
         else:
-            self._inputs = slots_by_port(self._slots, node.get_input_desc, operator.inputs)
-            self._outputs = slots_by_port(node.outputs, node.get_output_desc, operator.outputs)
+            self._inputs, self._outputs = _slots_by_port(node, operator)
         for slots, port in zip(self._inputs, operator.inputs, strict=True):
             if port.kind is PortKind.DYNAMIC and not all(self._slots[slot].source for slot in slots):
                 raise GraphError(f"an element of input {port.name!r} has no producer")
@@ -61,7 +60,7 @@ class NodeCall:
             **{each.name: twin for each, (text, twin) in given if text is not Implicit.DEFAULT}
         )
 
-        orders = in_call_order(self._inputs, operator.inputs), in_call_order(self._outputs, operator.outputs)
+        orders = _call_order(self._inputs, operator.inputs), _call_order(self._outputs, operator.outputs)
         tensors = self._tensors(result, variable, orders[1])
         twin = tensors[0][1].node if tensors else recorder.builder.graph.nodes[-1]
         at_default = self._settled - twin.attr_types.keys()  # The call does not store them.
@@ -124,6 +123,26 @@ class NodeCall:
         for number, (port, tensors) in enumerate(zip(self._operator.outputs, by_port, strict=True)):
             for element, tensor in enumerate(tensors) if port.kind is PortKind.DYNAMIC else [(None, tensors)]:
                 yield Holder(variable, self._operator, number, element), tensor
+
+
+def _slots_by_port(node: Node, operator: Operator) -> tuple[list[list[int]], list[list[int]]]:
+    """For the inputs and for the outputs. Raises GraphError if a call would lose a slot."""
+    inputs, outputs, renames_ports = binding_of(node, _function(operator).prototype)
+    for side, slots, ports in (("input", node.inputs, inputs), ("output", node.outputs, outputs)):
+        ports_of = {number: port.name for port in ports for number in port.slots}
+        for number, slot in enumerate(slots):
+            fits = number in ports_of and (not renames_ports or slot.name.startswith(ports_of[number]))
+            if not fits and (side == "output" or node.input(number) is not None):
+                raise GraphError(f"its prototype has no place for {side} {number} ({slot.name!r})")
+    return [list(port.slots) for port in inputs], [list(port.slots) for port in outputs]
+
+
+def _call_order(by_port: list[list[int]], ports: Sequence[Port]) -> list[int | None]:
+    """For each slot that a call creates, the original's. An older prototype may have lacked a port."""
+    order: list[int | None] = []
+    for numbers, port in zip(by_port, ports, strict=True):
+        order += numbers if numbers or port.kind is PortKind.DYNAMIC else [None]
+    return order
 
 
 def operator_shown_by(node: Node) -> Operator:
