@@ -36,15 +36,6 @@ REG_OP(ScatterList)
     .DATATYPE(T, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}))
     .OP_END_FACTORY_REG(ScatterList)
 
-/** @brief Replaces the slices of `var` that the rows of `indices` point to. It also fills a paged cache, by slot. */
-REG_OP(ScatterNdUpdate)
-    .INPUT(var, TensorType({BasicType(), DT_BOOL}))
-    .INPUT(indices, TensorType::IndexNumberType())
-    .INPUT(updates, TensorType({BasicType(), DT_BOOL}))
-    .OUTPUT(var, TensorType({BasicType(), DT_BOOL}))
-    .ATTR(use_locking, Bool, false)
-    .OP_END_FACTORY_REG(ScatterNdUpdate)
-
 /** @brief Scatter of round(updates / quant_scales + quant_zero_points). With `reciprocal_scale` the scales multiply. */
 REG_OP(QuantUpdateScatter)
     .INPUT(var, TensorType({DT_INT8}))

@@ -36,17 +36,6 @@ REG_OP(InplaceAddLayerNorm)
     .ATTR(additional_output, Bool, false)
     .OP_END_FACTORY_REG(InplaceAddLayerNorm)
 
-/** @brief AddRmsNorm that leaves its result in `x1` and the sum in `x2`. */
-REG_OP(InplaceAddRmsNorm)
-    .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
-    .INPUT(x2, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
-    .INPUT(gamma, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
-    .OUTPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
-    .OUTPUT(rstd, TensorType({DT_FLOAT}))
-    .OUTPUT(x2, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
-    .ATTR(epsilon, Float, 1e-6)
-    .OP_END_FACTORY_REG(InplaceAddRmsNorm)
-
 /**
  * @brief AddRmsNorm, then round(y / scales + zero_points) as int8, for one or two sets of scales.
  *
@@ -67,15 +56,6 @@ REG_OP(AddRmsNormQuant)
     .ATTR(epsilon, Float, 1e-6)
     .ATTR(div_mode, Bool, true)
     .OP_END_FACTORY_REG(AddRmsNormQuant)
-
-/** @brief RmsNorm with 1 + gamma for gamma. */
-REG_OP(GemmaRmsNorm)
-    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
-    .INPUT(gamma, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
-    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
-    .OUTPUT(rstd, TensorType({DT_FLOAT}))
-    .ATTR(epsilon, Float, 1e-6)
-    .OP_END_FACTORY_REG(GemmaRmsNorm)
 
 /** @brief LayerNorm of x * alpha + gx over the axes of `gamma`. */
 REG_OP(DeepNorm)

@@ -99,6 +99,20 @@ REG_OP(MatrixDeterminant)
     .OUTPUT(y, TensorType({DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
     .OP_END_FACTORY_REG(MatrixDeterminant)
 
+/** @brief BatchMatMul between transpositions of its operands and of its result. */
+REG_OP(TransposeBatchMatMul)
+    .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .INPUT(x2, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(bias, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OPTIONAL_INPUT(scale, TensorType({DT_INT64, DT_UINT64}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16, DT_INT8}))
+    .ATTR(perm_x1, ListInt, {})
+    .ATTR(perm_x2, ListInt, {})
+    .ATTR(perm_y, ListInt, {})
+    .ATTR(enable_hf32, Bool, false)
+    .ATTR(batch_split_factor, Int, 1)
+    .OP_END_FACTORY_REG(TransposeBatchMatMul)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_LINEAR_H_

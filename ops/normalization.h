@@ -197,6 +197,26 @@ REG_OP(MVNV2)
     .ATTR(axes, ListInt, {0, 2, 3})
     .OP_END_FACTORY_REG(MVNV2)
 
+/** @brief AddRmsNorm that leaves its result in `x1` and the sum in `x2`. */
+REG_OP(InplaceAddRmsNorm)
+    .INPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .INPUT(x2, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .INPUT(gamma, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(x1, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(rstd, TensorType({DT_FLOAT}))
+    .OUTPUT(x2, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .ATTR(epsilon, Float, 1e-6)
+    .OP_END_FACTORY_REG(InplaceAddRmsNorm)
+
+/** @brief RmsNorm with 1 + gamma for gamma. */
+REG_OP(GemmaRmsNorm)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .INPUT(gamma, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(rstd, TensorType({DT_FLOAT}))
+    .ATTR(epsilon, Float, 1e-6)
+    .OP_END_FACTORY_REG(GemmaRmsNorm)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_NORMALIZATION_H_

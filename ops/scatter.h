@@ -204,6 +204,15 @@ REG_OP(ArgMaxGrad)
     .REQUIRED_ATTR(dimension, Int)
     .OP_END_FACTORY_REG(ArgMaxGrad)
 
+/** @brief Replaces the slices of `var` that the rows of `indices` point to. It also fills a paged cache, by slot. */
+REG_OP(ScatterNdUpdate)
+    .INPUT(var, TensorType({BasicType(), DT_BOOL}))
+    .INPUT(indices, TensorType::IndexNumberType())
+    .INPUT(updates, TensorType({BasicType(), DT_BOOL}))
+    .OUTPUT(var, TensorType({BasicType(), DT_BOOL}))
+    .ATTR(use_locking, Bool, false)
+    .OP_END_FACTORY_REG(ScatterNdUpdate)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_SCATTER_H_

@@ -72,11 +72,6 @@ def scatter_list(
     return results
 
 
-@lowering("ScatterNdUpdate", in_place=True)
-def scatter_nd_update(op: Op, var: Variable, indices: Value, updates: Value, *, use_locking: bool) -> Variable:
-    return var.write(scatter_nd(op, var.read(), indices, updates, "none"))
-
-
 @lowering("QuantUpdateScatter", in_place=True)
 def quant_update_scatter(
     op: Op,

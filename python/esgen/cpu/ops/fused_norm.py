@@ -5,7 +5,7 @@ import numpy as np
 from esgen.cpu.axes import product_of, reshaped, sizes_of
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.gated import silu
-from esgen.cpu.ops.normalization import add_rms_norm, layer_norm_v4, rms_norm
+from esgen.cpu.ops.normalization import add_rms_norm, layer_norm_v4
 from esgen.cpu.ops.operands import expect_shape, fixed, mean_over, promote, size_of, sum_over
 from esgen.cpu.ops.scaling import affine, quantized, real
 from esgen.cpu.table import lowering
@@ -54,12 +54,6 @@ def inplace_add_layer_norm(
     return [x1.write(y), mean, rstd, None if total is None else x2.write(total)]
 
 
-@lowering("InplaceAddRmsNorm", in_place=(0, 1))
-def inplace_add_rms_norm(op: Op, x1: Variable, x2: Variable, gamma: Value, *, epsilon: float) -> list[Value | Variable]:
-    y, rstd, total = add_rms_norm(op, x1.read(), x2.read(), gamma, epsilon=epsilon)
-    return [x1.write(y), rstd, x2.write(total)]
-
-
 @lowering("AddRmsNormQuant")
 def add_rms_norm_quant(
     op: Op,
@@ -84,12 +78,6 @@ def add_rms_norm_quant(
 
     second = None if scales2 is None else scaled(scales2, zero_points2)
     return [scaled(scales1, zero_points1), second, total.cast(x1.dtype)]
-
-
-@lowering("GemmaRmsNorm")
-def gemma_rms_norm(op: Op, x: Value, gamma: Value, *, epsilon: float) -> list[Value]:
-    y, rstd = rms_norm(op, real(x), real(gamma) + 1, epsilon=epsilon)
-    return [y.cast(x.dtype), rstd]
 
 
 @lowering("DeepNorm")

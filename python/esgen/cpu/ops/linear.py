@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from esgen.cpu.axes import flattened, reshaped, swapped
+from esgen.cpu.axes import flattened, permuted, reshaped, sizes_of, swapped
 from esgen.cpu.implementations import reference
 from esgen.cpu.lowering import Op
-from esgen.cpu.ops.operands import channel_axis, fixed_sizes, one_type, per_channel, scalar
+from esgen.cpu.ops.operands import channel_axis, fixed, fixed_sizes, one_type, per_channel, scalar
+from esgen.cpu.ops.scaling import multiplied
 from esgen.cpu.table import lowering
 from esgen.cpu.values import FLOATS, TensorType, Value
 
@@ -34,6 +35,28 @@ def batch_matmul(op: Op, x1: Value, x2: Value, bias: Value | None, *, adj_x1: bo
     if bias is not None and bias.shape != (0,):
         product += bias.widened()
     return product if x1.dtype not in FLOATS else product.cast(x1.dtype)
+
+
+@lowering("TransposeBatchMatMul")
+def transpose_batch_matmul(
+    op: Op,
+    x1: Value,
+    x2: Value,
+    *,
+    perm_x1: Sequence[int],
+    perm_x2: Sequence[int],
+    perm_y: Sequence[int],
+    enable_hf32: bool,
+    batch_split_factor: int,
+) -> Value:
+    if list(perm_y) != [1, 0, 2]:
+        raise ValueError("only perm_y=[1, 0, 2] is covered, as in CANN's kernel")
+    product = multiplied(op, permuted(op, x1, *perm_x1 or range(3)), permuted(op, x2, *perm_x2 or range(3)))
+    y = permuted(op, product, *perm_y).cast(x1.dtype)
+    if batch_split_factor == 1:
+        return y
+    width = fixed(y.shape[1], "the batch size") * fixed(y.shape[2], "the number of columns") // batch_split_factor
+    return permuted(op, reshaped(op, y, sizes_of(op, y)[0], batch_split_factor, width), 1, 0, 2)
 
 
 @lowering("BiasAdd")

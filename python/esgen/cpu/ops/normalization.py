@@ -23,9 +23,11 @@ from esgen.cpu.ops.operands import (
     mean_over,
     per_channel,
 )
+from esgen.cpu.ops.scaling import real
 from esgen.cpu.ops.windows import Layout
 from esgen.cpu.table import lowering
 from esgen.cpu.values import Value, layout_of, may_equal
+from esgen.cpu.variables import Variable
 from esgen.graph.builder import TensorHolder
 
 
@@ -191,6 +193,18 @@ def rms_norm(op: Op, x: Value, gamma: Value, *, epsilon: float) -> list[Value]:
 def add_rms_norm(op: Op, x1: Value, x2: Value, gamma: Value, *, epsilon: float) -> list[Value]:
     total = x1.widened() + x2.widened()
     return [*_rms_norm(op, total, gamma, epsilon, like=x1), total.cast(x1.dtype)]
+
+
+@lowering("InplaceAddRmsNorm", in_place=(0, 1))
+def inplace_add_rms_norm(op: Op, x1: Variable, x2: Variable, gamma: Value, *, epsilon: float) -> list[Value | Variable]:
+    y, rstd, total = add_rms_norm(op, x1.read(), x2.read(), gamma, epsilon=epsilon)
+    return [x1.write(y), rstd, x2.write(total)]
+
+
+@lowering("GemmaRmsNorm")
+def gemma_rms_norm(op: Op, x: Value, gamma: Value, *, epsilon: float) -> list[Value]:
+    y, rstd = rms_norm(op, real(x), real(gamma) + 1, epsilon=epsilon)
+    return [y.cast(x.dtype), rstd]
 
 
 def _rms_norm(op: Op, wide: Value, gamma: Value, epsilon: float, like: Value) -> list[Value]:

@@ -1,13 +1,11 @@
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from esgen.cpu.axes import as_rows, flattened, permuted, reshaped, sizes_of, swapped
+from esgen.cpu.axes import as_rows, flattened, reshaped, sizes_of, swapped
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.gated import gelu_of
-from esgen.cpu.ops.operands import expect_shape, fixed, size_of
+from esgen.cpu.ops.operands import expect_shape, size_of
 from esgen.cpu.ops.scaling import (
     OFFSET_BITS,
     OFFSET_SHIFT,
@@ -223,25 +221,3 @@ def weight_quant_matmul(
     if (quant_scale := given(quant_scale)) is None:
         return y.cast(x.dtype if dtype == -1 else covered_dtype(dtype))
     return quantized(op, by_column(op, y, unpacked_scale(op, quant_scale)[0], _offset(op, quant_scale, quant_offset)))
-
-
-@lowering("TransposeBatchMatMul")
-def transpose_batch_matmul(
-    op: Op,
-    x1: Value,
-    x2: Value,
-    *,
-    perm_x1: Sequence[int],
-    perm_x2: Sequence[int],
-    perm_y: Sequence[int],
-    enable_hf32: bool,
-    batch_split_factor: int,
-) -> Value:
-    if list(perm_y) != [1, 0, 2]:
-        raise ValueError("only perm_y=[1, 0, 2] is covered, as in CANN's kernel")
-    product = multiplied(op, permuted(op, x1, *perm_x1 or range(3)), permuted(op, x2, *perm_x2 or range(3)))
-    y = permuted(op, product, *perm_y).cast(x1.dtype)
-    if batch_split_factor == 1:
-        return y
-    width = fixed(y.shape[1], "the batch size") * fixed(y.shape[2], "the number of columns") // batch_split_factor
-    return permuted(op, reshaped(op, y, sizes_of(op, y)[0], batch_split_factor, width), 1, 0, 2)

@@ -82,6 +82,7 @@ def _register(op_type: str, reduction: str, scatter: Callable[..., Value], *, in
 for _name in ("Add", "Sub", "Max", "Min"):
     _register(f"Scatter{_name}", _name.lower(), _scatter_rows, in_place=True)
     _register(f"ScatterNd{_name}", _name.lower(), scatter_nd, in_place=True)
+_register("ScatterNdUpdate", "none", scatter_nd, in_place=True)
 _register("ScatterMul", "mul", _scatter_rows, in_place=True)
 _register("ScatterUpdate", "none", _scatter_rows, in_place=True)
 for _name, _reduction in {"Add": "add", "Sub": "sub", "Update": "none"}.items():
