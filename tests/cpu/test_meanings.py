@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -157,3 +158,17 @@ def test_an_installed_package_carries_meanings_for_the_commands(mine, tmp_path):
     command = [sys.executable, "-m", "esgen", "convert", "m.air", "--to", "onnx", "-o", "m.onnx"]
     subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)}, check=True)
     assert b"Relu" in (tmp_path / "m.onnx").read_bytes()
+
+
+@pytest.mark.parametrize(("name", "attribute"), [("SwiGlu", "limit"), ("ApplyRotaryPosEmb", "rotary_mode")])
+def test_an_attribute_that_no_cann_release_has_makes_another_operator(tmp_path, name, attribute):
+    header = Path(__file__).parents[2] / "ops" / ("gated.h" if name == "SwiGlu" else "rotary.h")
+    end = f".OP_END_FACTORY_REG({name})"
+    (tmp_path / "mine.h").write_text(header.read_text().replace(end, f'.ATTR({attribute}, String, "half"){end}'))
+    function = declare_operator(read_operators([tmp_path / "mine.h"]).operators[name]).function
+    x = np.ones((1, 1, 1, 2), "f4")
+    if name == "SwiGlu":
+        with pytest.raises(NodeError, match="not covered: CANN's operator of this name has no attribute limit"):
+            run(function, x)
+    else:  # CANN 9 added it.
+        assert run(function, x, x, x, x)[0].ravel().tolist() == [0, 2]

@@ -158,6 +158,14 @@ def test_a_rule_that_meets_what_it_was_not_written_for_knows_nothing(tmp_path):
     assert "does not cover this call" in findings(y.node)[0].message
 
 
+def test_nested_loops_over_long_lists_stop_at_once(tmp_path):
+    lines = ["long = range(4000000)", "for i in long:", "    for j in long:", "        k = i + j", "return x"]
+    new = Inputs()
+    y = operator(tmp_path, *lines)(new([2]), new([2]))
+    assert y.shape is None
+    assert "its loops need more than 8388608 rounds" in str(findings(y.node))
+
+
 def test_values_flow_as_far_as_their_type_holds_them(tmp_path):
     new = Inputs()
     make = operator(tmp_path, "return tensor(w.dtype, [len(x)], value=x)")

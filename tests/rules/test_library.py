@@ -23,7 +23,7 @@ def check_fit(operators):
     covered = [operator for operator in operators if operator.name in files]
     for operator in covered:
         rule = files[operator.name].rule_of(operator.name)
-        assert library.is_canns(operator), operator.name
+        assert library.has_ports(operator, library.cann_ports(operator.name)), operator.name
         assert library.misfit(rule, operator) == ""
         kinds.check_rule(rule, operator, counts=False)
     return {operator.name for operator in covered}

@@ -6,7 +6,7 @@ namespace esgen::infer {
 
 // The names and defaults are those of the prototypes in ops-math, ops-nn, ops-cv and ops-transformer.
 std::vector<AddedAttr> AddedByLaterReleases(std::string_view op_type) {
-  static const RuleValue no_scales[] = {Real(0), Real(0)};
+  static const RuleValue no_scales[] = {Real(0), Real(0)}, zero[] = {Int(0)};
   static const RuleValue first[] = {Bool(true), Bool(false), Bool(false)}, all[] = {Bool(true), Bool(true), Bool(true)};
   static const auto &table = *new std::map<std::string_view, std::vector<AddedAttr>>([] {
     const AddedAttr scales{"scales", List(no_scales, 2)}, rint{"round_mode", Text("rint")};
@@ -14,8 +14,9 @@ std::vector<AddedAttr> AddedByLaterReleases(std::string_view op_type) {
     const AddedAttr keeps{"noop_with_empty_axes", Bool(true)}, reduces{"noop_with_empty_axes", Bool(false)};
     const AddedAttr indices{"indice_dtype", Type(ge::DT_INT32)}, counts{"out_idx", Type(ge::DT_INT64)};
     const AddedAttr batch{"include_batch_in_index", Bool(false)}, nhwc{"data_format", Text("NHWC")};
-    const AddedAttr groups{"group_list_type", Int(0)};
+    const AddedAttr groups{"group_list_type", Int(0)}, untuned{"tuning_config", List(zero, 1)};
     return std::map<std::string_view, std::vector<AddedAttr>>{
+        {"AdaptiveMaxPool2d", {{"indices_dtype", Int(ge::DT_INT32)}}},
         {"AddLayerNormQuant", {{"div_mode", Bool(true)}}},
         {"AddRmsNormQuant", {to_int8}},
         {"ApplyRotaryPosEmb", {{"rotary_mode", Text("half")}}},
@@ -26,9 +27,13 @@ std::vector<AddedAttr> AddedByLaterReleases(std::string_view op_type) {
         {"Bitcast", {{"keep_dim", Bool(false)}}},
         {"DynamicQuantV2", {{"is_symmetrical", Bool(false)}, {"quant_mode", Text("pertoken")}, no_limit}},
         {"FlatQuant", {{"dst_dtype", Int(ge::DT_INT4)}, no_limit, groups}},
+        {"FusedInferAttentionScore", {{"query_quant_mode", Int(0)}, {"pse_type", Int(0)}, {"out_dtype", Int(0)}}},
         {"GeluQuant", {to_int8, rint}},
+        {"GroupedMatmul", {untuned}},
+        {"GroupedMatmulFinalizeRouting", {untuned}},
         {"HistogramV2", {{"y_dtype", Type(ge::DT_INT32)}}},
         {"LayerNormGradV3", {{"output_mask", List(all, 3)}}},
+        {"MatmulAllReduce", {{"group_size", Int(0)}, {"y_dtype", Int(ge::DT_UNDEFINED)}, {"comm_quant_mode", Int(0)}}},
         {"MaxPoolGradWithArgmax", {batch, nhwc}},
         {"MaxPoolWithArgmax", {batch, nhwc, {"nan_prop", Bool(false)}}},
         {"QuantBatchMatmulV3", {{"group_size", Int(0)}}},

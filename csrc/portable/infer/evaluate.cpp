@@ -8,6 +8,9 @@
 namespace esgen::infer {
 namespace {
 
+// Nested loops over long lists would otherwise run for hours.
+constexpr size_t kMaxRounds = 2 * kMaxListSize;
+
 // Marks code that may not really run.
 class Uncertain {
  public:
@@ -22,10 +25,11 @@ class Uncertain {
 // One call of a rule or a helper.
 class Frame {
  public:
-  Frame(const Program &program, const Term &definition, Context &context, size_t parameter_count)
+  Frame(const Program &program, const Term &definition, Context &context, size_t &rounds, size_t parameter_count)
       : program_(program),
         definition_(definition),
         context_(context),
+        rounds_(rounds),
         size_(definition.operands[0].constant.number),
         variables_(context.scratch.Allocate<RuleValue>(size_)) {
     std::fill(variables_ + parameter_count, variables_ + size_, kUnknown);
@@ -92,7 +96,7 @@ class Frame {
   RuleValue CallHelper(const Term &term) {
     const std::vector<Term> &operands = term.operands;
     const int64_t callee = definition_.operands[2 + operands[0].constant.number].constant.number;
-    Frame frame(program_, program_.functions[callee], context_, operands.size() - 1);
+    Frame frame(program_, program_.functions[callee], context_, rounds_, operands.size() - 1);
     RuleValue *parameter = frame.variables_;
     for (auto operand = operands.begin() + 1; operand != operands.end(); ++operand) *parameter++ = Value(*operand);
     return frame.Run();
@@ -142,6 +146,7 @@ class Frame {
     const Term &target = term.operands[0], &condition = term.operands[2], &element = term.operands[3];
     const RuleValue source = AsList(context_, Value(term.operands[1]));
     if (!source.known()) return kUnknown;
+    CountRounds(source.size);
     RuleValue *items = context_.scratch.Allocate<RuleValue>(source.size);
     size_t size = 0;
     for (size_t i = 0; i < source.size; ++i) {
@@ -234,7 +239,12 @@ class Frame {
   __attribute__((noinline)) void Loop(const Term &loop) {
     const RuleValue items = AsList(context_, Value(loop.operands[1]));
     if (!items.known()) ForgetAssigned(loop);
+    CountRounds(items.size);
     for (size_t i = 0; i < items.size; ++i) Assign(loop.operands[0], items[i]), Execute(loop.operands[2]);
+  }
+
+  void CountRounds(size_t count) {
+    if ((rounds_ += count) > kMaxRounds) throw Fault(Concatenate({"its loops need more than ", kMaxRounds, " rounds"}));
   }
 
   void Return(RuleValue value) { result_ = result_ ? Either(context_, *result_, value) : value; }
@@ -273,6 +283,7 @@ class Frame {
   const Program &program_;
   const Term &definition_;
   Context &context_;
+  size_t &rounds_;  // Of all the loops of this evaluation.
   const size_t size_;
   RuleValue *variables_;
   std::optional<RuleValue> result_;  // What holds for all the paths that have returned.
@@ -282,7 +293,8 @@ class Frame {
 }  // namespace
 
 RuleValue Evaluate(const Program &program, const RuleValue *arguments, Context &context) {
-  Frame frame(program, program.functions[0], context, program.entry.operands.size());
+  size_t rounds = 0;
+  Frame frame(program, program.functions[0], context, rounds, program.entry.operands.size());
   std::copy_n(arguments, program.entry.operands.size(), frame.variables());
   return frame.Run();
 }

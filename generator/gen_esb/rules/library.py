@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from gen_esb.diagnostics import InputError, Location, nearest_hint
-from gen_esb.files import read_text
 from gen_esb.resources import share_dir
+from gen_esb.rules.declarations import built_in_declarations, input_signature
 from gen_esb.schema.model import Operator, PortKind
 
 # The compiler is imported where it is needed: with a wheel and no rules of their own, users never do need it.
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from gen_esb.rules.files import RuleFile
     from gen_esb.rules.terms import RuleFunction
 
-_ARITY = re.compile(r"^(\d+\**) -> (\d+):(.*(?:\n .*)*)", re.M)
+_PORTS = re.compile(r"(\d+\**) -> (\d+)")
+_Ports = list[tuple[str, int]]  # Each signature of inputs that a release has, with the fewest outputs.
 
 
 class _Compiled(NamedTuple):
@@ -77,39 +78,45 @@ def _built_in() -> dict[str, RuleFile]:
 
 def precompile(path: str) -> None:
     """Writes ESGen's own rules as the wheel holds them."""
-    Path(path).write_text(json.dumps({name: _compile(file.rule_of(name)) for name, file in _built_in().items()}))
+    rules = {name: (_compile(file.rule_of(name)), cann_ports(name)) for name, file in _built_in().items()}
+    Path(path).write_text(json.dumps(rules))
 
 
 @cache
-def _precompiled() -> dict[str, _Compiled] | None:
+def _precompiled() -> dict[str, tuple[_Compiled, _Ports]] | None:
     path = share_dir() / "ready" / "rules.json"
-    return {name: _Compiled(*rule) for name, rule in json.loads(path.read_bytes()).items()} if path.exists() else None
+    if not path.exists():
+        return None
+    return {name: (_Compiled(*rule), ports) for name, (rule, ports) in json.loads(path.read_bytes()).items()}
 
 
 def _built_in_program(operator: Operator) -> str:
     """Empty if ESGen has no rule that fits."""
-    if not is_canns(operator):
+    precompiled = _precompiled()
+    if operator.name not in (precompiled or _built_in()):
         return ""
-    if (precompiled := _precompiled()) is not None:
-        rule = precompiled.get(operator.name)
+    if precompiled:
+        rule, ports = precompiled[operator.name]
     else:
-        rule = _compile(file.rule_of(operator.name)) if (file := _built_in().get(operator.name)) else None
-    return rule.program if rule and not rule.misfit(operator) else ""
+        rule, ports = _compile(_built_in()[operator.name].rule_of(operator.name)), cann_ports(operator.name)
+    return rule.program if has_ports(operator, ports) and not rule.misfit(operator) else ""
 
 
-@cache
-def _arities() -> dict[tuple[str, str], int]:
-    """The fewest outputs, by name and by inputs."""
-    lines = _ARITY.findall(read_text(share_dir() / "ops" / "arities.txt"))
-    return {(name, inputs): int(outputs) for inputs, outputs, names in lines for name in names.split()}
+def cann_ports(name: str) -> _Ports:
+    """The ports of CANN's operator, from its declaration and from a comment such as `@rule  # 2* -> 1`.
+
+    The comment is for an operator that ESGen does not declare, or that another release declares differently.
+    """
+    heading = _built_in()[name].rules[name].source.partition("\ndef ")[0]
+    ports = [(inputs, int(outputs)) for inputs, outputs in _PORTS.findall(heading)]
+    declared = built_in_declarations().get(name)
+    return [*ports, (declared.inputs, declared.output_count)] if declared else ports
 
 
-def is_canns(operator: Operator) -> bool:
-    """Whether it has the ports of CANN's operator of its name, as far as releases agree on them."""
+def has_ports(operator: Operator, ports: _Ports) -> bool:
     kinds = [port.kind for port in operator.inputs]
-    inputs = f"{kinds.count(PortKind.REQUIRED)}{'*' * kinds.count(PortKind.DYNAMIC)}"
-    fewest = _arities().get((operator.name, inputs))
-    return fewest is not None and len(operator.outputs) >= fewest
+    signature = input_signature(kinds.count(PortKind.REQUIRED), kinds.count(PortKind.DYNAMIC))
+    return any(signature == inputs and len(operator.outputs) >= fewest for inputs, fewest in ports)
 
 
 class _OwnRules:

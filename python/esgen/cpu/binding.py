@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from esgen import _core
 from esgen.cpu.implementations import Implementation, PerNode
 from esgen.cpu.values import TILINGS, Declared, check_format, covered_dtype, dims_of
 from esgen.graph.binding import binding_of, changed_attrs
@@ -66,6 +67,7 @@ def form_of_input(node: Node) -> Form:
 def form_of(node: Node, implementation: Implementation, slots: Sequence[InputSlot]) -> Form:
     if prototype := node.prototype:
         defaults = {spec.name: _UNSET if spec.required else spec.default for spec in prototype.attrs}
+        _refuse_namesake(node.type, implementation, defaults.keys())
         defaults |= dict.fromkeys(changed_attrs(node), _UNSET)
     else:
         defaults = dict.fromkeys(node.ir_attr_names, _UNSET)
@@ -84,6 +86,19 @@ def form_of(node: Node, implementation: Implementation, slots: Sequence[InputSlo
     form.taken = names | {name: defaults[name] for name in names if defaults.get(name, _UNSET) is not _UNSET}
     form.ignored = {name: default for name, default in defaults.items() if name not in names}
     return form
+
+
+def _refuse_namesake(op_type: str, implementation: Implementation, attrs: Set[str]) -> None:
+    """A vendor's operator may have the name of one of CANN's, and an attribute that makes it compute something else."""
+    if (others := attrs - implementation.attrs.keys()) and implementation.function.__module__.startswith("esgen."):
+        from gen_esb.rules.declarations import built_in_declarations
+
+        declared = built_in_declarations().get(op_type)
+        if declared and (extra := others - declared.attrs - set(_core.added_attrs(op_type))):
+            raise ValueError(
+                f"it is not covered: CANN's operator of this name has no attribute {min(extra)}; "
+                "esgen.reference can add this one"
+            )
 
 
 def _arrangement(node: Node, implementation: Implementation, slots: Sequence[InputSlot]) -> list[int | slice | None]:

@@ -41,6 +41,10 @@ py::list ChangedAttrs(const Node &node) {
   return names;
 }
 
+py::list AddedAttrs(std::string_view op_type) {
+  return Map(infer::AddedByLaterReleases(op_type), [](const infer::AddedAttr &attr) { return Str(attr.name); });
+}
+
 py::object WhyUnchecked(const Node &node) {
   if (IsInputType(node.type()) || node.IsConstant() || node.IsVariable() || node.IsNetOutput()) return Str("");
   const infer::Plan plan(*node.schema);
@@ -75,6 +79,7 @@ py::object AddOpaqueNode(Graph &graph, py::handle type, py::handle name, const p
 void BindBinding(py::module_ &module) {
   module.def("binding_of", BindingOf);
   module.def("changed_attrs", ChangedAttrs);
+  module.def("added_attrs", AddedAttrs);
   module.def("why_opaque", [](const Node &node) { return Str(WhyOpaque(node)); });
   module.def("why_unchecked", WhyUnchecked);
   module.def("add_opaque_node", AddOpaqueNode);
