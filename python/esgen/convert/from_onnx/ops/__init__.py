@@ -1,0 +1,7 @@
+"""The importers, a module for each family. They follow the plugins of `atc`'s parser, except where those are wrong."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

@@ -1,0 +1,176 @@
+"""Reads an ONNX file: its tensors, with their external data, its types, and the order of its nodes."""
+
+from __future__ import annotations
+
+import graphlib
+import math
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import onnx
+from google.protobuf.message import DecodeError
+from onnx import AttributeProto, GraphProto, NodeProto, TensorProto, numpy_helper
+
+from esgen import _core
+from esgen.graph.enums import DataType, Format
+from esgen.graph.tensor import Tensor
+from esgen.graph.tensor_info import TensorInfo
+
+DATA_TYPES: dict[int, DataType] = {
+    TensorProto.FLOAT: DataType.DT_FLOAT,
+    TensorProto.FLOAT16: DataType.DT_FLOAT16,
+    TensorProto.BFLOAT16: DataType.DT_BF16,
+    TensorProto.DOUBLE: DataType.DT_DOUBLE,
+    TensorProto.BOOL: DataType.DT_BOOL,
+    TensorProto.INT4: DataType.DT_INT4,
+    TensorProto.INT8: DataType.DT_INT8,
+    TensorProto.INT16: DataType.DT_INT16,
+    TensorProto.INT32: DataType.DT_INT32,
+    TensorProto.INT64: DataType.DT_INT64,
+    TensorProto.UINT8: DataType.DT_UINT8,
+    TensorProto.UINT16: DataType.DT_UINT16,
+    TensorProto.UINT32: DataType.DT_UINT32,
+    TensorProto.UINT64: DataType.DT_UINT64,
+    TensorProto.COMPLEX64: DataType.DT_COMPLEX64,
+    TensorProto.COMPLEX128: DataType.DT_COMPLEX128,
+    TensorProto.FLOAT8E4M3FN: DataType.DT_FLOAT8_E4M3FN,
+    TensorProto.FLOAT8E5M2: DataType.DT_FLOAT8_E5M2,
+}
+# Stands for the type of every other value: strings, sequences, maps, and the number types that GE lacks.
+OTHER_TYPE = DataType.DT_VARIANT
+
+
+class DamagedModelError(Exception):
+    """A fault of the file that stops the whole import. It is no ValueError, which makes only one node opaque."""
+
+
+def parse(data: bytes) -> onnx.ModelProto:
+    if data.startswith(b"version https://git-lfs"):
+        raise DamagedModelError("it is a Git LFS pointer, not the model; `git lfs pull` downloads that")
+    try:
+        return onnx.ModelProto.FromString(data)
+    except (DecodeError, UnicodeDecodeError):
+        raise DamagedModelError("it is not an ONNX model, or it is truncated or damaged") from None
+
+
+def text(name: str | bytes) -> str:
+    """A string of the file. Protobuf gives bytes for one that is not UTF-8, and GE's names end at a NUL."""
+    return (name if isinstance(name, str) else name.decode(errors="backslashreplace")).replace("\0", "\\0")
+
+
+def data_type(number: int) -> DataType:
+    """GE's type for one of ONNX's."""
+    if number not in DATA_TYPES:
+        name = TensorProto.DataType.Name(number) if number in TensorProto.DataType.values() else number
+        raise NotImplementedError(f"the data type {name} is not supported")
+    return DATA_TYPES[number]
+
+
+def stated_info(stated: onnx.TypeProto | None) -> TensorInfo:
+    """The type and shape that the file states for a value."""
+    if stated is None or stated.WhichOneof("value") is None:
+        return TensorInfo()
+    if not stated.HasField("tensor_type"):
+        return TensorInfo(OTHER_TYPE)
+    tensor = stated.tensor_type
+    sizes = tuple(max(size.dim_value, -1) if size.HasField("dim_value") else -1 for size in tensor.shape.dim)
+    element = DATA_TYPES.get(tensor.elem_type, OTHER_TYPE) if tensor.elem_type else None
+    return TensorInfo(element, sizes if tensor.HasField("shape") else None)
+
+
+def read_tensor(proto: TensorProto | onnx.SparseTensorProto, model_path: Path | None) -> Tensor:
+    """A copy of the tensor. External data is read straight into it."""
+    if isinstance(proto, onnx.SparseTensorProto):
+        raise NotImplementedError("sparse tensors are not supported")
+    element, shape = data_type(proto.data_type), list(proto.dims)
+    try:
+        if proto.data_location == TensorProto.EXTERNAL:
+            return _external_tensor(proto, element, model_path)
+        if proto.HasField("raw_data"):
+            return Tensor(proto.raw_data, data_type=element, shape=shape)
+        _core.byte_size(element, shape)  # Refuses a negative size, which NumPy would work out.
+        return Tensor(numpy_helper.to_array(proto))
+    except (ValueError, OverflowError) as error:
+        raise DamagedModelError(f"tensor {text(proto.name)!r}: {error}") from None
+    except OSError as error:
+        raise DamagedModelError(
+            f"tensor {text(proto.name)!r}: cannot read {error.filename}: {error.strerror}"
+        ) from None
+
+
+def _external_tensor(proto: TensorProto, element: DataType, model_path: Path | None) -> Tensor:
+    entries = {entry.key: text(entry.value) for entry in proto.external_data}
+    location = entries.get("location", "")
+    if model_path is None:
+        raise ValueError(f"its data is in {location!r}; import the model by its path, so that this file can be found")
+    path = Path(os.path.realpath(model_path.parent / location))
+    # Hugging Face's cache links both the model and its data into one other folder.
+    if not any(path.is_relative_to(folder) for folder in (model_path.parent.resolve(), model_path.resolve().parent)):
+        raise ValueError(f"its data file {location!r} is outside the model's folder")
+    if not path.is_file():
+        raise ValueError(f"its data file {location!r} is missing; it belongs beside the model")
+    size, offset = _core.byte_size(element, proto.dims[:]), int(entries.get("offset", 0))
+    if offset < 0 or int(entries.get("length", size)) != size:
+        raise ValueError(f"its shape needs {size} bytes, but it has the length {entries.get('length')} at {offset}")
+    if path.stat().st_size < offset + size:
+        raise ValueError(f"{location!r} is truncated: it has {path.stat().st_size} bytes, and needs {offset + size}")
+    native = _core.Tensor.allocate(element, Format.FORMAT_ND, proto.dims[:])
+    with path.open("rb") as file:
+        file.seek(offset)
+        if size and file.readinto(memoryview(native)) != size:
+            raise ValueError(f"{location!r} changed while it was read")
+    return Tensor._wrap(native)
+
+
+def read_initializers(graph: GraphProto, model_path: Path | None) -> dict[str, Tensor | NotImplementedError]:
+    """Each initializer, or the reason why GE cannot hold it."""
+    tensors: dict[str, Tensor | NotImplementedError] = {}
+    # Protobuf copies a tensor's bytes to hand them over. With the largest first, that does not add to the peak memory.
+    for proto in [*sorted(graph.initializer, key=lambda each: -math.prod(each.dims)), *graph.sparse_initializer]:
+        name = proto.name if isinstance(proto, TensorProto) else proto.values.name
+        try:
+            tensors[name] = read_tensor(proto, model_path)
+        except NotImplementedError as cause:
+            tensors[name] = cause
+    return tensors
+
+
+def captured_names(node: NodeProto) -> set[str]:
+    """The values that the node's subgraphs read from outside."""
+    names: set[str] = set()
+    for graph in _subgraphs(node):
+        own = {each.name for each in (*graph.input, *graph.initializer)}
+        own.update(name for inner in graph.node for name in inner.output)
+        read = {each.name for each in graph.output}.union(*map(names_read, graph.node))
+        names |= read - own
+    return names
+
+
+def names_read(node: NodeProto) -> set[str]:
+    return {*node.input, *captured_names(node)} - {""}
+
+
+def _subgraphs(node: NodeProto) -> Iterator[GraphProto]:
+    for attribute in node.attribute:
+        if attribute.type == AttributeProto.GRAPH:
+            yield attribute.g
+        yield from attribute.graphs
+
+
+def producers_first(nodes: Sequence[NodeProto], reads: Sequence[set[str]]) -> Sequence[int]:
+    """The positions of the nodes in an order that can be imported. It is the file's order, if that will do."""
+    producers: dict[str, int] = {}
+    for position, node in enumerate(nodes):
+        for name in filter(None, node.output):
+            if name in producers:
+                raise DamagedModelError(f"two nodes give the value {text(name)!r}")
+            producers[name] = position
+    sources = [sorted({producers[name] for name in names if name in producers}) for names in reads]
+    if all(not each or each[-1] < position for position, each in enumerate(sources)):
+        return range(len(nodes))
+    try:
+        return list(graphlib.TopologicalSorter(dict(enumerate(sources))).static_order())
+    except graphlib.CycleError as error:
+        cycle = [repr(text(nodes[position].name or nodes[position].op_type)) for position in error.args[1]]
+        raise DamagedModelError(f"these nodes form a cycle: {' -> '.join(cycle[:20])}") from None

@@ -1,0 +1,103 @@
+"""What the `onnx` package knows of an operator: its attributes' defaults, the form of a node, and its definition."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import onnx
+from onnx import AttributeProto, FunctionProto, NodeProto, defs, helper
+
+from esgen.convert.from_onnx.reading import DATA_TYPES, text
+from esgen.convert.from_onnx.table import Value
+from esgen.graph.builder import TensorHolder
+from esgen.graph.errors import GraphError
+
+_ONNX_TYPES = {data_type: number for number, data_type in DATA_TYPES.items()}
+
+
+class Schema(NamedTuple):
+    """An operator at one opset. `proto` builds its lists anew on each access, so they are kept here."""
+
+    proto: defs.OpSchema
+    defaults: dict[str, AttributeProto]
+    attribute_types: dict[str, int]
+    required_attributes: frozenset[str]
+    required_inputs: list[int]
+
+
+@lru_cache(4096)
+def find_schema(domain: str, op_type: str, opset: int) -> Schema | None:
+    try:
+        proto = defs.get_schema(op_type, opset, domain)
+    except defs.SchemaError:
+        return None
+    attributes = proto.attributes
+    return Schema(
+        proto,
+        {name: each.default_value for name, each in attributes.items() if each.default_value.type},
+        {name: int(each.type) for name, each in attributes.items()},
+        frozenset(name for name, each in attributes.items() if each.required),
+        [index for index, port in enumerate(proto.inputs) if port.option.name == "Single"],
+    )
+
+
+def check_form(node: NodeProto, attributes: Mapping[str, AttributeProto], schema: Schema) -> None:
+    """Raises GraphError for a node that no ONNX tool accepts."""
+    if not schema.proto.min_input <= len(node.input) <= schema.proto.max_input:
+        raise GraphError(f"it cannot have {len(node.input)} inputs")
+    if not schema.proto.min_output <= len(node.output) <= schema.proto.max_output:
+        raise GraphError(f"it cannot have {len(node.output)} outputs")
+    for index in schema.required_inputs:
+        if not node.input[index]:
+            raise GraphError(f"it lacks input {index}")
+    for name in sorted(schema.required_attributes - attributes.keys()):
+        raise GraphError(f"it lacks the attribute {name!r}")
+    for name, attribute in attributes.items():
+        if (expected := schema.attribute_types.get(name, attribute.type)) != attribute.type:
+            raise GraphError(f"its attribute {name!r} must be of type {AttributeProto.AttributeType.Name(expected)}")
+
+
+def plain_value(attribute: AttributeProto) -> Any:
+    """The value, with strings as text."""
+    value = helper.get_attribute_value(attribute)
+    if attribute.type == AttributeProto.STRINGS:
+        return list(map(text, value))
+    return text(value) if attribute.type == AttributeProto.STRING else value
+
+
+def definition(
+    schema: Schema,
+    node: NodeProto,
+    opset: int,
+    attributes: Mapping[str, AttributeProto],
+    inputs: Sequence[Value | None],
+) -> FunctionProto | None:
+    """The function by which ONNX defines the operator in terms of others, if there is one."""
+    proto: Any = schema.proto  # The stubs of onnx lack these methods.
+    if versions := proto.function_opset_versions:
+        return FunctionProto.FromString(proto.get_function_with_opset_version(_newest(versions, opset)))
+    if not (versions := proto.context_dependent_function_opset_versions):
+        return None
+    call = NodeProto(op_type=node.op_type, domain=node.domain, input=node.input, output=node.output)
+    for name, attribute in attributes.items():
+        call.attribute.append(attribute)
+        call.attribute[-1].name = name
+    types = [_type_proto(each).SerializeToString() for each in inputs]
+    build = proto.get_context_dependent_function_with_opset_version
+    encoded = build(_newest(versions, opset), call.SerializeToString(), types)
+    return FunctionProto.FromString(encoded) if encoded else None
+
+
+def _newest(versions: Sequence[int], opset: int) -> int:
+    return max((version for version in versions if version <= opset), default=min(versions))
+
+
+def _type_proto(value: Value | None) -> onnx.TypeProto:
+    if value is None:
+        return onnx.TypeProto()
+    if not isinstance(value, TensorHolder) or value.data_type not in _ONNX_TYPES:
+        raise NotImplementedError("its definition needs the types of its inputs")
+    shape = None if value.shape is None else [None if size < 0 else size for size in value.shape]
+    return helper.make_tensor_type_proto(_ONNX_TYPES[value.data_type], shape)
