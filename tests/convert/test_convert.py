@@ -95,7 +95,7 @@ def test_onnx():
         ("net.air --to cpp --package a", "--package goes with --to python"),
         ("net.air --to python -o out --package a;b", "no name of a Python package"),
         ("net.air --to onnx --input_shape image:1x3", "not of the form NAME:1,8"),
-        ("net.air --to onnx --input_shape image:1,5,8,8", "image"),
+        ("net.air --to onnx --input_shape image:1,5,8,8", "has 5 channels"),
     ],
 )
 def test_refusals(tmp_path, capsys, arguments, cause):

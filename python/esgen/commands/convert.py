@@ -1,41 +1,38 @@
-"""`esgen convert`: a graph as a dump, as a program or as ONNX."""
+"""`esgen convert`: a graph as an .air file, as a dump, as a program or as ONNX."""
 
 from __future__ import annotations
 
 import argparse
-import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from esgen.commands import _protos
-from esgen.commands._graphs import loaded
+from esgen.commands import _graphs, _protos
+from esgen.graph.binding import why_opaque
 from esgen.graph.enums import DumpFormat
-from esgen.graph.files import is_from_compiler
+from esgen.graph.files import is_from_compiler, require_values
 from esgen.graph.graph import Graph
 from gen_esb.console import collector_paused
-from gen_esb.diagnostics import InputError, warn_on_stderr
+from gen_esb.diagnostics import InputError, Location, warn_on_stderr
 from gen_esb.output import check_named, replacing
 from gen_esb.readers import read_operators
 from gen_esb.schema.model import Operator
 from gen_esb.signatures.python import signature
 
 _DUMPS = {"readable": DumpFormat.kReadable, "proto": DumpFormat.kTxt, "onnx-text": DumpFormat.kOnnx}
-_SUFFIXES = {"python": ".py", "cpp": ".cpp", "onnx": ".onnx"}
-_ONLY_FOR = {"package": ["python"], "lossy": ["python", "cpp"], "protos": ["python", "cpp"], "input_shape": ["onnx"]}
+_SUFFIXES = {"air": ".air", "python": ".py", "cpp": ".cpp", "onnx": ".onnx"}
+_ONLY_FOR = {"package": ["python"], "lossy": ["python", "cpp"], "protos": ["python", "cpp", "air"]}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="an .air file, a ge_proto dump or an .om")
+    parser.add_argument("model", metavar="MODEL", help=_graphs.FILE_HELP)
     parser.add_argument("--to", choices=[*_DUMPS, *_SUFFIXES], help="default: all three dumps, under GE's file names")
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="default: a dump is printed; the others are named after the model"
     )
     parser.add_argument("--package", help="where Python imports the operators of --protos from (default: esgen.ops)")
     parser.add_argument("--lossy", action="store_true", help="leave out, with a warning, what no call can express")
-    parser.add_argument(
-        "--input_shape", "--input-shape", action="append", metavar="NAME:1,8", help="for ONNX; may be repeated"
-    )
+    _graphs.add_arguments(parser)
     _protos.add_arguments(parser)
 
 
@@ -47,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--output needs --to")
     if args.package and not all(map(str.isidentifier, args.package.split("."))):
         raise InputError(f"--package {args.package!r} is no name of a Python package")
-    with loaded(args.model) as graph:
+    with _graphs.loaded(args.model, args) as graph:
         if args.to is None:
             for dump_format in _DUMPS.values():
                 print(graph.dump_to_file(dump_format, Path(args.model).stem))
@@ -68,10 +65,15 @@ def _write(graph: Graph, args: argparse.Namespace) -> Path:
     if args.to in _DUMPS:
         with replacing(path) as file:
             graph.write_dump(_DUMPS[args.to], file.write)
+    elif args.to == "air":
+        require_values(graph)
+        for node in filter(why_opaque, graph.get_all_nodes()):
+            warn_on_stderr(f"node {node.name!r} is opaque; `esgen check` says why", Location(args.model))
+        graph.save_to_air(path)
     elif args.to == "onnx":
         from esgen.onnx import save_onnx
 
-        save_onnx(graph, path, input_shapes=dict(map(_input_shape, args.input_shape or ())))
+        save_onnx(graph, path, input_shapes=_graphs.input_shapes(args))
     else:
         with collector_paused():
             _write_source(graph, path, args)
@@ -110,10 +112,3 @@ def _importable(operators: Mapping[str, Operator]) -> dict[str, Operator]:
     import esgen.ops as ops
 
     return {name: operator for name, operator in operators.items() if hasattr(ops, signature(operator).name)}
-
-
-def _input_shape(text: str) -> tuple[str, list[int]]:
-    name, _, sizes = text.rpartition(":")
-    if not name or not re.fullmatch(r"(-?\d+(,-?\d+)*)?", sizes.replace(" ", "")):
-        raise InputError(f"--input_shape {text!r} is not of the form NAME:1,8")
-    return name, [int(size) for size in sizes.replace(" ", "").split(",") if size]

@@ -6,11 +6,11 @@ import argparse
 import json
 from pathlib import Path
 
-from esgen.commands import _protos
+from esgen.commands import _graphs, _protos
 from gen_esb.compatibility import Change, Impact, Verdict, compare
 
 _GATE_FAILED = 3  # 1 is bad input and 2 a bad command line.
-_GRAPH_SUFFIXES = {".air", ".om", ".txt", ".pbtxt"}  # GE's dumps end in the last two.
+_GRAPH_SUFFIXES = {".onnx", ".air", ".om", ".txt", ".pbtxt"}  # GE's dumps end in the last two.
 _BREAKING = (Verdict.REMOVED, Verdict.BROKEN)
 _GATES = {"broken": _BREAKING, "default": (*_BREAKING, Verdict.DEFAULT_CHANGED), "any": tuple(Verdict), "never": ()}
 _HEADINGS = {
@@ -25,7 +25,10 @@ _HEADINGS = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "old", type=Path, metavar="OLD", help="a graph (.air, .om or a dump), or a header, source, folder or registry"
+        "old",
+        type=Path,
+        metavar="OLD",
+        help="a graph (ONNX, .air, .om, a dump), a header, source, folder or registry",
     )
     parser.add_argument("new", type=Path, metavar="NEW")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
@@ -37,6 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"exit with {_GATE_FAILED} for: a removed or broken operator; that or a changed default (the default); "
         "any difference; nothing. For graphs, the first three mean any difference",
     )
+    _graphs.add_arguments(parser)
     _protos.add_arguments(parser, sources=False)
 
 
@@ -50,10 +54,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _compare_graphs(args: argparse.Namespace) -> int:
-    from esgen.commands import _graphs
     from esgen.testing import graph_differences
 
-    with _graphs.loaded(str(args.old)) as old, _graphs.loaded(str(args.new)) as new:
+    with _graphs.loaded(str(args.old), args) as old, _graphs.loaded(str(args.new), args) as new:
         lines = graph_differences(old, new)
     print(json.dumps({"differences": lines}, indent=2) if args.json else "\n".join(lines) or "No differences")
     return _GATE_FAILED if lines and _GATES[args.fail_on] else 0

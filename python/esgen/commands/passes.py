@@ -32,7 +32,7 @@ _ESGEN = str(Path(passes.__file__).parents[1])
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = f"If a pass fails, makes a wrong node or changes a result: status {_REFUSED}, and no output."
-    parser.add_argument("graph", metavar="GRAPH", help="an .air file")
+    parser.add_argument("graph", metavar="GRAPH", help=_graphs.FILE_HELP)
     parser.add_argument(
         "sources", nargs="+", type=Path, metavar="PASSES", help="a Python file, a compiled library, or a folder of them"
     )
@@ -49,6 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--protos", action="append", default=[], metavar="PATH", help="prototypes of operators that esgen.ops lacks"
     )
+    _graphs.add_arguments(parser)
     _protos.add_arguments(parser, sources=False)
 
 
@@ -58,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
     operators = select(_protos.read_catalog(args), strict=False, warn=warn_on_stderr)[0] if args.protos else ()
     importer.install("cpu", operators)
     warnings.simplefilter("ignore", passes.PassWarning)  # The report has them.
-    with _graphs.loaded(args.graph) as graph, _printing_to_stderr() if args.json else nullcontext():
+    with _graphs.loaded(args.graph, args) as graph, _printing_to_stderr() if args.json else nullcontext():
         report, fault = _apply(graph, _load(args.sources), args)
     print(_json(report, fault) if args.json else report.describe(None if args.all else 10), flush=True)
     if fault:

@@ -9,15 +9,16 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from esgen.commands._graphs import loaded
+from esgen.commands import _graphs
 from esgen.convert.pictures.viewer import NetronServer
 from gen_esb.diagnostics import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="an .air file, a ge_proto dump or an .om")
+    parser.add_argument("model", metavar="MODEL", help=_graphs.FILE_HELP)
     parser.add_argument("--port", type=int, default=0, help="the port on 127.0.0.1 (default: any free one)")
     parser.add_argument("--no_browser", "--no-browser", action="store_true", help="only print the address")
+    _graphs.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -27,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("viewing a graph needs netron and onnx: pip install 'esgen[view]'")
     from esgen.convert.pictures.netron_model import netron_model
 
-    with loaded(args.model) as graph:
+    with _graphs.loaded(args.model, args) as graph:
         model = netron_model(graph).SerializeToString()
     with NetronServer(model, Path(args.model).name, args.port) as server, suppress(KeyboardInterrupt):
         print(f"Serving {server.url} until Ctrl+C", flush=True)
