@@ -212,9 +212,14 @@ def test_a_copy_is_equal_and_independent():
     assert [each.name for each in original.get_subgraph("ga").copy("alone").get_all_subgraphs()] == ["gaa", "gab"]
 
 
-def test_updates_of_variables_are_not_dead(graph):
-    AssignAdd(graph.builder.create_variable(0, "count"), 1.0)
-    assert graph.remove_dead_nodes() == 0
+def test_an_update_of_a_variable_is_dead_unless_an_output_waits_for_it(graph):
+    count = graph.builder.create_variable(0, "count")
+    awaited = AssignAdd(count, 1.0)
+    graph.add_control_edge(awaited.node, the(graph, "Abs"))
+    AssignAdd(AssignAdd(count, 2.0), 3.0)
+    Neg(AssignAdd(count, 4.0))
+    assert graph.remove_dead_nodes() == 7
+    assert the(graph, "AssignAdd") == awaited.node
     with pytest.raises(GraphError, match="no outputs yet"):
         GraphBuilder().create_input(0).node.graph.remove_dead_nodes()
 

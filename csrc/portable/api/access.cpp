@@ -110,7 +110,7 @@ ge::Graph Access::Wrap(std::shared_ptr<Graph> graph) {
 
 ge::GNode Access::Wrap(Node &node) {
   ge::GNode wrapped;
-  wrapped.node_ = {node.graph->shared_from_this(), &node};
+  wrapped.node_ = node.Share();
   return wrapped;
 }
 

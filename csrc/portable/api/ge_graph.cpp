@@ -52,7 +52,8 @@ graphStatus Graph::SetAttr(const AscendString &name, const AttrValue &value) {
 graphStatus Graph::CopyFrom(const Graph &source) {
   return StatusOf([&] {
     const esgen::Graph &from = Access::Of(source);
-    graph_ = esgen::Clone(from, graph_ && !graph_->name.empty() ? graph_->name : from.name);
+    if (graph_ && !graph_->name.empty()) return esgen::Assign(*graph_, from);  // As in GE, other handles see it too.
+    graph_ = esgen::Clone(from, from.name);
   });
 }
 

@@ -1,5 +1,6 @@
 // The edits of edit.h that copy nodes from one graph to another.
 #include "core/edit.h"
+#include "infer/inference.h"
 
 namespace esgen {
 namespace {
@@ -20,7 +21,10 @@ class Copier {
     copy.attrs = original.attrs;
     for (size_t i = 0; i < copy.inputs.size(); ++i) copy.inputs[i].desc = original.inputs[i].desc;
     for (size_t i = 0; i < copy.outputs.size(); ++i) copy.outputs[i].desc = original.outputs[i].desc;
+    copy.is_from_file = original.is_from_file;
+    to_.may_have_stale_descs |= from_.may_have_stale_descs || from_.desc_revision > 0;
     const Node::Extras &extras = original.extras();
+    if (!extras.stored_for.empty()) copy.mutable_extras().stored_for = extras.stored_for;
     if (!extras.other_fields.empty()) copy.mutable_extras().other_fields = extras.other_fields;
     if (!extras.subgraphs.empty()) {
       copy.mutable_extras().subgraphs = extras.subgraphs;
@@ -44,6 +48,7 @@ class Copier {
     for (const Output *output : from_.outputs) to_.outputs.push_back(IsLive(output) ? &CopyOf(*output) : nullptr);
     to_.attrs = from_.attrs;
     to_.checks = from_.checks;
+    to_.is_as_loaded = from_.is_as_loaded;
     to_.other_fields = from_.other_fields;
     to_.model_fields = from_.model_fields;
   }
@@ -78,6 +83,14 @@ void CopySubgraphs(Graph &to, const Graph &from, const GraphList &listed, std::v
   }
 }
 
+// Makes `reader`, which stands for a reader of `parameter`, read its new tensor in the layout that was declared.
+void KeepDeclaredLayout(const Output &parameter, Input &reader) {
+  const Format layout = Deref(parameter.desc).format;
+  if (layout == ge::FORMAT_ND || !infer::IsPlain(layout) || infer::InfoOf(*reader.source).format == layout) return;
+  if (BeforeInference(Deref(reader.desc), &TensorDesc::format_from).format != ge::FORMAT_ND) return;
+  reader.desc = Redeclared(reader.desc, Edited(reader.desc, [&](TensorDesc &desc) { desc.SetFormat(layout); }));
+}
+
 }  // namespace
 
 Spliced Splice(Graph &graph, const Graph &piece, const std::vector<Output *> &inputs,
@@ -89,6 +102,8 @@ Spliced Splice(Graph &graph, const Graph &piece, const std::vector<Output *> &in
   for (size_t i = 0; i < results.size(); ++i) {
     if (results[i] == nullptr) Fail({"output ", i, " of graph '", piece.name, "' is not connected"});
   }
+  graph.BeforeChange();
+  const_cast<Graph &>(piece).BeforeChange();  // The copies get other operands than the originals have.
   Copier copier(graph, piece);
   std::vector<Output *> arguments(piece.NextPosition());
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -102,9 +117,9 @@ Spliced Splice(Graph &graph, const Graph &piece, const std::vector<Output *> &in
     return argument != nullptr ? argument : &copier.CopyOf(output);
   };
 
-  Node *on_cycle = nullptr;
+  Graph::Edges cycle_edges;
   std::vector<std::pair<Node *, std::string>> pending;
-  for (Node *node : piece.SortedNodes(&on_cycle)) {
+  for (Node *node : piece.SortedNodes(&cycle_edges)) {
     if (copier.CopyOf(*node) != nullptr || node->IsNetOutput()) continue;
     Node *namesake = node->IsVariable() ? graph.Find(node->name) : nullptr;
     if (namesake != nullptr && (!namesake->IsVariable() || namesake->outputs.size() != node->outputs.size()))
@@ -112,7 +127,8 @@ Spliced Splice(Graph &graph, const Graph &piece, const std::vector<Output *> &in
     copier.CopyOf(*node) = namesake;
     if (namesake == nullptr) pending.emplace_back(node, name_of && !node->IsVariable() ? name_of(*node) : node->name);
   }
-  if (on_cycle != nullptr) throw CycleError(Concatenate({"node '", on_cycle->name, "' is part of a cycle"}));
+  if (!cycle_edges.empty())
+    throw CycleError(Concatenate({"node '", cycle_edges[0].first->name, "' is part of a cycle"}));
 
   Spliced spliced;
   for (auto &[node, name] : pending) spliced.nodes.push_back(&copier.Add(*node, graph.UniqueName(std::move(name))));
@@ -120,7 +136,10 @@ Spliced Splice(Graph &graph, const Graph &piece, const std::vector<Output *> &in
     const Node &original = *entry.first;
     Node &copy = *copier.CopyOf(original);
     for (size_t slot = 0; slot < copy.inputs.size(); ++slot) {
-      if (const Output *source = original.inputs[slot].source) graph.ConnectNew(*image(*source), copy, slot);
+      const Output *source = original.inputs[slot].source;
+      if (source == nullptr) continue;
+      graph.ConnectNew(*image(*source), copy, slot);
+      if (arguments[source->node->position] != nullptr) KeepDeclaredLayout(*source, copy.inputs[slot]);
     }
     for (const Node *source : original.extras().control_inputs) {
       if (Node *awaited = copier.CopyOf(*source)) graph.AwaitNew(*awaited, copy);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "esgen_check.h"
+#include "infer/inference.h"
 
 namespace esgen {
 namespace {
@@ -12,22 +13,37 @@ void CheckTensor(const Graph &graph, const Output &output) {
   if (output.index == kControl) Fail({"node '", output.node->name, "' has no outputs"});
 }
 
-void MoveUses(Graph &graph, const std::vector<Use> &uses, Output &to) {
+void MoveUses(Graph &graph, Output &from, const std::vector<Use> &uses, Output &to) {
   Transaction transaction(graph);
   for (const Use use : uses) graph.Reconnect(&to, *use.node, use.slot);
   transaction.Commit();
+  if (graph.NetOutput() == nullptr) std::replace(graph.outputs.begin(), graph.outputs.end(), &from, &to);
 }
 
-// The nodes that exist only to compute `results`, which nothing consumes yet.
-std::vector<Node *> NodesJustFor(Graph &graph, const std::vector<Output *> &results) {
+// Nodes that no edge orders run in stored order. That decides whether a read of a variable comes before an update.
+void TakePlace(Graph &graph, std::vector<Node *> new_nodes, const Node &old_node) {
+  std::sort(new_nodes.begin(), new_nodes.end(), [](const Node *a, const Node *b) { return a->position < b->position; });
+  if (!new_nodes.empty()) graph.MoveAfter(new_nodes, old_node);
+}
+
+// It stops counting early, since a shared operand may have thousands.
+bool HasAtMostUses(const Node &node, size_t count) {
+  for (int32_t output = kControl; output < static_cast<int32_t>(node.outputs.size()); ++output) {
+    for ([[maybe_unused]] const Use use : node.graph->UsesOf(node, output)) {
+      if (count-- == 0) return false;
+    }
+  }
+  return true;
+}
+
+// The nodes that exist only to compute `results`, which nothing consumes yet. The search stops at `old_node`.
+std::vector<Node *> NodesJustFor(const std::vector<Output *> &results, const Node *old_node) {
   std::vector<Node *> nodes;
-  std::unordered_map<Node *, size_t> uses_left;
-  const auto consider = [&](Node *node, size_t uses_seen) {
-    if (node == nullptr || IsInputType(node->type()) || node->IsVariable()) return;
-    const auto [left, is_new] = uses_left.try_emplace(node, 0);
-    for (int32_t i = kControl; is_new && i < static_cast<int32_t>(node->outputs.size()); ++i)
-      left->second += graph.Uses(*node, i).size();
-    if ((is_new || uses_seen > 0) && (left->second -= uses_seen) == 0) nodes.push_back(node);
+  std::unordered_map<Node *, size_t> uses_seen;
+  std::unordered_set<Node *> found;
+  const auto consider = [&](Node *node, size_t new_uses) {
+    if (node == nullptr || node == old_node || IsInputType(node->type()) || node->IsVariable()) return;
+    if (HasAtMostUses(*node, uses_seen[node] += new_uses) && found.insert(node).second) nodes.push_back(node);
   };
   for (const Output *result : results) consider(result != nullptr ? result->node : nullptr, 0);
   for (size_t next = 0; next < nodes.size(); ++next) {
@@ -37,11 +53,12 @@ std::vector<Node *> NodesJustFor(Graph &graph, const std::vector<Output *> &resu
 }
 
 // New nodes wait for what `node` waited for. Where a result was there before, or there is none, what follows waits.
-void PassOnControlEdges(Graph &graph, Node &node, const std::vector<Output *> &results) {
+void PassOnControlEdges(Graph &graph, Node &node, const std::vector<Output *> &results,
+                        const std::vector<Node *> &new_nodes) {
   const std::vector<Node *> awaited = node.extras().control_inputs;
   const std::vector<Use> successors = graph.Uses(node, kControl);
   if (!awaited.empty()) {
-    std::vector<Node *> waiting = NodesJustFor(graph, results);
+    std::vector<Node *> waiting = new_nodes;
     const std::unordered_set<Node *> fresh(waiting.begin(), waiting.end());
     for (size_t i = 0; i < results.size(); ++i) {
       if (results[i] == nullptr || fresh.count(results[i]->node) > 0) continue;
@@ -59,34 +76,25 @@ void PassOnControlEdges(Graph &graph, Node &node, const std::vector<Output *> &r
   }
 }
 
-// GE takes an output that is named like an input for that input, changed in place.
-bool HasOwnEffect(const Node &node) {
-  if (node.outputs.empty()) return !node.IsNetOutput() && node.type() != "NoOp";
-  for (const Port &output : node.schema->outputs) {
-    for (const Port &input : node.schema->inputs) {
-      if (input.name == output.name) return true;
-    }
-  }
-  return false;
-}
-
-bool HasEffect(const Node &node) {
-  for (const SubgraphRef &ref : node.extras().subgraphs) {
-    const std::shared_ptr<Graph> subgraph = node.graph->FindSubgraph(ref.graph);
-    for (const Node *inner : subgraph ? subgraph->AllNodes() : std::vector<Node *>()) {
-      if (HasOwnEffect(*inner)) return true;
-    }
-  }
-  return HasOwnEffect(node);
-}
-
 }  // namespace
+
+void SetInput(Node &node, int64_t slot, Output *source) {
+  Input &input = node.InputAt(slot);
+  const DescPtr former = input.desc;
+  const bool moves = input.source != nullptr && source != nullptr;
+  node.graph->Reconnect(source, node, slot);
+  if (!moves || input.desc == former || !infer::InfoOf(*source).has_layout()) return;
+  input.desc = former;  // Reconnect has pinned the old layout, but the caller means the new tensor's.
+  node.graph->NoteChange(node);
+}
 
 void ReplaceAllUses(Graph &graph, Output &from, Output &to) {
   CheckTensor(graph, from);
   CheckTensor(graph, to);
-  MoveUses(graph, graph.Uses(*from.node, from.index), to);
-  if (graph.NetOutput() == nullptr) std::replace(graph.outputs.begin(), graph.outputs.end(), &from, &to);
+  const std::vector<Node *> new_nodes = NodesJustFor({&to}, from.node);
+  MoveUses(graph, from, graph.Uses(*from.node, from.index), to);
+  TakePlace(graph, new_nodes, *from.node);
+  if (!new_nodes.empty()) infer::InheritLayout(from, to);
 }
 
 void InsertAfter(Graph &graph, Output &from, Output &to) {
@@ -95,8 +103,7 @@ void InsertAfter(Graph &graph, Output &from, Output &to) {
   std::vector<Use> uses = graph.Uses(*from.node, from.index);
   const auto feeds_it = [&](Use use) { return graph.Reaches({use.node}, {to.node}); };
   uses.erase(std::remove_if(uses.begin(), uses.end(), feeds_it), uses.end());
-  MoveUses(graph, uses, to);
-  if (graph.NetOutput() == nullptr) std::replace(graph.outputs.begin(), graph.outputs.end(), &from, &to);
+  MoveUses(graph, from, uses, to);
 }
 
 void ReplaceNode(Graph &graph, Node &node, const std::vector<Output *> &results) {
@@ -114,36 +121,20 @@ void ReplaceNode(Graph &graph, Node &node, const std::vector<Output *> &results)
       Fail({"output ", i, " of node '", node.name, "' is in use, and has no replacement"});
     }
   }
+  const std::vector<Node *> new_nodes = NodesJustFor(results, &node);
   Transaction transaction(graph);
-  PassOnControlEdges(graph, node, results);
-  for (size_t i = 0; i < results.size(); ++i) {
-    if (results[i] != nullptr) ReplaceAllUses(graph, node.outputs[i], *results[i]);
+  PassOnControlEdges(graph, node, results, new_nodes);
+  for (Output &output : node.outputs) {
+    if (Output *result = results[output.index]) MoveUses(graph, output, graph.Uses(node, output.index), *result);
   }
   transaction.Commit();
+  TakePlace(graph, new_nodes, node);
+  const std::unordered_set<Node *> is_new(new_nodes.begin(), new_nodes.end());
+  for (const Output &output : node.outputs) {
+    Output *result = results[output.index];
+    if (result != nullptr && is_new.count(result->node) > 0) infer::InheritLayout(output, *result);
+  }
   graph.Remove(node);
-}
-
-size_t RemoveDeadNodes(Graph &graph) {
-  if (graph.NetOutput() == nullptr && graph.outputs.empty()) Fail({"graph '", graph.name, "' has no outputs yet"});
-  const std::vector<Node *> nodes = graph.Nodes();
-  std::vector<bool> needed(graph.NextPosition());
-  std::vector<Node *> pending;
-  const auto need = [&](Node *node) {
-    if (node == nullptr || needed[node->position]) return;
-    needed[node->position] = true;
-    pending.push_back(node);
-  };
-  for (const Output *result : graph.Results()) need(result != nullptr ? result->node : nullptr);
-  for (Node *node : nodes) {
-    if (node->IsNetOutput() || IsInputType(node->type()) || HasEffect(*node)) need(node);
-  }
-  for (size_t next = 0; next < pending.size(); ++next) {
-    for (size_t edge = 0; edge < pending[next]->EdgeCount(); ++edge) need(pending[next]->Producer(edge));
-  }
-  for (Node *node : nodes) {
-    if (!needed[node->position]) graph.Remove(*node);
-  }
-  return nodes.size() - pending.size();
 }
 
 Transaction::Transaction(Graph &graph)
@@ -168,6 +159,7 @@ void Transaction::Undo() {
       if (source != nullptr) graph_.RankBefore(*source->node, *use.node);
       graph_.SetSource(*use.node, use.slot, source);
       use.node->inputs[use.slot].desc = desc;
+      graph_.NoteChange(*use.node);
     } else {
       was_absent ? graph_.RemoveControlEdge(*source->node, *use.node) : graph_.AddControlEdge(*source->node, *use.node);
     }

@@ -8,7 +8,11 @@
 
 namespace esgen {
 
-// Moves every consumer of `from`, graph outputs included, to `to`.
+// Connects one input anew. If `source` has a layout, the node reads it in that layout, unless the slot declares one.
+void SetInput(Node &node, int64_t slot, Output *source);
+
+// Moves every consumer of `from`, graph outputs included, to `to`. New nodes take the place of the old one in the
+// order.
 void ReplaceAllUses(Graph &graph, Output &from, Output &to);
 
 // The same, but for the consumers that `to` is computed from.
@@ -18,7 +22,13 @@ void InsertAfter(Graph &graph, Output &from, Output &to);
 // What had to run before or after the node still does.
 void ReplaceNode(Graph &graph, Node &node, const std::vector<Output *> &results);
 
-// Removes the nodes that no output needs, apart from inputs and nodes with effects. Returns how many.
+// The nodes that GE runs for their own sake, such as the NetOutput. An unread update of a variable is not one.
+std::vector<Node *> Targets(const Graph &graph);
+
+// The targets and all that they read or wait for, in the order of Graph::SortedNodes.
+std::vector<Node *> NeededNodes(const Graph &graph, std::vector<Node *> targets);
+
+// Removes the nodes that the graph's targets do not need, apart from inputs. Returns how many.
 size_t RemoveDeadNodes(Graph &graph);
 
 struct Spliced {

@@ -68,6 +68,10 @@ Node &Graph::AddNode(const Schema &schema, std::string node_name, size_t input_c
   return node;
 }
 
+void Graph::BeforeChange() {
+  if (is_as_loaded) infer::FingerprintStoredDescs(Root());
+}
+
 void Graph::NoteChange(Node &node) {
   ++revision;
   infer::Forget(node);
@@ -89,11 +93,12 @@ void Graph::Remove(Node &node) {
   for (int32_t output = kControl; output < static_cast<int32_t>(node.outputs.size()); ++output) {
     for (const UseIndex::Range uses = UsesOf(node, output); !uses.empty();) {
       const Use use = *uses.begin();
-      output == kControl ? RemoveControlEdge(node, *use.node) : SetSource(*use.node, use.slot, nullptr);
+      output == kControl ? RemoveControlEdge(node, *use.node) : Reconnect(nullptr, *use.node, use.slot);
     }
   }
   Unlink(node);
   node.removed = true;
+  node.FreeIfUnreachable();
 }
 
 void Graph::Truncate(size_t position) {
@@ -103,7 +108,9 @@ void Graph::Truncate(size_t position) {
 }
 
 void Graph::Clear() {
-  for (Node *node : Nodes()) Remove(*node);
+  is_as_loaded = false;
+  const std::vector<Node *> nodes = Nodes();
+  std::for_each(nodes.rbegin(), nodes.rend(), [&](Node *node) { Remove(*node); });
   while (!subgraphs_.empty()) EraseSubgraph(subgraphs_.front()->name);
   inputs.clear();
   outputs.clear();
@@ -192,24 +199,28 @@ void Graph::Disconnect(Output &source, Node &target, int64_t slot) {
     Fail({"input ", slot, " of node '", target.name, "' is not connected to output ", source.index, " of '",
           source.node->name, "'"});
   }
-  SetSource(target, slot, nullptr);
+  Reconnect(nullptr, target, slot);
 }
 
 void Graph::Reconnect(Output *source, Node &target, int64_t slot) {
   CheckOwn(target);
-  target.InputAt(slot);
+  const Output *former = target.InputAt(slot).source;
   if (source != nullptr) {
     CheckOwn(*source->node);
     if (source->index == kControl) Fail({"node '", source->node->name, "' has no output to connect"});
     if (source->node == &target) throw CycleError(Concatenate({"node '", target.name, "' cannot be its own input"}));
     RankBefore(*source->node, target);
   }
+  if (former == source) return;
+  BeforeChange();
+  if (former != nullptr) infer::KeepLayouts(*former, source);
   SetSource(target, slot, source);
 }
 
 void Graph::SetSource(Node &target, size_t slot, Output *source) {
   Input &input = target.inputs[slot];
   if (input.source == source) return;
+  BeforeChange();
   const Use use{&target, static_cast<int32_t>(slot)};
   if (journal_) journal_->push_back({use, input.source, input.desc, false});
   if (input.source != nullptr && uses_) uses_->Erase(*input.source->node, use);

@@ -58,7 +58,8 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void Truncate(size_t position);
   // Removes every node and subgraph.
   void Clear();
-  // Every change to an input, an attribute or a descriptor of a node that exists ends with this call.
+  // Every change to an input, an attribute or a descriptor of a node that exists lies between these two calls.
+  void BeforeChange();
   void NoteChange(Node &node);
 
   size_t NextPosition() const { return nodes_.size(); }
@@ -69,9 +70,10 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void MoveAfter(const std::vector<Node *> &nodes, const Node &anchor);
   // With the nodes of each subgraph after the node that owns it.
   std::vector<Node *> AllNodes() const;
-  // Producers first, and otherwise as in Nodes. Only a file can bring a cycle: the edge that closes it is ignored,
-  // and one of its nodes goes to `on_cycle`.
-  std::vector<Node *> SortedNodes(Node **on_cycle = nullptr, bool control_edges = true) const;
+  // Producers first, and otherwise as in Nodes. Only a file can bring a cycle: the edges that close one are ignored,
+  // and go to `cycle_edges` as pairs of producer and consumer.
+  using Edges = std::vector<std::pair<Node *, Node *>>;
+  std::vector<Node *> SortedNodes(Edges *cycle_edges = nullptr, bool control_edges = true) const;
   // The input nodes by their `index`.
   std::vector<Node *> Inputs() const;
   // What the graph returns; null where that is not connected.
@@ -88,6 +90,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void Connect(Output &source, Node &target, int64_t slot);
   void Disconnect(Output &source, Node &target, int64_t slot);
   // Whether or not the slot is connected. A null `source` disconnects it.
+  // When an edge moves or goes, nodes keep the layouts in which they read their operands.
   void Reconnect(Output *source, Node &target, int64_t slot);
   void AddControlEdge(Node &source, Node &target);  // Adding one twice adds it once.
   void RemoveControlEdge(Node &source, Node &target);
@@ -132,11 +135,14 @@ class Graph : public std::enable_shared_from_this<Graph> {
   const std::string name;
   Attrs attrs;
   // The two lists of a file. Removed nodes stay in them, since finding those would cost each removal a search.
-  std::vector<Node *> inputs;     // The input nodes, in the order of adding.
-  std::vector<Output *> outputs;  // Null where an edge to the NetOutput was removed.
-  Builder *builder = nullptr;     // The latest one that made or edits this graph, for as long as it lives.
-  uint64_t revision = 0;          // Counts the calls of NoteChange.
-  bool checks = true;             // Whether calls are refused for their types and shapes.
+  std::vector<Node *> inputs;         // The input nodes, in the order of adding.
+  std::vector<Output *> outputs;      // Null where an edge to the NetOutput was removed.
+  Builder *builder = nullptr;         // The latest one that made or edits this graph, for as long as it lives.
+  uint64_t revision = 0;              // Counts the calls of NoteChange.
+  uint64_t desc_revision = 0;         // Counts how often inference has written the descriptors.
+  bool is_as_loaded = false;          // It has nodes from a file, and no graph of its tree has been edited.
+  bool may_have_stale_descs = false;  // Then infer::CurrentDesc may differ from a slot's `desc`.
+  bool checks = true;                 // Whether calls are refused for their types and shapes.
   std::shared_ptr<infer::InferenceCache> inference;
 
   // Encoded fields of a loaded file that have no member here: of this graph, and (on the root) of the model.

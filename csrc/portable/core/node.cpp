@@ -37,6 +37,19 @@ void CheckAttr(const Node &node, const EsgenAttr &attr, const Value &value) {
   }
 }
 
+// Tensors and encoded values are not compared.
+bool IsSameValue(const Value *a, const Value &b) {
+  const auto equals_a = [&](const auto &held) {
+    using Held = std::decay_t<decltype(held)>;
+    if constexpr (std::is_same_v<Held, Tensor> || std::is_same_v<Held, Encoded>) {
+      return false;
+    } else {
+      return std::get_if<Held>(a) != nullptr && *std::get_if<Held>(a) == held;
+    }
+  };
+  return std::visit(equals_a, b);
+}
+
 }  // namespace
 
 Node::Node(Graph &graph, Arena &arena, const Schema &schema, std::string &&name, uint32_t position, size_t input_count,
@@ -54,6 +67,21 @@ Node::Node(Graph &graph, Arena &arena, const Schema &schema, std::string &&name,
 }
 
 Node::~Node() = default;
+
+std::shared_ptr<Node> Node::Share() {
+  if (!IsConstant()) return {graph->shared_from_this(), this};
+  ++handle_count_;
+  return {this, [owner = graph->shared_from_this()](Node *node) {
+            --node->handle_count_;
+            node->FreeIfUnreachable();
+          }};
+}
+
+void Node::FreeIfUnreachable() {
+  constexpr size_t kLargeSize = 1024;  // A smaller value takes little more memory than the node does.
+  const Tensor *value = removed && handle_count_ == 0 && IsConstant() ? attrs.Get<Tensor>("value") : nullptr;
+  if (value != nullptr && value->bytes.size >= kLargeSize) attrs.Erase("value");
+}
 
 const Node::Extras &Node::extras() const {
   static const Extras kNone;
@@ -78,6 +106,7 @@ const EsgenAttr *Node::DeclaredAttr(std::string_view attr_name) const {
 
 void Node::SetAttr(std::string_view attr_name, Value value) {
   if (const EsgenAttr *attr = DeclaredAttr(attr_name)) CheckAttr(*this, *attr, value);
+  graph->BeforeChange();
   const Tensor *tensor = IsConstant() && attr_name == "value" ? std::get_if<Tensor>(&value) : nullptr;
   if (tensor != nullptr && !outputs.empty()) {
     const TensorDesc &held = Deref(tensor->desc);
@@ -89,17 +118,31 @@ void Node::SetAttr(std::string_view attr_name, Value value) {
       desc.SetShape(held.shape);
     });
   }
+  const bool is_private = attr_name.substr(0, 1) == "_";
+  if (!extras().stored_for.empty() && !is_private && !IsSameValue(AttrOrDefault(attr_name), value))
+    extras_->stored_for = {Fingerprint{}};  // That fits no operands.
   attrs.Set(attr_name, std::move(value));
   graph->NoteChange(*this);
 }
 
 void Node::SetInputDesc(int64_t slot, DescPtr desc) {
-  InputAt(slot).desc = std::move(desc);
+  Input &input = InputAt(slot);
+  graph->BeforeChange();
+  input.desc = Redeclared(input.desc, std::move(desc));
   graph->NoteChange(*this);
 }
 
 void Node::SetOutputDesc(int64_t slot, DescPtr desc) {
-  OutputAt(slot).desc = std::move(desc);
+  Output &output = OutputAt(slot);
+  graph->BeforeChange();
+  output.desc = Redeclared(output.desc, std::move(desc));
+  // GE reads the type and shape of a graph's input from the input slot of its node.
+  if (slot == 0 && !inputs.empty() && inputs[0].desc && inputs[0].source == nullptr && IsInputType(type())) {
+    TensorDesc copy = Deref(output.desc);
+    copy.attrs = inputs[0].desc->attrs;
+    copy.other_fields = inputs[0].desc->other_fields;
+    inputs[0].desc = std::make_shared<const TensorDesc>(std::move(copy));
+  }
   graph->NoteChange(*this);
 }
 

@@ -1,6 +1,7 @@
 // A node and its slots.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -41,8 +42,13 @@ struct Use {
 };
 
 struct SubgraphRef {
-  std::string slot;  // A file does not store it: after loading, it is the graph's name.
+  std::string slot;  // A file does not cache it: after loading, it is the graph's name.
   std::string graph;
+};
+
+// Hashes of a node's operands and of what its rule makes of them: of their types, and of their shapes and elements.
+struct Fingerprint {
+  uint64_t types, shapes;
 };
 
 class Node {
@@ -54,6 +60,8 @@ class Node {
     std::string other_fields;  // Encoded fields of a loaded node that have no member here.
     Output control_handle;
     std::vector<Node *> dropped;  // Control inputs that leave together at the next access, rather than one scan each.
+    // What the descriptors from a file are valid for, noted before the graph's first edit. A loop has one per round.
+    std::vector<Fingerprint> stored_for;
   };
 
   Node(Graph &graph, Arena &arena, const Schema &schema, std::string &&name, uint32_t position, size_t input_count,
@@ -67,6 +75,11 @@ class Node {
   bool IsConstant() const { return Is("Const") || Is("Constant"); }
   bool IsVariable() const { return Is("Variable") || Is("VariableV2"); }
   bool IsNetOutput() const { return Is("NetOutput"); }
+  bool IsLoop() const { return Is("While") || Is("_While") || Is("StatelessWhile"); }
+
+  // A handle for users, which keeps the graph alive. A removed constant keeps its value until its last handle goes.
+  std::shared_ptr<Node> Share();
+  void FreeIfUnreachable();
 
   bool has_subgraphs() const { return extras_ && !extras_->subgraphs.empty(); }
 
@@ -106,11 +119,13 @@ class Node {
   Attrs attrs;
   const uint32_t position;  // In the order of adding, removed nodes included.
   bool removed = false;
-  bool feeds_inferred = false;                 // A consumer may have an outcome.
-  const infer::NodeResult *outcome = nullptr;  // Null until it is inferred, and again after a change.
+  bool is_from_file = false;
+  bool feeds_inferred = false;                // A consumer may have a result.
+  const infer::NodeResult *result = nullptr;  // Null until it is inferred, and again after a change.
 
  private:
   std::unique_ptr<Extras> extras_;
+  std::atomic<uint32_t> handle_count_{0};  // Of a constant.
 };
 
 inline bool IsLive(const Output *output) { return output != nullptr && !output->node->removed; }

@@ -16,7 +16,7 @@ bool ClosesLoop(const Node &source) { return source.Is("NextIteration") || sourc
 
 }  // namespace
 
-std::vector<Node *> Graph::SortedNodes(Node **on_cycle, bool control_edges) const {
+std::vector<Node *> Graph::SortedNodes(Edges *cycle_edges, bool control_edges) const {
   if (added_in_order_ && !listing_) return Nodes();
   enum State : uint8_t { kNew, kOpen, kDone };
   std::vector<State> states(nodes_.size(), kNew);
@@ -24,7 +24,7 @@ std::vector<Node *> Graph::SortedNodes(Node **on_cycle, bool control_edges) cons
   std::vector<Node *> sorted;
   const auto enter = [&](Node *node) {
     State &state = states[node->position];
-    if (state == kOpen && on_cycle != nullptr) *on_cycle = node;
+    if (state == kOpen && cycle_edges != nullptr) cycle_edges->emplace_back(node, path.back().first);
     if (state != kNew) return;
     state = kOpen;
     path.emplace_back(node, 0);

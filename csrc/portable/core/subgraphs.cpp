@@ -52,12 +52,15 @@ std::shared_ptr<Graph> Graph::TakeSubgraph(std::string_view graph_name) {
 
 void Graph::AttachSubgraph(Node &owner, std::string slot, const std::shared_ptr<Graph> &subgraph) {
   CheckOwn(owner);
+  BeforeChange();
+  subgraph->BeforeChange();
   AddSubgraph(subgraph);
   owner.mutable_extras().subgraphs.push_back({std::move(slot), subgraph->name});
   NoteChange(owner);
 }
 
 void Graph::DetachLastSubgraph(Node &owner) {
+  BeforeChange();
   std::vector<SubgraphRef> &refs = owner.mutable_extras().subgraphs;
   Root().EraseSubgraph(refs.back().graph);
   refs.pop_back();

@@ -100,6 +100,7 @@ std::vector<Attr> &Attrs::Own() {
 void TensorDesc::SetFormat(Format value) {
   format = origin_format = CheckedFormat(value);
   origin_format_is_set = true;
+  format_from = Source::kUser;
 }
 
 void TensorDesc::SetShape(Dims dims) {
@@ -113,6 +114,31 @@ const TensorDesc &Deref(const DescPtr &desc) {
   return desc ? *desc : kDefault;
 }
 
+const TensorDesc &BeforeInference(const TensorDesc &desc, Source TensorDesc::*part) {
+  const TensorDesc *earlier = &desc;
+  while (earlier->*part == Source::kInference) earlier = &Deref(earlier->before_inference);
+  return *earlier;
+}
+
+DescPtr Redeclared(const DescPtr &former, DescPtr given) {
+  const TensorDesc &old = Deref(former);
+  TensorDesc desc = Deref(given);
+  bool differs = false;
+  const auto settle = [&](Source TensorDesc::*part, bool repeats, bool declares) {
+    const bool stays_inferred = repeats && old.*part == Source::kInference;
+    if (desc.*part != Source::kFile || !(stays_inferred || declares)) return false;
+    desc.*part = stays_inferred ? Source::kInference : Source::kUser;
+    if (stays_inferred) desc.before_inference = old.before_inference;
+    differs = true;
+    return !stays_inferred;
+  };
+  const bool same_shape = desc.shape == old.shape, same_type = desc.dtype == old.dtype;
+  const bool declares_shape = settle(&TensorDesc::shape_from, same_shape, !same_shape && !desc.shape.empty());
+  settle(&TensorDesc::dtype_from, same_type, declares_shape || (!same_type && desc.dtype != ge::DT_FLOAT));
+  settle(&TensorDesc::format_from, desc.format == old.format, false);
+  return differs ? std::make_shared<const TensorDesc>(std::move(desc)) : given;
+}
+
 void FillDeclared(TensorDesc &desc) {
   if (!desc.placement) desc.placement = ge::kPlacementHost;
   if (!desc.shape_range) desc.shape_range.emplace();
@@ -122,6 +148,7 @@ DescPtr Declare(TensorDesc desc) {
   for (Source *source : {&desc.dtype_from, &desc.shape_from, &desc.format_from}) {
     if (*source == Source::kInference) *source = Source::kFile;
   }
+  desc.before_inference = nullptr;
   FillDeclared(desc);
   return std::make_shared<const TensorDesc>(std::move(desc));
 }

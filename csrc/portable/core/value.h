@@ -83,6 +83,9 @@ class Attrs {
 };
 
 // Who gave a part of a descriptor. A file does not record that, and cannot tell a float32 scalar from nothing.
+//   kUser: declared. It is input to inference, and stays until it is declared anew.
+//   kFile: stored in a file, or never set. It fills what a rule leaves open, until an edit makes it stale.
+//   kInference: written by infer(). It is never input to inference, and follows every edit.
 enum class Source : uint8_t { kFile, kUser, kInference };
 
 struct TensorDesc {
@@ -99,6 +102,7 @@ struct TensorDesc {
   std::string name;
   Attrs attrs;
   std::string other_fields;  // Encoded fields of a loaded descriptor that have no member here.
+  DescPtr before_inference;  // What the parts that inference wrote held before.
 
   // These set both the origin and the storage side, and throw on a value that GE has no meaning for.
   void SetFormat(Format value);
@@ -106,6 +110,12 @@ struct TensorDesc {
 };
 
 const TensorDesc &Deref(const DescPtr &desc);
+
+// The descriptor that holds what this part of `desc` was before inference wrote it.
+const TensorDesc &BeforeInference(const TensorDesc &desc, Source TensorDesc::*part);
+
+// `given`, to take the place of `former` on a slot. What it changes is declared, and what it repeats is not.
+DescPtr Redeclared(const DescPtr &former, DescPtr given);
 
 // GE records a placement and a shape range on each descriptor that a user gave.
 void FillDeclared(TensorDesc &desc);

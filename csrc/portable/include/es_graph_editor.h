@@ -28,7 +28,7 @@ class ESGEN_API EsGraphEditor : public EsGraphBuilder {
   Status SetOutputs(const std::vector<EsTensorHolder> &outputs);
   // Copies `piece` in, with `inputs` for its inputs, and returns its outputs; or none, if that fails.
   std::vector<EsTensorHolder> Splice(const Graph &piece, const std::vector<EsTensorHolder> &inputs);
-  // Removes the nodes that no output needs, apart from inputs and nodes with effects.
+  // Removes the nodes that no output needs, as GE does. Inputs stay.
   Status RemoveDeadNodes();
 };
 

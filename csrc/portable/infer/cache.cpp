@@ -10,6 +10,15 @@ class Hasher {
  public:
   void Add(uint64_t word) { state_ = (state_ + word) * 0x9e3779b97f4a7c15; }
   void Add(const void *address) { Add(reinterpret_cast<uintptr_t>(address)); }
+  void AddList(RuleValue list) {
+    Add(uint64_t{list.known() ? list.size + 1 : 0});
+    for (const RuleValue item : list) {
+      state_ ^= state_ >> 32;  // A product moves bits only upwards.
+      Add(uint64_t{item.known()});
+      Add(static_cast<uint64_t>(item.known() ? item.number : 0));
+    }
+  }
+  uint64_t value() const { return state_; }
 
   template <typename Table>
   auto &EntryOf(Table &table) const {
@@ -30,6 +39,18 @@ bool AreAlike(const Node &a, const Node &b) {
 
 }  // namespace
 
+Fingerprint FingerprintOf(const RuleCall &call, const Node &node) {
+  Hasher types, shapes;
+  const auto add = [&](const TensorInfo *info) {
+    types.Add(info != nullptr ? uint64_t(info->dtype) + 2 : 1);
+    shapes.AddList(info != nullptr ? info->sizes : kUnknown);
+    shapes.AddList(info != nullptr ? info->elements : kUnknown);
+  };
+  std::for_each(call.inputs, call.inputs + node.inputs.size(), add);
+  std::for_each(call.outputs, call.outputs + node.outputs.size(), add);
+  return {types.value(), shapes.value()};
+}
+
 InferenceCache &InferenceCache::Create(Graph &graph) { return *(graph.inference = std::make_shared<InferenceCache>()); }
 
 RuleValue InferenceCache::KeepList(RuleValue list) {
@@ -43,28 +64,28 @@ RuleValue InferenceCache::KeepList(RuleValue list) {
   return List(items, list.size);
 }
 
-const TensorInfo &InferenceCache::Keep(const TensorInfo &facts) {
+const TensorInfo &InferenceCache::Keep(const TensorInfo &info) {
   Hasher hasher;
-  hasher.Add(uint64_t(facts.dtype) << 8 | facts.format);
-  for (const RuleValue size : facts.sizes) hasher.Add(static_cast<uint64_t>(size.number) + 1);
-  for (const RuleValue element : facts.elements) hasher.Add(static_cast<uint64_t>(element.number));
-  const TensorInfo *&entry = hasher.EntryOf(recent_facts_);
-  if (entry != nullptr && (entry == &facts || *entry == facts)) return *entry;
-  TensorInfo *kept = new (arena_.Allocate<TensorInfo>(1)) TensorInfo(facts);
-  kept->sizes = KeepList(facts.sizes);
-  kept->elements = KeepList(facts.elements);
+  hasher.Add(uint64_t(info.dtype) << 8 | info.format);
+  for (const RuleValue size : info.sizes) hasher.Add(static_cast<uint64_t>(size.number) + 1);
+  for (const RuleValue element : info.elements) hasher.Add(static_cast<uint64_t>(element.number));
+  const TensorInfo *&entry = hasher.EntryOf(recent_infos_);
+  if (entry != nullptr && (entry == &info || *entry == info)) return *entry;
+  TensorInfo *kept = new (arena_.Allocate<TensorInfo>(1)) TensorInfo(info);
+  kept->sizes = KeepList(info.sizes);
+  kept->elements = KeepList(info.elements);
   return *(entry = kept);
 }
 
-const NodeResult &InferenceCache::Keep(const RuleCall &application, const Node &node) {
+const NodeResult &InferenceCache::Keep(const RuleCall &call, const Node &node, uint8_t stale) {
   const TensorInfo **outputs = arena_.Allocate<const TensorInfo *>(node.outputs.size());
-  for (size_t slot = 0; slot < node.outputs.size(); ++slot) outputs[slot] = &Keep(*application.outputs[slot]);
+  for (size_t slot = 0; slot < node.outputs.size(); ++slot) outputs[slot] = &Keep(*call.outputs[slot]);
   Format *layouts = nullptr;
-  if (application.layouts != nullptr) {
+  if (call.layouts != nullptr) {
     layouts = reinterpret_cast<Format *>(arena_.Allocate<uint64_t>((node.inputs.size() + 1) / 2));
-    std::uninitialized_copy_n(application.layouts, node.inputs.size(), layouts);
+    std::uninitialized_copy_n(call.layouts, node.inputs.size(), layouts);
   }
-  return *new (arena_.Allocate<NodeResult>(1)) NodeResult{outputs, layouts, !application.error.empty()};
+  return *new (arena_.Allocate<NodeResult>(1)) NodeResult{outputs, layouts, !call.error.empty(), stale};
 }
 
 const NodeResult *InferenceCache::Recall(const Node &node) {
@@ -74,8 +95,8 @@ const NodeResult *InferenceCache::Recall(const Node &node) {
   for (const Input &input : node.inputs) hasher.Add(InfoAt(input));
   const uint32_t position = std::exchange(hasher.EntryOf(recent_nodes_), node.position);
   const Node *recent = position < node.graph->NextPosition() ? node.graph->NodeAt(position) : nullptr;
-  if (recent == nullptr || recent->outcome == nullptr || recent->outcome->outputs == nullptr) return nullptr;
-  return AreAlike(*recent, node) ? recent->outcome : nullptr;
+  if (recent == nullptr || recent->result == nullptr || recent->result->outputs == nullptr) return nullptr;
+  return recent->result->stale == 0 && AreAlike(*recent, node) ? recent->result : nullptr;
 }
 
 }  // namespace esgen::infer

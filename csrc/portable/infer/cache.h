@@ -8,11 +8,15 @@
 
 namespace esgen::infer {
 
+// Which parts of the descriptors that a file stored for a node an edit has made stale.
+constexpr uint8_t kStaleTypes = 1, kStaleShapes = 2;
+
 // What inference found for a node. Nodes that are alike in all that matters share one.
 struct NodeResult {
   const TensorInfo *const *outputs;  // Null while the node is being inferred, and on a cycle.
-  const Format *layouts;             // As in Application.
+  const Format *layouts;             // As in RuleCall.
   bool is_wrong;
+  uint8_t stale;
 
   const TensorInfo &Output(size_t slot) const { return outputs != nullptr ? *outputs[slot] : kNothingKnown; }
 };
@@ -23,15 +27,15 @@ class InferenceCache {
 
   const Plan &PlanOf(const Schema &schema) { return plans_.try_emplace(&schema, schema).first->second; }
 
-  // A copy that lives as long as the store. Equal facts mostly get the same one, so addresses can be compared.
-  const TensorInfo &Keep(const TensorInfo &facts);
-  const NodeResult &Keep(const RuleCall &application, const Node &node);
+  // A copy that lives as long as the cache. Equal values mostly get the same one, so addresses can be compared.
+  const TensorInfo &Keep(const TensorInfo &info);
+  const NodeResult &Keep(const RuleCall &call, const Node &node, uint8_t stale);
 
-  // The outcome of a recent node with the same schema, attributes, descriptors and inputs, or null.
+  // The result of a recent node with the same schema, attributes, descriptors and inputs, or null.
   // The node's producers must have theirs.
   const NodeResult *Recall(const Node &node);
 
-  // Nodes that were changed, and whose consumers keep their outcomes unless the change turns out to matter.
+  // Nodes that were changed, and whose consumers keep their results unless the change turns out to matter.
   struct Change {
     uint32_t position;
     size_t output_count;
@@ -39,6 +43,9 @@ class InferenceCache {
   };
   std::vector<Change> changes;
   bool revising = false;  // While those are inferred again.
+
+  bool takes_fingerprints = false;  // While FingerprintStoredDescs runs.
+  size_t first_unpinned = 0;        // KeepLayouts has nothing to do for the nodes before this position.
 
   // Of a subgraph:
   Node *owner = nullptr;  // Valid while `parent` lives.
@@ -54,23 +61,28 @@ class InferenceCache {
 
   Arena arena_;
   std::unordered_map<const Schema *, Plan> plans_;
-  // Apart from the store, since malloc is fastest up to 1 KiB.
-  std::vector<const TensorInfo *> recent_facts_ = std::vector<const TensorInfo *>(128);
+  // Apart from the cache, since malloc is fastest up to 1 KiB.
+  std::vector<const TensorInfo *> recent_infos_ = std::vector<const TensorInfo *>(128);
   std::vector<uint32_t> recent_nodes_ = std::vector<uint32_t>(256);  // Positions.
 };
 
-// Null if the slot is not connected. The producer must have its outcome.
+// Null if the slot is not connected. The producer must have its result.
 inline const TensorInfo *InfoAt(const Input &input) {
-  return input.source != nullptr ? &input.source->node->outcome->Output(input.source->index) : nullptr;
+  return input.source != nullptr ? &input.source->node->result->Output(input.source->index) : nullptr;
 }
 
-// Gives the node, and all that it is computed from, an outcome.
+// Gives the node, and all that it is computed from, a result.
 const NodeResult &Infer(Node &node);
+// The same, but a subgraph first learns what its owner passes now.
+const NodeResult &InferInContext(Node &node);
+
+Fingerprint FingerprintOf(const RuleCall &call, const Node &node);
 
 // Starts afresh in the graph's whole tree. That frees what earlier answers took, and finds operators registered since.
 void ForgetAll(Graph &graph);
 
-// Applies the rule of a node whose producers have their outcomes. Subgraphs are run.
-void Apply(RuleCall &application, Node &node);
+// Applies the rule of a node whose producers have their results. Subgraphs are run.
+// Returns which of the node's stored descriptors are stale.
+uint8_t Apply(RuleCall &call, Node &node);
 
 }  // namespace esgen::infer

@@ -8,93 +8,169 @@
 namespace esgen::infer {
 namespace {
 
-// `desc` with `facts` in it. What it gains is marked, so that it does not count as a declaration later.
-DescPtr Describing(const DescPtr &desc, const TensorInfo &facts) {
+// Which parts of a descriptor are written, besides those that inference wrote earlier.
+struct Update {
+  bool adds;      // Those that say less than inference knows.
+  uint8_t stale;  // Those that a file stored, if they are stale.
+};
+
+// `desc` with `info` in it. What changes is marked, so that it does not count as a declaration later.
+DescPtr Describing(const DescPtr &desc, const TensorInfo &info, Update update) {
   const TensorDesc &old = Deref(desc);
   if (WasConverted(old)) return desc;
   Scratch scratch;
-  const TensorInfo declared = InfoOfDesc(old, scratch);
+  const TensorInfo stated = InfoOfDesc(old, scratch);
+  const bool has_stale_type = (update.stale & kStaleTypes) && old.dtype_from == Source::kFile && stated.has_dtype();
+  const bool has_stale_shape = (update.stale & kStaleShapes) && old.shape_from == Source::kFile && !old.shape.empty();
   TensorDesc copy = old;
-  if (old.dtype_from == Source::kInference || (facts.has_dtype() && facts.dtype != declared.dtype)) {
-    copy.dtype = facts.has_dtype() ? facts.dtype : ge::DT_FLOAT;
-    copy.dtype_from = Source::kInference;
+  bool changes = false;
+  const auto mark = [&](Source &source) {
+    if (std::exchange(source, Source::kInference) != Source::kInference) copy.before_inference = desc;
+    changes = true;
+  };
+  if (old.dtype_from == Source::kInference ||
+      (info.dtype != stated.dtype && (has_stale_type || (update.adds && info.has_dtype())))) {
+    copy.dtype = info.has_dtype() ? info.dtype : ge::DT_FLOAT;
+    mark(copy.dtype_from);
   }
-  if (old.shape_from == Source::kInference || (facts.sizes.known() && facts.shape() != declared.shape())) {
-    if (!declared.has_dtype()) copy.dtype_from = Source::kInference;
-    copy.SetShape(facts.shape().value_or(Dims()));
-    copy.shape_from = Source::kInference;
+  if (old.shape_from == Source::kInference ||
+      (info.shape() != stated.shape() && (has_stale_shape || (update.adds && info.sizes.known())))) {
+    if (!stated.has_dtype()) mark(copy.dtype_from);
+    copy.SetShape(info.shape().value_or(Dims()));
     copy.shape_range.reset();
+    mark(copy.shape_from);
   }
-  if (old.format_from == Source::kInference || (facts.has_layout() && !declared.has_layout())) {
-    copy.SetFormat(facts.has_layout() ? facts.format : ge::FORMAT_ND);
-    copy.format_from = Source::kInference;
+  if (old.format_from == Source::kInference || (update.adds && info.has_layout() && !stated.has_layout())) {
+    copy.SetFormat(info.has_layout() ? info.format : ge::FORMAT_ND);
+    copy.format_from = old.format_from;
+    mark(copy.format_from);
   }
-  const bool gains = copy.dtype_from == Source::kInference || copy.shape_from == Source::kInference ||
-                     copy.format_from == Source::kInference;
-  if (!gains) return desc;
+  if (!changes) return desc;
   FillDeclared(copy);
   return std::make_shared<const TensorDesc>(std::move(copy));
 }
 
-// Most slots of a graph have the same descriptor and the same facts as others.
+// Most slots of a graph have the same descriptor and the same type and shape as others, and so share the result.
 class Describer {
  public:
-  void Update(DescPtr &desc, const TensorInfo &facts) {
-    if (!last_ || last_->first.first != desc.get() || last_->first.second != &facts) {
-      const auto [entry, is_new] = made_.try_emplace({desc.get(), &facts});
-      if (is_new) entry->second = {desc, Describing(desc, facts)};
+  const DescPtr &Describe(const DescPtr &desc, const TensorInfo &info, Update update) {
+    const Key key{desc.get(), &info, update.adds, update.stale};
+    if (last_ == nullptr || last_->first != key) {
+      const auto [entry, is_new] = made_.try_emplace(key);
+      if (is_new) entry->second = {desc, Describing(desc, info, update)};
       last_ = &*entry;
     }
-    desc = last_->second.second;
+    return last_->second.second;
   }
 
  private:
+  using Key = std::tuple<const TensorDesc *, const TensorInfo *, bool, uint8_t>;
   // The old descriptor is kept too, or another could take its address.
-  using Made = std::map<std::pair<const TensorDesc *, const TensorInfo *>, std::pair<DescPtr, DescPtr>>;
+  using Made = std::map<Key, std::pair<DescPtr, DescPtr>>;
   Made made_;
   const Made::value_type *last_ = nullptr;
 };
-
-TensorInfo InLayout(TensorInfo facts, Format layout) {
-  if (layout != kUnknownFormat && IsPlain(facts.has_format() ? facts.format : ge::FORMAT_ND)) facts.format = layout;
-  return facts;
-}
-
-bool HasBoundLayouts(const Node &node) {
-  const auto is_declared = [](const Input &input) { return input.source != nullptr && !InfoAt(input)->IsBlank(); };
-  return node.outcome->layouts != nullptr && std::any_of(node.inputs.begin(), node.inputs.end(), is_declared);
-}
 
 bool BindsLayouts(const Node &node) {
   const Program *rule = InferenceCache::Of(*node.graph).PlanOf(*node.schema).rule;
   return rule != nullptr && rule->binds_layouts;
 }
 
-std::vector<DescPtr> WithLayouts(Node &node, Describer &describer) {
-  std::vector<DescPtr> descs;
-  if (node.outputs.empty()) return descs;
-  InfoOf(node.outputs[0]);
-  if (!HasBoundLayouts(node)) return descs;
-  InferenceCache &store = InferenceCache::Of(*node.graph);
-  const auto add = [&](const DescPtr &desc, const TensorInfo *facts) {
-    const bool is_set = Deref(desc).format != ge::FORMAT_ND && Deref(desc).format_from != Source::kInference;
-    descs.push_back(desc);
-    if (facts != nullptr && facts->has_layout() && !is_set) describer.Update(descs.back(), *facts);
-  };
-  for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
-    const TensorInfo *facts = InfoAt(node.inputs[slot]);
-    const Format layout = node.outcome->layouts[slot];
-    add(node.inputs[slot].desc, facts && layout != kUnknownFormat ? &store.Keep(InLayout(*facts, layout)) : nullptr);
+// A node of which nothing is known is saved as it is.
+bool StatesLayouts(const Node &node) {
+  const auto is_known = [](const Input &input) { return input.source != nullptr && !InfoAt(input)->IsBlank(); };
+  return node.result->layouts != nullptr && std::any_of(node.inputs.begin(), node.inputs.end(), is_known);
+}
+
+// The layout in which the rule of an inferred node reads an input; kUnknownFormat if it takes any.
+Format BoundLayout(const Node &node, size_t slot) {
+  const bool is_bound = node.result->layouts != nullptr && node.inputs[slot].source != nullptr;
+  return is_bound ? node.result->layouts[slot] : kUnknownFormat;
+}
+
+// A connected input of an inferred node, in the layout in which the node reads it.
+const TensorInfo &InfoAsRead(const Node &node, size_t slot) {
+  TensorInfo info = *InfoAt(node.inputs[slot]);
+  if (BoundLayout(node, slot) == kUnknownFormat || (info.has_format() && !IsPlain(info.format)))
+    return *InfoAt(node.inputs[slot]);
+  info.format = BoundLayout(node, slot);
+  return InferenceCache::Of(*node.graph).Keep(info);
+}
+
+// Slots are numbered with the inputs first. The node must be inferred.
+DescPtr DescribeSlot(Node &node, size_t slot, Describer &describer, bool adds) {
+  const Update update{adds, node.result->stale};
+  if (slot >= node.inputs.size()) {
+    slot -= node.inputs.size();
+    return describer.Describe(node.outputs[slot].desc, node.result->Output(slot), update);
   }
-  for (const Output &output : node.outputs) add(output.desc, &node.outcome->Output(output.index));
+  const Input &input = node.inputs[slot];
+  if (input.source == nullptr) return input.desc;
+  return describer.Describe(input.desc, StatesLayouts(node) ? InfoAsRead(node, slot) : *InfoAt(input), update);
+}
+
+DescPtr &DescAt(Node &node, size_t slot) {
+  return slot < node.inputs.size() ? node.inputs[slot].desc : node.outputs[slot - node.inputs.size()].desc;
+}
+
+bool DeclaresLayout(const DescPtr &desc) {
+  return BeforeInference(Deref(desc), &TensorDesc::format_from).format != ge::FORMAT_ND;
+}
+
+bool LacksLayout(Node &node, size_t slot) {
+  if (DeclaresLayout(DescAt(node, slot))) return false;
+  if (slot >= node.inputs.size()) return node.result->Output(slot - node.inputs.size()).has_layout();
+  return BoundLayout(node, slot) != kUnknownFormat && InfoAsRead(node, slot).has_layout();
+}
+
+std::vector<DescPtr> DescsToSave(Node &node, Describer &describer, bool with_layouts) {
+  std::vector<DescPtr> descs;
+  if (!with_layouts && !node.graph->may_have_stale_descs) return descs;
+  InferInContext(node);
+  with_layouts &= StatesLayouts(node);
+  if (!with_layouts && !node.graph->may_have_stale_descs) return descs;
+  for (size_t slot = 0; slot < node.inputs.size() + node.outputs.size(); ++slot)
+    descs.push_back(DescribeSlot(node, slot, describer, with_layouts && LacksLayout(node, slot)));
   return descs;
 }
 
-// Puts the old descriptors back, unless it is kept.
+// Whether the graph has gained a node since PinLayouts that is bound to a layout, or whose subgraphs may hold one.
+bool HasUnpinnedNodes(Graph &graph) {
+  size_t &first = InferenceCache::Of(graph).first_unpinned;
+  for (; first < graph.NextPosition(); ++first) {
+    const Node *node = graph.NodeAt(first);
+    if (node != nullptr && (node->has_subgraphs() || BindsLayouts(*node))) return true;
+  }
+  return false;
+}
+
+// Declares the layouts that saving would add to the inputs of nodes.
+void PinLayouts(Graph &graph) {
+  Describer describer;
+  for (size_t &first = InferenceCache::Of(graph).first_unpinned; HasUnpinnedNodes(graph); ++first) {
+    Node &node = *graph.NodeAt(first);
+    InferInContext(node);
+    std::vector<std::pair<size_t, DescPtr>> pinned;
+    for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
+      if (!LacksLayout(node, slot)) continue;
+      TensorDesc desc = Deref(describer.Describe(node.inputs[slot].desc, InfoAsRead(node, slot), {true, 0}));
+      desc.format_from = Source::kUser;
+      pinned.emplace_back(slot, std::make_shared<const TensorDesc>(std::move(desc)));
+    }
+    // The node reads what it read before, so its result stays valid.
+    for (auto &[slot, desc] : pinned) node.inputs[slot].desc = std::move(desc);
+    graph.may_have_stale_descs |= !pinned.empty();
+  }
+}
+
+Format LayoutOf(const Output &output) { return InfoOf(output).has_layout() ? InfoOf(output).format : ge::FORMAT_ND; }
+
+// Declares shapes for inputs, and puts the old descriptors back unless it is kept.
 class Redeclaration {
  public:
   Redeclaration(Graph &graph, const std::map<Node *, Dims> &input_shapes) : graph_(graph) {
     for (const auto &entry : input_shapes) CheckShape(entry.second);
+    if (!input_shapes.empty()) graph.BeforeChange();
     for (const auto &entry : input_shapes) {
       const Dims &shape = entry.second;
       const DescPtr desc = Edited(entry.first->OutputAt(0).desc, [&](TensorDesc &changed) {
@@ -104,12 +180,6 @@ class Redeclaration {
       });
       Replace(entry.first->outputs[0].desc, desc);
       for (Input &input : entry.first->inputs) Replace(input.desc, desc);
-    }
-    // The shapes that a file holds for other nodes were for other inputs.
-    for (Node *node : input_shapes.empty() ? std::vector<Node *>() : graph.AllNodes()) {
-      if (node->inputs.empty() || node->IsVariable() || (IsInputType(node->type()) && node->graph == &graph)) continue;
-      for (Output &output : node->outputs) Outdate(output.desc);
-      for (Input &input : node->inputs) Outdate(input.desc);
     }
     ForgetAll(graph);
   }
@@ -125,20 +195,8 @@ class Redeclaration {
  private:
   void Replace(DescPtr &place, DescPtr desc) { former_.emplace_back(&place, std::exchange(place, std::move(desc))); }
 
-  void Outdate(DescPtr &desc) {
-    if (!desc || desc->shape.empty() || desc->shape_from != Source::kFile || WasConverted(*desc)) return;
-    DescPtr &outdated = outdated_[desc.get()];
-    if (!outdated) {
-      TensorDesc copy = *desc;
-      copy.shape_from = Source::kInference;
-      outdated = std::make_shared<const TensorDesc>(std::move(copy));
-    }
-    Replace(desc, outdated);
-  }
-
   Graph &graph_;
   std::vector<std::pair<DescPtr *, DescPtr>> former_;
-  std::unordered_map<const TensorDesc *, DescPtr> outdated_;
 };
 
 }  // namespace
@@ -148,39 +206,56 @@ void WriteDescs(Graph &graph, const std::map<Node *, Dims> &input_shapes) {
   CheckNodes(graph);
   redeclaration.Keep();
 
+  ++graph.desc_revision;
   Describer describer;
   for (Node *node : graph.AllNodes()) {
-    for (Output &output : node->outputs) describer.Update(output.desc, InfoOf(output));
-    const Format *layouts = Infer(*node).layouts;
-    for (size_t slot = 0; slot < node->inputs.size(); ++slot) {
-      Input &input = node->inputs[slot];
-      if (input.source == nullptr) continue;
-      const TensorInfo &facts = *InfoAt(input);
-      const bool is_bound = layouts != nullptr && HasBoundLayouts(*node);
-      describer.Update(input.desc,
-                       is_bound ? InferenceCache::Of(*node->graph).Keep(InLayout(facts, layouts[slot])) : facts);
-    }
+    InferInContext(*node);
+    node->graph->may_have_stale_descs = true;
+    for (size_t slot = 0; slot < node->inputs.size() + node->outputs.size(); ++slot)
+      DescAt(*node, slot) = DescribeSlot(*node, slot, describer, /*adds=*/true);
   }
 }
 
-SlotDescs DescsToSave(const Graph &top) {
+DescPtr CurrentDesc(Node &node, size_t slot) {
+  if (node.removed || !node.graph->may_have_stale_descs) return DescAt(node, slot);
+  InferInContext(node);
+  Describer describer;
+  return DescribeSlot(node, slot, describer, /*adds=*/false);
+}
+
+SlotDescs DescsToSave(const Graph &top, bool with_layouts) {
   SlotDescs all;
   Describer describer;
-  const Schema *unbound = nullptr;
+  const Schema *last_schema = nullptr;
+  bool binds_layouts = false;
   for (Node *node : top.AllNodes()) {
-    if (node->schema == unbound) continue;
-    if (!BindsLayouts(*node)) {
-      unbound = node->schema;
-    } else if (std::vector<DescPtr> descs = WithLayouts(*node, describer); !descs.empty()) {
-      all.emplace(node, std::move(descs));
-    }
+    if (std::exchange(last_schema, node->schema) != node->schema) binds_layouts = with_layouts && BindsLayouts(*node);
+    std::vector<DescPtr> descs = DescsToSave(*node, describer, binds_layouts);
+    if (!descs.empty()) all.emplace(node, std::move(descs));
   }
   return all;
 }
 
 std::vector<DescPtr> DescsToSave(Node &node) {
   Describer describer;
-  return BindsLayouts(node) ? WithLayouts(node, describer) : std::vector<DescPtr>();
+  return DescsToSave(node, describer, BindsLayouts(node));
+}
+
+void KeepLayouts(const Output &from, const Output *to) {
+  Graph &graph = *from.node->graph, &root = graph.Root();
+  if (!HasUnpinnedNodes(graph) && !HasUnpinnedNodes(root)) return;
+  if (to != nullptr && LayoutOf(from) == LayoutOf(*to)) return;
+  PinLayouts(root);
+  for (const auto &subgraph : root.subgraphs()) PinLayouts(*subgraph);
+}
+
+void InheritLayout(const Output &from, Output &to) {
+  if (!DeclaresLayout(from.desc) || IsInputType(to.node->type()) || to.node->IsVariable()) return;
+  const TensorInfo old_info = InfoOf(from), new_info = InfoOf(to);
+  if (!old_info.has_layout() || !IsPlain(old_info.format) || new_info.has_layout() ||
+      new_info.shape() != old_info.shape())
+    return;
+  to.node->SetOutputDesc(to.index, Edited(to.desc, [&](TensorDesc &desc) { desc.SetFormat(old_info.format); }));
 }
 
 }  // namespace esgen::infer

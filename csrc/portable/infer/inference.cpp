@@ -15,11 +15,11 @@ constexpr int kMaxRunNesting = 32;
 // A node with more is not worth inferring again after each change.
 constexpr size_t kMaxRevisedInputs = 256;
 
-constexpr NodeResult kInProgress{nullptr, nullptr, false};
+constexpr NodeResult kInProgress{nullptr, nullptr, false, 0};
 
 thread_local int run_nesting = 0;
 
-Node *OwnerOf(const InferenceCache &store) { return store.parent.expired() ? nullptr : store.owner; }
+Node *OwnerOf(const InferenceCache &cache) { return cache.parent.expired() ? nullptr : cache.owner; }
 
 template <typename Visit>
 void ForEachSubgraph(Node &node, Visit visit) {
@@ -30,9 +30,9 @@ void ForEachSubgraph(Node &node, Visit visit) {
 
 void LinkSubgraphs(Node &owner) {
   ForEachSubgraph(owner, [&](Graph &subgraph) {
-    InferenceCache &store = InferenceCache::Of(subgraph);
-    store.owner = &owner;
-    store.parent = owner.graph->weak_from_this();
+    InferenceCache &cache = InferenceCache::Of(subgraph);
+    cache.owner = &owner;
+    cache.parent = owner.graph->weak_from_this();
   });
 }
 
@@ -43,7 +43,7 @@ void ForgetFrom(Node &start, const Graph *changed_subgraph) {
     ForEachSubgraph(*node, [&](Graph &subgraph) {
       if (&subgraph != changed_subgraph && subgraph.inference) subgraph.inference->bound_is_current = false;
     });
-    node->outcome = nullptr;
+    node->result = nullptr;
     if (!std::exchange(node->feeds_inferred, false)) continue;
     for (const Output &output : node->outputs) {
       for (const Use use : node->graph->UsesOf(*node, output.index)) pending.push_back(use.node);
@@ -54,9 +54,9 @@ void ForgetFrom(Node &start, const Graph *changed_subgraph) {
 // Most edits leave the types and shapes as they were. Stopping there keeps a run of edits and calls linear.
 void Revise(Graph &graph) {
   if (!graph.inference || graph.inference->changes.empty()) return;
-  InferenceCache &store = *graph.inference;
-  store.revising = true;
-  for (const InferenceCache::Change &change : std::exchange(store.changes, {})) {
+  InferenceCache &cache = *graph.inference;
+  cache.revising = true;
+  for (const InferenceCache::Change &change : std::exchange(cache.changes, {})) {
     Node *node = change.position < graph.NextPosition() ? graph.NodeAt(change.position) : nullptr;
     if (node == nullptr) continue;
     const NodeResult &now = Infer(*node);
@@ -65,21 +65,21 @@ void Revise(Graph &graph) {
       same = now.Output(slot) == change.former->Output(slot);
     if (!same) ForgetFrom(*node, nullptr);
   }
-  store.revising = false;
+  cache.revising = false;
 }
 
 // Makes sure that a subgraph knows what its owner passes.
 void Settle(Graph &graph) {
   if (!graph.is_subgraph()) return;
-  InferenceCache &store = InferenceCache::Of(graph);
-  if (store.running) return;
-  if (store.owner == nullptr && !std::exchange(store.owner_was_sought, true)) {
+  InferenceCache &cache = InferenceCache::Of(graph);
+  if (cache.running) return;
+  if (cache.owner == nullptr && !std::exchange(cache.owner_was_sought, true)) {
     for (Node *node : graph.Root().AllNodes()) LinkSubgraphs(*node);
   }
-  if (Node *owner = OwnerOf(store)) {
+  if (Node *owner = OwnerOf(cache)) {
     Settle(*owner->graph);
     Revise(*owner->graph);
-    if (!store.bound_is_current) Infer(*owner);
+    if (!cache.bound_is_current) Infer(*owner);
   }
 }
 
@@ -95,13 +95,13 @@ const TensorInfo *BoundTo(const Node &input, const std::vector<const TensorInfo 
   return index < bound.size() ? bound[index] : nullptr;
 }
 
-void Bind(Graph &subgraph, std::vector<const TensorInfo *> facts) {
-  InferenceCache &store = InferenceCache::Of(subgraph);
-  if (facts == store.bound) return;
+void Bind(Graph &subgraph, std::vector<const TensorInfo *> info) {
+  InferenceCache &cache = InferenceCache::Of(subgraph);
+  if (info == cache.bound) return;
   for (Node *input : subgraph.Inputs()) {
-    if (BoundTo(*input, facts) != BoundTo(*input, store.bound)) ForgetFrom(*input, nullptr);
+    if (BoundTo(*input, info) != BoundTo(*input, cache.bound)) ForgetFrom(*input, nullptr);
   }
-  store.bound = std::move(facts);
+  cache.bound = std::move(info);
 }
 
 std::string Subject(const Node &node) {
@@ -109,9 +109,9 @@ std::string Subject(const Node &node) {
 }
 
 std::string ErrorOf(Node &node) {
-  RuleCall application(node, InferenceCache::Of(*node.graph).PlanOf(*node.schema));
-  Apply(application, node);
-  return application.Describe(application.error);
+  RuleCall call(node, InferenceCache::Of(*node.graph).PlanOf(*node.schema));
+  Apply(call, node);
+  return call.Describe(call.error);
 }
 
 // Null if no node is wrong.
@@ -145,19 +145,19 @@ class Runs {
     }
   }
 
-  RuleValue Run(RuleCall &application, size_t index, RuleValue inputs) {
+  RuleValue Run(RuleCall &call, size_t index, RuleValue inputs) {
     if (index >= graphs_.size() || run_nesting > kMaxRunNesting) return kUnknown;
     Graph &subgraph = *graphs_[index];
-    std::vector<const TensorInfo *> facts;
+    std::vector<const TensorInfo *> info;
     for (const RuleValue input : inputs)
-      facts.push_back(&subgraph.inference->Keep(input.kind == Kind::kTensor ? *input.facts : kNothingKnown));
-    Bind(subgraph, std::move(facts));
+      info.push_back(&subgraph.inference->Keep(input.kind == Kind::kTensor ? *input.facts : kNothingKnown));
+    Bind(subgraph, std::move(info));
     ran_[index] = true;
     if (Node *wrong = InferAll(subgraph); wrong != nullptr && subgraph.checks)
       Refuse({"in ", Subject(*wrong), ": ", ErrorOf(*wrong)});
     const std::vector<Output *> results = subgraph.Results();
-    return application.scratch.NewList(results.size(), [&](size_t i) {
-      return TensorItem(results[i] != nullptr ? results[i]->node->outcome->Output(results[i]->index) : kNothingKnown);
+    return call.scratch.NewList(results.size(), [&](size_t i) {
+      return TensorItem(results[i] != nullptr ? results[i]->node->result->Output(results[i]->index) : kNothingKnown);
     });
   }
 
@@ -167,117 +167,140 @@ class Runs {
 };
 
 // Its descriptor has a say only in the format, as in GE. A dump leaves the value out.
-TensorInfo InfoOfConstant(const Node &node, const TensorInfo &declared, RuleCall &application) {
+TensorInfo InfoOfConstant(const Node &node, const TensorInfo &declared, RuleCall &call) {
   const Tensor *value = node.attrs.Get<Tensor>("value");
   if (value == nullptr || WasConverted(Deref(node.outputs[0].desc))) return declared;
-  TensorInfo facts = InfoOfTensor(*value, application.scratch);
-  if (declared.has_layout()) facts.format = declared.format;
-  if (declared.sizes.known() && declared.shape() != facts.shape() && value->bytes.size > 0) {
-    facts.sizes = facts.elements = kUnknown;  // Releases differ in which they believe.
-    application.warnings.emplace_back("its declared shape is not that of its value");
+  TensorInfo info = InfoOfTensor(*value, call.scratch);
+  if (declared.has_layout()) info.format = declared.format;
+  if (declared.sizes.known() && declared.shape() != info.shape() && value->bytes.size > 0) {
+    info.sizes = info.elements = kUnknown;  // Releases differ in which they believe.
+    call.warnings.emplace_back("its declared shape is not that of its value");
   }
-  if (declared.has_dtype() && declared.dtype != facts.dtype) {
-    facts.dtype = ge::DT_UNDEFINED, facts.elements = kUnknown;
-    application.warnings.emplace_back("its declared type is not that of its value");
+  if (declared.has_dtype() && declared.dtype != info.dtype) {
+    info.dtype = ge::DT_UNDEFINED, info.elements = kUnknown;
+    call.warnings.emplace_back("its declared type is not that of its value");
   }
-  return facts;
+  return info;
 }
 
-// What was declared fills the gaps that the rule leaves; a declared layout wins.
-TensorInfo WithDeclared(const TensorInfo &inferred, const TensorDesc &desc, Scratch &scratch) {
+// Compares the operands and what the rule made of them with those that the file's descriptors were stored for.
+uint8_t Staleness(const RuleCall &call, Node &node) {
+  if (!node.is_from_file) return 0;
+  if (InferenceCache::Of(*node.graph).takes_fingerprints)
+    node.mutable_extras().stored_for.push_back(FingerprintOf(call, node));
+  if (node.extras().stored_for.empty()) return 0;
+  const Fingerprint now = FingerprintOf(call, node);
+  uint8_t stale = kStaleTypes | kStaleShapes;
+  for (const Fingerprint &stored : node.extras().stored_for) {
+    if (stored.types == now.types) stale &= stored.shapes == now.shapes ? 0 : kStaleShapes;
+  }
+  return stale;
+}
+
+// What was declared, or stored and is not stale, fills the gaps that the rule leaves. A declared layout wins.
+TensorInfo WithDeclared(const TensorInfo &inferred, const TensorDesc &desc, uint8_t stale, Scratch &scratch) {
   TensorInfo declared = InfoOfDesc(desc, scratch);
+  const TensorDesc &of_type = BeforeInference(desc, &TensorDesc::dtype_from);
+  const bool declares_shape = BeforeInference(desc, &TensorDesc::shape_from).shape_from == Source::kUser;
   // Who gives only a shape does not mean float32 by that.
-  if (desc.shape_from == Source::kUser && desc.dtype_from != Source::kUser && desc.dtype == ge::DT_FLOAT)
+  const bool is_default_type = declares_shape && of_type.dtype == ge::DT_FLOAT;
+  if (of_type.dtype_from != Source::kUser && (is_default_type || (stale & kStaleTypes)))
     declared.dtype = ge::DT_UNDEFINED;
-  TensorInfo facts = Completed(inferred, declared, scratch);
-  if (declared.has_layout()) facts.format = declared.format;
-  return facts;
+  if (!declares_shape && (stale & kStaleShapes)) declared.sizes = kUnknown;
+  TensorInfo info = Completed(inferred, declared, scratch);
+  if (declared.has_layout()) info.format = declared.format;
+  return info;
 }
 
-void InferReady(Node &node, InferenceCache &store) {
-  if (const NodeResult *outcome = node.has_subgraphs() || store.revising ? nullptr : store.Recall(node)) {
-    node.outcome = outcome;
+void InferReady(Node &node, InferenceCache &cache) {
+  const bool is_unique = node.has_subgraphs() || (node.is_from_file && node.graph->may_have_stale_descs);
+  if (const NodeResult *result = is_unique || cache.revising ? nullptr : cache.Recall(node)) {
+    node.result = result;
     return;
   }
-  node.outcome = &kInProgress;
-  RuleCall application(node, store.PlanOf(*node.schema));
-  Apply(application, node);
-  node.outcome = &store.Keep(application, node);
+  node.result = &kInProgress;
+  RuleCall call(node, cache.PlanOf(*node.schema));
+  const uint8_t stale = Apply(call, node);
+  node.result = &cache.Keep(call, node, stale);
 }
 
-// The first producer from `slot` on that has no outcome, or null.
+// The first producer from `slot` on that has no result, or null.
 Node *NextUninferred(const Node &node, size_t &slot) {
   for (; slot < node.inputs.size(); ++slot) {
     if (node.inputs[slot].source == nullptr) continue;
     Node &producer = *node.inputs[slot].source->node;
     producer.feeds_inferred = true;
-    if (producer.outcome == nullptr) return &producer;
+    if (producer.result == nullptr) return &producer;
   }
   return nullptr;
 }
 
 }  // namespace
 
-void Apply(RuleCall &application, Node &node) {
-  Scratch &scratch = application.scratch;
-  const auto set_output = [&](size_t slot, const TensorInfo &facts) {
-    application.outputs[slot] = new (scratch.Allocate<TensorInfo>(1)) TensorInfo(facts);
+uint8_t Apply(RuleCall &call, Node &node) {
+  Scratch &scratch = call.scratch;
+  const auto set_output = [&](size_t slot, const TensorInfo &info) {
+    call.outputs[slot] = new (scratch.Allocate<TensorInfo>(1)) TensorInfo(info);
   };
   if (!node.outputs.empty() && (IsInputType(node.type()) || node.IsVariable() || node.IsConstant())) {
     const TensorInfo *bound = IsInputType(node.type()) ? BoundTo(node, InferenceCache::Of(*node.graph).bound) : nullptr;
     const TensorInfo declared = InfoOfDesc(Deref(node.outputs[0].desc), scratch);
-    TensorInfo facts = bound != nullptr    ? *bound
-                       : node.IsConstant() ? InfoOfConstant(node, declared, application)
-                                           : declared;
-    if (declared.has_layout()) facts.format = declared.format;
-    if (node.Is("AippData")) facts = {};  // Preprocessing changes the image.
-    return set_output(0, facts);
+    TensorInfo info = bound != nullptr ? *bound : node.IsConstant() ? InfoOfConstant(node, declared, call) : declared;
+    if (declared.has_layout()) info.format = declared.format;
+    if (node.Is("AippData")) info = {};  // Preprocessing changes the image.
+    set_output(0, info);
+    return bound != nullptr ? Staleness(call, node) : 0;  // Otherwise its descriptor is a declaration.
   }
 
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
-    if (const TensorInfo *facts = InfoAt(node.inputs[slot])) application.SetInput(slot, *facts);
+    if (const TensorInfo *info = InfoAt(node.inputs[slot])) call.SetInput(slot, *info);
   }
   if (node.has_subgraphs()) {
     Runs runs(node);
-    application.nesting = run_nesting;
-    application.runner = [&](RuleCall &self, size_t index, RuleValue inputs) { return runs.Run(self, index, inputs); };
-    application.Apply();
+    call.nesting = run_nesting;
+    call.runner = [&](RuleCall &self, size_t index, RuleValue inputs) { return runs.Run(self, index, inputs); };
+    call.Apply();
   } else {
-    application.Apply();
+    call.Apply();
   }
+  const uint8_t stale = Staleness(call, node);
   for (const Output &output : node.outputs) {
-    if (output.desc) set_output(output.index, WithDeclared(*application.outputs[output.index], *output.desc, scratch));
+    if (output.desc) set_output(output.index, WithDeclared(*call.outputs[output.index], *output.desc, stale, scratch));
   }
+  return stale;
 }
 
 const NodeResult &Infer(Node &start) {
   Revise(*start.graph);
-  if (start.outcome != nullptr) return *start.outcome;
-  InferenceCache &store = InferenceCache::Of(*start.graph);
+  if (start.result != nullptr) return *start.result;
+  InferenceCache &cache = InferenceCache::Of(*start.graph);
   std::vector<std::pair<Node *, size_t>> path;  // Each node that waits for a producer, with that producer's slot.
   Node *node = &start;
   for (size_t slot = 0;;) {
     if (Node *producer = NextUninferred(*node, slot)) {
-      node->outcome = &kInProgress;
+      node->result = &kInProgress;
       path.emplace_back(std::exchange(node, producer), std::exchange(slot, 0));
       continue;
     }
-    InferReady(*node, store);
-    if (path.empty()) return *start.outcome;
+    InferReady(*node, cache);
+    if (path.empty()) return *start.result;
     std::tie(node, slot) = path.back();
     path.pop_back();
   }
 }
 
+const NodeResult &InferInContext(Node &node) {
+  Settle(*node.graph);
+  return Infer(node);
+}
+
 const TensorInfo &InfoOf(const Output &output) {
   if (output.index == kControl || output.node->removed) return kNothingKnown;
-  Settle(*output.node->graph);
-  return Infer(*output.node).Output(output.index);
+  return InferInContext(*output.node).Output(output.index);
 }
 
 void CheckCall(Node &node) {
-  Settle(*node.graph);
-  if (!Infer(node).is_wrong) return;
+  if (!InferInContext(node).is_wrong) return;
   if (node.graph->checks) Fail({node.type(), ": ", ErrorOf(node)});
   if (EsgenHasPasses()) std::fprintf(stderr, "esgen: warning: %s: %s\n", node.type().c_str(), ErrorOf(node).c_str());
 }
@@ -289,56 +312,64 @@ void CheckNodes(Graph &graph) {
 
 void Forget(Node &node) {
   if (!node.graph->inference) return;
-  const bool has_consumers = node.outcome != nullptr && node.feeds_inferred;
+  const bool has_consumers = node.result != nullptr && node.feeds_inferred;
   if (has_consumers && !node.has_subgraphs() && node.inputs.size() <= kMaxRevisedInputs) {
-    node.graph->inference->changes.push_back({node.position, node.outputs.size(), node.outcome});
-    node.outcome = nullptr;
-  } else if (node.outcome != nullptr || node.has_subgraphs()) {
+    node.graph->inference->changes.push_back({node.position, node.outputs.size(), node.result});
+    node.result = nullptr;
+  } else if (node.result != nullptr || node.has_subgraphs()) {
     ForgetFrom(node, nullptr);
   }
   for (Graph *graph = node.graph; Node *owner = graph->inference ? OwnerOf(*graph->inference) : nullptr;) {
-    ForgetFrom(*owner, graph);
+    ForgetFrom(*owner, owner->IsLoop() ? nullptr : graph);  // What a loop passes depends on what its body returns.
     graph = owner->graph;
   }
+}
+
+void FingerprintStoredDescs(Graph &root) {
+  std::vector<Graph *> graphs;
+  for (const auto &subgraph : root.subgraphs()) graphs.push_back(subgraph.get());
+  graphs.push_back(&root);
+  ForgetAll(root);
+  for (Graph *graph : graphs) {
+    InferenceCache::Of(*graph).takes_fingerprints = graph->is_as_loaded;
+    graph->may_have_stale_descs |= std::exchange(graph->is_as_loaded, false);
+  }
+  for (Node *node : root.AllNodes()) InferInContext(*node);
+  for (Graph *graph : graphs) graph->inference->takes_fingerprints = false;
 }
 
 void ForgetOwner(Graph &subgraph) {
   if (!subgraph.inference) return;
   Bind(subgraph, {});
-  InferenceCache &store = *subgraph.inference;
-  store.owner = nullptr;
-  store.bound_is_current = store.owner_was_sought = false;
+  InferenceCache &cache = *subgraph.inference;
+  cache.owner = nullptr;
+  cache.bound_is_current = cache.owner_was_sought = false;
 }
 
 std::vector<Problem> ProblemsOf(Node &node) {
-  Settle(*node.graph);
-  Infer(node);
-  RuleCall application(node, InferenceCache::Of(*node.graph).PlanOf(*node.schema));
-  Apply(application, node);
-  application.CheckListedTypes();
-  for (size_t slot = 0; application.layouts != nullptr && node.schema->encoded_attrs && slot < node.inputs.size();
-       ++slot) {
-    const TensorInfo *facts = application.inputs[slot];
-    if (application.layouts[slot] == kUnknownFormat || facts == nullptr || facts->IsBlank() || facts->has_layout())
-      continue;
-    application.warnings.push_back("the file gives this node no layout; saving it with ESGen adds one");
+  InferInContext(node);
+  RuleCall call(node, InferenceCache::Of(*node.graph).PlanOf(*node.schema));
+  Apply(call, node);
+  call.CheckListedTypes();
+  for (size_t slot = 0; call.layouts != nullptr && node.schema->encoded_attrs && slot < node.inputs.size(); ++slot) {
+    const TensorInfo *info = call.inputs[slot];
+    if (call.layouts[slot] == kUnknownFormat || info == nullptr || info->IsBlank() || info->has_layout()) continue;
+    call.warnings.push_back("the file gives this node no layout; saving it with ESGen adds one");
     break;
   }
 
   bool blames_subgraph = false;  // Its nodes speak for themselves.
   ForEachSubgraph(node, [&](Graph &subgraph) { blames_subgraph |= InferAll(subgraph) != nullptr && subgraph.checks; });
   std::vector<Problem> problems;
-  if (!application.error.empty() && !blames_subgraph)
-    problems.push_back({&node, true, application.Describe(application.error)});
-  for (const std::string &warning : application.warnings)
-    problems.push_back({&node, false, application.Describe(warning)});
+  if (!call.error.empty() && !blames_subgraph) problems.push_back({&node, true, call.Describe(call.error)});
+  for (const std::string &warning : call.warnings) problems.push_back({&node, false, call.Describe(warning)});
   return problems;
 }
 
 void ForgetAll(Graph &graph) {
   Graph &root = graph.Root();
   const auto reset = [](Graph &each) {
-    for (Node *node : each.inference ? each.Nodes() : std::vector<Node *>()) node->outcome = nullptr;
+    for (Node *node : each.inference ? each.Nodes() : std::vector<Node *>()) node->result = nullptr;
     each.inference.reset();
   };
   reset(root);
@@ -350,10 +381,9 @@ std::vector<Problem> ProblemsOf(Graph &graph) {
   std::vector<Problem> problems;
   std::unordered_set<const NodeResult *> sound;
   for (Node *node : graph.AllNodes()) {
-    Settle(*node->graph);
-    if (sound.count(&Infer(*node)) > 0) continue;
+    if (sound.count(&InferInContext(*node)) > 0) continue;
     const std::vector<Problem> own = ProblemsOf(*node);
-    if (own.empty()) sound.insert(node->outcome);
+    if (own.empty()) sound.insert(node->result);
     problems.insert(problems.end(), own.begin(), own.end());
   }
   return problems;

@@ -24,9 +24,17 @@ void CheckNodes(Graph &graph);
 // have, by input slot. That is the type of a tensor which it must agree with, or DT_UNDEFINED.
 std::vector<DataType> TypesForNumbers(Node &node, const std::function<bool(const Node &)> &is_number);
 
-// Graph calls these two.
+// Graph calls these four.
 void Forget(Node &node);
 void ForgetOwner(Graph &subgraph);
+// Before the first edit of a loaded graph: notes which operands the file's descriptors are valid for.
+void FingerprintStoredDescs(Graph &root);
+// Before an edge moves from one tensor to another, or to none. A layout spreads from a tensor to what is computed from
+// it, so the move could change how a Conv2D far away reads its operands. If so, the layouts of such nodes are declared.
+void KeepLayouts(const Output &from, const Output *to);
+
+// Gives a new tensor the layout that was declared for the one that it replaces, if it has that shape and no layout.
+void InheritLayout(const Output &from, Output &to);
 
 struct Problem {
   Node *node;
@@ -42,10 +50,14 @@ std::vector<Problem> ProblemsOf(Graph &graph);
 // subgraphs, as GE's inference does. If CheckNodes throws, nothing has changed.
 void WriteDescs(Graph &graph, const std::map<Node *, Dims> &input_shapes = {});
 
-// What a file must say about the nodes that are bound to a layout, such as Conv2D, in a graph and its subgraphs:
-// for each, its input and then its output descriptors.
+// A slot's descriptor, with what inference knows now in place of what an edit has made stale. Inputs are numbered
+// first.
+DescPtr CurrentDesc(Node &node, size_t slot);
+
+// What a file must say about the nodes of a graph and its subgraphs: their current descriptors, and `with_layouts`
+// also the layouts of the nodes that are bound to one, such as Conv2D. Most nodes that need no change are left out.
 using SlotDescs = std::unordered_map<const Node *, std::vector<DescPtr>>;
-SlotDescs DescsToSave(const Graph &top);
-std::vector<DescPtr> DescsToSave(Node &node);  // Empty if the file says what the node does.
+SlotDescs DescsToSave(const Graph &top, bool with_layouts);
+std::vector<DescPtr> DescsToSave(Node &node);  // Empty if the node is left out.
 
 }  // namespace esgen::infer

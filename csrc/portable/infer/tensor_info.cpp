@@ -153,6 +153,12 @@ TensorInfo InfoOfDesc(const TensorDesc &desc, Scratch &scratch) {
   TensorInfo facts;
   if (has_shape && desc.shape_from != Source::kInference) facts.sizes = SizesOf(shape, scratch);
   if (has_dtype && desc.dtype_from != Source::kInference) facts.dtype = desc.dtype;
+  if (desc.before_inference) {
+    const TensorInfo earlier = InfoOfDesc(*desc.before_inference, scratch);
+    if (desc.shape_from == Source::kInference) facts.sizes = earlier.sizes;
+    if (desc.dtype_from == Source::kInference) facts.dtype = earlier.dtype;
+    if (desc.format_from == Source::kInference) facts.format = earlier.format;
+  }
   if ((format != ge::FORMAT_ND || !facts.IsBlank()) && desc.format_from != Source::kInference) facts.format = format;
   return facts;
 }

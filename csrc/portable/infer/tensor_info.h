@@ -53,8 +53,8 @@ RuleValue SizesOf(const Dims &shape, Scratch &scratch);
 // Whether GE's compiler has given the tensor another format. Then only the origin side still says what it means.
 bool WasConverted(const TensorDesc &desc);
 
-// A descriptor that nobody filled in looks like a float32 scalar. That is read as unknown, and so is what
-// inference itself wrote.
+// A descriptor that nobody filled in looks like a float32 scalar. That is read as unknown. A part that
+// inference wrote is read as it was before.
 TensorInfo InfoOfDesc(const TensorDesc &desc, Scratch &scratch);
 TensorInfo InfoOfTensor(const Tensor &tensor, Scratch &scratch);
 

@@ -55,13 +55,23 @@ std::shared_ptr<Graph> Decode(io::FileFormat format, wire::Source source, air::W
   return graph;
 }
 
+std::shared_ptr<Graph> MarkLoaded(std::shared_ptr<Graph> root) {
+  const auto mark = [](Graph &graph) {
+    graph.is_as_loaded = true;
+    for (Node *node : graph.Nodes()) node->is_from_file = true;
+  };
+  mark(*root);
+  for (const auto &subgraph : root->subgraphs()) mark(*subgraph);
+  return root;
+}
+
 // If that fails on a file of some other format, the message names the format.
 std::shared_ptr<Graph> DecodeOrName(wire::Source source, air::WeightReader *weights) {
   const uint64_t size = source.whole().size();
   const std::string head(source.At({0, std::min<uint64_t>(size, io::kHeadSize)}));
   try {
     CheckSize(io::FormatOf(head), size);
-    return Decode(io::FormatOf(head), std::move(source), weights);
+    return MarkLoaded(Decode(io::FormatOf(head), std::move(source), weights));
   } catch (const Error &) {
     const std::string_view description = io::Describe(head);
     if (description.empty()) throw;

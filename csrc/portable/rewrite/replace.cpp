@@ -4,6 +4,7 @@
 
 #include "core/edit.h"
 #include "esgen_check.h"
+#include "infer/inference.h"
 #include "rewrite/inherit.h"
 #include "rewrite/journal.h"
 
@@ -141,6 +142,7 @@ std::vector<Node *> Replace(const Region &region, const Graph &replacement, cons
   WarnOfEqualNames(graph, replacement);
 
   Transaction transaction(graph);
+  const size_t first_new = graph.NextPosition();
   const std::string old_names = JoinNames(old_nodes);
   Spliced spliced = Splice(graph, replacement, region.inputs, [&](const Node &node) {
     return Concatenate({node.name, old_names, "_", NextNameNumber()});
@@ -152,6 +154,7 @@ std::vector<Node *> Replace(const Region &region, const Graph &replacement, cons
   InheritAttrs(old_nodes, spliced.nodes);
   for (size_t i = 0; i < region.outputs.size(); ++i) {
     const Output &old_output = *region.outputs[i];
+    if (spliced.outputs[i]->node->position >= first_new) infer::InheritLayout(old_output, *spliced.outputs[i]);
     for (const Use use : graph.Uses(*old_output.node, old_output.index))
       graph.Reconnect(spliced.outputs[i], *use.node, use.slot);
   }

@@ -76,6 +76,7 @@ void InferFromTensors(Graph &graph, const std::vector<Output *> &tensors) {
   }
   for (size_t i = 0; i < constant_uses.size(); ++i)
     constant_uses[i].node->SetInputDesc(constant_uses[i].slot, their_descs[i]);
+  graph.may_have_stale_descs = false;  // They hold for the constants, which the graph gets when it is spliced in.
 }
 
 }  // namespace esgen::rewrite

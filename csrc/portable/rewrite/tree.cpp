@@ -48,6 +48,13 @@ class Census {
   std::vector<std::pair<std::string, std::vector<Node *>>> names_and_waits_;  // A revision counts neither.
 };
 
+// Inference is no replacement, but it is undone like one.
+uint64_t DescRevisions(const Graph &graph) {
+  uint64_t sum = graph.desc_revision;
+  for (const auto &subgraph : graph.subgraphs()) sum += subgraph->desc_revision;
+  return sum;
+}
+
 }  // namespace
 
 void RunOnTree(Graph &graph, const PassBody &body) {
@@ -63,10 +70,11 @@ void RunGuarded(Graph &graph, const std::function<void()> &action) {
   const size_t entries = journal != nullptr ? journal->entries.size() : 0;
   const std::shared_ptr<Graph> backup = Clone(graph, graph.name);
   const Census before(graph);
+  const uint64_t inferences = DescRevisions(graph);
   try {
     action();
   } catch (...) {
-    if (!(Census(graph) == before)) Assign(graph, *backup);
+    if (!(Census(graph) == before) || DescRevisions(graph) != inferences) Assign(graph, *backup);
     if (journal != nullptr) journal->entries.resize(entries);
     throw;
   }

@@ -27,8 +27,10 @@ ActiveScope::ActiveScope(Builder &builder, const char *op) : builder_(builder) {
   builder.name_prefix = prefix;
 }
 
-void ActiveScope::Apply(Node &node) const {
-  for (const Attr &attr : *attrs_) node.SetAttr(attr.name, attr.value);
+void ActiveScope::Apply(Node &node, bool overwrites) const {
+  for (const Attr &attr : *attrs_) {
+    if (overwrites || node.attrs.Find(attr.name) == nullptr) node.SetAttr(attr.name, attr.value);
+  }
   builder_.AddControlEdges(node, awaited_);
 }
 

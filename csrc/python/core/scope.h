@@ -16,12 +16,13 @@ class ActiveScope {
   ActiveScope(const ActiveScope &) = delete;
   ~ActiveScope() { builder_.name_prefix = {}; }
 
-  void ApplyTo(Node &node) const {
-    if (attrs_ != nullptr && !(attrs_->empty() && awaited_.empty())) Apply(node);
+  // Without `overwrites`, the attributes that the node has already stay, such as those from an inner scope.
+  void ApplyTo(Node &node, bool overwrites = true) const {
+    if (attrs_ != nullptr && !(attrs_->empty() && awaited_.empty())) Apply(node, overwrites);
   }
 
  private:
-  void Apply(Node &node) const;
+  void Apply(Node &node, bool overwrites) const;
 
   Builder &builder_;
   Ref scope_;

@@ -12,6 +12,7 @@ from esgen.checking.problems import Problem, error, warning
 from esgen.graph.binding import binding_of, why_opaque
 from esgen.graph.enums import AttrValueType, PortKind
 from esgen.graph.graph import Graph, InputSlot, Node
+from esgen.graph.order import cycle_edges
 from esgen.prototypes import AttrSpec, Prototype
 
 # Huawei's own parsers store a data type or a flag as an integer, and some operators read either.
@@ -34,7 +35,8 @@ def structural_problems(graph: Graph) -> Iterator[Problem]:
     for each in (graph, *graph.get_all_subgraphs()):
         slots = {node: node.inputs for node in each.sorted_nodes()}
         yield from _repeated_names(each.nodes)
-        yield from _cycles(slots)
+        for producer, node in cycle_edges(each):
+            yield error(node, f"its edge from {producer.name!r} closes a cycle")
         yield from _input_indexes(each, is_outermost=each is graph)
         for node, inputs in slots.items():
             if why_opaque(node):
@@ -66,20 +68,6 @@ def _repeated_names(nodes: list[Node]) -> Iterator[Problem]:
         for name, count in Counter(node.name for node in nodes).items():
             if count > 1:
                 yield error(last[name], f"{count} nodes have this name, and GE gives the edges of all to the last")
-
-
-def _cycles(slots: dict[Node, list[InputSlot]]) -> Iterator[Problem]:
-    """`slots` has producers first, as far as that can be."""
-    earlier: set[Node] = set()
-    problems = []
-    for node, inputs in slots.items():
-        for producer in [slot.source.node for slot in inputs if slot.source] + node.control_inputs:
-            if producer not in earlier:
-                problems.append(error(node, f"its edge from {producer.name!r} closes a cycle"))
-        earlier.add(node)
-    # TensorFlow's loops are cycles that GE expects.
-    if problems and not any(node.type.endswith("NextIteration") for node in slots):
-        yield from problems
 
 
 def _input_indexes(graph: Graph, *, is_outermost: bool) -> Iterator[Problem]:

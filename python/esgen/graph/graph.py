@@ -382,7 +382,7 @@ class Graph(HasAttrs):
         return _core.splice(self._native, _native(piece, Graph, "piece"), [_holder(each) for each in inputs])
 
     def remove_dead_nodes(self) -> int:
-        """Removes the nodes that no output needs, apart from inputs and nodes with effects. Returns how many."""
+        """Removes the nodes that no output needs, as GE does. Inputs stay. Returns how many."""
         return _core.remove_dead_nodes(self._native)
 
     def get_direct_nodes(self) -> list[Node]:

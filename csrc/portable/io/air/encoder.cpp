@@ -1,5 +1,7 @@
 #include "io/air/encoder.h"
 
+#include <algorithm>
+
 #include "esgen_error.h"
 #include "io/air/messages.h"
 #include "io/air/names.h"
@@ -11,13 +13,29 @@ namespace {
 constexpr size_t kFlushSize = size_t{1} << 18;
 constexpr size_t kMinMovedSize = 1024;
 
+std::optional<int64_t> StoredId(const Node &node) {
+  std::optional<int64_t> id;
+  for (wire::Reader field(node.extras().other_fields); field.Next();) {
+    if (field.number == op_def::kId) id = field.Int();
+  }
+  return id;
+}
+
+// The first id that no node from a file has.
+int64_t FirstNewId(const std::vector<Node *> &nodes) {
+  int64_t first = std::count_if(nodes.begin(), nodes.end(), [](const Node *node) { return node->is_from_file; });
+  if (first == 0 || first == static_cast<int64_t>(nodes.size())) return first;
+  for (const Node *node : nodes) first = std::max(first, std::min<int64_t>(StoredId(*node).value_or(0), INT32_MAX) + 1);
+  return first;
+}
+
 }  // namespace
 
 Encoder::Encoder(const Graph &top, Form form) : form_(form) {
   const std::vector<const Graph *> graphs = GraphTree(top);
+  laid_out_ = infer::DescsToSave(top, /*with_layouts=*/form == kSaved);
   if (form == kSaved) {
     wirings_ = PlanWiring(graphs);
-    laid_out_ = infer::DescsToSave(top);
     marked_inputs_ = InputsToMark(top, laid_out_);
   }
   for (const Graph *graph : graphs) {
@@ -107,18 +125,22 @@ void Encoder::WriteGraph(const Part &part, const std::function<void()> &after_no
   for (const Output *output : graph.outputs) {
     if (IsLive(output)) WriteName(graph_def::kOutput, part, *output->node, output->index);
   }
-  for (const Node *node : graph.Nodes()) {
-    out_.Message(graph_def::kOp, [&] { WriteNode(part, *node); });
+  // Removed nodes have no say in the ids, so that a copy of a graph gives the same file.
+  const std::vector<Node *> nodes = graph.Nodes();
+  int64_t next_loaded_id = 0, next_new_id = FirstNewId(nodes);
+  for (const Node *node : nodes) {
+    const int64_t id = node->is_from_file ? next_loaded_id++ : next_new_id++;
+    out_.Message(graph_def::kOp, [&] { WriteNode(part, *node, id); });
     after_node();
   }
   if (part.wiring != nullptr && part.wiring->spare_input) {
-    out_.Message(graph_def::kOp, [&] { WriteNode(part, *part.wiring->spare_input->Nodes().front()); });
+    out_.Message(graph_def::kOp, [&] { WriteNode(part, *part.wiring->spare_input->Nodes().front(), 0); });
   }
   for (const Attr &attr : graph.attrs) WriteAttr(out_, graph_def::kAttr, attr.name, attr.value, kGraphDepth);
   out_.Raw(graph.other_fields);
 }
 
-void Encoder::WriteNode(const Part &part, const Node &node) {
+void Encoder::WriteNode(const Part &part, const Node &node, int64_t id) {
   const Node::Extras &extras = node.extras();
   WriteName(op_def::kName, part, node, std::nullopt);
   out_.Bytes(op_def::kType, node.type());
@@ -131,13 +153,13 @@ void Encoder::WriteNode(const Part &part, const Node &node) {
   }
   for (const Node *source : extras.control_inputs) WriteName(op_def::kInput, part, *source, kControl);
   WriteAttrs(node, AttrsOf(part, node));
-  WriteOtherFields(node);
+  WriteOtherFields(node, StoredId(node).value_or(id));
 
   const auto found = laid_out_.empty() ? laid_out_.end() : laid_out_.find(&node);
   const DescPtr *next = found != laid_out_.end() ? found->second.data() : nullptr;
   if (part.wiring != nullptr && part.wiring->ties_outputs && node.type() == "NetOutput") {
     for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
-      TensorDesc desc = Deref(node.inputs[slot].desc);
+      TensorDesc desc = Deref(next ? *next++ : node.inputs[slot].desc);
       desc.attrs.Set(kParentIndexAttr, static_cast<int64_t>(slot));
       out_.Message(op_def::kInputDesc, [&] { WriteDesc(out_, desc, kDescDepth); });
     }
@@ -218,15 +240,10 @@ void Encoder::WriteAttrs(const Node &node, const Attrs &attrs) {
   for (; entry != prototype.entries.end(); ++entry) out_.Raw(entry->whole);
 }
 
-void Encoder::WriteOtherFields(const Node &node) {
-  const std::string &others = node.extras().other_fields;
-  int64_t id = node.position;
-  for (wire::Reader field(others); field.Next();) {
-    if (field.number == op_def::kId) id = field.Int();
-  }
+void Encoder::WriteOtherFields(const Node &node, int64_t id) {
   out_.Int(op_def::kHasOutAttr, 1);
   if (id != 0) out_.Int(op_def::kId, id);
-  for (wire::Reader field(others); field.Next();) {
+  for (wire::Reader field(node.extras().other_fields); field.Next();) {
     if (field.number != op_def::kId) out_.Raw(field.whole);
   }
   if (node.outputs.empty() && !node.schema->encoded_attrs && node.type() == "NetOutput") {

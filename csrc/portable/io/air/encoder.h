@@ -47,11 +47,11 @@ class Encoder {
   void Measure();
   void WriteModelFields();
   void WriteGraph(const Part &part, const std::function<void()> &after_node);
-  void WriteNode(const Part &part, const Node &node);
+  void WriteNode(const Part &part, const Node &node, int64_t id);
   void WriteName(uint32_t number, const Part &part, const Node &node, std::optional<int32_t> slot);
   const Attrs &AttrsOf(const Part &part, const Node &node);
   void WriteAttrs(const Node &node, const Attrs &attrs);
-  void WriteOtherFields(const Node &node);
+  void WriteOtherFields(const Node &node, int64_t id);
   void WriteSharedDesc(uint32_t number, const DescPtr &desc);
 
   const Form form_;

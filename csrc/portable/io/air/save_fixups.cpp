@@ -7,15 +7,11 @@ namespace {
 
 constexpr std::string_view kSpareName = "unused_input";
 
-bool IsLoop(const Node &node) {
-  return node.type() == "While" || node.type() == "_While" || node.type() == "StatelessWhile";
-}
-
 // Calls `visit` with each subgraph of each loop in `parent`, and what its wiring would be.
 template <typename Visit>
 void ForEachLoopGraph(const Graph &parent, Visit visit) {
   for (const Node *node : parent.Nodes()) {
-    if (!IsLoop(*node)) continue;
+    if (!node->IsLoop()) continue;
     const std::vector<SubgraphRef> &refs = node->extras().subgraphs;
     for (const SubgraphRef &ref : refs) {
       visit(*parent.FindSubgraph(ref.graph), Wiring{node->name + "_" + ref.graph + "/", &ref != &refs.front(), {}});

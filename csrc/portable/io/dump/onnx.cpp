@@ -1,6 +1,7 @@
 #include <unordered_set>
 
 #include "esgen_error.h"
+#include "infer/inference.h"
 #include "io/air/names.h"
 #include "io/dump/formats.h"
 #include "io/dump/text.h"
@@ -40,7 +41,8 @@ void PrintValueInfo(TextWriter &out, std::string_view field, const Node &node, i
   out.Open("type");
   out.Open("tensor_type");
   if (static_cast<size_t>(output) < node.outputs.size()) {
-    const TensorDesc &desc = Deref(node.outputs[output].desc);
+    const DescPtr current = infer::CurrentDesc(const_cast<Node &>(node), node.inputs.size() + output);
+    const TensorDesc &desc = Deref(current);
     if (const int type = OnnxType(desc.dtype)) out.Word("elem_type", std::to_string(type));
     out.Open("shape");
     for (const int64_t size : desc.shape) {

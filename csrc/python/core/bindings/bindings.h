@@ -50,6 +50,6 @@ py::list Map(const Items &items, Convert convert) {
 }
 
 // A node keeps its graph alive.
-inline py::object Share(Node *node) { return py::cast(std::shared_ptr<Node>(node->graph->shared_from_this(), node)); }
+inline py::object Share(Node *node) { return py::cast(node->Share()); }
 
 }  // namespace esgen::python

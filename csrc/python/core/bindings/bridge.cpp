@@ -74,6 +74,13 @@ PyObject *FromGraph(const ge::Graph &graph) { return PublicGraph(Access::Of(grap
 PyObject *FromNode(const ge::GNode &node) { return PublicNode(Access::Of(node)).release().ptr(); }
 PyObject *FromTensor(const ge::Tensor &tensor) { return Wrap(Access::Of(tensor)).release(); }
 
+bool UpdateGraph(PyObject *object, const ge::Graph &given, const ge::Graph &now) {
+  if (!now.IsValid() || &Access::Of(now) == &Access::Of(given)) return true;
+  const py::object updated = PublicGraph(Access::Of(now));
+  for (const char *name : {"_native", "_root"}) py::setattr(object, name, updated.attr(name));
+  return true;
+}
+
 size_t MarkOf(EsCGraphBuilder *builder) { return Access::Of(builder).Mark(); }
 
 bool ApplyScopeSince(EsCGraphBuilder *view, size_t mark) {
@@ -82,7 +89,7 @@ bool ApplyScopeSince(EsCGraphBuilder *view, size_t mark) {
   const ActiveScope scope(builder, "an extension's function");
   for (; mark < builder.Mark(); ++mark) {
     Node *node = builder.graph()->NodeAt(mark);
-    if (node != nullptr && !node->IsNetOutput()) scope.ApplyTo(*node);
+    if (node != nullptr && !node->IsNetOutput()) scope.ApplyTo(*node, /*overwrites=*/false);
   }
   return true;
 }
@@ -90,19 +97,13 @@ bool ApplyScopeSince(EsCGraphBuilder *view, size_t mark) {
 }  // namespace
 
 void BindBridge(py::module_ &module) {
-  static const Bridge bridge = {Guarded<ViewOfBuilder>::Call,
-                                Guarded<ViewOfHolder>::Call,
-                                Guarded<ViewOfGraph>::Call,
-                                Guarded<ViewOfNode>::Call,
-                                Guarded<ViewOfTensor>::Call,
-                                Guarded<FromBuilder>::Call,
-                                Guarded<FromHolder>::Call,
-                                Guarded<FromGraph>::Call,
-                                Guarded<FromNode>::Call,
-                                Guarded<FromTensor>::Call,
-                                Guarded<MarkOf>::Call,
-                                Guarded<ApplyScopeSince>::Call,
-                                {EsgenRegisterOps, EsgenUnregisterOps, EsgenFindOp}};
+  static const Bridge bridge = {Guarded<ViewOfBuilder>::Call,   Guarded<ViewOfHolder>::Call,
+                                Guarded<ViewOfGraph>::Call,     Guarded<ViewOfNode>::Call,
+                                Guarded<ViewOfTensor>::Call,    Guarded<FromBuilder>::Call,
+                                Guarded<FromHolder>::Call,      Guarded<FromGraph>::Call,
+                                Guarded<FromNode>::Call,        Guarded<FromTensor>::Call,
+                                Guarded<UpdateGraph>::Call,     Guarded<MarkOf>::Call,
+                                Guarded<ApplyScopeSince>::Call, {EsgenRegisterOps, EsgenUnregisterOps, EsgenFindOp}};
   module.attr("bridge") = py::capsule(&bridge, ESGEN_BRIDGE_NAME);
 }
 

@@ -31,7 +31,7 @@ void BindEdits(py::module_ &module) {
     const Port *port = node.InputAt(slot).source != nullptr ? PortOfSlot(node.schema->inputs, slot) : nullptr;
     if (tensor.is_none() && port != nullptr && InputKind(*node.schema, slot) != ESGEN_OPTIONAL)
       Fail({node.type(), " '", node.name, "': input '", port->name, "' is required"});
-    node.graph->Reconnect(OutputOf(tensor), node, slot);
+    SetInput(node, slot, OutputOf(tensor));
   });
   module.def("replace_all_uses", [](Graph &graph, py::handle from, py::handle to) {
     ReplaceAllUses(graph, *ReadHolder("old", from).output, *ReadHolder("new", to).output);
@@ -51,6 +51,17 @@ void BindEdits(py::module_ &module) {
     py::object result = add_nodes();
     transaction.Commit();
     return result;
+  });
+  module.def("targets", [](const Graph &graph) { return Map(Targets(graph), Share); });
+  module.def("needed_nodes", [](const Graph &graph, const py::list &targets) {
+    std::vector<Node *> nodes;
+    for (const py::handle target : targets) nodes.push_back(target.cast<Node *>());
+    return Map(NeededNodes(graph, std::move(nodes)), Share);
+  });
+  module.def("cycle_edges", [](const Graph &graph) {
+    Graph::Edges edges;
+    graph.SortedNodes(&edges);
+    return Map(edges, [](const auto &edge) { return py::make_tuple(Share(edge.first), Share(edge.second)); });
   });
   module.def("remove_dead_nodes", RemoveDeadNodes);
   module.def("clone", [](const Graph &graph, py::handle name) { return Clone(graph, ReadString("name", name)); });

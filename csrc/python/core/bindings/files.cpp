@@ -10,14 +10,14 @@
 namespace esgen::python {
 namespace {
 
-std::vector<DescPtr> DescsOf(const Node &node) {
+std::vector<DescPtr> DescsOf(Node &node) {
   std::vector<DescPtr> descs;
-  for (const Input &input : node.inputs) descs.push_back(input.desc);
-  for (const Output &output : node.outputs) descs.push_back(output.desc);
+  for (size_t slot = 0; slot < node.inputs.size() + node.outputs.size(); ++slot)
+    descs.push_back(infer::CurrentDesc(node, slot));
   return descs;
 }
 
-bool HasDescsOf(Node &node, const Node &other, bool once_saved) {
+bool HasDescsOf(Node &node, Node &other, bool once_saved) {
   const std::vector<DescPtr> own = once_saved ? infer::DescsToSave(node) : DescsOf(node), wanted = DescsOf(other);
   const auto is_equal = [](const DescPtr &a, const DescPtr &b) {
     return air::EncodeDesc(Deref(a)) == air::EncodeDesc(Deref(b));

@@ -1,8 +1,10 @@
 #include "bindings.h"
+#include "infer/inference.h"
 #include "io/air/air.h"
 #include "io/dump/dump.h"
 #include "io/load.h"
 #include "natives.h"
+#include "rewrite/journal.h"
 
 namespace esgen::python {
 namespace {
@@ -14,15 +16,23 @@ py::object Endpoint(const Output *output) {
   return !IsLive(output) ? py::object(py::none()) : py::make_tuple(Share(output->node), output->index);
 }
 
-const DescPtr &DescAt(Node &node, bool is_input, py::handle index) {
-  const int64_t slot = ReadInt("index", index);
+DescPtr &StoredDesc(Node &node, bool is_input, int64_t slot) {
   if (!is_input && slot == kControl) Fail({"node '", node.name, "' has no output ", slot});
   return is_input ? node.InputAt(slot).desc : node.OutputAt(slot).desc;
 }
 
+// A pass sees descriptors as GE shows them: an edit leaves them as they were until the next inference.
+DescPtr DescAt(Node &node, bool is_input, py::handle index) {
+  const int64_t slot = ReadInt("index", index);
+  const DescPtr &stored = StoredDesc(node, is_input, slot);
+  if (rewrite::Journal::Current() != nullptr) return stored;
+  return infer::CurrentDesc(node, is_input ? slot : node.inputs.size() + slot);
+}
+
 void SetDesc(Node &node, bool is_input, py::handle index, DescPtr desc) {
-  DescAt(node, is_input, index);
-  (node.*(is_input ? &Node::SetInputDesc : &Node::SetOutputDesc))(ReadInt("index", index), std::move(desc));
+  const int64_t slot = ReadInt("index", index);
+  StoredDesc(node, is_input, slot) = DescAt(node, is_input, index);  // What the caller repeats of that is not declared.
+  (node.*(is_input ? &Node::SetInputDesc : &Node::SetOutputDesc))(slot, std::move(desc));
 }
 
 // 0 unless the node's operator declares the attribute. A file of another release may hold it as another type.
@@ -84,7 +94,8 @@ void BindNode(py::module_ &module) {
            [](const Node &self) {
              return Map(self.extras().subgraphs, [](const SubgraphRef &ref) { return Str(ref.graph); });
            })
-      .def("desc", [](Node &self, bool input, py::handle index) { return Deref(DescAt(self, input, index)); })
+      .def("desc",
+           [](Node &self, bool input, py::handle index) { return TensorDesc(Deref(DescAt(self, input, index))); })
       .def("set_desc", [](Node &self, bool input, py::handle index,
                           const TensorDesc &desc) { SetDesc(self, input, index, esgen::Declare(desc)); })
       .def("set_desc_attr", [](Node &self, bool input, py::handle index, py::handle name, int type, py::handle value) {

@@ -43,7 +43,10 @@ void BindTensors(py::module_ &module) {
           })
       .def_property(
           "format", [](const Desc &self) { return int{self.format}; },
-          [](Desc &self, py::handle value) { self.format = ReadFormat(value); })
+          [](Desc &self, py::handle value) {
+            self.format = ReadFormat(value);
+            self.format_from = Source::kUser;
+          })
       .def_property(
           "origin_format", [](const Desc &self) { return int{self.origin_format}; },
           [](Desc &self, py::handle value) {

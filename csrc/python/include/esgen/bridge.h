@@ -43,6 +43,9 @@ struct Bridge {
   PyObject *(*wrap_node)(const ge::GNode &);
   PyObject *(*wrap_tensor)(const ge::Tensor &);
 
+  // Makes a Python graph stand for `now`, if that is not the graph that it gave.
+  bool (*update_graph)(PyObject *, const ge::Graph &given, const ge::Graph &now);
+
   // Gives the nodes that were added since the mark what attr_scope and control_dependency_scope ask for.
   size_t (*mark)(EsCGraphBuilder *);
   bool (*apply_scope)(EsCGraphBuilder *, size_t mark);

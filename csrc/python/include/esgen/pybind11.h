@@ -107,6 +107,14 @@ class Argument {
   size_t mark_ = 0;
 };
 
+// A function works on its own handle of a graph, which LoadFromFile points to another graph. Python's follows it.
+inline void WriteBack(pybind11::handle source, const ge::Graph &given, const ge::Graph &now) {
+  const pybind11::error_scope pending_error;
+  if (source && !ImportEsgen().update_graph(source.ptr(), given, now)) PyErr_WriteUnraisable(source.ptr());
+}
+template <typename Handle>
+void WriteBack(pybind11::handle, const Handle &, const Handle &) {}
+
 // `std::unique_ptr<T>` or `std::shared_ptr<T>` of a handle. A null shared_ptr is an answer, such as "not found",
 // and a null unique_ptr is a failure.
 template <typename Pointer, typename T = typename Pointer::element_type>
@@ -200,20 +208,28 @@ struct type_caster<ge::es::EsGraphBuilder> : esgen::casting::Argument {
   ge::es::EsGraphBuilder *builder = nullptr;
 };
 
-#define ESGEN_HANDLE_CASTERS(Type, python_name, kind)                                                  \
-  template <>                                                                                          \
-  struct type_caster<Type> : esgen::casting::Argument {                                                \
-    PYBIND11_TYPE_CASTER(Type, const_name(python_name));                                               \
-    bool load(handle source, bool) {                                                                   \
-      return esgen::casting::Checked(esgen::ImportEsgen().read_##kind(source.ptr(), &value));          \
-    }                                                                                                  \
-    static handle cast(const Type &result, return_value_policy, handle) {                              \
-      return esgen::casting::Return(true, &esgen::Bridge::wrap_##kind, result);                        \
-    }                                                                                                  \
-  };                                                                                                   \
-  template <>                                                                                          \
-  struct type_caster<std::unique_ptr<Type>> : esgen::casting::PointerCaster<std::unique_ptr<Type>> {}; \
-  template <>                                                                                          \
+#define ESGEN_HANDLE_CASTERS(Type, python_name, kind)                                                       \
+  template <>                                                                                               \
+  struct type_caster<Type> : esgen::casting::Argument {                                                     \
+    PYBIND11_TYPE_CASTER(Type, const_name(python_name));                                                    \
+    type_caster() = default;                                                                                \
+    type_caster(type_caster &&) = default;                                                                  \
+    ~type_caster() noexcept(false) { esgen::casting::WriteBack(source, given, value); }                     \
+    bool load(handle argument, bool) {                                                                      \
+      if (!esgen::casting::Checked(esgen::ImportEsgen().read_##kind(argument.ptr(), &value))) return false; \
+      source = reinterpret_borrow<object>(argument);                                                        \
+      given = value;                                                                                        \
+      return true;                                                                                          \
+    }                                                                                                       \
+    static handle cast(const Type &result, return_value_policy, handle) {                                   \
+      return esgen::casting::Return(true, &esgen::Bridge::wrap_##kind, result);                             \
+    }                                                                                                       \
+    object source;                                                                                          \
+    Type given;                                                                                             \
+  };                                                                                                        \
+  template <>                                                                                               \
+  struct type_caster<std::unique_ptr<Type>> : esgen::casting::PointerCaster<std::unique_ptr<Type>> {};      \
+  template <>                                                                                               \
   struct type_caster<std::shared_ptr<Type>> : esgen::casting::PointerCaster<std::shared_ptr<Type>> {};
 ESGEN_HANDLE_CASTERS(ge::Graph, "esgen.Graph", graph)
 ESGEN_HANDLE_CASTERS(ge::GNode, "esgen.Node", node)
