@@ -19,16 +19,16 @@ from esgen.prototypes import find_prototype
 _FOREIGN_DOMAINS = ("ai.onnx.", "com.microsoft", "com.ms.", "org.pytorch", "pkg.")
 
 
-def call_by_name(node: OnnxNode, inputs: Sequence[Any], attributes: Mapping[str, Any]) -> Any:
-    """Calls the operator of the node's name, with inputs by position and attributes by name."""
-    prototype = None if node.domain.startswith(_FOREIGN_DOMAINS) else find_prototype(node.op_type)
+def call_by_name(node: OnnxNode, op_type: str, inputs: Sequence[Any], attributes: Mapping[str, Any]) -> Any:
+    """Calls the operator of this name, with inputs by position and attributes by name."""
+    prototype = None if node.domain.startswith(_FOREIGN_DOMAINS) else find_prototype(op_type)
     if prototype is None:
         raise NotImplementedError("it has no importer, and no prototype of its name applies")
     types = {attr.name: attr.type for attr in prototype.attrs}
     keywords = {}
     for name, value in attributes.items():
         if name not in types:
-            raise NotImplementedError(f"the prototype {node.op_type} has no attribute {name!r}")
+            raise NotImplementedError(f"the prototype {op_type} has no attribute {name!r}")
         if types[name] is AttrValueType.VT_DATA_TYPE or types[name] is AttrValueType.VT_LIST_DATA_TYPE:
             raise NotImplementedError(
                 f"{name!r} may hold ONNX's or GE's number of a data type, so it needs an importer"
@@ -46,7 +46,7 @@ def call_by_name(node: OnnxNode, inputs: Sequence[Any], attributes: Mapping[str,
         arguments[dynamic[0] : stop] = [arguments[dynamic[0] : stop]]
     counts = [node.output_count - len(outputs) + 1 for port in outputs if port.kind is PortKind.DYNAMIC]
     if len(dynamic) > 1 or len(counts) > 1 or len(arguments) != len(ports):
-        raise NotImplementedError(f"its inputs and outputs do not fit the prototype {node.op_type} by position")
+        raise NotImplementedError(f"its inputs and outputs do not fit the prototype {op_type} by position")
     keywords |= dict(zip(prototype.parameters, arguments, strict=False))
     if "owner_builder" in prototype.parameters:
         keywords["owner_builder"] = node.builder

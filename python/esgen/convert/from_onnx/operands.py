@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -22,6 +22,13 @@ INTEGERS = UNSIGNED | {DataType.DT_INT8, DataType.DT_INT16, INT32, INT64}
 END = 2**63 - 1
 
 MAX_TABLE = 2**26  # The most elements of a constant that an importer computes.
+
+
+def operator(name: str) -> Callable[..., TensorHolder]:
+    function: Callable[..., TensorHolder] | None = getattr(ops, name, None)
+    if function is None:
+        raise NotImplementedError(f"it needs the operator {name}, and ESGen was built without it")
+    return function
 
 
 def require(condition: object, what: str) -> None:

@@ -70,6 +70,11 @@ _PLUGINS = {
 _OPSETS = {(domain, name): opsets for (domain, opsets), names in _PLUGINS.items() for name in names.split()}
 
 
+def has_plugin(domain: str, op_type: str) -> bool:
+    """At any opset."""
+    return (domain, op_type) in _OPSETS
+
+
 @lru_cache(4096)
 def missing_parser(domain: str, op_type: str, opset: int) -> str | None:
     """The finding for an operator that has no plugin at this opset, and otherwise None."""

@@ -15,11 +15,11 @@ from esgen import _core
 from esgen.convert.from_onnx import reading, schemas
 from esgen.convert.from_onnx.findings import ParserFinding
 from esgen.convert.from_onnx.opaque import add_opaque, call_by_name
-from esgen.convert.from_onnx.parser import missing_parser
+from esgen.convert.from_onnx.operands import operator
+from esgen.convert.from_onnx.parser import has_plugin, missing_parser
 from esgen.convert.from_onnx.reading import DamagedModelError, text
 from esgen.convert.from_onnx.table import IMPORTERS, Importer, OnnxNode, Value, domain_name
 from esgen.graph.builder import GraphBuilder, TensorHolder
-from esgen.graph.builtin import operator
 from esgen.graph.graph import Node
 from esgen.graph.scopes import name_scope
 from esgen.graph.tensor import Tensor
@@ -204,7 +204,7 @@ class Scope:
             return all_or_none(self._inline, function, attributes, self.in_definition)
         if schema and (body := schemas.definition(schema, node.proto, node.opset, attributes, inputs)):
             return all_or_none(self._inline, body, {**defaults, **attributes}, True)
-        if importer or schema:
+        if importer or schema or has_plugin(node.domain, node.op_type):  # A plugin may change the arguments.
             raise failure
         return all_or_none(self._call_by_name, attributes)
 
@@ -244,7 +244,9 @@ class Scope:
         self, node: OnnxNode, inputs: list[Value | None], attributes: Mapping[str, AttributeProto]
     ) -> Any:
         with name_scope(node.name.removeprefix(self.open_name_scope)):
-            return call_by_name(node, inputs, {name: self._attribute_value(each) for name, each in attributes.items()})
+            return call_by_name(
+                node, node.op_type, inputs, {name: self._attribute_value(each) for name, each in attributes.items()}
+            )
 
     def _inline(
         self,

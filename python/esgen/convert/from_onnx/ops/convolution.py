@@ -15,6 +15,7 @@ from esgen.convert.from_onnx.operands import (
     Ints,
     cast,
     fixed,
+    operator,
     require,
     shape_of,
     unsqueezed,
@@ -22,7 +23,6 @@ from esgen.convert.from_onnx.operands import (
 from esgen.convert.from_onnx.ops.windows import Windows
 from esgen.convert.from_onnx.table import OnnxNode, importer
 from esgen.graph.builder import TensorHolder
-from esgen.graph.builtin import operator
 
 _LAYOUTS = {2: "NCHW", 3: "NCDHW"}
 

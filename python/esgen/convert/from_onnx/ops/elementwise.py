@@ -15,6 +15,7 @@ from esgen.convert.from_onnx.operands import (
     UNSIGNED,
     axis_of,
     cast,
+    operator,
     rank_of,
     require,
     type_of,
@@ -24,7 +25,6 @@ from esgen.convert.from_onnx.reading import data_type
 from esgen.convert.from_onnx.table import OnnxNode, importer
 from esgen.graph.arrays import numpy_dtype
 from esgen.graph.builder import TensorHolder
-from esgen.graph.builtin import operator
 from esgen.graph.enums import DataType
 
 # One GE node takes the same inputs.
@@ -82,6 +82,8 @@ def with_attributes(node: OnnxNode, x: TensorHolder, **attributes: float) -> Ten
 
 @importer("Pow")
 def pow_(node: OnnxNode, base: TensorHolder, exponent: TensorHolder, *, broadcast: int = 0) -> TensorHolder:
+    if exponent.data_type in (DataType.DT_UINT32, DataType.DT_UINT64):  # GE cannot mix these with other types.
+        exponent = cast(exponent, type_of(base))
     y = ops.Pow(base, exponent)
     if base.data_type is None or exponent.data_type in (None, base.data_type) or y.data_type is base.data_type:
         return y

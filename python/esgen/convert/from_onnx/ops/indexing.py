@@ -13,6 +13,7 @@ from esgen.convert.from_onnx.operands import (
     INT64,
     INTEGERS,
     along,
+    axis_of,
     cast,
     concat,
     counting,
@@ -110,6 +111,7 @@ def one_hot(
 ) -> TensorHolder:
     node.parser_differs("an index that is out of range wraps around")
     indices, depth = cast(indices, INT64), scalar(cast(depth, INT64))
+    axis = axis if axis >= -1 else axis_of(axis, rank_of(indices) + 1)
     off, on = ops.Split(int32(0), values, 2, num_split=2)
     return ops.OneHot(ops.SelectV2(indices < 0, indices + depth, indices), cast(depth, INT32), on, off, axis=axis)
 

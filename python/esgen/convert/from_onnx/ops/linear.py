@@ -49,6 +49,7 @@ def gemm(
     transB: int,
     broadcast: int = 0,
 ) -> TensorHolder:
+    require(node.opset < 29 or rank_of(a) == 2, "for matrices")  # ONNX's definition then takes over.
     y = ops.MatMulV2(a, b, transpose_x1=bool(transA), transpose_x2=bool(transB))
     if c is None:
         node.parser_differs("without C, it ignores alpha", alpha != 1)

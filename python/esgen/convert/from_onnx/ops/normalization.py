@@ -20,6 +20,7 @@ from esgen.convert.from_onnx.operands import (
 )
 from esgen.convert.from_onnx.table import OnnxNode, importer
 from esgen.graph.builder import TensorHolder
+from esgen.graph.enums import Format
 
 _SMALLEST_FLOAT = float(np.finfo(np.float32).tiny)
 
@@ -111,4 +112,7 @@ def local_response_norm(
 ) -> TensorHolder:
     node.parser_differs("it makes an even size odd", size % 2 == 0)
     require(size % 2, "with an odd size")
+    require(x.shape is None or len(x.shape) == 4, "for images")
+    if x.format is not Format.FORMAT_NCHW:  # LRN has no attribute that names the axis of the channels.
+        x = ops.Identity(x).set_format(Format.FORMAT_NCHW)
     return ops.LRN(x, depth_radius=size // 2, bias=bias, alpha=alpha / size, beta=beta)

@@ -14,7 +14,6 @@ import esgen.ops as ops
 from esgen.convert.from_onnx.operands import (
     END,
     INT32,
-    INTEGERS,
     MAX_TABLE,
     Ints,
     along,
@@ -135,7 +134,7 @@ def max_pool(
     w = pool.windows
     node.parser_refuses("with indices", node.output_count > 1 or storage_order)
     is_volume = len(w.kernel) == 3
-    if node.is_used(1) or x.data_type in INTEGERS or pool.drops_a_window:
+    if node.is_used(1):
         return _max_of_cells(node, x, pool, storage_order)
     if is_volume or max(w.dilations) > 1:  # Only MaxPool3D has dilations.
         added = range(2, 5 - len(w.kernel))

@@ -9,13 +9,13 @@ import esgen.ops as ops
 from esgen.convert.from_onnx.operands import (
     fixed,
     moved,
+    operator,
     require,
     shape_of,
     stack,
 )
 from esgen.convert.from_onnx.table import OnnxNode, importer
 from esgen.graph.builder import TensorHolder
-from esgen.graph.builtin import operator
 
 _USUAL_ACTIVATIONS = {"LSTM": ["Sigmoid", "Tanh", "Tanh"], "GRU": ["Sigmoid", "Tanh"], "RNN": ["Tanh"]}
 _BACKWARD = {"forward": [False], "reverse": [True], "bidirectional": [False, True]}

@@ -19,6 +19,7 @@ from esgen.convert.from_onnx.operands import (
     constant_ints,
     counting,
     int32,
+    operator,
     rank_of,
     require,
     reshaped,
@@ -30,7 +31,6 @@ from esgen.convert.from_onnx.operands import (
 from esgen.convert.from_onnx.table import OnnxNode, importer
 from esgen.graph.arrays import numpy_dtype
 from esgen.graph.builder import TensorHolder
-from esgen.graph.builtin import operator
 from esgen.graph.enums import DataType
 
 _OF_BOOLS = {"ReduceMax": "ReduceAny", "ReduceMin": "ReduceAll"}

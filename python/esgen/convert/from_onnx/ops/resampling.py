@@ -82,6 +82,9 @@ def resize(
         node.parser_differs("it places the pixels as half_pixel does", how.mode != "nearest")
     target = None if target is None or target.shape == (0,) else target
     factors = node.value_of(scales) if target is None else None
+    if node.opset < 11 and how.mode == "nearest" and factors is not None:
+        # That opset does not say how to round, and runtimes differ when they shrink an image.
+        require(all(each >= 1 or float(1 / each).is_integer() for each in factors), "for shrinking by a whole divisor")
     is_exact = target is not None or (factors is not None and _gives_whole_sizes(x, factors, axes))
     keeps_ratio = keep_aspect_ratio_policy != "stretch" and target is not None
     ignored = {

@@ -19,6 +19,7 @@ from esgen.convert.from_onnx.operands import (
     constant_ints,
     counting,
     int32,
+    operator,
     rank_of,
     require,
     reshaped,
@@ -32,7 +33,6 @@ from esgen.convert.from_onnx.operands import (
 from esgen.convert.from_onnx.reading import data_type
 from esgen.convert.from_onnx.table import OnnxNode, Value, importer
 from esgen.graph.builder import TensorHolder
-from esgen.graph.builtin import operator
 from esgen.graph.errors import GraphError
 from esgen.graph.tensor import Tensor
 from esgen.prototypes import find_prototype
@@ -143,7 +143,19 @@ def _equal_parts(node: OnnxNode, x: TensorHolder, axis: int, count: int) -> Tens
 def slice_(
     node: OnnxNode, x: TensorHolder, *bounds: Any, starts: Ints = (), ends: Ints = (), axes: Ints | None = None
 ) -> TensorHolder:
-    return ops.StridedSliceV2(x, *bounds) if bounds else ops.StridedSliceV2(x, starts, ends, axes)
+    if not bounds:
+        return ops.StridedSliceV2(x, starts, ends, axes)
+    begin, end, over, strides = [*bounds, None, None][:4]
+    steps, firsts = node.ints_of(strides), node.ints_of(begin)
+    if steps and min(steps) < 0 and firsts and x.shape:
+        # Going backward from before the first element, ONNX takes that element, and CANN takes none.
+        lengths = [x.shape[axis] for axis in node.ints_of(over) or range(len(firsts))]
+        if any(step < 0 and first < -length < 0 for step, first, length in zip(steps, firsts, lengths, strict=True)):
+            node.parser_differs("a backward slice that starts before the first element is empty")
+            begin = ops.Maximum(
+                begin, [-length if length > 0 else first for first, length in zip(firsts, lengths, strict=True)]
+            )
+    return ops.StridedSliceV2(x, begin, end, over, strides)
 
 
 @importer("Pad")
