@@ -147,7 +147,6 @@ def archive(open_archive):
 @pytest.mark.parametrize(
     ("content", "name"),
     [
-        (b"\x08\x08\x12\x07pytorch:\x00", "an ONNX model"),
         (b'\x0a\x10\x0a\x01x\x12\x0bPlaceholder"\x00', "a TensorFlow graph"),
         (b'node {\n  name: "x"\n}', "a TensorFlow graph as text"),
         (b'name: "net"\nlayer {\n}', "a Caffe network"),

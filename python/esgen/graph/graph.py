@@ -10,6 +10,7 @@ from esgen import _core
 from esgen.graph.attributes import HasAttrs, type_number
 from esgen.graph.enums import AttrValueType, DumpFormat, PortKind
 from esgen.graph.errors import GraphError
+from esgen.graph.onnx_files import is_onnx_file, starts_as_onnx
 from esgen.graph.tensor_desc import TensorDesc
 from esgen.graph.tensor_info import Inferred
 
@@ -245,13 +246,16 @@ class Graph(HasAttrs):
 
     @classmethod
     def load(cls, file_path: str | os.PathLike[str]) -> Graph:
-        """Reads an .air file, a ge_proto dump, or the graph inside an .om."""
+        """Reads an ONNX model, an .air file, a ge_proto dump, or the graph inside an .om."""
+        if is_onnx_file(file_path):
+            return _from_onnx(file_path)
         return cls._wrap(_core.Graph.load(os.fsencode(file_path)))
 
     @classmethod
     def from_bytes(cls, data: bytes | bytearray | memoryview) -> Graph:
         """Reads the content of a file that `load` would read."""
-        return cls._wrap(_core.Graph.decode(data if isinstance(data, bytes) else memoryview(data).tobytes()))
+        content = data if isinstance(data, bytes) else memoryview(data).tobytes()
+        return _from_onnx(content) if starts_as_onnx(content) else cls._wrap(_core.Graph.decode(content))
 
     def load_from_air(self, file_path: str | os.PathLike[str]) -> None:
         """Makes this object the graph in the file."""
@@ -455,6 +459,12 @@ class Graph(HasAttrs):
         from esgen.convert.pictures.picture import to_svg
 
         return to_svg(self)
+
+
+def _from_onnx(model: str | os.PathLike[str] | bytes) -> Graph:
+    from esgen.convert.from_onnx.model import from_onnx
+
+    return from_onnx(model)
 
 
 def _endpoint(source: tuple[_core.Node, int], root: _core.Graph) -> Endpoint:
