@@ -1,4 +1,4 @@
-"""For MkDocs: the README is the site's first page, and links to source files become plain text."""
+"""For MkDocs: the README is the site's first page, operators are listed, and links to source files become text."""
 
 import re
 from pathlib import Path
@@ -6,6 +6,9 @@ from pathlib import Path
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
+
+from gen_esb.rules.declarations import built_in_declarations
+from gen_esb.rules.library import built_in_files
 
 _ROOT = Path(__file__).parents[1]
 _OUTER_PAGES = {
@@ -23,6 +26,17 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
     return files
 
 
+def _operator_table() -> str:
+    cases = dict(line.split() for line in (_ROOT / "tests/cpu/golden_cases.tsv").read_text().splitlines())
+    declared = built_in_declarations()
+    rows = ["| Family | On the CPU | With a rule only |", "|---|---|---|"]
+    for file in built_in_files()[1:]:
+        names = sorted(name for name in declared if declared[name].family == file.path.stem)
+        running = ", ".join(f"{name} ({cases[name]})" if name in cases else name for name in names)
+        rows.append(f"| {file.path.stem} | {running} | {', '.join(sorted(file.rules.keys() - declared.keys()))} |")
+    return "\n".join(rows)
+
+
 def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
     folder = Path(str(page.file.abs_src_path)).parent
     to_top = "../" * page.file.src_uri.count("/")
@@ -36,4 +50,6 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
         name = _OUTER_PAGES.get(str(target.relative_to(_ROOT)))
         return f"[{link[1]}]({to_top}{name}{link[3] or ''})" if name else link[1]
 
+    if "<!-- operators -->" in markdown:
+        markdown = markdown.replace("<!-- operators -->", _operator_table())
     return _LINK.sub(relink, markdown)

@@ -76,7 +76,7 @@ REG_OP(Gelu)
     .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
     .OP_END_FACTORY_REG(Gelu)
 
-/** @brief x * P(X <= x) for a standard normal X. `approximate` is "none", or "tanh" for the form of Gelu. */
+/** @brief x * P(X <= x) for a standard normal X, or Gelu if `approximate` is "tanh". Since CANN 9. */
 REG_OP(GeluV2)
     .INPUT(x, "T")
     .OUTPUT(y, "T")

@@ -139,7 +139,7 @@ REG_OP(MatrixDiagV2)
     .OUTPUT(output, TensorType::BasicType())
     .OP_END_FACTORY_REG(MatrixDiagV2)
 
-/** @brief Triu if `upper` is 1, else Tril, with the diagonal as the operand `k`. */
+/** @brief Triu if `upper` is 1, else Tril, with the diagonal as the operand `k`. Since CANN 9. */
 REG_OP(Trilu)
     .INPUT(x, "T")
     .OPTIONAL_INPUT(k, "T_K")

@@ -138,6 +138,17 @@ REG_OP(Cumsum)
     .OP_END_FACTORY_REG(Cumsum)
 
 /**
+ * @brief The running product along `axis`. `exclusive` leaves out the element itself, and `reverse` starts at the end.
+ */
+REG_OP(Cumprod)
+    .INPUT(x, TensorType::NumberType())
+    .INPUT(axis, TensorType::IndexNumberType())
+    .OUTPUT(y, TensorType::NumberType())
+    .ATTR(exclusive, Bool, false)
+    .ATTR(reverse, Bool, false)
+    .OP_END_FACTORY_REG(Cumprod)
+
+/**
  * @brief The `k` largest values along `dim` (the smallest unless `largest`) and their indices, in order if `sorted`.
  */
 REG_OP(TopKV2)

@@ -1,4 +1,4 @@
-"""The attention operators, against PyTorch's."""
+"""The attention operators."""
 
 import numpy as np
 import pytest
@@ -6,8 +6,7 @@ import pytest
 from esgen import GraphError, ops
 from esgen.onnx import NodeError
 from support.cpu import BF16, Draw, Fixed, check, graph_of, run
-
-torch = pytest.importorskip("torch")
+from support.oracles import log_sum_exp, softmax
 
 HEADS, KEY_HEADS, SIZE, SCALE = 4, 2, 8, 0.3
 GROUPED = {"num_heads": HEADS, "num_key_value_heads": KEY_HEADS}
@@ -22,13 +21,10 @@ def drawn(seed, batch=2, queries=5, keys=7, dtype="f2"):
 
 
 def attention(q, k, v, hidden=False, shift=0.0):
-    bias = np.where(hidden, -np.inf, np.asarray(shift, "f8")) + np.zeros((*q.shape[:3], k.shape[2]))
-    operands = (torch.from_numpy(each.astype("f8")) for each in (q, k, v, bias))
-    return (
-        torch.nn.functional.scaled_dot_product_attention(*operands, scale=SCALE, enable_gqa=True)
-        .numpy()
-        .astype(q.dtype)
-    )
+    """A query that sees no key gives zeros."""
+    k, v = (each.astype("f8").repeat(HEADS // KEY_HEADS, axis=1) for each in (k, v))
+    weights = np.where(hidden, 0, np.exp(q.astype("f8") @ k.swapaxes(2, 3) * SCALE + shift))
+    return (weights @ v / np.maximum(weights.sum(-1, keepdims=True), 1e-300)).astype(q.dtype)
 
 
 def laid_out(x, layout):
@@ -213,7 +209,7 @@ def test_rope_lengthens_the_heads_and_lse_is_the_log_of_the_denominator():
         attrs = {"scale": SCALE, "input_layout": "BNSD", "softmax_lse_flag": True, **GROUPED}
         return ops.FusedInferAttentionScore(q, [k], [v], query_rope=q_rope, key_rope=k_rope, **attrs)
 
-    lse = torch.from_numpy(scores).logsumexp(-1, keepdim=True).float().numpy()
+    lse = log_sum_exp(scores).astype("f4")
     agrees(latent, [q, k, v, q_rope, k_rope], [attention(long_q, long_k, v), lse])
 
 
@@ -243,11 +239,11 @@ def test_a_ring_update_gives_attention_to_all_the_keys():
 def test_masked_softmaxes():
     draw = Draw("softmax")
     x, mask, bias = draw.tensor([6, 2, 4, 5]), draw.tensor([3, 4, 5]), draw.tensor([2, 4, 5])
-    expected = torch.from_numpy(x.reshape(2, 3, 2, 4, 5) * 0.5 + mask[:, None] + bias).softmax(-1).reshape(x.shape)
-    check("MaskedSoftmaxWithRelPosBias", [x, mask, bias], expected.numpy(), scale_value=0.5)
+    expected = softmax(x.reshape(2, 3, 2, 4, 5) * 0.5 + mask[:, None] + bias).reshape(x.shape)
+    check("MaskedSoftmaxWithRelPosBias", [x, mask, bias], expected, scale_value=0.5)
     hidden = draw.tensor([6, 1, 4, 5], bool)
-    expected = torch.from_numpy(np.where(hidden, -10000, x * 0.5)).softmax(-1)
-    check("ScaledMaskedSoftmax", [x, hidden], expected.numpy(), scale=0.5)
+    expected = softmax(np.where(hidden, -10000, x * 0.5))
+    check("ScaledMaskedSoftmax", [x, hidden], expected, scale=0.5)
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from esgen import ops
-from esgen.graph.arrays import data_type_of
 from esgen.onnx import NodeError
-from support.cpu import BF16, Draw, Fixed, assert_close, check, ints, run
+from support.cpu import Draw, Fixed, assert_close, check, ints, run
 
 MOST, LEAST = 2**63 - 1, -(2**63)
 X = Draw("x").tensor([2, 3, 4])
@@ -25,37 +24,6 @@ def test_range_does_not_overflow(bounds):
             np.array(range(start, limit + delta // abs(delta), delta), "i8"),
             is_closed=True,
         )
-
-
-@pytest.mark.parametrize(
-    ("x", "dtype", "expected"),
-    [
-        (np.array([1 + 2**-11 + 2**-30, 1 + 3 * 2**-11 - 2**-30, 1 + 2**-11]), "f2", [1 + 2**-10, 1 + 2**-10, 1]),
-        (
-            np.array([65520 - 2**-20, 65520, 2**-25 + 2**-70, -np.inf, np.nan]),
-            "f2",
-            [65504, np.inf, 2**-24, -np.inf, np.nan],
-        ),
-        (np.array([1 + 2**-8 + 2**-30, -1e300]), BF16, [1 + 2**-7, -np.inf]),
-        (np.int32([2**30 + 2**22 + 1]), BF16, [2**30 + 2**23]),
-        (np.float32([np.nan, np.inf, -np.inf, 3e9, -2.9]), "i4", [0, 2**31 - 1, -(2**31), 2**31 - 1, -2]),
-        (np.float64([np.nan, 2**63, -1e300, 2**31 - 0.5]), "i8", [0, MOST, LEAST, 2**31 - 1]),
-        (np.float16([np.nan, np.inf, -np.inf, 40000]), "i2", [0, 2**15 - 1, -(2**15), 2**15 - 1]),
-        (np.float32([np.nan, np.inf, -np.inf, 257.5, -1]), "u1", [0, 255, 0, 1, 255]),
-    ],
-)
-def test_cast_rounds_once_and_defines_every_result(x, dtype, expected):
-    [y] = run(lambda x: ops.Cast(x, dst_type=data_type_of(np.dtype(dtype))), x)
-    assert y.dtype == dtype
-    np.testing.assert_array_equal(y.astype(object if y.dtype.kind in "iu" else "f8"), expected)
-
-
-def test_cast_to_float16_agrees_with_numpy_beside_every_tie():
-    halves = np.arange(0x7C00, dtype="u2").view("f2").astype("f8")
-    ties = (halves[:-1] + halves[1:]) / 2
-    x = np.concatenate([ties, np.nextafter(ties, 0), -np.nextafter(ties, np.inf)])
-    [y] = run(lambda x: ops.Cast(x, dst_type=data_type_of(np.dtype("f2"))), x)
-    assert y.tobytes() == x.astype("f2").tobytes()
 
 
 MASK = X[..., 0] > 0

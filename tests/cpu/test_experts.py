@@ -1,11 +1,12 @@
-"""Mixtures of experts and collectives, against NumPy."""
+"""Matrix products with other weights for each range of rows."""
 
 import numpy as np
 import pytest
 
 from esgen import ops
 from esgen.onnx import NodeError
-from support.cpu import Draw, Fixed, check, ints, run
+from support.cpu import Draw, check, run
+from support.oracles import silu
 
 TOKENS, EXPERTS, K = 6, 4, 2
 DRAW = Draw("experts")
@@ -13,15 +14,6 @@ X, LOGITS = DRAW.tensor([TOKENS, 8], "f4", -1, 1), DRAW.tensor([TOKENS, EXPERTS]
 WEIGHTS, BIASES = DRAW.tensor([EXPERTS, 8, 8], "f4", -1, 1), DRAW.tensor([EXPERTS, 8])
 COUNTS = np.int64([2, 0, 3, 1])
 OWNER = np.repeat(range(EXPERTS), COUNTS)
-WORLD = {"group": "hccl_world_group"}
-
-
-def softmax(x):
-    return np.exp(x) / np.exp(x).sum(-1, keepdims=True)
-
-
-def silu(x):
-    return x / (1 + np.exp(-x))
 
 
 def by_owner(x, weights):
@@ -33,71 +25,6 @@ def grouped(x, weight, group_list=None, per_token_scale=None, *, outputs=1, **ot
     lists = [[others.pop(name)] if name in others else [] for name in names]
     attrs = {"split_item": 3, "group_type": 0, "group_list_type": 1} | others
     return ops.GroupedMatmul(x, weight, *lists, group_list, per_token_scale, outputs, **attrs)
-
-
-def test_gating():
-    finished = np.arange(TOKENS) == 2
-    chosen = np.argsort(-LOGITS)[:, :K]
-    y, experts = np.take_along_axis(softmax(LOGITS), chosen, 1), np.int32(np.where(finished[:, None], EXPERTS, chosen))
-    check("MoeGatingTopKSoftmax", [LOGITS, finished], [y, experts, np.arange(12, dtype="i4").reshape(K, -1).T], k=K)
-    check(
-        "MoeGatingTopKSoftmaxV2",
-        [LOGITS, finished],
-        [y, experts, softmax(LOGITS)],
-        k=K,
-        output_softmax_result_flag=True,
-    )
-    check(
-        "MoeGatingTopKSoftmaxV2",
-        [LOGITS, finished],
-        [y / y.sum(1, keepdims=True), experts, np.float32([])],
-        k=K,
-        renorm=1,
-    )
-
-
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_routed_layer_is_the_weighted_sum_of_the_chosen_experts(version):
-    def layer(x, logits, weights, biases):
-        scales, experts, numbers = ops.MoeGatingTopKSoftmax(logits, k=K)
-        if version == 1:
-            rows, places, in_order = ops.MoeInitRouting(x, numbers, experts, active_num=TOKENS)
-            ends = ops.MoeComputeExpertTokens(in_order, num_experts=EXPERTS)
-        else:
-            rows, places, ends, _ = ops.MoeInitRoutingV2(
-                x, experts, expert_num=EXPERTS, expert_tokens_count_or_cumsum_flag=1
-            )
-        [rows] = grouped([rows], [weights], ops.Cast(ends, dst_type=9), group_list_type=0)
-        if version == 1:
-            return ops.MoeFinalizeRouting(rows, x, x, biases, scales, places, experts)
-        return ops.MoeFinalizeRoutingV2(rows, places, x, x, biases, scales, experts, drop_pad_mode=2)
-
-    share = softmax(LOGITS) * (np.sort(LOGITS)[:, [-K]] <= LOGITS)
-    expected = 2 * X + np.einsum("te,etn->tn", share, X @ WEIGHTS + BIASES[:, None])
-    check(layer, [X, LOGITS, WEIGHTS, BIASES], expected, slack=1e-5)
-
-
-def test_routing_keeps_the_order_of_tokens_and_drops_the_last():
-    x, experts = np.float32([[1], [2], [3]]), np.int32([[2, 0], [0, 2], [0, 1]])
-
-    def dropless(x, experts):
-        return ops.MoeInitRoutingV2(x, experts, active_num=5, expert_num=4, expert_tokens_count_or_cumsum_flag=2)[:3]
-
-    def dropping(x, experts):
-        attrs = {"expert_capacity": 2, "expert_num": 3, "drop_pad_mode": 1, "expert_tokens_before_capacity_flag": True}
-        rows, places, _, counts = ops.MoeInitRoutingV2(x, experts, **attrs)
-        return (
-            rows,
-            places,
-            counts,
-            ops.MoeFinalizeRoutingV2(rows, places, scales=np.ones((3, 2), "f4"), drop_pad_mode=3),
-        )
-
-    check(dropless, [x, experts], [x[[0, 1, 2, 2, 0]], np.int32([4, 0, 1, 5, 2, 3]), np.int32([3, 1, 2, 0])])
-    rows = np.float32([[1, 2], [3, 0], [1, 2]])[..., None]
-    check(
-        dropping, [x, experts], [rows, np.int32([4, 0, 1, 5, -1, 2]), np.int32([3, 1, 2]), np.float32([[2], [4], [3]])]
-    )
 
 
 def test_grouped_products_of_floats():
@@ -178,34 +105,3 @@ def test_add_lora():
         expected[row, 8:24] += b[adapter, 1].astype("f8") @ a[adapter, 1] @ x[row] / 4
     attrs = {"layer_idx": 1, "scale": 0.25, "y_offset": 8, "y_slice_size": 16}
     check("AddLora", [y, x, b, np.int32([1, -1, 0]), a], expected.astype("f2"), slack=1e-4, **attrs)
-
-
-def test_one_rank_gets_what_it_sends():
-    check("HcomAllReduce", [X], X, reduction="sum", **WORLD)
-    check("HcomReduce", [X], X, reduction="max", root_rank=0, **WORLD)
-    check("HcomAllGather", [X], X, rank_size=1, **WORLD)
-    check("HcomReduceScatter", [X], X, reduction="sum", rank_size=1, **WORLD)
-    check("HcomAllToAll", [X], X, **WORLD)
-    check("HcomBroadcast", [[X, LOGITS], 2], [X, LOGITS], root_rank=0, **WORLD)
-    check("HcomAllToAllV", [X, ints([5]), ints([2]), ints([5]), ints([0])], X.ravel()[2:7], **WORLD)
-    with pytest.raises(NodeError, match="needs 2 ranks"):
-        run(lambda x: ops.HcomAllGather(x, rank_size=2, **WORLD), X)
-
-
-def test_products_across_one_rank():
-    x, weight, bias = X.astype("f2"), WEIGHTS[0].astype("f2"), BIASES[0].astype("f2")
-    y, attrs = x.astype("f8") @ weight, {"slack": 1e-5, **WORLD}
-    check("MatmulReduceScatter", [x, weight.T], y.astype("f2"), is_trans_b=True, **attrs)
-    check("AllGatherMatmul", [x, weight], [y.astype("f2"), x], **attrs)
-    check("MatmulAllReduce", [x[None], weight, bias, x[None]], (y + bias + x).astype("f2")[None], **attrs)
-    whole, scale = Draw("whole").tensor([8, 8], "i1"), np.full(8, 2**-7, "f4")
-    expected = (whole.astype("i4") @ whole * scale).astype("f2")
-    check("MatmulAllReduce", [whole, whole, *[None] * 4, Fixed(scale.view("u4").astype("u8"))], expected, **attrs)
-    total = y + bias + x
-    normal = total / np.sqrt(np.mean(total**2, -1, keepdims=True) + 1e-6) * bias
-    check(
-        "MatmulAllReduceAddRmsNorm",
-        [x, weight, bias, x[None], bias],
-        [total.astype("f2")[None], normal.astype("f2")[None]],
-        **attrs,
-    )

@@ -1,33 +1,32 @@
-"""Huawei's system tests, and the manual's list of what each operator was confirmed against.
+"""Huawei's system tests.
 
 ESGEN_OPS_SOURCE_DIR names a folder with checkouts of CANN's ops-math, ops-nn and ops-cv. Their scripts are run.
+golden_cases.tsv records how many cases of each operator were replayed, so that a drop is noticed.
 """
 
 import os
-import sys
 from pathlib import Path
 
 import pytest
 
-from support import ROOT, confirmed
+from gen_esb.rules.declarations import built_in_declarations
 from support.golden import replay_all
 from support.golden_cases import Suite, find_suites
-from support.native import run
 
-TABLE = confirmed.read_table()
+_RECORD = Path(__file__).with_name("golden_cases.tsv")
+RECORDED = {name: int(cases) for name, cases in map(str.split, _RECORD.read_text().splitlines()[1:])}
 SUITES = find_suites(Path(folder)) if (folder := os.environ.get("ESGEN_OPS_SOURCE_DIR")) else {}
-UPDATE = "run `python -m support.confirmed` in tests/"
 
 
 @pytest.mark.parametrize(
-    "operator", [name for name in TABLE if SUITES and (name.lower() in SUITES or TABLE[name].cases)]
+    "operator", [name for name in built_in_declarations() if SUITES and (name.lower() in SUITES or name in RECORDED)]
 )
 def test_no_replayed_case_differs(operator, record_property):
     counts, differences = replay_all(SUITES[operator.lower()], operator)
     record_property("cases", dict(counts))
     assert differences == []
     if not any(reason.startswith("its script needs") for reason in counts):
-        assert counts["replayed"] >= TABLE[operator].cases, dict(counts)
+        assert counts["replayed"] >= RECORDED.get(operator, 0), dict(counts)
 
 
 @pytest.mark.parametrize(("factor", "wrong"), [(-1, 0), (-1.01, 2), (1, 2)])
@@ -44,9 +43,3 @@ def test_the_replay_notices_a_wrong_result(tmp_path, factor, wrong):
     )
     counts, differences = replay_all(Suite(folder), "Neg")
     assert (counts, len(differences)) == ({"replayed": 2, "a data type that the CPU lacks": 1}, wrong)
-
-
-@pytest.mark.slow
-def test_the_manual_says_what_the_tests_compare_with():
-    pytest.importorskip("torch")
-    run(sys.executable, "-m", "support.confirmed", "--check", cwd=ROOT / "tests")

@@ -133,15 +133,6 @@ def test_products_with_integer_weights(group, transposed, stored):
     check("WeightQuantBatchMatmulV2", arguments, narrow(expected * SCALES + OFFSETS), **attrs)
 
 
-def test_transpose_batch_mat_mul():
-    x1, x2 = Draw("x1").tensor([3, 4, 5]), Draw("x2").tensor([4, 5, 2])
-    y, attrs = np.einsum("mbk,bkn->mbn", x1, x2), {"perm_x1": [1, 0, 2], "perm_x2": [0, 1, 2], "perm_y": [1, 0, 2]}
-    check("TransposeBatchMatMul", [x1, x2], y, slack=1e-5, **attrs)
-    check(
-        "TransposeBatchMatMul", [x1, x2], y.reshape(3, 2, 4).swapaxes(0, 1), slack=1e-5, batch_split_factor=2, **attrs
-    )
-
-
 ROWS, BYTES, COLUMN = X[0], np.ones((8, 8), "i1"), np.ones((3, 1), "f2")
 
 

@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 
 from esgen import DataType, Session, ops
-from support.cpu import graph_of
+from support.cpu import Draw, check, graph_of
+
+X = Draw("x").tensor([3, 4, 5])
+Y = Draw("y").tensor([3, 4, 5])
+ZERO = np.zeros((), "f4")
+
 
 SHAPE, SEED = np.int32([100, 100]), {"seed": 1}
 SHARES = np.log(np.float32([[1, 3]]))
@@ -37,3 +42,19 @@ def test_distributions_and_seeds(name, arguments, attrs, dtype, bounds, mean, de
 
 def test_without_a_seed_sessions_differ():
     assert not np.array_equal(*(two_runs("TruncatedNormal", [SHAPE], {}) for _ in range(2)))
+
+
+CASES = [
+    (
+        "DropOutDoMask",
+        [X, np.packbits(np.resize(Y > 0, 128), bitorder="little"), ZERO + 0.5],
+        {},
+        np.where(Y > 0, 2 * X, 0),
+    ),
+    ("Dropout", [X], {"dropout_ratio": 0.9}, X),
+]
+
+
+@pytest.mark.parametrize(("operator", "arguments", "attrs", "expected"), CASES)
+def test_results(operator, arguments, attrs, expected):
+    check(operator, arguments, expected, slack=1e-6, **attrs)

@@ -1,6 +1,8 @@
 """Builds small graphs, runs them on the CPU and compares the results."""
 
+import os
 import zlib
+from functools import partial
 from typing import NamedTuple
 
 import ml_dtypes
@@ -11,15 +13,20 @@ import onnxruntime
 from esgen import Format, GraphBuilder, Session, TensorHolder, ops
 from esgen.graph.arrays import data_type_of
 from esgen.onnx import NodeError, to_onnx
+from support import variations
+from support.oracles import laid_out
 
 BF16 = np.dtype(ml_dtypes.bfloat16)
 FLOATS = [np.dtype("f4"), np.dtype("f2"), BF16, np.dtype("f8")]
+NO_DOUBLE = FLOATS[:3]
 INTEGERS = [np.dtype(code) for code in ("i4", "i8", "i1", "i2", "u1", "u2", "u4")]
 NUMBERS = FLOATS + INTEGERS
 EVERY_TYPE = [*NUMBERS, np.dtype("u8"), np.dtype(bool)]
 
 # Half-precision results are rounded once, so they may be one step from the rounded exact result.
 _RELATIVE_ERROR = {np.dtype("f8"): 1e-7, np.dtype("f4"): 2e-5, np.dtype("f2"): 2**-10, BF16: 2**-7}
+_SPECIAL = np.array([np.nan, np.inf, -np.inf, 0, 1, -1, 0.5, 1.5, -2.5, 1e-6, -1e-6, 30, -15, -30], "f4")
+_varied = set()
 
 
 class Draw:
@@ -66,6 +73,10 @@ class Formatted(NamedTuple):
     layout: str
 
 
+def formatted(channels_first, layout):
+    return Formatted(laid_out(channels_first, layout), layout)
+
+
 class Fixed(NamedTuple):
     """A constant in place of a graph input."""
 
@@ -109,6 +120,12 @@ def ints(values, dtype="i8"):
     return Fixed(np.array(values, dtype))
 
 
+def either(draw, values):
+    """Integers as a constant or as an input."""
+    array = np.array(values, draw.choice("i4", "i8"))
+    return draw.choice(array, Fixed(array))
+
+
 def run_onnx(model, feeds):
     """On a plain ONNX Runtime session, as a user of the exported model would."""
     options = onnxruntime.SessionOptions()
@@ -132,11 +149,8 @@ def assert_close(actual, expected, slack=0.0):
 
 def check(operator, arguments, expected, *, slack=0.0, **attrs):
     """An operator, or a function of operators, gives `expected` in a Session, and as ONNX with open sizes."""
-    function = getattr(ops, operator) if isinstance(operator, str) else operator
-    graph, feeds = graph_of(lambda *operands: function(*operands, **attrs), *arguments)
     expected = expected if isinstance(expected, list) else [expected]
-    assert_close(Session(device="cpu").run(graph, feeds), expected, slack)
-
+    graph, feeds = check_in_session(operator, arguments, expected, slack=slack, **attrs)
     shapes = {node.name: [-1] * feed.ndim for node, feed in zip(graph.inputs, feeds, strict=True)}
     try:
         model = to_onnx(graph, input_shapes=shapes)
@@ -150,10 +164,82 @@ def check(operator, arguments, expected, *, slack=0.0, **attrs):
 
 
 def check_in_session(operator, arguments, expected, *, slack=0.0, **attrs):
-    """Like `check`, for what does not export: a meaning in NumPy, or a parameter that is not constant."""
+    """Like `check`, for what does not export: an operator in NumPy, or a parameter that is not constant."""
     function = getattr(ops, operator) if isinstance(operator, str) else operator
-    results = run(lambda *operands: function(*operands, **attrs), *arguments)
+
+    def build(arguments, attrs):
+        return graph_of(lambda *operands: function(*operands, **attrs), *arguments)
+
+    graph, feeds = build(arguments, attrs)
+    results = Session(device="cpu").run(graph, feeds)
     assert_close(results, expected if isinstance(expected, list) else [expected], slack)
+
+    # Only a test's first call of an operator is varied, so that a test does the same whichever others run.
+    key = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition("::")[2], graph.outputs[0].node.type
+    if key not in _varied:
+        _varied.add(key)
+        draw = Draw(key)
+        variations.assert_inferred_from_less(draw, graph, results)
+        for _ in range(variations.COUNT):
+            call = variations.varied(draw, arguments, attrs)
+            variations.assert_rule_agrees(draw, partial(build, *call))
+    return graph, feeds
+
+
+def check_rounded(operator, arguments, expected, dtypes="f4", **options):
+    """Like `check`, after rounding exact results to one type, or each to its own."""
+    expected = expected if isinstance(expected, list) else [expected]
+    dtypes = dtypes if isinstance(dtypes, list) else [dtypes] * len(expected)
+    results = [np.asarray(each).astype(dtype) for each, dtype in zip(expected, dtypes, strict=True)]
+    check(operator, arguments, results, **options)
+
+
+def rounded(result, dtype):
+    result = np.asarray(result)
+    return result if result.dtype == bool else result.astype(dtype)
+
+
+def check_unary(name, formula, dtypes, attrs=None):
+    """In each type, for no elements, and for special values."""
+    draw, attrs = Draw(name), attrs or {}
+    for x in [*(draw.tensor(draw.shape(), dtype) for dtype in dtypes), draw.tensor([2, 0], dtypes[0])]:
+        check(name, [x], rounded(formula(exact(x)), x.dtype), **attrs)
+    if _SPECIAL.dtype in dtypes:
+        check(name, [_SPECIAL], rounded(formula(exact(_SPECIAL)), "f4"), slack=1e-37, **attrs)
+
+
+def check_binary(name, formula, dtypes):
+    """In each type, with either operand broadcast, and for each pair of special values."""
+    draw = Draw(name)
+    for dtype in dtypes:
+        shape = draw.shape(least_rank=2)
+        a, b = draw.tensor(shape, dtype), draw.tensor(draw.broadcastable(shape), dtype)
+        a.flat[0] = b.flat[0]
+        for x1, x2 in [(a, b), (b, a)]:
+            check(name, [x1, x2], rounded(formula(exact(x1), exact(x2)), dtype))
+    if _SPECIAL.dtype in dtypes:
+        check(name, [_SPECIAL[:, None], _SPECIAL], formula(_SPECIAL[:, None], _SPECIAL))
+
+
+def check_attributes(name, formula, attributes):
+    """With random values for these float attributes."""
+    draw = Draw(name)
+    for dtype in FLOATS * 2:
+        x, values = draw.tensor([9], dtype), [draw.choice(0.125, 0.375, 1.5, 2.25) for _ in attributes]
+        expected = rounded(formula(exact(x), *values), dtype)
+        check(name, [x], expected, slack=1e-6, **dict(zip(attributes, values, strict=True)))
+
+
+def with_stored(operator, **stored):
+    """The operator, with attributes that its prototype lacks, as GE's parsers and later releases set them."""
+
+    def call(*operands, **attrs):
+        result = getattr(ops, operator)(*operands, **attrs)
+        for name, value in stored.items():
+            result.node.set_attr(name, value)
+        return result
+
+    return call
 
 
 def outputs(operator, *indexes):

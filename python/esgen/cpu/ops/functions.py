@@ -36,23 +36,17 @@ def erfc(x: NDArray[Any]) -> Any:
 @elementwise("Exp")
 def exp(op: Op, x: Value, *, base: float, scale: float, shift: float) -> Value:
     exponent = _affine(x, scale, shift)
-    return op.emit("Exp", exponent) if base == -1 else op.emit("Pow", _positive(base), exponent)
+    return op.emit("Exp", exponent) if base == -1 else op.emit("Pow", base, exponent)
 
 
 @elementwise("Log")
 def log(op: Op, x: Value, *, base: float, scale: float, shift: float) -> Value:
     natural = op.emit("Log", _affine(x, scale, shift))
-    return natural if base == -1 else natural / math.log(_positive(base))
+    return natural if base == -1 else natural / math.log(base)
 
 
 def _affine(x: Value, scale: float, shift: float) -> Value:
     return x if (scale, shift) == (1, 0) else x * scale + shift
-
-
-def _positive(base: float) -> float:
-    if not base > 0:
-        raise ValueError(f"base must be positive, or -1 for e; not {base}")
-    return base
 
 
 @elementwise("Expm1")

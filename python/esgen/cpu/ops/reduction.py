@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import esgen.ops as ops
-from esgen.cpu.implementations import composite
+from esgen.cpu.implementations import composite, reference
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.arithmetic import real_div
 from esgen.cpu.ops.operands import (
@@ -247,6 +248,16 @@ def cumsum(op: Op, x: Value, axis: Value, *, exclusive: bool, reverse: bool) -> 
     terms = accumulator(x.widened(), [along])
     sums = op.emit("CumSum", terms, op.constant(along, np.int64), exclusive=int(exclusive), reverse=int(reverse))
     return sums.cast(x.dtype)
+
+
+@reference("Cumprod")
+def cumprod(x: NDArray[Any], axis: NDArray[Any], *, exclusive: bool, reverse: bool) -> Any:
+    step = -1 if reverse else 1
+    factors = np.moveaxis(np.atleast_1d(x), axis.item(), 0)[::step]
+    if exclusive:
+        factors = np.concatenate([np.ones_like(factors[:1]), factors[:-1]])
+    products = np.cumprod(factors.astype(np.float64) if x.dtype in FLOATS else factors, 0)
+    return np.moveaxis(products[::step], 0, axis.item()).astype(x.dtype).reshape(x.shape)
 
 
 @lowering("TopK", "TopKV2")

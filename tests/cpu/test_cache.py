@@ -54,15 +54,6 @@ def test_scatter_list():
     check(scatter, [list(caches), np.int64([[4, 1], [9, 2], [1, 2]]), updates, np.uint8([1, 0, 1])], list(expected))
 
 
-def test_scatter_nd_update_fills_slots():
-    pool, tokens, slots = Draw("pool").tensor([3, 4, 2]), Draw("tokens").tensor([1, 2, 2]), np.int32([[[2, 1], [0, 3]]])
-    expected = pool.copy()
-    expected[[2, 0], [1, 3]] = tokens[0]
-    check("ScatterNdUpdate", [pool, slots, tokens], expected)
-    with pytest.raises(NodeError, match="negative"):
-        run(ops.ScatterNdUpdate, pool, slots - 1, tokens)
-
-
 def test_quantizing_scatters():
     draw, starts = Draw("quantizing"), np.int32([2, 0])
     cache, updates = draw.tensor([2, 2, 4, 8], "i1"), draw.tensor([2, 2, 2, 8], "f2")

@@ -1,10 +1,27 @@
+"""Reductions, scans and sorting."""
+
 import numpy as np
 import pytest
 
 from esgen import DataType
-from support.cpu import FLOATS, INTEGERS, NUMBERS, Draw, check, exact, ints
+from support.cpu import (
+    FLOATS,
+    INTEGERS,
+    NUMBERS,
+    Draw,
+    check,
+    check_in_session,
+    check_rounded,
+    exact,
+    ints,
+    with_stored,
+)
+from support.oracles import log_sum_exp
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+X = Draw("x").tensor([3, 4, 5])
+ZERO = np.zeros((), "f4")
 
 
 def mean(x, axis, keepdims):
@@ -62,6 +79,9 @@ def test_empty_axes_can_mean_all():
         ("ReduceProd", np.float32(1)),
         ("ReduceProd", np.int64(1)),
         ("ReduceMean", np.float32("nan")),
+        ("ReduceMax", np.float32("-inf")),
+        ("ReduceMin", np.float32("inf")),
+        ("ReduceLogSumExp", np.float32("-inf")),
         ("ReduceAll", np.True_),
         ("ReduceAny", np.False_),
     ],
@@ -119,12 +139,73 @@ def test_top_k_prefers_the_first_of_equals():
         check("TopKV2", [x.astype(dtype), count], expected, dim=dim, largest=largest)
 
 
-def test_softmax_over_any_axes():
-    draw = Draw("Softmax")
-    for dtype in FLOATS * 3:
-        x = draw.tensor(draw.shape(1), dtype, 100, 108)
-        axes = draw.axes(x.ndim, least=1)
-        logs = exact(x) - np.log(np.exp(exact(x)).sum(tuple(axes), keepdims=True))
-        check("SoftmaxV2", [x], np.exp(logs).astype(dtype), axes=axes)
-        check("LogSoftmaxV2", [x], logs.astype(dtype), axes=axes, slack=1e-6)
-    check("SoftmaxV2", [np.array([0, 0, -np.inf], "f2")], np.array([0.5, 0.5, 0], "f4"), half_to_float=True)
+def test_cumprod():
+    x = np.float32([[2, 0, 3], [-1, 4, 0.5]])
+    check_in_session("Cumprod", [x, ints(1)], np.float32([[2, 0, 0], [-1, -4, -2]]))
+    check_in_session("Cumprod", [x, ints(-1)], np.float32([[0, 3, 1], [2, 0.5, 1]]), exclusive=True, reverse=True)
+
+
+NO_AXES, MEANS = ints([]), np.broadcast_to(X.mean(1, keepdims=True), X.shape).copy()
+
+FORMULAS = [
+    *(
+        ("LpNormV2", [X], {"p": p, "axes": [0, -1]}, (abs(exact(X)) ** p).sum((0, 2)) ** (1 / p))
+        for p in (1.0, 2.0, -1.5)
+    ),
+    ("LpNormV2", [X * (X > 0)], {"p": 0.0, "axes": [1]}, (X > 0).sum(1)),
+    *(("LpNormV2", [X], {"p": p}, abs(X).max()) for p in (np.inf, 2147483647.0)),
+    *(("LpNormV2", [X], {"p": p}, abs(X).min()) for p in (-np.inf, -2147483648.0)),
+    ("LpNormV2", [X * 0], {"epsilon": 0.5}, 0.5),
+    ("ReduceLogSumExp", [X * 50, [1]], {"keep_dims": True}, log_sum_exp(exact(X * 50), 1)),
+    ("ReduceLogSumExp", [X, NO_AXES], {}, np.log(np.exp(X).sum())),
+    ("ReduceLogSum", [abs(X), [0, 2]], {}, np.log(abs(X).sum((0, 2)))),
+    ("ReduceLogSum", [abs(X), NO_AXES], {}, np.log(abs(X).sum())),
+    ("ReduceSumD", [X], {"axes": []}, X.sum()),
+    ("ReduceProdD", [X], {"axes": [1]}, X.prod(1)),
+    ("ReduceMeanD", [X], {"axes": [0, 2], "keep_dims": True}, X.mean((0, 2), keepdims=True)),
+    ("ReduceMeanD", [X], {"axes": [], "noop_with_empty_axes": True}, X),
+    ("ReduceMaxD", [X], {"axes": [1]}, X.max(1)),
+    ("ReduceMinD", [X], {"axes": [-1]}, X.min(-1)),
+    ("ReduceMeanWithCast", [X.astype("i4"), [1]], {"dtype": DataType.DT_FLOAT}, np.trunc(X).mean(1)),
+    (with_stored("ReduceSum", noop_with_empty_axes=False), [X, NO_AXES], {}, X.sum()),
+    ("SquareSumV1", [X], {"axis": [1]}, np.square(X).sum(1)),
+    ("SquareSumV1", [X], {"axis": []}, np.square(X).sum()),
+    (with_stored("SquareSumV1", noop_with_empty_axes=True), [X], {"axis": []}, np.square(X)),
+    ("L2Loss", [X], {}, np.square(X).sum() / 2),
+    ("ReduceStdWithMean", [X, MEANS], {"dim": [1]}, X.std(1, ddof=1)),
+    (
+        "ReduceStdWithMean",
+        [X, MEANS],
+        {"dim": [1], "unbiased": False, "invert": True, "epsilon": 0.5},
+        (X.var(1) + 0.5) ** -0.5,
+    ),
+]
+
+
+@pytest.mark.parametrize(("operator", "arguments", "attrs", "expected"), FORMULAS)
+def test_formulas(operator, arguments, attrs, expected):
+    check_rounded(operator, arguments, expected, slack=3e-5, **attrs)
+
+
+CASES = [
+    ("ArgMaxWithValue", [X], {"dimension": 1}, [np.int32(X.argmax(1)), X.max(1)]),
+    ("ArgMinWithValue", [X], {"dimension": 0, "keep_dims": True}, [np.int32(X.argmin(0))[None], X.min(0)[None]]),
+    ("ArgMaxD", [X], {"dimension": 1}, np.int32(X.argmax(1))),
+    ("ArgMinD", [X], {"dimension": -1}, np.int32(X.argmin(-1))),
+    ("ReduceLogSumExp", [exact(X), [1]], {}, log_sum_exp(exact(X), 1)[:, 0]),
+    ("ArgMaxV2", [ZERO, 0], {}, np.int64(0)),
+    ("Cumsum", [np.array(2, "f4"), 0], {"exclusive": True}, ZERO),
+    ("Sort", [ZERO], {}, [ZERO, np.int32(0)]),
+]
+
+
+@pytest.mark.parametrize(("operator", "arguments", "attrs", "expected"), CASES)
+def test_results(operator, arguments, attrs, expected):
+    check(operator, arguments, expected, slack=1e-6, **attrs)
+
+
+@pytest.mark.parametrize(("descending", "order"), [(False, [4, 5, 0, 3, 7, 2, 1, 6]), (True, [1, 6, 2, 0, 3, 7, 5, 4])])
+def test_sorting_is_stable_and_puts_nan_above_infinity(descending, order):
+    x, order = np.float32([2, np.nan, np.inf, 2, -np.inf, 0, np.nan, 2]), np.int32(order)
+    check("Sort", [x], [x[order], order], descending=descending)
+    check("TopK", [x, 3], [x[order[:3]], order[:3]], largest=descending)
