@@ -152,7 +152,7 @@ def archive(open_archive):
         (b'name: "net"\nlayer {\n}', "a Caffe network"),
         (b'\x08\0\0\0\0\0\0\0{"a":{}}', "a safetensors file"),
         (b"\x0a\x050.1.1\x12\x09MindSpore", "a MindIR model"),
-        (b'{"graph": []}', "JSON"),
+        (b'{"model_type": "bert"}', "JSON"),
         ("graph { }".encode("utf-16"), "UTF-16 text"),
         (b"version https://git-lfs.github.com/spec/v1\n", "a Git LFS pointer"),
         (gzip.compress(b"a"), "a gzip archive"),

@@ -48,7 +48,7 @@ def test_readable():
 
 def test_readable_without_prototypes():
     graph = Graph.from_bytes(foreign_model().SerializeToString())
-    assert "Node[type=Cast] (inputs = (_input_0=%model/join))" in str(graph)
+    assert "Node[type=Cast] (inputs = (x=%model/join))" in str(graph)
 
 
 @pytest.mark.parametrize(

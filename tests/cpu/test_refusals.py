@@ -32,7 +32,7 @@ BEFORE_RUNNING = [
     ("PadV3", [WHOLE, [1, 1], np.float32(1.5)], {}, "constant_values must not be a float"),
     ("ArgMaxV2", [VECTOR, 0], {"dtype": DataType.DT_INT8}, "int32, int64"),
     ("GatherV2", [VECTOR, ints([2**64 - 1], "u8"), 0], {"negative_index_support": True}, "must fit in int64"),
-    ("Sqrt", [WHOLE], {}, "unsupported type"),
+    ("Sqrt", [WHOLE], {}, "its data type is not covered"),
     ("Exp", [VECTOR], {"base": -2.0}, "base must be positive"),
     ("Cast", [VECTOR], {"dst_type": DataType.DT_COMPLEX64}, "DT_COMPLEX64 is not covered"),
     ("Div", [WHOLE, ints(0, "i4")], {}, "division by zero"),

@@ -1,8 +1,9 @@
 #include "core/binding.h"
 
 #include <algorithm>
+#include <numeric>
 
-#include "core/node.h"
+#include "core/graph.h"
 
 namespace esgen {
 namespace {
@@ -154,6 +155,19 @@ std::string WhyOpaque(const Node &node) {
     return Concatenate({"its prototype has no place for input ", slot, " ('", names[slot], "')"});
   }
   return {};
+}
+
+std::vector<size_t> ResultOrder(const Graph &subgraph) {
+  std::vector<size_t> order(subgraph.Results().size());
+  std::iota(order.begin(), order.end(), 0);
+  const Node *end = subgraph.NetOutput();
+  if (end == nullptr || end->inputs.size() != order.size()) return order;
+  const auto recorded = [&](size_t slot) {
+    const int64_t *index = Deref(end->inputs[slot].desc).attrs.Get<int64_t>("_parent_node_index");
+    return index != nullptr ? *index : static_cast<int64_t>(slot);
+  };
+  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return recorded(a) < recorded(b); });
+  return order;
 }
 
 }  // namespace esgen

@@ -8,6 +8,7 @@
 
 namespace esgen {
 
+class Graph;
 class Node;
 struct Schema;
 
@@ -44,5 +45,8 @@ EsgenPortKind InputKind(const Schema &schema, size_t slot);
 // Why the node cannot be taken for a call of its operator; empty if it can. An opaque node has the types and shapes
 // that its descriptors state. No rule checks it, no pattern matches it, and it never runs.
 std::string WhyOpaque(const Node &node);
+
+// For each output of a subgraph's owner, the number of the subgraph's result. GE's compiler may record another order.
+std::vector<size_t> ResultOrder(const Graph &subgraph);
 
 }  // namespace esgen

@@ -5,6 +5,7 @@
 
 #include "esgen_check.h"
 #include "infer/cache.h"
+#include "infer/stated.h"
 
 namespace esgen::infer {
 namespace {
@@ -95,6 +96,17 @@ const TensorInfo *BoundTo(const Node &input, const std::vector<const TensorInfo 
   return index < bound.size() ? bound[index] : nullptr;
 }
 
+// `_parent_node_index` counts all the owner's inputs, also a condition or a For's bounds. The first stands for its
+// counter.
+std::vector<const TensorInfo *> AsNumberedByInputs(Graph &subgraph, std::vector<const TensorInfo *> arguments) {
+  const Node &owner = *subgraph.inference->owner;
+  const std::vector<Node *> inputs = subgraph.Inputs();
+  const bool is_wired = !inputs.empty() && inputs[0]->attrs.Find("_parent_node_index") != nullptr;
+  if (is_wired && !arguments.empty() && arguments.size() < owner.inputs.size())
+    arguments.insert(arguments.begin() + owner.Is("For"), owner.inputs.size() - arguments.size(), nullptr);
+  return arguments;
+}
+
 void Bind(Graph &subgraph, std::vector<const TensorInfo *> info) {
   InferenceCache &cache = InferenceCache::Of(subgraph);
   if (info == cache.bound) return;
@@ -151,13 +163,15 @@ class Runs {
     std::vector<const TensorInfo *> info;
     for (const RuleValue input : inputs)
       info.push_back(&subgraph.inference->Keep(input.kind == Kind::kTensor ? *input.facts : kNothingKnown));
-    Bind(subgraph, std::move(info));
+    Bind(subgraph, AsNumberedByInputs(subgraph, std::move(info)));
     ran_[index] = true;
     if (Node *wrong = InferAll(subgraph); wrong != nullptr && subgraph.checks)
       Refuse({"in ", Subject(*wrong), ": ", ErrorOf(*wrong)});
     const std::vector<Output *> results = subgraph.Results();
+    const std::vector<size_t> order = ResultOrder(subgraph);
     return call.scratch.NewList(results.size(), [&](size_t i) {
-      return TensorItem(results[i] != nullptr ? results[i]->node->result->Output(results[i]->index) : kNothingKnown);
+      const Output *result = results[order[i]];
+      return TensorItem(result != nullptr ? result->node->result->Output(result->index) : kNothingKnown);
     });
   }
 
@@ -169,7 +183,7 @@ class Runs {
 // Its descriptor has a say only in the format, as in GE. A dump leaves the value out.
 TensorInfo InfoOfConstant(const Node &node, const TensorInfo &declared, RuleCall &call) {
   const Tensor *value = node.attrs.Get<Tensor>("value");
-  if (value == nullptr || WasConverted(Deref(node.outputs[0].desc))) return declared;
+  if (value == nullptr || IsCompiled(node) || WasConverted(Deref(node.outputs[0].desc))) return declared;
   TensorInfo info = InfoOfTensor(*value, call.scratch);
   if (declared.has_layout()) info.format = declared.format;
   if (declared.sizes.known() && declared.shape() != info.shape() && value->bytes.size > 0) {
@@ -198,8 +212,9 @@ uint8_t Staleness(const RuleCall &call, Node &node) {
 }
 
 // What was declared, or stored and is not stale, fills the gaps that the rule leaves. A declared layout wins.
-TensorInfo WithDeclared(const TensorInfo &inferred, const TensorDesc &desc, uint8_t stale, Scratch &scratch) {
-  TensorInfo declared = InfoOfDesc(desc, scratch);
+TensorInfo WithDeclared(const TensorInfo &inferred, const Output &output, uint8_t stale, Scratch &scratch) {
+  const TensorDesc &desc = *output.desc;
+  TensorInfo declared = InfoOfOutput(*output.node, desc, scratch);
   const TensorDesc &of_type = BeforeInference(desc, &TensorDesc::dtype_from);
   const bool declares_shape = BeforeInference(desc, &TensorDesc::shape_from).shape_from == Source::kUser;
   // Who gives only a shape does not mean float32 by that.
@@ -244,7 +259,7 @@ uint8_t Apply(RuleCall &call, Node &node) {
   };
   if (!node.outputs.empty() && (IsInputType(node.type()) || node.IsVariable() || node.IsConstant())) {
     const TensorInfo *bound = IsInputType(node.type()) ? BoundTo(node, InferenceCache::Of(*node.graph).bound) : nullptr;
-    const TensorInfo declared = InfoOfDesc(Deref(node.outputs[0].desc), scratch);
+    const TensorInfo declared = InfoOfOutput(node, Deref(node.outputs[0].desc), scratch);
     TensorInfo info = bound != nullptr ? *bound : node.IsConstant() ? InfoOfConstant(node, declared, call) : declared;
     if (declared.has_layout()) info.format = declared.format;
     if (node.Is("AippData")) info = {};  // Preprocessing changes the image.
@@ -265,7 +280,7 @@ uint8_t Apply(RuleCall &call, Node &node) {
   }
   const uint8_t stale = Staleness(call, node);
   for (const Output &output : node.outputs) {
-    if (output.desc) set_output(output.index, WithDeclared(*call.outputs[output.index], *output.desc, stale, scratch));
+    if (output.desc) set_output(output.index, WithDeclared(*call.outputs[output.index], output, stale, scratch));
   }
   return stale;
 }
@@ -351,7 +366,8 @@ std::vector<Problem> ProblemsOf(Node &node) {
   RuleCall call(node, InferenceCache::Of(*node.graph).PlanOf(*node.schema));
   Apply(call, node);
   call.CheckListedTypes();
-  for (size_t slot = 0; call.layouts != nullptr && node.schema->encoded_attrs && slot < node.inputs.size(); ++slot) {
+  const bool is_from_builder = node.schema->encoded_attrs && node.schema->lists_inputs;  // Exporters set what GE needs.
+  for (size_t slot = 0; is_from_builder && call.layouts != nullptr && slot < node.inputs.size(); ++slot) {
     const TensorInfo *info = call.inputs[slot];
     if (call.layouts[slot] == kUnknownFormat || info == nullptr || info->IsBlank() || info->has_layout()) continue;
     call.warnings.push_back("the file gives this node no layout; saving it with ESGen adds one");
@@ -378,7 +394,7 @@ void ForgetAll(Graph &graph) {
 
 std::vector<Problem> ProblemsOf(Graph &graph) {
   ForgetAll(graph);
-  std::vector<Problem> problems;
+  std::vector<Problem> problems = Contradictions(graph);
   std::unordered_set<const NodeResult *> sound;
   for (Node *node : graph.AllNodes()) {
     if (sound.count(&InferInContext(*node)) > 0) continue;

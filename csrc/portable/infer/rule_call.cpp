@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "infer/stated.h"
+
 namespace esgen::infer {
 namespace {
 
@@ -32,6 +34,17 @@ bool Lists(const EsgenPort &port, DataType dtype) {
   return port.types == 0 || (dtype < 64 && (port.types >> dtype & 1));
 }
 bool ListsOne(const EsgenPort &port) { return __builtin_popcountll(port.types) == 1; }
+
+// Lists often lack the wide types that frameworks use. GE narrows those if no kernel takes them, so nobody has to act.
+bool IsUsualWidth(const EsgenPort &port, DataType dtype, bool is_exported) {
+  if (dtype == ge::DT_INT64) return Lists(port, ge::DT_INT32);
+  return (dtype == ge::DT_FLOAT || (dtype == ge::DT_BF16 && is_exported)) && Lists(port, ge::DT_FLOAT16);
+}
+
+// GE's compiler does not always mark the origin format as set.
+bool IsStoredInBlocks(const TensorDesc &desc) {
+  return !IsPlain(desc.format) && desc.origin_shape && !desc.shape.empty() && *desc.origin_shape != desc.shape;
+}
 
 // Calls `visit` with each input or output slot that belongs to a port, and that port.
 template <typename Visit>
@@ -99,8 +112,10 @@ std::string RuleCall::Obstacle() {
   if (std::string reason = WhyOpaque(node_); !reason.empty()) return reason;
   if (plan_.op == nullptr) return "no prototype of its operator is known";
   if (binding_.renames_ports) return "it was made from another prototype";
+  if (IsCompiled(node_)) return "GE has compiled it";
   for (const Output &output : node_.outputs) {
-    if (node_.schema->encoded_attrs && output.desc && WasConverted(*output.desc))
+    if (!node_.schema->encoded_attrs || !output.desc) continue;
+    if (WasConverted(*output.desc) || (!sees_blocks && IsStoredInBlocks(*output.desc)))
       return "GE's compiler has changed its formats";
   }
   for (const AddedAttr &attr : plan_.added_attrs) {
@@ -242,6 +257,7 @@ void RuleCall::CheckListedTypes() {
   ForEachSlot(binding_, *plan_.op, true, [&](size_t slot, const EsgenPort &port) {
     const TensorInfo *facts = inputs[slot];
     if (facts == nullptr || !facts->has_dtype() || Lists(port, facts->dtype) || reported == &port) return;
+    if (IsUsualWidth(port, facts->dtype, !node_.schema->lists_inputs)) return;
     Warn(Concatenate({"the prototype does not list ", TypeName(facts->dtype), " for '", port.name, "'"}));
     reported = &port;
   });

@@ -68,6 +68,11 @@ bool StartsWithField(std::string_view text, std::string_view name) {
   return Has(text, 0, name) && next != text.npos && ":{<"sv.find(text[next]) != text.npos;
 }
 
+// Whether the text is a JSON object with this first key.
+bool StartsWithKey(std::string_view text, std::string_view name) {
+  return Has(text, 0, "{") && Has(text, text.find_first_not_of(kBlanks, 1), '"' + std::string(name) + '"');
+}
+
 // Its first field is a node, which starts with a name. In an .air file, that field is the name itself.
 bool IsTensorFlowGraph(std::string_view head) {
   size_t last = 1;  // Of the field's length.
@@ -89,9 +94,9 @@ FileFormat FormatOf(std::string_view head) {
   if (Has(text, 0, "graph(\"")) return FileFormat::kReadableDump;
   if (StartsWithField(text, "ir_version")) return FileFormat::kOnnxDump;
   for (const air::FieldDef *field = air::kModelDef; field->kind != air::FieldKind::kEnd; ++field) {
-    if (StartsWithField(text, field->name)) return FileFormat::kProtoDump;
+    if (StartsWithField(text, field->name) || StartsWithKey(text, field->name)) return FileFormat::kProtoDump;
   }
-  return FileFormat::kOther;
+  return StartsWithField(text, "op") ? FileFormat::kProtoDump : FileFormat::kOther;
 }
 
 std::string_view Describe(std::string_view head) {
@@ -106,8 +111,10 @@ std::string_view Describe(std::string_view head) {
     return Has(head, 0, "\x08") ? "an ONNX model" : IsTensorFlowGraph(head) ? "a TensorFlow graph" : "";
   const std::string_view text = TextStart(head);
   if (text.find("\nlayer {") != text.npos) return "a Caffe network";
-  if (StartsWithField(text, "node")) return "a TensorFlow graph as text";
-  if (Has(text, 0, "{") || Has(text, 0, "[")) return "JSON";
+  if (StartsWithField(text, "node"))
+    return "a TensorFlow graph as text, or torchair's .pbtxt, which is only for viewing; use the .air file of the "
+           "export";
+  if (format == FileFormat::kOther && (Has(text, 0, "{") || Has(text, 0, "["))) return "JSON";
   const bool is_cut_air = head.size() < 16 && (head[0] == ':' || head[0] == '\n');
   return format == FileFormat::kOther && !is_cut_air ? "text" : "";
 }

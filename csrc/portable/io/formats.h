@@ -7,6 +7,7 @@ namespace esgen::io {
 
 constexpr size_t kHeadSize = 512;  // All that these functions look at.
 
+// kProtoDump is protobuf text, or the JSON that atc writes.
 enum class FileFormat { kOm, kProtoDump, kOnnxDump, kReadableDump, kOther };  // An .air file has no signature.
 FileFormat FormatOf(std::string_view head);
 

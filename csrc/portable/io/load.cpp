@@ -9,6 +9,7 @@
 #include "io/air/save_fixups.h"
 #include "io/air/values.h"
 #include "io/dump/parser.h"
+#include "io/file_constants.h"
 #include "io/formats.h"
 #include "io/om.h"
 
@@ -44,7 +45,7 @@ std::shared_ptr<Graph> Decode(io::FileFormat format, wire::Source source, air::W
   if (format == io::FileFormat::kOm) {
     graph = io::ReadOm(source.At(source.whole()));
   } else if (format == io::FileFormat::kProtoDump) {
-    const std::string model = dump::ParseText(air::kModelDef, source.At(source.whole()));
+    const std::string model = dump::ParseModelText(source.At(source.whole()));
     graph = air::ReadModel(wire::Source(model), weights, air::Writer::kCompiler);
   } else {
     graph = air::ReadModel(std::move(source), weights, air::Writer::kSave);
@@ -85,7 +86,9 @@ std::shared_ptr<Graph> LoadGraph(const std::string &path) {
   air::WeightReader weights(path);  // First, so that a save cannot take away the weights of the file that is opened.
   io::InputFile file(path);
   try {
-    return DecodeOrName(wire::Source(file), &weights);
+    const std::shared_ptr<Graph> graph = DecodeOrName(wire::Source(file), &weights);
+    io::FindFileConstants(*graph, path);
+    return graph;
   } catch (const Error &error) {
     Fail({path, ": ", error.what()});
   }

@@ -11,7 +11,7 @@ from esgen import _core
 from esgen.cpu.implementations import Implementation, PerNode
 from esgen.cpu.values import TILINGS, Declared, check_format, covered_dtype, dims_of
 from esgen.graph.binding import binding_of, changed_attrs
-from esgen.graph.enums import Format, PortKind
+from esgen.graph.enums import Format, PortKind, decode_format
 from esgen.graph.graph import Endpoint, InputSlot, Node
 
 _UNSET = inspect.Parameter.empty
@@ -122,7 +122,7 @@ def _arrangement(node: Node, implementation: Implementation, slots: Sequence[Inp
 
 def _read_outputs(node: Node, form: Form, *, declared: bool) -> None:
     descs = [node.get_output_desc(index) for index in range(node.get_outputs_size())]
-    form.output_formats = [desc.format for desc in descs]
+    form.output_formats = [_without_c0(desc.format) for desc in descs]
     for index, (desc, format) in enumerate(zip(descs, form.output_formats, strict=True)):
         check_format(format)
         if (format in TILINGS or form.type == "TransData") and desc.shape and min(desc.shape) >= 0:
@@ -137,7 +137,12 @@ def _read_outputs(node: Node, form: Form, *, declared: bool) -> None:
         form.declared = Declared(None if data_type is None else covered_dtype(data_type), dims)
 
 
+def _without_c0(format: Format) -> Format:
+    """GE's compiler puts the width of a block in bits 24 to 27. The tensor's shape has it too."""
+    return decode_format(format & ~0x0F000000)
+
+
 def _plain_format(format: Format) -> Format:
     """Whether an operand lies in blocks is for its source to say."""
-    check_format(format)
+    check_format(format := _without_c0(format))
     return Format.FORMAT_ND if format in TILINGS else format

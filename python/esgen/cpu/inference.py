@@ -64,10 +64,19 @@ def _infer(op_type: str, inputs: Sequence[Value | None], attrs: dict[str, Any], 
         schema = onnx.defs.get_schema(op_type, OPSET)
         results = onnx.shape_inference.infer_node_outputs(schema, node, types, data, opset_imports=OPSET_IMPORTS)
     except (onnx.defs.SchemaError, onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
-        raise ValueError(_ERROR_TAGS.sub("", str(error)).strip()) from None
+        raise ValueError(_in_plain_words(str(error))) from None
     if not all(name in results for name in node.output):
         raise ValueError(f"ONNX has no rule for the result types of {op_type}")
     return [_unpack(results[name].tensor_type) for name in node.output]
+
+
+def _in_plain_words(message: str) -> str:
+    """ONNX speaks of its own operators' parameters, which the user's graph does not have."""
+    if "has unsupported type" in message:
+        return "its data type is not covered"
+    if "has inconsistent type" in message:
+        return "its operands must have one data type"
+    return _ERROR_TAGS.sub("", message).strip()
 
 
 def _unpack(tensor: onnx.TypeProto.Tensor) -> tuple[np.dtype[Any], Dims | None]:

@@ -10,12 +10,13 @@ from typing import Any, TypeVar
 from esgen.cpu.binding import Form, form_of, form_of_input
 from esgen.cpu.implementations import find_implementation
 from esgen.cpu.values import NodeError, Origin, TensorType, layout_of, located
-from esgen.graph.binding import why_opaque
+from esgen.graph.binding import results_for_owner, why_opaque
 from esgen.graph.enums import Format
 from esgen.graph.graph import Endpoint, Graph, Node
 from gen_esb.console import collector_paused
 
 MAX_NESTING = 64
+_PARENT_INDEX = "_parent_node_index"
 
 Source = tuple["Step", int]
 _T = TypeVar("_T")
@@ -59,7 +60,6 @@ class Step:
 class Plan:
     name: str
     inputs: list[Step]
-    input_indexes: list[int]  # A subgraph need not take all that it is offered.
     steps: list[Step]
     outputs: list[Source]
     watched: dict[Source, Endpoint]
@@ -81,11 +81,19 @@ class Plan:
 
     def pick(self, offered: Sequence[_T], caller: Step) -> list[_T]:
         """The arguments that this subgraph takes."""
-        for index, parameter in zip(self.input_indexes, self.inputs, strict=True):
-            if not 0 <= index < len(offered):
+        picked = []
+        for position, parameter in enumerate(self.inputs):
+            attrs = parameter.node.attrs
+            index = attrs.get("index", position)
+            if isinstance(slot := attrs.get(_PARENT_INDEX), int):
+                # GE numbers all the owner's inputs, also a condition or a For's bounds. 0 is a For's counter.
+                is_counter = slot == 0 and caller.form.type == "For"
+                index = 0 if is_counter else slot - (len(caller.sources) - len(offered))
+            if not (isinstance(index, int) and 0 <= index < len(offered)):
                 cause = f"its index is {index}, but {caller.origin.name!r} passes {len(offered)}"
                 raise NodeError(parameter.origin, cause)
-        return [offered[index] for index in self.input_indexes]
+            picked.append(offered[index])
+        return picked
 
 
 def check_input(step: Step, given: TensorType, format: Format) -> None:
@@ -123,7 +131,7 @@ class _Planner:
         depth: int,
     ) -> None:
         self._graph, self._name, self._uncovered, self._depth = graph, graph.name, uncovered, depth
-        self._outputs = graph.outputs if chosen is None else chosen
+        self._outputs = chosen if chosen is not None else results_for_owner(graph) if depth else graph.outputs
         self._whole = chosen is None
         self._watched = watched
         self._slots = {node: node.inputs for node in graph.sorted_nodes()}
@@ -145,10 +153,9 @@ class _Planner:
                 step.sources = [source and (steps[source.node], source.output) for _, _, source in self._slots[node]]
                 ordered.append(step)
 
-        indexes = [step.node.attrs.get("index", position) for position, step in enumerate(inputs)]
         outputs = [(steps[node], output) for node, output in self._outputs if output >= 0]
         watched = {(steps[end.node], end.output): end for end in own_watched if end.output >= 0}
-        return Plan(self._name, inputs, indexes, ordered, outputs, watched, self._variables)
+        return Plan(self._name, inputs, ordered, outputs, watched, self._variables)
 
     def _origin(self, node: Node) -> Origin:
         return Origin(node.name, node.type, self._name)

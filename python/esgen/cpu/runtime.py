@@ -113,7 +113,7 @@ class Executable:
             return RuntimeError(message)
         origin, failure = self._operations[named[-1]]  # Subgraphs are named from the outside in.
         if "NOT_IMPLEMENTED" in message:
-            failure = f"its data type is not covered ({message.rpartition(' : ')[2]})"
+            failure = "its data type is not covered"
         cause = message.rpartition("Status Message: ")[2].rpartition(" was false. ")[2]  # Without the C++ assertion.
         return NodeError(origin, failure or cause)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from esgen import _core
 from esgen.graph.enums import PortKind
-from esgen.graph.graph import Node
+from esgen.graph.graph import Endpoint, Graph, Node
 
 if TYPE_CHECKING:
     from esgen.graph.builder import GraphBuilder, TensorHolder
@@ -58,6 +58,12 @@ def why_opaque(node: Node) -> str:
 def why_unchecked(node: Node) -> str:
     """Why no rule checks the node; empty if one does, or if it is an input, a constant, a variable or the NetOutput."""
     return _core.why_unchecked(node._native)
+
+
+def results_for_owner(subgraph: Graph) -> list[Endpoint]:
+    """`subgraph.outputs`, in the order of its owner's outputs."""
+    outputs = subgraph.outputs
+    return [outputs[index] for index in _core.result_order(subgraph._native)]
 
 
 def add_opaque_node(

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstdlib>
 
 #include "esgen_error.h"
+#include "io/air/messages.h"
 #include "io/air/names.h"
 #include "io/air/wire.h"
 #include "io/dump/text.h"
@@ -27,14 +29,32 @@ class TextParser {
  public:
   explicit TextParser(std::string_view text) : text_(text), rest_(io::WithoutByteOrderMark(text)) {}
 
-  std::string Parse(const air::FieldDef *message) {
-    while (Peek() != kEnd) Field(message, 0);
+  std::string Parse() {
+    const auto fields_of = [&](const air::FieldDef *message) {
+      while (Peek() != kEnd) Field(message, 0);
+    };
+    is_json_ = Peek() == '{';
+    if (is_json_) {
+      Message(air::kModelDef, 0);
+      if (Peek() != kEnd) Expected("the end");
+    } else if (TextParser(text_).IsBareGraph()) {
+      out_.Message(air::model_def::kGraph, [&] { fields_of(air::kGraphDef); });
+    } else {
+      fields_of(air::kModelDef);
+    }
     if (out_.size() > air::kMaxFileSize) Fail({"the dump holds more than 2 GiB"});
     return out_.Take();
   }
 
  private:
   static constexpr int kEnd = -1;
+
+  // torchair dumps a graph with no model around it. Both messages may start with a name.
+  bool IsBareGraph() {
+    if (Peek() != kEnd && rest_.substr(0, 4) == "name") Field(air::kGraphDef, 0);
+    const std::string_view next = Peek() == kEnd ? "" : Word("a field");
+    return next == "op" || next == "input" || next == "output";
+  }
 
   [[noreturn]] void Refuse(std::initializer_list<Piece> cause) const {
     Fail({"line ", 1 + std::count(text_.data(), rest_.data(), '\n'), ": ", Concatenate(cause)});
@@ -63,7 +83,7 @@ class TextParser {
   }
 
   std::string_view Word(const char *what) {
-    Peek();
+    if (Peek() == '"' && is_json_ && !Text().empty()) return string_;  // A key, an enumerator or a float.
     const std::string_view word =
         rest_.substr(0, std::find_if_not(rest_.begin(), rest_.end(), IsInWord) - rest_.begin());
     if (word.empty()) Expected(what);
@@ -82,10 +102,10 @@ class TextParser {
     } else if (!has_colon && message->kind != air::FieldKind::kMessage) {
       Expected("':'");
     } else if (!Accept('[')) {
-      RuleValue(*message, depth);
+      FieldValue(*message, depth, /*is_item=*/false);
     } else if (!Accept(']')) {
       do {
-        RuleValue(*message, depth);
+        FieldValue(*message, depth, /*is_item=*/true);
       } while (Accept(','));
       if (!Accept(']')) Expected("']'");
     }
@@ -103,13 +123,19 @@ class TextParser {
     out_.Fixed(number, word.size() <= 10 ? wire::kFixed32 : wire::kFixed64, Integer(word));
   }
 
-  void RuleValue(const air::FieldDef &field, int depth) {
+  void FieldValue(const air::FieldDef &field, int depth, bool is_item) {
+    if (is_json_ && Peek() == 'n' && rest_.substr(0, 4) == "null") {  // An empty message, or a float that JSON lacks.
+      if (field.kind != air::FieldKind::kMessage && field.kind != air::FieldKind::kFloat) Expected("a value");
+      rest_.remove_prefix(4);
+      return field.kind == air::FieldKind::kFloat ? out_.Float(field.number, NAN) : out_.Bytes(field.number, "");
+    }
     switch (field.kind) {
       case air::FieldKind::kMessage:
         return out_.Message(field.number, [&] { Message(field.message, depth + 1); });
       case air::FieldKind::kText:
-      case air::FieldKind::kBytes:
         return out_.Bytes(field.number, Text());
+      case air::FieldKind::kBytes:
+        return out_.Bytes(field.number, is_json_ && !is_item ? WithoutEscapes(Text()) : Text());
       case air::FieldKind::kFloat:
         return out_.Float(field.number, Real(Word("a number")));
       default:
@@ -157,9 +183,52 @@ class TextParser {
     if (Peek() != '"' && Peek() != '\'') Expected("a string");
     for (string_.clear(); Peek() == '"' || Peek() == '\'';) {
       const char quote = Next();
-      for (char c = Next(); c != quote; c = Next()) string_ += c == '\\' ? Escaped() : c;
+      for (char c = Next(); c != quote; c = Next()) {
+        if (c == '\\' && is_json_ && (rest_.substr(0, 1) == "u" || rest_.substr(0, 1) == "/")) {
+          Next() == 'u' ? AppendUtf8(CodePoint()) : string_.push_back('/');
+        } else {
+          string_ += c == '\\' ? Escaped() : c;
+        }
+      }
     }
     return string_;
+  }
+
+  // Of a JSON escape, after its letter u. A character above 16 bits takes two of them.
+  uint32_t CodePoint() {
+    const auto unit = [&] {
+      uint32_t value = 0;
+      for (int i = 0; i < 4; ++i) {
+        const int digit = DigitValue(Next());
+        if (digit >= 16) Refuse({"'\\u' needs four hexadecimal digits"});
+        value = 16 * value + digit;
+      }
+      return value;
+    };
+    const uint32_t first = unit();
+    if (first >> 10 != 0xD800 >> 10 || rest_.substr(0, 2) != "\\u") return first;
+    rest_.remove_prefix(2);
+    return 0x10000 + ((first & 0x3FF) << 10 | (unit() & 0x3FF));
+  }
+
+  void AppendUtf8(uint32_t code) {
+    constexpr uint8_t kLeads[] = {0, 0xC0, 0xE0, 0xF0};
+    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    string_ += static_cast<char>(kLeads[following] | code >> 6 * following);
+    while (following-- > 0) string_ += static_cast<char>(0x80 | (code >> 6 * following & 0x3F));
+  }
+
+  // atc escapes a single string of bytes as C does, and then as JSON does. Older releases left out the first step.
+  static std::string WithoutEscapes(std::string_view escaped) {
+    constexpr std::string_view kWritten = "nrt\"'\\0123";
+    TextParser parser(escaped);
+    std::string bytes;
+    for (std::string_view &rest = parser.rest_ = escaped; !rest.empty();) {
+      const char c = rest[0];
+      rest.remove_prefix(1);
+      bytes += c == '\\' && !rest.empty() && kWritten.find(rest[0]) != kWritten.npos ? parser.Escaped() : c;
+    }
+    return bytes;
   }
 
   char Next() {
@@ -188,12 +257,13 @@ class TextParser {
   const std::string_view text_;
   std::string_view rest_;
   int depth_ = 0;
+  bool is_json_ = false;
   std::string string_;
   wire::Writer out_;
 };
 
 }  // namespace
 
-std::string ParseText(const air::FieldDef *message, std::string_view text) { return TextParser(text).Parse(message); }
+std::string ParseModelText(std::string_view text) { return TextParser(text).Parse(); }
 
 }  // namespace esgen::dump

@@ -80,6 +80,8 @@ void BindBinding(py::module_ &module) {
   module.def("binding_of", BindingOf);
   module.def("changed_attrs", ChangedAttrs);
   module.def("added_attrs", AddedAttrs);
+  module.def("result_order",
+             [](const Graph &subgraph) { return Map(ResultOrder(subgraph), [](size_t i) { return i; }); });
   module.def("why_opaque", [](const Node &node) { return Str(WhyOpaque(node)); });
   module.def("why_unchecked", WhyUnchecked);
   module.def("add_opaque_node", AddOpaqueNode);
