@@ -8,10 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import helper
 
 from esgen.cpu.lowering import Op
-from esgen.cpu.model import Model, add_initializer
+from esgen.cpu.model import Model, add_external_initializer, add_initializer
 from esgen.cpu.plan import check_input, plan_graph
 from esgen.cpu.values import NodeError, TensorType, Value
 from esgen.cpu.variables import Declaration
@@ -55,14 +54,8 @@ def _with_weights_in(external_data: ExternalData, model: Model) -> onnx.ModelPro
     location = f"{external_data.folder.name}/{external_data.add('weights', chunks)}"
     offset = 0
     for value, array in model.weights.items():
-        tensor = model.proto.graph.initializer.add(
-            name=value.name,
-            dims=array.shape,
-            data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
-            data_location=onnx.TensorProto.EXTERNAL,
-        )
-        for key, text in {"location": location, "offset": offset, "length": array.nbytes}.items():
-            tensor.external_data.add(key=key, value=str(text))
+        place = {"location": location, "offset": offset, "length": array.nbytes}
+        add_external_initializer(model.proto.graph, value.name, array, **place)
         offset += array.nbytes + -array.nbytes % _PAGE
     return model.proto
 

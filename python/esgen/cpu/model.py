@@ -45,6 +45,15 @@ def add_initializer(graph: onnx.GraphProto, name: str, array: NDArray[Any]) -> N
     graph.initializer.add(name=name, data_type=data_type, dims=array.shape, raw_data=array.tobytes())
 
 
+def add_external_initializer(graph: onnx.GraphProto, name: str, array: NDArray[Any], **place: object) -> None:
+    """`place` has ONNX's keys: location, offset and length."""
+    data_type = helper.np_dtype_to_tensor_dtype(array.dtype)
+    tensor = graph.initializer.add(name=name, data_type=data_type, dims=array.shape)
+    tensor.data_location = onnx.TensorProto.EXTERNAL
+    for key, value in place.items():
+        tensor.external_data.add(key=key, value=str(value))
+
+
 def needed_by(values: Iterable[Value]) -> tuple[list[Operation], list[Value]]:
     """The operations, in order, and the constants that `values` depend on."""
     operations: dict[int, Operation] = {}

@@ -14,8 +14,9 @@ import onnx
 import onnxruntime
 from numpy.typing import NDArray
 
-from esgen.cpu.model import Model, value_info
+from esgen.cpu.model import Model, add_external_initializer, value_info
 from esgen.cpu.pools import PooledSessions
+from esgen.cpu.tuning import has_convolutions, new_session, weights_to_pack
 from esgen.cpu.values import BFLOAT16, NodeError, Value, stored_dtype
 
 _FATAL_ONLY = 4
@@ -38,9 +39,16 @@ class Executable:
         model = Model("esgen", inputs, outputs)
         self._operations = {each.number: (each.origin, each.failure) for each in model.operations}
         self._may_not_end = "Loop" in {operation.op_type for operation in model.operations}
-        # Fed as inputs, weights are never copied and do not count toward protobuf's 2 GiB.
-        model.proto.graph.input.extend(map(value_info, model.weights))
-        self._weights = {value.name: _shared(array) for value, array in model.weights.items()}
+        # Weights stay out of the protobuf, which would copy them and holds at most 2 GiB. Most are fed as inputs.
+        packed = weights_to_pack(model)
+        self._packed = {value.name: _shared(array) for value, array in model.weights.items() if value in packed}
+        self._weights = {value.name: _shared(array) for value, array in model.weights.items() if value not in packed}
+        for value, array in model.weights.items():
+            if value in packed:
+                add_external_initializer(model.proto.graph, value.name, array, location="memory")
+            else:
+                model.proto.graph.input.append(value_info(value))
+        self._has_convolutions = has_convolutions(model, packed)
 
         self._bytes = model.proto.SerializeToString()
         shapes = {
@@ -57,17 +65,15 @@ class Executable:
 
     def _load(self, threads: int) -> Any:
         options = onnxruntime.SessionOptions()
-        # The optimizers reassociate arithmetic and drop casts, which changes results.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.log_severity_level = _FATAL_ONLY
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # An arena would keep the intermediate results' memory, for each shape that was ever run.
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        # An arena keeps the memory of intermediate results. Only a few pooled sessions stay loaded, so they may.
+        options.enable_cpu_mem_arena, options.enable_mem_pattern = self._threaded, False
+        if self._packed:
+            options.add_external_initializers(list(self._packed), list(self._packed.values()))
         try:
-            return onnxruntime.InferenceSession(
-                self._bytes, options, providers=["CPUExecutionProvider"], enable_fallback=False
-            )
+            return new_session(self._bytes, options, optimize_convolutions=self._has_convolutions)
         except Exception as error:  # Its exception classes share no other base.
             raise self._traced(error) from None
 

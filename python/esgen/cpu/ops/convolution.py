@@ -97,10 +97,9 @@ def convolution(
     window = fixed_sizes(weights, 2)
     geometry = _Geometry.of(layout, strides, dilations, pads, padding, auto_pad)
     margins = onnx_pads(geometry.margins(image.shape[2:], window))
-    y = op.emit(
-        "Conv", image, weights, strides=geometry.strides, dilations=geometry.dilations, group=groups, pads=margins
-    )
-    return layout.leave(_with_bias(op, y, bias), x)
+    steps = {"strides": geometry.strides, "dilations": geometry.dilations}
+    addend = None if bias is None else reshaped(op, bias.cast(image.dtype), fixed_sizes(weights)[0])
+    return layout.leave(op.emit("Conv", image, weights, addend, group=groups, pads=margins, **steps), x)
 
 
 def _spread(op: Op, x: Value, weights: Value, sizes: Ints, geometry: _Geometry, groups: int, extra: Ints) -> Value:

@@ -25,7 +25,8 @@ def rsqrt(op: Op, x: Value) -> Value:
 
 @elementwise("Erf")
 def erf(op: Op, x: Value) -> Value:
-    return op.where(op.emit("IsNaN", x), x, op.emit("Erf", x))  # ONNX Runtime 1.23 gives 1 for NaN.
+    # ONNX Runtime 1.23 gives 1 for NaN. Max and Min bring the NaN back, and change no other result.
+    return op.emit("Max", op.emit("Erf", x), op.emit("Min", x, -1))
 
 
 @reference("Erfc")

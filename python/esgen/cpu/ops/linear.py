@@ -11,6 +11,7 @@ from esgen.cpu.implementations import reference
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.operands import channel_axis, fixed, fixed_sizes, one_type, per_channel, scalar
 from esgen.cpu.ops.scaling import multiplied
+from esgen.cpu.products import times_matrix
 from esgen.cpu.table import lowering
 from esgen.cpu.values import FLOATS, TensorType, Value
 
@@ -27,10 +28,10 @@ def batch_matmul(op: Op, x1: Value, x2: Value, bias: Value | None, *, adj_x1: bo
     if x1.rank == x2.rank == 1:  # CANN keeps both axes.
         x1, x2, adj_x1, adj_x2 = op.emit("Unsqueeze", x1, [0]), op.emit("Unsqueeze", x2, [1]), False, False
     adj_x1, adj_x2 = adj_x1 and x1.rank > 1, adj_x2 and x2.rank > 1
-    left, right = x1.widened(), x2.widened()
-    if x1.rank == x2.rank == 2 and x1.dtype in FLOATS:
-        product = op.emit("Gemm", left, right, transA=int(adj_x1), transB=int(adj_x2))
+    if x2.rank == 2 and x1.rank > 1 and x1.dtype in FLOATS:
+        product = times_matrix(op, swapped(op, x1) if adj_x1 else x1, x2, transposed=adj_x2)
     else:
+        left, right = x1.widened(), x2.widened()
         product = op.emit("MatMul", swapped(op, left) if adj_x1 else left, swapped(op, right) if adj_x2 else right)
     if bias is not None and bias.shape != (0,):
         product += bias.widened()
