@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import sys
 
 import numpy as np
@@ -51,20 +52,20 @@ def weights_in(folder):
     return sorted(path.read_bytes()[0] for path in (folder / "air_weight").iterdir())
 
 
-def test_weights_that_no_model_names_are_reclaimed(tmp_path):
+def test_a_save_removes_only_weights_that_the_replaced_file_alone_named(tmp_path):
     large_graph(1).save_to_air(tmp_path / "model.air")
-    (tmp_path / "model.air").rename(tmp_path / "backup")
+    shutil.copy(tmp_path / "model.air", tmp_path / "backup")
     (tmp_path / "air_weight/0123456789abcdef").write_bytes(b"\x09 is the user's")
     (tmp_path / "notes.txt").write_text("no model")
     for fill in 2, 3:
         large_graph(fill).save_to_air(tmp_path / "model.air")
     assert weights_in(tmp_path) == [1, 3, 9]
-    (tmp_path / "backup").unlink()
+    (tmp_path / "backup").unlink()  # As if it were zipped, or moved away for a while.
     convolution().save_to_air(tmp_path / "model.air")
-    assert weights_in(tmp_path) == [9]
+    assert weights_in(tmp_path) == [1, 9]
 
 
-def test_nothing_is_reclaimed_while_another_save_or_load_is_under_way(tmp_path):
+def test_nothing_is_removed_while_another_save_or_load_is_under_way(tmp_path):
     large_graph(1).save_to_air(tmp_path / "model.air")
     folder = os.open(tmp_path / "air_weight", os.O_RDONLY)
     fcntl.flock(folder, fcntl.LOCK_SH)

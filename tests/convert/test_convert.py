@@ -128,7 +128,7 @@ def test_no_program_imports_what_esgen_ops_lacks(capfd):
 
 
 @pytest.mark.parametrize("target", ["python", "cpp"])
-def test_constants_that_no_program_reads_are_reclaimed(target):
+def test_the_constants_of_a_program_are_never_removed(target):
     def convert(value):
         builder = GraphBuilder()
         builder.build_and_reset([builder.create_const([value] * 100)]).save_to_air("net.air")
@@ -140,7 +140,7 @@ def test_constants_that_no_program_reads_are_reclaimed(target):
     Path("out/net_constants/mine-0123456789ab.bin").write_bytes(b"\x09")
     convert(2)
     convert(3)
-    assert sorted(path.read_bytes()[0] for path in Path("out/net_constants").iterdir()) == [1, 3, 9]
+    assert sorted(path.read_bytes()[0] for path in Path("out/net_constants").iterdir()) == [1, 2, 3, 9]
 
 
 def converted(*arguments):

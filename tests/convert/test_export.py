@@ -38,6 +38,8 @@ def test_each_model_keeps_its_own_weights_and_no_others_stay(tmp_path, monkeypat
         save(factor * W1, "v1/m.onnx")
     assert_close(run_onnx(tmp_path / "v1/first", [X]), [X @ W1])
     assert_close(run_onnx(tmp_path / "v1/m.onnx", [X]), [X @ (3 * W1)])
+    (tmp_path / "v1/first").rename(tmp_path / "elsewhere")
+    save(4 * W1, "v1/m.onnx")
     assert len(list((tmp_path / "v1/onnx_weight").iterdir())) == 2
 
 

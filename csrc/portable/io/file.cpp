@@ -49,6 +49,14 @@ bool Flock(int descriptor, int operation) {
   return true;
 }
 
+// Removes what killed runs left in the folder. A temporary file is locked for as long as its process uses it.
+void RemoveLeftovers(const std::string &folder) {
+  for (const std::string &name : NamesIn(folder)) {
+    if (!IsTemporary(name)) continue;
+    if (const Lock lock(folder + name, LOCK_SH | LOCK_NB); lock.held()) unlink((folder + name).c_str());
+  }
+}
+
 std::string CheckedPath(std::string path) {
   if (path.empty()) Fail({"the path is empty"});
   if (path.find('\0') != std::string::npos) Fail({"the path ", air::Quoted(path), " has a null character"});
@@ -88,13 +96,6 @@ std::vector<std::string> NamesIn(const std::string &folder) {
   std::vector<std::string> names;
   while (const dirent *entry = listing ? readdir(listing.get()) : nullptr) names.emplace_back(entry->d_name);
   return names;
-}
-
-void ReclaimTemporaries(const std::string &folder) {
-  for (const std::string &name : NamesIn(folder)) {
-    if (!IsTemporary(name)) continue;
-    if (const Lock lock(folder + name, LOCK_SH | LOCK_NB); lock.held()) unlink((folder + name).c_str());
-  }
 }
 
 Lock::Lock(const std::string &path, int operation)
@@ -167,7 +168,7 @@ AtomicFile::AtomicFile(std::string path, uint64_t size) : path_(CheckedPath(std:
   // Searching a large folder for each small file would make filling it quadratic.
   struct stat status = {};
   if (stat((folder + ".").c_str(), &status) == 0 && static_cast<uint64_t>(status.st_size) <= kSmallFolder + size) {
-    ReclaimTemporaries(folder);
+    RemoveLeftovers(folder);
   }
   const mode_t mode = exists ? old.st_mode & 0777 : 0666;
   do {  // Again, if another run took the file for a leftover before it was locked.

@@ -26,9 +26,6 @@ void CreateFolders(const std::string &folder);
 // Empty if the folder cannot be read.
 std::vector<std::string> NamesIn(const std::string &folder);
 
-// Removes what killed runs left in the folder. A temporary file is locked for as long as its process uses it.
-void ReclaimTemporaries(const std::string &folder);
-
 // A lock on a file or a folder, if there is one that can be locked. The kernel frees it when the process dies.
 class Lock {
  public:

@@ -15,7 +15,7 @@ from pathlib import Path
 from gen_esb.diagnostics import InputError, Location
 from gen_esb.files import read_text
 from gen_esb.output import write_atomically
-from gen_esb.output.atomic import reclaim_temporaries
+from gen_esb.output.atomic import remove_leftovers
 from gen_esb.output.locking import exclusive
 from gen_esb.readers.operators_json import format_operators
 from gen_esb.readers.registry_index import Index, is_folder_name, read_index
@@ -47,7 +47,7 @@ def archive(registry: Path, operators: Iterable[Operator], version: str, day: da
 
 def _add(registry: Path, version: str, day: date, files: dict[str, str]) -> None:
     index = _current_index(registry)
-    reclaim_temporaries(registry)
+    remove_leftovers(registry)
     for release in index.releases:
         if release.version.casefold() == version.casefold():
             raise InputError(f"release {release.version} is already archived", Location(str(registry / "index.json")))
@@ -87,7 +87,7 @@ def _clear_unfinished(registry: Path, index: Index) -> None:
     version = _unfinished(registry)
     if is_folder_name(version) and all(release.version != version for release in index.releases):
         folder = registry / "registry" / version
-        reclaim_temporaries(folder)
+        remove_leftovers(folder)
         with suppress(OSError):  # Whatever else it holds is the user's.
             for name in "metadata.json", "operators.json":
                 (folder / name).unlink(missing_ok=True)

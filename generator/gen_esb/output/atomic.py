@@ -1,4 +1,4 @@
-"""Replacing a file in one step, and reclaiming the temporary files of killed runs.
+"""Replacing a file in one step, and removing the temporary files of killed runs.
 
 A temporary file or folder is locked for as long as its process uses it, so one that can be locked is a leftover.
 `csrc/portable/io/file.cpp` uses the same names and locks.
@@ -48,7 +48,7 @@ def replacing(path: Path, *, durable: bool = False, size: float = math.inf) -> I
         if not target.parent.is_dir():
             target.parent.mkdir(parents=True, exist_ok=True)
         if target.parent.stat().st_size <= _SMALL_FOLDER + size:  # Or else filling a folder would be quadratic.
-            reclaim_temporaries(target.parent)
+            remove_leftovers(target.parent)
         with _temporary(target.parent, _create_file) as (temporary, descriptor):
             with suppress(FileNotFoundError):
                 os.fchmod(descriptor, stat.S_IMODE(target.stat().st_mode))
@@ -73,7 +73,7 @@ def write_if_changed(path: Path, data: bytes, *, durable: bool = False) -> bool:
 def scratch_folder(parent: Path) -> Iterator[Path]:
     """A temporary folder, from which files can be moved into `parent` in one step."""
     parent.mkdir(parents=True, exist_ok=True)
-    reclaim_temporaries(parent)
+    remove_leftovers(parent)
     with _temporary(parent, _create_folder) as (folder, _):
         yield folder
 
@@ -98,7 +98,7 @@ def _temporary(parent: Path, create: Callable[[Path], int]) -> Iterator[tuple[Pa
         path = parent / f".esgen-{os.urandom(8).hex()}.tmp"
         descriptor = create(path)
         try:
-            with suppress(OSError):  # Where nothing can be locked, nothing is reclaimed either.
+            with suppress(OSError):  # Where nothing can be locked, no leftovers are removed either.
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
             if path.exists():  # Or else another run took it for a leftover before it was locked.
                 yield path, descriptor
@@ -108,7 +108,7 @@ def _temporary(parent: Path, create: Callable[[Path], int]) -> Iterator[tuple[Pa
             os.close(descriptor)
 
 
-def reclaim_temporaries(folder: Path) -> None:
+def remove_leftovers(folder: Path) -> None:
     """Removes what killed runs left in the folder."""
     with suppress(OSError):
         for name in filter(_TEMPORARY.fullmatch, os.listdir(folder)):  # noqa: PTH208

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -15,15 +14,14 @@ from esgen.cpu.plan import check_input, plan_graph
 from esgen.cpu.values import NodeError, TensorType, Value
 from esgen.cpu.variables import Declaration
 from esgen.graph.enums import Format
+from esgen.graph.files import save_model
 from esgen.graph.graph import Graph
 from gen_esb.console import collector_paused
-from gen_esb.output import ExternalData
 
 _Shapes = Mapping[str, Sequence[int | None]]
 
 EMBEDDED_BYTES = 1 << 30  # Protobuf cannot save more than 2 GiB.
-_PAGE = 4096  # Runtimes map weights that start on a page.
-_IR_VERSION_TAG = b"\x08"  # What a model starts with.
+_WEIGHT_FOLDER = "onnx_weight"
 
 
 def to_onnx(graph: Graph, *, input_shapes: _Shapes | None = None) -> onnx.ModelProto:
@@ -38,25 +36,16 @@ def to_onnx(graph: Graph, *, input_shapes: _Shapes | None = None) -> onnx.ModelP
 def save_onnx(graph: Graph, path: str | os.PathLike[str], *, input_shapes: _Shapes | None = None) -> None:
     """Saves the model that `to_onnx` gives. If its weights exceed 1 GiB, they go to `onnx_weight/` beside it."""
     model = _model(graph, input_shapes or {})
-    external_data = ExternalData(
-        Path(path), "onnx_weight", may_name_any=lambda start: start.startswith(_IR_VERSION_TAG)
-    )
-    embedded = sum(array.nbytes for array in model.weights.values()) <= EMBEDDED_BYTES
-    external_data.write(
-        (_with_weights(model) if embedded else _with_weights_in(external_data, model)).SerializeToString()
-    )
+    if sum(array.nbytes for array in model.weights.values()) <= EMBEDDED_BYTES:
+        save_model(path, _WEIGHT_FOLDER, [], lambda _: _with_weights(model).SerializeToString())
+    else:
+        weights = [np.ascontiguousarray(array).reshape(-1).view(np.uint8).data for array in model.weights.values()]
+        save_model(path, _WEIGHT_FOLDER, weights, lambda files: _with_weights_in(files, model).SerializeToString())
 
 
-def _with_weights_in(external_data: ExternalData, model: Model) -> onnx.ModelProto:
-    chunks: list[bytes | memoryview] = []
-    for array in model.weights.values():
-        chunks += [array.reshape(-1).view(np.uint8).data, bytes(-array.nbytes % _PAGE)]
-    location = f"{external_data.folder.name}/{external_data.add('weights', chunks)}"
-    offset = 0
-    for value, array in model.weights.items():
-        place = {"location": location, "offset": offset, "length": array.nbytes}
-        add_external_initializer(model.proto.graph, value.name, array, **place)
-        offset += array.nbytes + -array.nbytes % _PAGE
+def _with_weights_in(locations: list[str], model: Model) -> onnx.ModelProto:
+    for (value, array), location in zip(model.weights.items(), locations, strict=True):
+        add_external_initializer(model.proto.graph, value.name, array, location=location, length=array.nbytes)
     return model.proto
 
 

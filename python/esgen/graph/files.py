@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 from esgen import _core
 from esgen.graph.errors import GraphError
@@ -28,3 +29,13 @@ def require_values(graph: Graph) -> None:
 def has_descs_of(node: Node, other: Node, *, once_saved: bool = False) -> bool:
     """Whether their descriptors are equal in a file: as they are, or by the layouts that saving adds to `node`."""
     return _core.has_descs_of(node._native, other._native, once_saved)
+
+
+def save_model(
+    path: str | os.PathLike[str], folder: str, weights: list[memoryview], encode: Callable[[list[str]], bytes]
+) -> None:
+    """Saves a model of another format as `save_to_air` saves a large one, with a file in `folder` for each weight.
+
+    The weights must be contiguous. `encode` gives the model's bytes for their locations.
+    """
+    _core.save_model(os.fsencode(path), f"{folder}/", weights, encode)

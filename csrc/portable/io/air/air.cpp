@@ -13,27 +13,15 @@ void CheckFits(const Graph &graph, const air::Encoder &encoder, const char *rema
   Fail({"graph ", air::Quoted(graph.name), " takes ", encoder.size(), " bytes, over the limit of 2 GiB", remark});
 }
 
-void WriteFile(const Graph &graph, air::Encoder &encoder, const std::string &path) {
-  io::AtomicFile file(path, encoder.size());
-  air::WeightWriter weights(path, /*sync=*/file.replaces_file());
-  if (encoder.size() > air::kMaxFileSize) encoder.MoveWeights(weights);
-  CheckFits(graph, encoder, ", even without its constants");
-  encoder.Write([&](std::string_view bytes) { file.Write(bytes); });
-  file.Commit();
-}
-
 }  // namespace
 
 void SaveAir(const Graph &graph, const std::string &path) {
   air::Encoder encoder(graph, air::Encoder::kSaved);
-  const bool may_strand_weights = encoder.size() > air::kMaxFileSize || !io::Resolved(path).empty();
-  try {
-    WriteFile(graph, encoder, path);
-  } catch (...) {
-    if (may_strand_weights) air::ReclaimWeights(path);
-    throw;
-  }
-  if (may_strand_weights) air::ReclaimWeights(path);
+  air::SaveModel(path, air::kWeightFolder, encoder.size(), [&](io::AtomicFile &file, air::WeightWriter &weights) {
+    if (encoder.size() > air::kMaxFileSize) encoder.MoveWeights(weights);
+    CheckFits(graph, encoder, ", even without its constants");
+    encoder.Write([&](std::string_view bytes) { file.Write(bytes); });
+  });
 }
 
 std::string EncodeAir(const Graph &graph) {

@@ -8,77 +8,28 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <set>
 
 #include "esgen_error.h"
 #include "io/air/messages.h"
 #include "io/air/names.h"
-#include "io/air/stream.h"
 
 namespace esgen::air {
 namespace {
 
-constexpr char kWeightFolder[] = "air_weight/";
-
 constexpr size_t kNameSize = 16;
 
 // Only names a file: Store compares the bytes. Not std::hash, since the name must be the same on every machine.
-class ContentHash {
- public:
-  explicit ContentHash(uint64_t size) : value_(size) {}
-
-  // All parts but the last are a multiple of 8 bytes.
-  ContentHash &Add(std::string_view bytes) {
-    for (; bytes.size() > 8; bytes.remove_prefix(8)) Mix(bytes.data(), 8);
-    Mix(bytes.data(), bytes.size());
-    return *this;
-  }
-  uint64_t value() const { return value_; }
-
- private:
-  void Mix(const char *data, size_t size) {
+uint64_t ContentHash(std::string_view bytes) {
+  uint64_t hash = bytes.size();
+  const auto mix = [&](size_t size) {
     uint64_t word = 0;
-    std::memcpy(&word, data, size);
-    value_ = (value_ ^ word) * 0x9E3779B97F4A7C15U;
-    value_ ^= value_ >> 32;
-  }
-
-  uint64_t value_;
-};
-
-bool IsNamedAfterContents(const std::string &folder, const std::string &name) {
-  constexpr size_t kBlockSize = 1 << 20, kMaxCollisions = 16;
-  io::InputFile file(folder + name);
-  ContentHash hash(file.size());
-  for (uint64_t offset = 0; offset < file.size(); offset += kBlockSize) hash.Add(file.Read(offset, kBlockSize));
-  return std::strtoull(name.c_str(), nullptr, 16) - hash.value() < kMaxCollisions;
-}
-
-// Strikes out the weights that a model names. It steps over constants, and soon gives up on any other file.
-void StrikeNamed(wire::Source &file, wire::Extent message, int depth, std::set<std::string> &names) {
-  constexpr uint32_t kWayDown[] = {model_def::kGraph, graph_def::kOp, op_def::kAttr};
-  constexpr size_t kMaxEntrySize = 4096;
-  for (wire::Stream field(file, message); !names.empty() && field.Next();) {
-    if (field.number != kWayDown[depth]) continue;
-    if (depth < kOpDepth) {
-      StrikeNamed(file, field.Content(), depth + 1, names);
-    } else if (field.Content().size() <= kMaxEntrySize) {
-      const std::string_view entry = field.Read().payload;
-      if (wire::Find(entry, map_entry::kKey).payload != kLocationAttr) continue;
-      const std::string_view location =
-          wire::Find(wire::Find(entry, map_entry::kValue).payload, attr_def::kString).payload;
-      names.erase(std::string(location.substr(location.rfind('/') + 1)));
-    }
-  }
-}
-
-void StrikeNamed(const std::string &path, std::set<std::string> &names) {
-  io::InputFile file(path);
-  wire::Source source(file);
-  try {
-    StrikeNamed(source, source.whole(), kModelDepth, names);
-  } catch (const wire::DamageError &) {  // It is no model, or has no more to say.
-  }
+    std::memcpy(&word, bytes.data(), size);
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
+    hash ^= hash >> 32;
+  };
+  for (; bytes.size() > 8; bytes.remove_prefix(8)) mix(8);
+  if (!bytes.empty()) mix(bytes.size());
+  return hash;
 }
 
 bool IsRegularFile(const std::string &path) {
@@ -93,14 +44,62 @@ void CheckConfined(const std::string &folder, const std::string &location) {
   const std::string target = io::Resolved(folder + location);
   const bool climbs = ("/" + location + "/").find("/../") != std::string::npos;
   if (location[0] == '/' || climbs || (!target.empty() && (target + "/").compare(0, root.size(), root) != 0)) {
-    Fail({"the weights at ", Quoted(location), " lie outside the folder of the .air file"});
+    Fail({"the weights at ", Quoted(location), " lie outside the folder of the model"});
   }
+}
+
+// Adds the locations that a file names, if it may be a model. It searches the bytes, which serves both formats.
+void AddNamedWeights(const std::string &path, const std::string &weight_folder, std::set<std::string> &locations) {
+  constexpr std::string_view kFirstTags = "\x08\x0a\x10\x1a\x3a\x5a";  // Of the fields that a model can start with.
+  constexpr size_t kBlockSize = 1 << 20;
+  if (!IsRegularFile(path)) return;
+  io::InputFile file(path);
+  if (file.size() > kMaxFileSize || file.Read(0, 1).find_first_of(kFirstTags) != 0) return;
+  const size_t size = weight_folder.size() + kNameSize;
+  for (uint64_t offset = 0; offset < file.size(); offset += kBlockSize) {
+    const std::string block = file.Read(offset, kBlockSize + size);
+    for (size_t at = 0; (at = block.find(weight_folder, at)) != block.npos && at + size <= block.size(); ++at) {
+      const std::string location = block.substr(at, size);
+      if (location.find_first_not_of("0123456789abcdef", weight_folder.size()) == location.npos)
+        locations.insert(location);
+    }
+  }
+}
+
+// False for a file that somebody else wrote or changed.
+bool IsNamedAfterContents(const std::string &path) {
+  constexpr size_t kMaxCollisions = 16;
+  if (!IsRegularFile(path)) return false;
+  const Blob contents = io::InputFile(path).ReadAll();
+  const uint64_t hash = ContentHash({reinterpret_cast<const char *>(contents.data.get()), contents.size});
+  return std::strtoull(path.c_str() + path.size() - kNameSize, nullptr, 16) - hash < kMaxCollisions;
+}
+
+void RemoveUnlessNamed(const std::string &folder, const std::string &weight_folder,
+                       const std::set<std::string> &locations) try {
+  if (locations.empty()) return;
+  const std::string weights = folder + weight_folder, entry = weights.substr(0, weights.size() - 1);
+  const io::Lock lock(weights, LOCK_EX | LOCK_NB);
+  const std::vector<std::string> neighbours = io::NamesIn(folder);
+  // Models elsewhere may share a folder that is a link.
+  if (!lock.held() || neighbours.empty() || io::RealFile(entry) != entry) return;
+  std::set<std::string> named;
+  for (const std::string &name : neighbours) AddNamedWeights(folder + name, weight_folder, named);
+  for (const std::string &location : locations) {
+    if (named.count(location) == 0 && IsNamedAfterContents(folder + location)) unlink((folder + location).c_str());
+  }
+} catch (const std::exception &) {  // A file that cannot be read may need any of them.
 }
 
 }  // namespace
 
-WeightWriter::WeightWriter(const std::string &air_path, bool sync)
-    : folder_(io::FolderOf(io::RealFile(air_path))), sync_(sync) {}
+WeightWriter::WeightWriter(const std::string &model_path, std::string weight_folder, bool sync,
+                           std::set<std::string> &created)
+    : model_path_(model_path),
+      folder_(io::FolderOf(io::RealFile(model_path))),
+      weight_folder_(std::move(weight_folder)),
+      sync_(sync),
+      created_(created) {}
 
 const std::string &WeightWriter::Add(std::string_view bytes) {
   std::string &location = locations_[{bytes.data(), bytes.size()}];
@@ -110,13 +109,16 @@ const std::string &WeightWriter::Add(std::string_view bytes) {
 
 std::string WeightWriter::Store(std::string_view bytes) {
   if (!lock_) {
-    CheckConfined(folder_, kWeightFolder);
-    io::CreateFolders(folder_ + kWeightFolder);
-    lock_.emplace(folder_ + kWeightFolder, LOCK_SH);
+    if (!io::Resolved(model_path_).empty() && !IsRegularFile(model_path_))
+      Fail({model_path_, " is no regular file, so its weights have nowhere to go"});
+    CheckConfined(folder_, weight_folder_);
+    io::CreateFolders(folder_ + weight_folder_);
+    lock_.emplace(folder_ + weight_folder_, LOCK_SH);
   }
-  for (uint64_t hash = ContentHash(bytes.size()).Add(bytes).value();; ++hash) {
-    char name[sizeof kWeightFolder + kNameSize];
-    std::snprintf(name, sizeof name, "%s%016" PRIx64, kWeightFolder, hash);
+  for (uint64_t hash = ContentHash(bytes);; ++hash) {
+    char digits[kNameSize + 1];
+    std::snprintf(digits, sizeof digits, "%016" PRIx64, hash);
+    const std::string name = weight_folder_ + digits;
     if (const auto added = added_.find(name); added != added_.end()) {
       if (added->second == bytes) return name;
       continue;
@@ -126,6 +128,7 @@ std::string WeightWriter::Store(std::string_view bytes) {
       io::AtomicFile file(folder_ + name, bytes.size());
       file.Write(bytes);
       file.Commit(sync_);
+      created_.insert(name);
     } else if (!io::InputFile(folder_ + name).Holds(bytes)) {
       continue;
     }
@@ -153,25 +156,24 @@ Blob WeightReader::Read(const std::string &location, int64_t length) {
   return contents;
 }
 
-void ReclaimWeights(const std::string &air_path) noexcept try {
-  const std::string folder = io::FolderOf(io::RealFile(air_path)), weights = folder + kWeightFolder;
-  const std::string entry = weights.substr(0, weights.size() - 1);
-  const io::Lock lock(weights, LOCK_EX | LOCK_NB);
-  if (!lock.held() || io::RealFile(entry) != entry) return;  // Models elsewhere may share a folder that is a link.
-  io::ReclaimTemporaries(weights);
-  std::set<std::string> unneeded;
-  for (const std::string &name : io::NamesIn(weights)) {
-    if (name.size() == kNameSize && name.find_first_not_of("0123456789abcdef") == name.npos) unneeded.insert(name);
+void SaveModel(const std::string &path, const std::string &weight_folder, uint64_t size,
+               const std::function<void(io::AtomicFile &, WeightWriter &)> &write) {
+  const std::string folder = io::FolderOf(io::RealFile(path));
+  std::set<std::string> replaced, created;
+  try {
+    if (!io::Resolved(folder + weight_folder).empty()) AddNamedWeights(path, weight_folder, replaced);
+  } catch (const std::exception &) {  // A file that cannot be read can still be replaced. Its weights stay.
   }
-  const std::vector<std::string> neighbours = io::NamesIn(folder);
-  if (neighbours.empty()) return;
-  for (const std::string &name : neighbours) {
-    if (!unneeded.empty() && IsRegularFile(folder + name)) StrikeNamed(folder + name, unneeded);
+  try {
+    io::AtomicFile file(path, size);
+    WeightWriter weights(path, weight_folder, /*sync=*/file.replaces_file(), created);
+    write(file, weights);
+    file.Commit();
+  } catch (...) {
+    RemoveUnlessNamed(folder, weight_folder, created);
+    throw;
   }
-  for (const std::string &name : unneeded) {
-    if (IsNamedAfterContents(weights, name)) unlink((weights + name).c_str());
-  }
-} catch (const std::exception &) {  // A file that cannot be read may need any of them.
+  RemoveUnlessNamed(folder, weight_folder, replaced);
 }
 
 }  // namespace esgen::air

@@ -1,13 +1,14 @@
-// Constants kept in air_weight/, beside the real file of a model that would otherwise pass protobuf's 2 GiB.
+// Weights in a folder beside the real file of a model that would otherwise pass protobuf's 2 GiB: .air or ONNX.
 //
 // Each is named after its contents and never changes, so a model saved earlier stays whole, even one that was since
 // renamed, and weights that have not changed are not written again. Saves and loads share a lock on the folder, and
-// ReclaimWeights needs it for itself.
+// removing weights needs it for itself.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
-#include <vector>
+#include <set>
 
 #include "io/file.h"
 
@@ -16,9 +17,12 @@ namespace esgen::air {
 // A constant's attributes, when its bytes are in a file of their own.
 constexpr std::string_view kLocationAttr = "location", kLengthAttr = "length", kTensorAttr = "value";
 
+constexpr char kWeightFolder[] = "air_weight/";
+
 class WeightWriter {
  public:
-  WeightWriter(const std::string &air_path, bool sync);
+  // `weight_folder` ends in a slash. The locations of the files that it creates go to `created`.
+  WeightWriter(const std::string &model_path, std::string weight_folder, bool sync, std::set<std::string> &created);
 
   // The `location` of these bytes, which must outlive the writer.
   const std::string &Add(std::string_view bytes);
@@ -26,8 +30,9 @@ class WeightWriter {
  private:
   std::string Store(std::string_view bytes);
 
-  std::string folder_;
+  std::string model_path_, folder_, weight_folder_;
   bool sync_;
+  std::set<std::string> &created_;
   std::optional<io::Lock> lock_;
   std::map<std::string, std::string_view> added_;
   std::map<std::pair<const char *, size_t>, std::string> locations_;  // spares reading shared bytes again
@@ -47,7 +52,10 @@ class WeightReader {
   std::map<std::pair<uint64_t, uint64_t>, Blob> read_;
 };
 
-// Removes the weights beside `air_path` that a save wrote and that no file in that folder names. If in doubt, none.
-void ReclaimWeights(const std::string &air_path) noexcept;
+// Replaces the model at `path` with what `write` writes; `size` is a guess at how much that is. Then it removes the
+// weights that the replaced file named, unless a model in that folder names them. No other weights are touched: their
+// model may be zipped, or lie elsewhere for a while.
+void SaveModel(const std::string &path, const std::string &weight_folder, uint64_t size,
+               const std::function<void(io::AtomicFile &, WeightWriter &)> &write);
 
 }  // namespace esgen::air

@@ -4,6 +4,7 @@
 #include "bindings.h"
 #include "infer/inference.h"
 #include "io/air/values.h"
+#include "io/air/weights.h"
 #include "io/file.h"
 #include "io/formats.h"
 
@@ -31,10 +32,23 @@ bool IsFromCompiler(const py::bytes &path) {
   return format == io::FileFormat::kProtoDump || format == io::FileFormat::kOm;
 }
 
+void SaveModel(const py::bytes &path, const std::string &weight_folder, const py::list &weights,
+               const py::function &encode) {
+  air::SaveModel(ReadPath(path), weight_folder, INT64_MAX, [&](io::AtomicFile &file, air::WeightWriter &writer) {
+    const auto store = [&](py::handle view) {
+      const py::buffer_info bytes = view.cast<py::buffer>().request();
+      return Str(writer.Add({static_cast<const char *>(bytes.ptr), static_cast<size_t>(bytes.size * bytes.itemsize)}));
+    };
+    const py::bytes content = encode(Map(weights, store));
+    file.Write(std::string_view(content));
+  });
+}
+
 }  // namespace
 
 void BindFiles(py::module_ &module) {
   module.def("has_descs_of", HasDescsOf);
+  module.def("save_model", SaveModel);
   module.def("is_from_compiler", IsFromCompiler);
 }
 

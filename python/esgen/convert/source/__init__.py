@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 
 from esgen.convert.source import cpp, python
+from esgen.convert.source.constant_files import ConstantFiles
 from esgen.convert.source.planner import plan
 from esgen.convert.source.recorder import LossError, SourceError, UnknownOperatorError
 from esgen.graph.graph import Graph
 from gen_esb.diagnostics import Warn
-from gen_esb.output import ExternalData
 from gen_esb.schema.model import Operator
 
 __all__ = ["LossError", "SourceError", "UnknownOperatorError", "save_cpp", "save_python"]
@@ -30,7 +29,7 @@ def save_python(
     What no call can express raises LossError. With `on_loss` it is reported there and left out instead, and the
     program declares the operators of nodes that fit no prototype.
     """
-    constants = _constants(path)
+    constants = ConstantFiles(path)
     constants.write(
         python.render(plan(graph, operators, constants, on_loss, can_declare=True), packages or {}).encode()
     )
@@ -40,12 +39,5 @@ def save_cpp(
     graph: Graph, path: str | os.PathLike[str], operators: Mapping[str, Operator], *, on_loss: Warn | None = None
 ) -> None:
     """Like `save_python`, for a program that links `ESGen::ops`."""
-    constants = _constants(path)
+    constants = ConstantFiles(path)
     constants.write(cpp.render(plan(graph, operators, constants, on_loss, can_declare=False)).encode())
-
-
-def _constants(path: str | os.PathLike[str]) -> ExternalData:
-    """Text may name them, and so may a program that was compiled from it."""
-    return ExternalData(
-        Path(path), "{stem}_constants", lambda start: b"\0" not in start or start.startswith(b"\x7fELF")
-    )

@@ -11,6 +11,7 @@ from functools import partial
 
 from esgen.convert.source import steps, values
 from esgen.convert.source.calls import NodeCall, Passed, operator_shown_by
+from esgen.convert.source.constant_files import ConstantFiles
 from esgen.convert.source.matching import Matcher, match_attrs, match_slots
 from esgen.convert.source.recorder import LossError, Recorder, Shared, SourceError, UnknownOperatorError
 from esgen.convert.source.steps import Holder, Program
@@ -20,7 +21,6 @@ from esgen.graph.errors import GraphError
 from esgen.graph.files import has_descs_of, lacks_value
 from esgen.graph.graph import Graph, Node
 from gen_esb.diagnostics import Warn
-from gen_esb.output import ExternalData
 from gen_esb.schema.model import Operator
 
 MAX_NESTING = 100  # The program's functions call each other as deeply as the graphs nest.
@@ -30,7 +30,7 @@ _SOURCE_TYPES = {*_INPUT_TYPES, "Const", "Variable"}
 
 
 def plan(
-    graph: Graph, operators: Mapping[str, Operator], constants: ExternalData, on_loss: Warn | None, can_declare: bool
+    graph: Graph, operators: Mapping[str, Operator], constants: ConstantFiles, on_loss: Warn | None, can_declare: bool
 ) -> Program:
     """The program's builders check their calls, unless that would refuse the graph."""
 

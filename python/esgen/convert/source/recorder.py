@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from esgen.convert.source import values
+from esgen.convert.source.constant_files import ConstantFiles
 from esgen.convert.source.steps import Describe, Holder, LeftOut, NewNode, Program, Setting, SourceFunction, Value
 from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.enums import AttrValueType
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Graph, Node
 from esgen.graph.tensor import Tensor
-from gen_esb.output import ExternalData
 from gen_esb.schema.model import Operator
 
 Made = tuple[Holder, TensorHolder]  # A tensor in the program, and in the twin.
@@ -41,7 +41,7 @@ class Shared:
     """Among the graphs of one program."""
 
     operators: Mapping[str, Operator]
-    files: ExternalData  # The constants that are too large, or too unusual, to be spelt out.
+    files: ConstantFiles  # The constants that are too large, or too unusual, to be spelt out.
     program: Program
     lossy: bool
     can_declare: bool  # Whether the program can declare an operator by what a node shows of it.

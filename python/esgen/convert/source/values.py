@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from esgen._core import byte_size
+from esgen.convert.source.constant_files import ConstantFiles
 from esgen.convert.source.steps import Descriptor, TensorValue, Value
 from esgen.graph.enums import AttrValueType, DataType, Format, Placement
 from esgen.graph.literals import CODES
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
-from gen_esb.output import ExternalData
 from gen_esb.schema.enums import VALUE_TYPES
 from gen_esb.schema.model import AttrType
 from gen_esb.signatures.names import C_RESERVED, PYTHON_RESERVED
@@ -65,7 +65,7 @@ def _snake_case(text: str) -> str:
     return "_".join(_WORD.findall(text)).lower()
 
 
-def _tensor_value(tensor: Tensor, files: ExternalData, stem: str) -> TensorValue:
+def _tensor_value(tensor: Tensor, files: ConstantFiles, stem: str) -> TensorValue:
     """The elements go to a file unless they are few, and literals give back every bit."""
     raw = tensor.raw
     described = data_type, _, shape = _known(tensor.data_type), tensor.format, tuple(tensor.shape)
@@ -84,10 +84,10 @@ def _tensor_value(tensor: Tensor, files: ExternalData, stem: str) -> TensorValue
         elements = struct.unpack(layout, raw)
         if not any(map(math.isnan, elements)) and struct.pack(layout, *elements) == raw:
             return TensorValue(*described, elements)
-    return TensorValue(*described, files.add(stem, [raw]))
+    return TensorValue(*described, files.add(stem, raw))
 
 
-def attr_value(value: Any, value_type: AttrValueType, files: ExternalData, stem: str) -> Value:
+def attr_value(value: Any, value_type: AttrValueType, files: ConstantFiles, stem: str) -> Value:
     if value_type not in ATTR_TYPES:
         raise InexpressibleError("is of a kind that only GE can make")
     attr_type = ATTR_TYPES[value_type]
