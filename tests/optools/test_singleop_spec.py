@@ -362,6 +362,11 @@ def test_the_command_replaces_a_longer_file_and_spares_its_input(tmp_path, capsy
     assert main([*command, "-o", str(spec)]) == 1
     assert re.search("is an input, and cannot be the output", capsys.readouterr().err)
     assert spec.read_text() == SPEC
+    for name, text in {"other.yaml": SPEC, "other.json": '\ufeff {"ops": []}'}.items():
+        (tmp_path / name).write_text(text)
+        assert main([*command, "-o", str(tmp_path / name)]) == 1
+        assert "is a spec" in capsys.readouterr().err
+        assert (tmp_path / name).read_text() == text
 
 
 def test_a_rule_sees_an_attribute_that_is_set_after_it(tmp_path):

@@ -1,4 +1,7 @@
-"""The `esgen` command. Each subcommand is a module with `configure(parser)` and `run(args) -> int`."""
+"""The `esgen` command. Each subcommand is a module with `configure(parser)` and `run(args) -> int`.
+
+Its `OUTPUTS`, by default `["output"]`, lists the arguments that name the files that it writes.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ import sys
 from collections.abc import Sequence
 
 import gen_esb
+from esgen.commands import _inputs
 from gen_esb.console import exit_status
 from gen_esb.resources import share_dir
 
@@ -43,7 +47,7 @@ def _run(argv: Sequence[str]) -> int:
         if name in argv[:1]:  # Only the chosen command pays for its imports.
             command = importlib.import_module(f"{__name__}.{name}")
             command.configure(subparser)
-            subparser.set_defaults(run=command.run)
+            subparser.set_defaults(run=command.run, outputs=getattr(command, "OUTPUTS", ["output"]))
 
     args = parser.parse_args(argv)
     if args.cmakedir:
@@ -53,4 +57,5 @@ def _run(argv: Sequence[str]) -> int:
         parser.error("a command is required")
     if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack characters that a prototype's comment has.
         sys.stdout.reconfigure(errors="backslashreplace")
+    _inputs.protect(args)
     return int(args.run(args))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from esgen import _core
+from esgen.commands import _inputs
 from gen_esb.diagnostics import InputError, nearest_hint
 from gen_esb.options import macro_definition, name_list, no_macro
 from gen_esb.readers import Catalog, read_operators
@@ -64,6 +65,7 @@ def read_catalog(
         defines=dict(args.define),
         tolerant=tolerant,
     )
+    _inputs.protect(args, catalog.files)
     if not catalog.names:
         raise InputError(f"no operators found in {', '.join(map(str, sources))}{catalog.why_absent()}")
     return catalog

@@ -6,12 +6,14 @@ import argparse
 import sys
 from pathlib import Path
 
-from esgen.commands import _protos
+from esgen.commands import _inputs, _protos
 from esgen.optools.dumpargs import Record, format_spec, format_table, read_dump, to_case, to_spec_entry
 from esgen.optools.singleop.atc_json import check_for_atc
 from esgen.singleop import Case
 from gen_esb.diagnostics import InputError, Location, Warn, describe, nearest_hint
-from gen_esb.output import check_derived, check_edited, check_named, write_atomically
+from gen_esb.output import check_derived, check_edited, write_atomically
+
+OUTPUTS = ["spec", "graphs"]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +33,7 @@ def run(args: argparse.Namespace) -> int:
         skipped.append(describe("error", cause, location))
 
     records = read_dump(args.folder, warn=skip)
+    _inputs.protect(args, [record.source.path for record in records])
     types = {record.op_type for record in records}
     for name in args.op or ():
         if name not in types:
@@ -61,7 +64,6 @@ def _convert(records: list[Record], args: argparse.Namespace, skip: Warn) -> Non
         check_derived(path, _holds_graph_of_its_name)
     if entries:
         spec = format_spec(entries.values(), args.spec.suffix).encode()
-        check_named(args.spec, [*catalog.files, *(record.source.path for record in records)])
         if not args.force:
             check_edited(args.spec, spec, "--force")
         write_atomically(args.spec, spec)

@@ -15,8 +15,8 @@ from esgen.optools.singleop.runner import DEFAULT_TIMEOUT, default_jobs
 from esgen.optools.singleop.spec import cases_of_spec
 from esgen.optools.specs.document import load
 from esgen.singleop import Case, Soc, Status, Toolkit, compile_cases, to_json, write_json
-from gen_esb.diagnostics import describe, warn_on_stderr
-from gen_esb.output import check_named
+from gen_esb.diagnostics import InputError, Location, describe, warn_on_stderr
+from gen_esb.files import read_text
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -62,10 +62,7 @@ def _soc(args: argparse.Namespace) -> Soc | None:
 
 def _cases(args: argparse.Namespace, soc: Soc | None) -> list[Case]:
     document = load(args.file)
-    catalog = _protos.read_catalog(args)
-    operators = catalog.operators
-    if getattr(args, "output", None):
-        check_named(args.output, [args.file, *catalog.files])
+    operators = _protos.read_catalog(args).operators
     if document.is_list and args.file.suffix.lower() == ".json":
         return cases_of_json(document, operators, warn_on_stderr)
     return cases_of_spec(document, operators, soc)
@@ -80,9 +77,19 @@ def _write(args: argparse.Namespace) -> int:
     if args.output is None:
         sys.stdout.write(to_json(cases))
         return 0
+    if _is_spec(args.output):
+        raise InputError("is a spec, and may hold your edits; give the output another name", Location(str(args.output)))
     write_json(cases, args.output)
     print(f"{args.output}: {_count(cases)}")
     return 0
+
+
+def _is_spec(path: Path) -> bool:
+    """A spec is a mapping, in JSON or YAML, and atc's JSON is a list. A spec with a mistake in it counts too."""
+    if not path.is_file() or path.stat().st_size == 0:
+        return False
+    opening = read_text(path, lenient=True).lstrip()
+    return opening.startswith("{") or (path.suffix.lower() != ".json" and not opening.startswith("["))
 
 
 def _check(args: argparse.Namespace) -> int:

@@ -10,7 +10,9 @@ from esgen.commands import _protos
 from esgen.optools.pytorch.python_source import NOTICE
 from esgen.pytorch import Binding, converter_source, find_drift, merge_entries, meta_source, read_bindings
 from gen_esb.files import read_text
-from gen_esb.output import check_derived, check_named, write_if_changed
+from gen_esb.output import check_derived, write_if_changed
+
+OUTPUTS = ["yaml"]  # It is merged, and loses nothing.
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,17 +25,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    yaml = args.yaml = args.yaml or args.output / "op_plugin_functions.yaml"
     catalog = _protos.read_catalog(args)
     bindings = read_bindings(args.spec, catalog.operators)
-    yaml = args.yaml or args.output / "op_plugin_functions.yaml"
     stem = re.sub(r"\W", "_", args.spec.stem)
     meta, converters = args.output / f"{stem}_meta.py", args.output / f"{stem}_converters.py"
     if args.check:
         return _check(bindings, yaml, meta, converters)
-    inputs = [args.spec, *catalog.files]
-    check_named(yaml, inputs)  # It is merged, and loses nothing.
     for path in meta, converters:
-        check_derived(path, lambda path: read_text(path, lenient=True).startswith(NOTICE), [yaml, *inputs])
+        check_derived(path, lambda path: read_text(path, lenient=True).startswith(NOTICE), [yaml, args.spec])
     return _write(bindings, yaml, meta, converters)
 
 
