@@ -59,7 +59,7 @@ def test_outputs_are_separate_arrays():
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda s: s.run(1, [X.astype("f8"), 1]), NodeError, r"'x'.*float64\[2, 3\] does not fit .* float32\[\?, 3\]"),
+        (lambda s: s.run(1, [X.astype("f8"), 1]), NodeError, r"'x'.*float64\[2, 3\] does not fit .* float32\[-1, 3\]"),
         (lambda s: s.run(1, [X.T, 1]), NodeError, r"'x'.*float32\[3, 2\] does not fit"),
         (lambda s: s.run(1, [X, np.array("a")]), NodeError, "'y'.*not covered"),
         (lambda s: s.run(1, [Tensor(X, format=Format.FORMAT_C1HWNCoC0), 1]), NodeError, "'x'.*C1HWNCoC0"),

@@ -209,7 +209,7 @@ def test_a_rule_can_be_applied_to_other_operands():
     new = Inputs()
     node = MatMul(new(), new()).node
     half = lambda *shape: TensorInfo(DataType.DT_FLOAT16, shape)  # noqa: E731
-    assert apply_rule(node, [half(-7, 3), half(3, 4), None]).outputs[0].shape == (-7, 4)
+    assert apply_rule(node, [half("batch", 3), half(3, 4), None]).outputs[0].shape == ("batch", 4)
     with pytest.raises(GraphError, match=r"x2: float16\[2, 4\]"):
         apply_rule(node, [half(2, 3), half(2, 4), None])
     assert node.output().shape == (-1, -1)

@@ -134,7 +134,7 @@ def graph_shape(dims: Dims) -> tuple[int, ...]:
 
 
 def show_dims(dims: Sequence[int | None]) -> str:
-    return f"[{', '.join('?' if size is None else str(size) for size in dims)}]"
+    return f"[{', '.join(map(str, graph_shape(tuple(dims))))}]"
 
 
 def may_equal(left: Sequence[int | None], right: Sequence[int | None]) -> bool:

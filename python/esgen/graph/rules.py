@@ -30,7 +30,7 @@ class Finding(NamedTuple):
 def apply_rule(node: Node, operands: Sequence[Tensor | TensorInfo | None]) -> Applied:
     """Infers the node for other operands, one for each input slot, without changing it or running its subgraphs.
 
-    A `Tensor` also gives its elements. Open sizes may be numbered -3, -4 and so on, to find them again in the results.
+    A `Tensor` also gives its elements. An open size is -1, or any object that is to be found again in the results.
     Raises GraphError if the rule refuses the operands.
     """
     natives = [operand._native if isinstance(operand, Tensor) else operand for operand in operands]
@@ -47,5 +47,9 @@ def findings(subject: Graph | Node) -> list[Finding]:
 
 
 def evaluate_program(program: str, arguments: list[Any]) -> Any:
-    """Runs a compiled expression on ints, bools and tuples of them. `[n]` is an unknown that keeps its label n."""
+    """Runs a compiled expression on ints, bools and tuples of them.
+
+    Any other object is an unknown, which the result holds where the expression only moves it. It has `...` for an
+    unknown that the expression computes.
+    """
     return _core.evaluate_rule(program, arguments)

@@ -1,6 +1,8 @@
 // What inference knows, as (data type, shape, format) with None for what is unknown.
 #include "infer/inference.h"
 
+#include <algorithm>
+
 #include "bindings.h"
 #include "infer/rule_call.h"
 
@@ -11,26 +13,55 @@ using namespace infer;
 
 py::object FormatOrNone(Format format) { return format != kUnknownFormat ? py::cast(int{format}) : py::none(); }
 
-py::tuple Triple(const TensorInfo &facts) {
-  const auto size_of = [](RuleValue size) { return size.known() ? size.number : -1 - size.number; };
-  return py::make_tuple(facts.has_dtype() ? py::cast(int{facts.dtype}) : py::none(),
-                        facts.sizes.known() ? py::object(py::tuple(Map(facts.sizes, size_of))) : py::none(),
-                        FormatOrNone(facts.format));
+// Converts numbers, and tuples of them, for rules. Any other object, such as a range, is an unknown: where the rule
+// only moves it, the result holds that object. `unknown` stands for the unknowns that the rule computes.
+class RuleValues {
+ public:
+  explicit RuleValues(py::object unknown = py::int_(-1)) : unknown_(std::move(unknown)) {}
+
+  RuleValue Read(py::handle object, infer::Scratch &scratch) {
+    if (py::isinstance<py::bool_>(object)) return Bool(object.cast<bool>());
+    if (PyIndex_Check(object.ptr())) return Int(ReadInt("a number", object));
+    if (py::isinstance<py::tuple>(object)) {
+      const auto items = object.cast<py::tuple>();
+      return scratch.NewList(items.size(), [&](size_t i) { return Read(items[i], scratch); });
+    }
+    const auto found =
+        std::find_if(objects_.begin(), objects_.end(), [&](py::handle each) { return each.equal(object); });
+    const int64_t label = found - objects_.begin() + 1;
+    if (found == objects_.end()) objects_.push_back(py::reinterpret_borrow<py::object>(object));
+    return Labelled(label);
+  }
+
+  py::object Write(RuleValue value) const {
+    if (value.kind == Kind::kList) return py::tuple(Map(value, [&](RuleValue item) { return Write(item); }));
+    if (value.kind == Kind::kBool) return py::bool_(value.number != 0);
+    if (value.known()) return py::int_(value.AsInt());
+    return value.number > 0 ? objects_.at(value.number - 1) : unknown_;
+  }
+
+ private:
+  py::object unknown_;
+  std::vector<py::object> objects_;
+};
+
+py::tuple Triple(const TensorInfo &info, const RuleValues &values = RuleValues()) {
+  return py::make_tuple(info.has_dtype() ? py::cast(int{info.dtype}) : py::none(),
+                        info.sizes.known() ? values.Write(info.sizes) : py::none(), FormatOrNone(info.format));
 }
 
-// A Tensor, or a triple. Open sizes below -1 are told apart: a result that only repeats one has the same number.
-TensorInfo ReadInfo(py::handle object, infer::Scratch &scratch) {
+// A Tensor, or a triple.
+TensorInfo ReadInfo(py::handle object, RuleValues &values, infer::Scratch &scratch) {
   if (py::isinstance<Tensor>(object)) return InfoOfTensor(object.cast<const Tensor &>(), scratch);
   const auto parts = object.cast<py::tuple>();
-  TensorInfo facts;
-  if (!parts[0].is_none()) facts.dtype = ReadDataType(parts[0]);
+  TensorInfo info;
+  if (!parts[0].is_none()) info.dtype = ReadDataType(parts[0]);
   if (!parts[1].is_none()) {
-    const Dims shape = ReadDims(parts[1]);
-    facts.sizes =
-        scratch.NewList(shape.size(), [&](size_t i) { return shape[i] < 0 ? Labelled(-1 - shape[i]) : Int(shape[i]); });
+    const RuleValue sizes = values.Read(py::tuple(parts[1]), scratch);
+    info.sizes = scratch.NewList(sizes.size, [&](size_t i) { return sizes[i].number < 0 ? kUnknown : sizes[i]; });
   }
-  if (!parts[2].is_none()) facts.format = ReadFormat(parts[2]);
-  return facts;
+  if (!parts[2].is_none()) info.format = ReadFormat(parts[2]);
+  return info;
 }
 
 // The node is not changed, and its subgraphs are not run.
@@ -38,42 +69,23 @@ py::tuple InferWith(const Node &node, const py::list &operands) {
   if (operands.size() != node.inputs.size())
     Fail({"node '", node.name, "' has ", node.inputs.size(), " inputs, not ", operands.size()});
   const Plan plan(*node.schema);
-  RuleCall application(node, plan);
+  RuleCall call(node, plan);
+  RuleValues values;
   std::vector<TensorInfo> inputs(operands.size());
   for (size_t slot = 0; slot < inputs.size(); ++slot) {
-    if (!operands[slot].is_none())
-      application.SetInput(slot, inputs[slot] = ReadInfo(operands[slot], application.scratch));
+    if (!operands[slot].is_none()) call.SetInput(slot, inputs[slot] = ReadInfo(operands[slot], values, call.scratch));
   }
-  application.Apply();
-  if (!application.error.empty()) Fail({application.Describe(application.error)});
+  call.Apply();
+  if (!call.error.empty()) Fail({call.Describe(call.error)});
   py::list formats, outputs;
   for (size_t slot = 0; slot < inputs.size(); ++slot) {
-    const Format bound = application.layouts != nullptr ? application.layouts[slot] : kUnknownFormat;
-    const TensorInfo *given = application.inputs[slot];
+    const Format bound = call.layouts != nullptr ? call.layouts[slot] : kUnknownFormat;
+    const TensorInfo *given = call.inputs[slot];
     formats.append(FormatOrNone(bound != kUnknownFormat || given == nullptr ? bound : given->format));
   }
   for (const Output &output : node.outputs)
-    outputs.append(Triple(WithDeclaredLayout(*application.outputs[output.index], output.desc, application.scratch)));
+    outputs.append(Triple(WithDeclaredLayout(*call.outputs[output.index], output.desc, call.scratch), values));
   return py::make_tuple(formats, outputs);
-}
-
-// A bool, an int, None, a tuple of those, or a list that holds the label of something unknown.
-RuleValue ReadItem(py::handle object, infer::Scratch &scratch) {
-  if (object.is_none()) return kNone;
-  if (py::isinstance<py::bool_>(object)) return Bool(object.cast<bool>());
-  if (py::isinstance<py::int_>(object)) return Int(ReadInt("a number", object));
-  const auto items = object.cast<py::sequence>();
-  if (py::isinstance<py::list>(object)) return Labelled(items[0].cast<int64_t>());
-  return scratch.NewList(items.size(), [&](size_t i) { return ReadItem(items[i], scratch); });
-}
-
-py::object ToObject(RuleValue item) {
-  if (item.kind == Kind::kList) return py::tuple(Map(item, ToObject));
-  if (item.kind == Kind::kBool) return py::bool_(item.number != 0);
-  if (item.known()) return py::int_(item.AsInt());
-  py::list label;
-  label.append(item.number);
-  return label;
 }
 
 py::object EvaluateExpression(const std::string &text, const py::list &arguments) {
@@ -81,7 +93,8 @@ py::object EvaluateExpression(const std::string &text, const py::list &arguments
   } context;
   const Program program(text);
   if (arguments.size() != program.entry.operands.size()) Fail({"the rule takes another number of arguments"});
-  return ToObject(Evaluate(program, ReadItem(py::tuple(arguments), context.scratch).items, context));
+  RuleValues values{py::ellipsis()};
+  return values.Write(Evaluate(program, values.Read(py::tuple(arguments), context.scratch).items, context));
 }
 
 py::list Listed(const std::vector<Problem> &problems) {

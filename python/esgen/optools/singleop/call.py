@@ -11,13 +11,10 @@ from esgen.graph.rules import apply_rule
 from esgen.graph.tensor_info import TensorInfo
 from esgen.optools.singleop.tensors import Tensor, Tensors, slots_of
 from esgen.optools.specs.field import Field
-from esgen.optools.specs.shapes import Range
 from esgen.prototypes import declare_operator
 from gen_esb.schema.model import AttrType, AttrValue, Operator, Port, PortKind
 from gen_esb.signatures import counts, python
 from gen_esb.signatures.layout import Role
-
-_FIRST_RANGE = -3  # As `apply_rule` numbers open sizes.
 
 
 def call(
@@ -79,26 +76,20 @@ def ruled_outputs(
     if not outputs:
         return []
 
-    ranges: list[Range] = []
-    operands = [_operand(tensor, ranges) if tensor else None for _, _, tensor in slots_of(operator.inputs, inputs)]
-    return [_tensor(facts, ranges, source) for facts in apply_rule(outputs[0].node, operands).outputs]
+    operands = [_operand(tensor) if tensor else None for _, _, tensor in slots_of(operator.inputs, inputs)]
+    return [_tensor(info, source) for info in apply_rule(outputs[0].node, operands).outputs]
 
 
-def _operand(tensor: Tensor, ranges: list[Range]) -> esgen.Tensor | TensorInfo:
+def _operand(tensor: Tensor) -> esgen.Tensor | TensorInfo:
     data_type, format = DataType[tensor.dtype], Format[tensor.origin_format]
-    shape = tensor.origin_shape
-    if shape is None:
-        return TensorInfo(data_type, None, format)
-    ranges += [dim for dim in dict.fromkeys(shape) if isinstance(dim, Range) and dim not in ranges]
-    sizes = tuple(_FIRST_RANGE - ranges.index(dim) if isinstance(dim, Range) else dim for dim in shape)
-    if tensor.value is None or shape != tensor.shape:
-        return TensorInfo(data_type, sizes, format)
-    return esgen.Tensor(list(tensor.value), data_type=data_type, format=format, shape=sizes)
+    shape: Any = tensor.origin_shape  # The rule passes its ranges on.
+    if tensor.value is None or shape is None or shape != tensor.shape:
+        return TensorInfo(data_type, shape, format)
+    return esgen.Tensor(list(tensor.value), data_type=data_type, format=format, shape=shape)
 
 
-def _tensor(facts: TensorInfo, ranges: list[Range], source: Field) -> Tensor | None:
-    if facts.data_type is None or facts.shape is None or -1 in facts.shape:
+def _tensor(info: TensorInfo, source: Field) -> Tensor | None:
+    if info.data_type is None or info.shape is None or -1 in info.shape:
         return None
-    shape = tuple(size if size >= 0 else ranges[_FIRST_RANGE - size] for size in facts.shape)
-    format = "FORMAT_ND" if facts.format is None else facts.format.name
-    return Tensor(facts.data_type.name, shape, format, shape, format, None, source)
+    format = "FORMAT_ND" if info.format is None else info.format.name
+    return Tensor(info.data_type.name, info.shape, format, info.shape, format, None, source)

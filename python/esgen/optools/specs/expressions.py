@@ -89,12 +89,19 @@ def evaluate(term: Term, look_up: LookUp) -> tuple[str, Any]:
     term = _taken(term, look_up)
     arguments = {name: look_up(name) for name in names_in(term)}
     kind, text = _compile(term, tuple((name, kind) for name, (kind, _) in arguments.items()))
-    unknowns: list[Range | None] = []
+    values = [value for _, value in arguments.values()]
     try:
-        result = evaluate_program(text, [_labelled(value, unknowns) for _, value in arguments.values()])
+        result = evaluate_program(text, values)
     except GraphError as error:
         raise RuleError(str(error)) from None
-    return kind, _unlabelled(result, unknowns)
+    if ... not in _leaves(result):
+        return kind, result
+    given = _leaves(tuple(values))
+    if None in given:
+        raise RuleError("a rule cannot compute with a shape of unknown rank")
+    if any(isinstance(size, Range) for size in given):
+        raise RuleError("a rule cannot compute with a dynamic dimension; give the result's own range")
+    raise RuleError("the result does not fit in 64 bits")
 
 
 def _taken(term: Term, look_up: LookUp) -> Term:
@@ -113,26 +120,5 @@ def _compile(term: Term, parameters: tuple[tuple[str, str], ...]) -> tuple[str, 
     return kind_of(term, dict(parameters)), program.encode(function)
 
 
-def _labelled(value: Any, unknowns: list[Range | None]) -> Any:
-    """To the evaluator, a range or an unknown rank is an unknown with a label, which is its position here from 1 on."""
-    if isinstance(value, tuple):
-        return tuple(_labelled(item, unknowns) for item in value)
-    if value is not None and not isinstance(value, Range):
-        return value
-    if value not in unknowns:
-        unknowns.append(value)
-    return [unknowns.index(value) + 1]
-
-
-def _unlabelled(value: Any, unknowns: list[Range | None]) -> Any:
-    if isinstance(value, tuple):
-        return tuple(_unlabelled(item, unknowns) for item in value)
-    if not isinstance(value, list):
-        return value
-    if value[0] > 0:
-        return unknowns[value[0] - 1]
-    if None in unknowns:
-        raise RuleError("a rule cannot compute with a shape of unknown rank")
-    if unknowns:
-        raise RuleError("a rule cannot compute with a dynamic dimension; give the result's own range")
-    raise RuleError("the result does not fit in 64 bits")
+def _leaves(value: Any) -> list[Any]:
+    return [leaf for item in value for leaf in _leaves(item)] if isinstance(value, tuple) else [value]
