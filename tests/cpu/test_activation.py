@@ -17,7 +17,7 @@ from support.cpu import (
     ints,
     with_stored,
 )
-from support.oracles import gelu, sigmoid, softmax, softplus
+from support.oracles import gelu, log_softmax, sigmoid, softmax, softplus
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -107,3 +107,8 @@ def test_softmax_over_any_axes():
         check("SoftmaxV2", [x], np.exp(logs).astype(dtype), axes=axes)
         check("LogSoftmaxV2", [x], logs.astype(dtype), axes=axes, slack=1e-6)
     check("SoftmaxV2", [np.array([0, 0, -np.inf], "f2")], np.array([0.5, 0.5, 0], "f4"), half_to_float=True)
+
+
+def test_log_softmax_keeps_a_tiny_loss():
+    x = np.float32([0, -18, -18])
+    check_rounded("LogSoftmaxV2", [x], log_softmax(exact(x)))

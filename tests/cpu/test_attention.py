@@ -144,7 +144,7 @@ def test_a_paged_cache(pool_layout, queries):
     agrees(paged, arguments, attention(q, k, v, beyond(lengths, 12)))
     with pytest.raises(NodeError, match="block_table names no block"):
         run(paged, *arguments[:3], lengths + 1, table)
-    with pytest.raises(NodeError, match="with block_size=4, a paged cache must have the shape"):
+    with pytest.raises(NodeError, match="with block_size=4, a paged cache is covered only with the shape"):
         run(paged, q, *(laid_out(pool[:, :, :2], pool_layout) for pool in pools), lengths // 2, table)
 
 
@@ -152,7 +152,7 @@ def test_inputs_that_would_have_no_effect_are_refused():
     q, k, v = drawn("idle", queries=1)
     with pytest.raises(NodeError, match="only for a tensor of integers"):
         run(lambda *qkv: incremental(*qkv, antiquant_scale=np.ones((2, 1), "f2"), input_layout="BNSD"), q, k, v)
-    with pytest.raises(NodeError, match="query_rope and key_rope come together"):
+    with pytest.raises(GraphError, match="query_rope and key_rope come together"):
         run(lambda q, k, v: fused(q, k, v, query_rope=q, input_layout="BNSD"), q, k, v)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from esgen import ops
-from support.cpu import EVERY_TYPE, FLOATS, INTEGERS, NO_DOUBLE, Draw, check, check_binary, check_unary, run
+from support.cpu import EVERY_TYPE, FLOATS, INTEGERS, NO_DOUBLE, Draw, check, check_binary, check_unary, graph_of, run
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -72,3 +72,15 @@ def test_bits(dtype):
     check("Invert", [a], ~a)
     check("LeftShift", [a, counts], a << counts.clip(0, width - 1))
     check("RightShift", [a, counts], a >> counts.clip(0, width - 1))
+
+
+def test_sizes_are_followed_through_a_choice():
+    """As PyTorch exports `expand`."""
+
+    def expand(x, like):
+        sizes = ops.ConcatD([ops.Shape(like), x.get_owner_builder().create_const(np.int32([-1]))], concat_dim=0, N=2)
+        ones = ops.Fill(ops.Shape(sizes), np.int32(1))
+        return ops.Expand(x, ops.SelectV2(ops.Equal(sizes, ones * -1), ones, sizes))
+
+    graph, _ = graph_of(expand, np.ones((1, 5), "f4"), np.ones(7, "f4"))
+    assert graph.outputs[0].shape == (7, 5)

@@ -7,9 +7,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from esgen import DataType, ops
+from esgen import DataType, GraphError, ops
 from esgen.onnx import NodeError
-from support.cpu import BF16, Draw, Fixed, Formatted, check, run
+from support.cpu import BF16, Draw, Fixed, Formatted, check, graph_of, run
 
 INT4 = np.dtype(ml_dtypes.int4)
 X = Draw("x").tensor([2, 3, 8], "f2")
@@ -149,6 +149,6 @@ ROWS, BYTES, COLUMN = X[0], np.ones((8, 8), "i1"), np.ones((3, 1), "f2")
         (partial(ops.WeightQuantBatchMatmulV2, antiquant_group_size=32), [ROWS, BYTES, ROWS]),
     ],
 )
-def test_a_table_of_the_wrong_shape_is_not_broadcast(build, operands):
-    with pytest.raises(NodeError, match=r"must hold one number|must have the shape|the same for all rows"):
-        run(build, *operands)
+def test_a_table_of_the_wrong_shape_is_refused_at_the_call(build, operands):
+    with pytest.raises(GraphError, match=r"must hold one number|must have (the shape|scales)|the same for all rows"):
+        graph_of(build, *operands)

@@ -16,7 +16,7 @@ from esgen import GraphError, Session
 from esgen.graph.arrays import data_type_of
 from esgen.onnx import NodeError
 
-COUNT = int(os.environ.get("ESGEN_VARIATIONS", "0"))
+COUNT = int(os.environ.get("ESGEN_VARIATIONS", "2"))
 
 
 def _map_arrays(change, argument):

@@ -53,7 +53,7 @@ def prelu(op: Op, x: Value, weight: Value) -> Value:
         slope = scalar(op, slope, "weight")
     elif weight.rank == 1 and x.rank > 2 and layout_of(op.input_formats[0]) not in ("NHWC", "NDHWC"):
         fits = fixed(x.shape[1], "the number of channels") == fixed(weight.shape[0], "the size of weight")
-        slope = per_channel(op, weight, "weight", wide, axis=1) if fits else slope
+        slope = per_channel(op, weight, wide, axis=1) if fits else slope
     return _where_positive(op, wide, wide * slope).cast(x.dtype)
 
 
@@ -196,7 +196,11 @@ def softmax(op: Op, x: Value, *, axes: Sequence[int], half_to_float: bool, need_
 def log_softmax(op: Op, logits: Value, *, axes: Sequence[int]) -> Value:
     wide, over = logits.widened(), softmax_axes(axes, logits)
     shifted = wide - op.emit("ReduceMax", wide, over)
-    return (shifted - op.emit("Log", sum_over(op, op.emit("Exp", shifted), over))).cast(logits.dtype)
+    # The largest term is 1. It stays out of the sum, where it would hide terms below the precision of the type.
+    largest = shifted.equals(0)
+    rest = sum_over(op, op.emit("Where", largest, 0, op.emit("Exp", shifted)), over)
+    ties = sum_over(op, largest.cast(wide.dtype), over) - 1
+    return (shifted - log1p(op, rest + ties)).cast(logits.dtype)
 
 
 def softmax_axes(axes: Sequence[int], x: Value) -> list[int]:

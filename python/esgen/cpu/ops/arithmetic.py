@@ -11,7 +11,6 @@ from esgen.cpu.lowering import Op
 from esgen.cpu.ops.casts import to_integers
 from esgen.cpu.ops.operands import (
     elementwise,
-    expect_count,
     expect_shape,
     one_type,
     promoted,
@@ -50,7 +49,6 @@ def sign(op: Op, x: Value) -> Value:
 
 @lowering("AddN", "AccumulateNV2")
 def add_n(op: Op, x: list[Value], *, N: int) -> Value:
-    expect_count(x, N)
     for term in x:
         expect_shape(term, "each of x", x[0].shape)
     return reduce(add, (term.widened() for term in x)).cast(x[0].dtype)

@@ -132,16 +132,10 @@ def prompt_attention(
     layout, result_layout = _layouts(input_layout)
     cache = _Cache(layout, num_key_value_heads or num_heads, given(key_lengths))
     queries = read(op, query, layout, num_heads, given(lengths))
-    masking = _prompt_masking(_mask(op, atten_mask), sparse_mode, pre_tokens, next_tokens)
+    masking = Masking(_mask(op, atten_mask), sparse_mode, pre_tokens, next_tokens)
     attention = Attention(op, queries, cache.read(op, [key]), scale_value, given(pse_shift), masking)
     result = _result(op, attention.of(cache.read(op, [value])), query, quant_scale2, quant_offset2)
     return written(op, result, result_layout, queries)
-
-
-def _prompt_masking(mask: Value | None, mode: int, before: int, after: int) -> Masking:
-    if mask is None and mode != 0:
-        raise ValueError(f"sparse_mode {mode} needs atten_mask")
-    return Masking(mask, mode, before, after)
 
 
 @lowering("IncreFlashAttention")
@@ -241,18 +235,13 @@ def fused_attention(
         modes = [key_antiquant_mode, value_antiquant_mode]
     keys, values = (cache.read(op, *each) for each in zip((key, value), scales, offsets, modes, strict=True))
     query_rope, key_rope = given(query_rope), given(key_rope)
-    if (query_rope is None) != (key_rope is None):
-        raise ValueError("query_rope and key_rope come together")
     if query_rope is not None and key_rope is not None:
         queries = queries.longer_heads(op, read(op, query_rope, layout, num_heads, lengths))
         keys = keys.longer_heads(op, cache.read(op, [key_rope]))
 
-    mask = _mask(op, atten_mask, decoding=decoding and query_rope is None)
-    masking = (
-        Masking(mask)
-        if decoding and query_rope is None
-        else _prompt_masking(mask, sparse_mode, pre_tokens, next_tokens)
-    )
+    ignores_mode = decoding and query_rope is None
+    mask = _mask(op, atten_mask, decoding=ignores_mode)
+    masking = Masking(mask) if ignores_mode else Masking(mask, sparse_mode, pre_tokens, next_tokens)
     attention = Attention(op, queries, keys, scale, given(pse_shift), masking)
     result = written(op, _result(op, attention.of(values), query, quant_scale2, quant_offset2), result_layout, queries)
     if not softmax_lse_flag:

@@ -63,7 +63,7 @@ def _weights(op: Op, filter: Value, slot: int, image: Layout) -> Value:
 
 
 def _with_bias(op: Op, y: Value, bias: Value | None) -> Value:
-    return y if bias is None else y + per_channel(op, bias, "bias", y, axis=1)
+    return y if bias is None else y + per_channel(op, bias, y, axis=1)
 
 
 def _per_channel_filters(op: Op, weights: Value) -> Value:
@@ -224,7 +224,6 @@ def _deformed(op: Op, image: Value, offsets: Value, window: Ints, geometry: _Geo
     """The cells that each window reads, laid side by side. `offsets` holds all x shifts, then y, then weights."""
     batch, channels, height, width = fixed_sizes(image)
     rows, columns = fixed_sizes(offsets, 2)
-    geometry.expect_result(offsets, [height, width], window, [0, 0])
     tall, wide = rows * window[0], columns * window[1]
     split = permuted(op, reshaped(op, offsets, batch, 3, groups, *window, rows, columns), 1, 0, 2, 5, 3, 6, 4)
     dx, dy, weight = op.emit_many(

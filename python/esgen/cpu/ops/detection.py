@@ -26,8 +26,6 @@ def _area(low: _Array, high: _Array, margin: float = 0) -> Any:
 
 def _overlap(a: _Array, b: _Array, mode: str, margin: float = 0, shared_margin: float = 0) -> tuple[_Array, _Array]:
     """The area that boxes share, and what it is measured by. The four coordinates come first."""
-    if mode not in ("iou", "iof"):
-        raise ValueError(f"mode {mode!r} is not covered")
     shared = _area(np.maximum(a[:2], b[:2]), np.minimum(a[2:], b[2:]), shared_margin)
     first, second = ((box[2:] - box[:2] + margin).prod(0) for box in (a, b))
     return shared, first + second - shared if mode == "iou" else second

@@ -65,8 +65,6 @@ def _activated(op: Op, x: Value, name: str) -> Value:
     if name in _GATES:
         linear, gate = halves(op, x, -1)
         return linear * _activated(op, gate, _GATES[name])
-    if name not in _ACTIVATIONS:
-        raise ValueError(f"the activation {name!r} is not covered")
     return _ACTIVATIONS[name](op, x)
 
 

@@ -6,7 +6,7 @@ from esgen.cpu.axes import product_of, reshaped, sizes_of
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.gated import silu
 from esgen.cpu.ops.normalization import add_rms_norm, layer_norm_v4
-from esgen.cpu.ops.operands import expect_shape, fixed, mean_over, promote, size_of, sum_over
+from esgen.cpu.ops.operands import fixed, mean_over, promote, sum_over
 from esgen.cpu.ops.scaling import affine, quantized, real
 from esgen.cpu.table import lowering
 from esgen.cpu.values import Value
@@ -71,12 +71,9 @@ def add_rms_norm_quant(
     y, _, total = add_rms_norm(op, real(x1), real(x2), real(gamma), epsilon=epsilon)
 
     def scaled(scales: Value, zero_points: Value | None) -> Value:
-        for table in (scales, zero_points):
-            if table is not None and size_of(table.shape) != 1:
-                expect_shape(table, "scales and zero points", [1] * (table.rank - gamma.rank) + list(gamma.shape))
         return quantized(op, affine(y / real(scales) if div_mode else y * real(scales), None, zero_points))
 
-    second = None if scales2 is None else scaled(scales2, zero_points2)
+    second = None if scales2 is None or not scales2.rank else scaled(scales2, zero_points2)
     return [scaled(scales1, zero_points1), second, total.cast(x1.dtype)]
 
 

@@ -81,16 +81,8 @@ def gather_elements(op: Op, x: Value, index: Value, *, dim: int) -> Value:
     if not x.rank or not index.rank:
         y = gather_elements(op, flattened(op, x), flattened(op, index), dim=0)
         return reshaped(op, y, *sizes_of(op, index))
-    axis = element_axis(x, index, dim)
+    axis = axis_of(dim, x.rank)
     return op.emit("GatherElements", x, in_range(op, index, x, axis, negative=True), axis=axis)
-
-
-def element_axis(x: Value, index: Value, axis: int) -> int:
-    axis = axis_of(axis, x.rank)
-    sizes = enumerate(zip(x.shape, index.shape, strict=False))
-    if index.rank != x.rank or any(i != axis and a is not None and (b or 0) > a for i, (a, b) in sizes):
-        raise ValueError(f"the indices must have the rank of the data, and be no larger except along axis {axis}")
-    return axis
 
 
 @lowering("OneHot")

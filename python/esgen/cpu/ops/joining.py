@@ -7,14 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from esgen.cpu.lowering import Op
-from esgen.cpu.ops.operands import axis_of, expect_count, fixed, known_int, known_ints, one_type
+from esgen.cpu.ops.operands import axis_of, fixed, known_int, known_ints, one_type
 from esgen.cpu.table import lowering
 from esgen.cpu.values import TensorType, Value
 
 
 @lowering("ConcatD", "ConcatV2D")
 def concat_d(op: Op, x: list[Value], *, concat_dim: int, N: int) -> Value:
-    expect_count(x, len(x) if N == 1 else N)  # 1 is the default, so N was not given.
     parts = [each for each in x if each.shape != (0,)] or x[:1]  # PyTorch's graphs join an empty vector to anything.
     one_type(*(each.dtype for each in parts))
     x = [each.cast(x[0].dtype) if each.rank else op.emit("Unsqueeze", each.cast(x[0].dtype), [0]) for each in parts]

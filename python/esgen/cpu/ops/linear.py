@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from esgen.cpu.axes import flattened, permuted, reshaped, sizes_of, swapped
+from esgen.cpu.axes import permuted, reshaped, sizes_of, swapped
 from esgen.cpu.implementations import reference
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.operands import channel_axis, fixed, fixed_sizes, one_type, per_channel, scalar
@@ -64,7 +64,7 @@ def transpose_batch_matmul(
 def bias_add(op: Op, x: Value, bias: Value, *, data_format: str) -> Value:
     channel = channel_axis(op, x, data_format)
     wide = x.widened()
-    return (wide + per_channel(op, flattened(op, bias), "bias", wide, channel)).cast(x.dtype)
+    return (wide + per_channel(op, bias, wide, channel)).cast(x.dtype)
 
 
 @lowering("GEMM")

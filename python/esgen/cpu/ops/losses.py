@@ -15,8 +15,6 @@ def _total(op: Op, x: Value) -> Value:
 
 def _reduce(op: Op, losses: Value, reduction: str, weight: Value) -> Value:
     """`weight` is what a mean divides by."""
-    if reduction not in ("none", "sum", "mean"):
-        raise ValueError(f"reduction {reduction!r} is not covered")
     return losses if reduction == "none" else _total(op, losses) if reduction == "sum" else _total(op, losses) / weight
 
 

@@ -26,7 +26,7 @@ from esgen.cpu.ops.operands import (
 from esgen.cpu.ops.scaling import real
 from esgen.cpu.ops.windows import Layout
 from esgen.cpu.table import lowering
-from esgen.cpu.values import Value, layout_of, may_equal
+from esgen.cpu.values import Value, layout_of
 from esgen.cpu.variables import Variable
 from esgen.graph.builder import TensorHolder
 
@@ -137,7 +137,7 @@ def group_norm_relu(x: TensorHolder, gamma: TensorHolder, beta: TensorHolder, *,
 
 
 def _scaled(op: Op, x: Value, gamma: Value, beta: Value, channel: int) -> Value:
-    gamma, beta = (per_channel(op, flattened(op, each), "gamma and beta", x, channel) for each in (gamma, beta))
+    gamma, beta = (per_channel(op, each, x, channel) for each in (gamma, beta))
     return x * gamma + beta
 
 
@@ -146,8 +146,7 @@ def _normalize_channels(
 ) -> Value:
     wide = x.widened()
     scale, offset, mean, variance = (
-        per_channel(op, vector, what, wide, channel)
-        for what, vector in {"scale": scale, "offset": offset, "mean": mean, "variance": variance}.items()
+        per_channel(op, vector, wide, channel) for vector in (scale, offset, mean, variance)
     )
     return ((wide - mean) * (scale * _rstd(op, variance, epsilon)) + offset).cast(x.dtype)
 
@@ -171,8 +170,7 @@ def layer_norm_v4(
 ) -> list[Value]:
     sizes = known_ints(op, normalized_shape, "normalized_shape")
     start = x.rank - len(sizes)
-    if not sizes or not may_equal(sizes, x.shape[max(start, 0) :]):
-        raise ValueError(f"normalized_shape {sizes} must be the end of the shape of x")
+    expect_shape(x, "x", [*x.shape[:start], *sizes])
     wide = x.widened()
     mean, variance = _moments(op, wide, range(start, x.rank))
     rstd = _rstd(op, variance, epsilon)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from esgen.cpu.axes import reshaped, sizes_of
 from esgen.cpu.lowering import Op
 from esgen.cpu.table import lowering
 from esgen.cpu.values import (
@@ -89,13 +90,9 @@ def promote(left: np.dtype[Any], right: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def expect_shape(value: Value, what: str, shape: Sequence[int | None]) -> None:
+    """For a shape that the rule only warns of, since some release of CANN may accept others."""
     if not may_equal(value.shape, shape):
-        raise ValueError(f"{what} must have the shape {show_dims(shape)}")
-
-
-def expect_count(values: Sequence[Value], declared: int) -> None:
-    if not values or len(values) != declared:
-        raise ValueError(f"N is {declared}, but there are {len(values)} tensors")
+        raise ValueError(f"{what} is covered only with the shape {show_dims(shape)}")
 
 
 def size_of(dims: Iterable[int | None]) -> int | None:
@@ -147,7 +144,7 @@ def known_int(op: Op, value: Value, what: str) -> int:
 def scalar(op: Op, value: Value, what: str) -> Value:
     """GE takes a tensor of one element wherever it asks for a scalar."""
     if size_of(value.shape) not in (1, None):
-        raise ValueError(f"{what} must be a single value")
+        raise ValueError(f"{what} is covered only as a single value")
     if value.array is not None:
         return op.constant(value.array.reshape(()))
     return op.emit("Reshape", value, [], shape=()) if value.rank else value
@@ -185,15 +182,10 @@ def channel_axis(op: Op, x: Value, data_format: str) -> int:
     return channel
 
 
-def along_axis(op: Op, vector: Value, what: str, x: Value, axis: int) -> Value:
-    """A vector with a value per index of `axis`, ready to broadcast against `x`."""
-    expect_shape(vector, what, [x.shape[axis]])
-    return op.emit("Unsqueeze", vector, range(1, x.rank - axis)) if axis < x.rank - 1 else vector
-
-
-def per_channel(op: Op, vector: Value, what: str, x: Value, axis: int) -> Value:
-    """`along_axis` for a parameter of `x`, which is already widened. A half-precision `x` may have float32 ones."""
-    return along_axis(op, vector.widened(), what, x, axis)
+def per_channel(op: Op, vector: Value, x: Value, axis: int) -> Value:
+    """A widened parameter with one element for each index along `axis`, ready to broadcast against `x`."""
+    size = sizes_of(op, x)[axis]
+    return reshaped(op, vector.widened(), size, *[1] * (x.rank - axis - 1))
 
 
 def accumulator(x: Value, axes: Sequence[int]) -> Value:

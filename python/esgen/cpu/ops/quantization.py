@@ -5,7 +5,6 @@ import numpy as np
 from esgen.cpu.axes import as_rows, flattened, reshaped, sizes_of, swapped
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.gated import gelu_of
-from esgen.cpu.ops.operands import expect_shape, size_of
 from esgen.cpu.ops.scaling import (
     OFFSET_BITS,
     OFFSET_SHIFT,
@@ -64,7 +63,6 @@ def group_quant(op: Op, x: Value, scale: Value, group_index: Value, offset: Valu
 def _smoothed(op: Op, x: Value, scales: Value | None, group_index: Value | None) -> Value:
     if scales is None or group_index is None:
         return by_column(op, real(x), scales)
-    expect_shape(scales, "scales by group", [size_of(group_index.shape), x.shape[-1]])
     rows = as_rows(op, real(x))
     groups = group_of_rows(op, group_ends(op, group_index, rows, counts=False), rows)
     return reshaped(op, rows * op.emit("Gather", real(scales), groups), *sizes_of(op, x))
@@ -160,7 +158,7 @@ def trans_quant_param(op: Op, scale: Value, offset: Value | None) -> Value:
     packed = (op.known(scale, "scale").view(np.uint32) & SCALE_BITS).astype(np.int64) | SIGNED_BIT
     if (offset := given(offset)) is not None:
         whole = np.clip(np.rint(op.known(offset, "offset")), -256, 255).astype(np.int64)
-        packed = packed | (whole.reshape(-1) & OFFSET_BITS) << OFFSET_SHIFT
+        packed = packed | (whole & OFFSET_BITS) << OFFSET_SHIFT
     return op.constant(packed.astype(np.uint64))
 
 

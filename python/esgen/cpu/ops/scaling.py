@@ -9,8 +9,8 @@ from numpy.typing import DTypeLike
 
 from esgen.cpu.axes import counting, flattened, product_of, reshaped, sizes_of, spread
 from esgen.cpu.lowering import Op
-from esgen.cpu.ops.operands import axis_of, expect_shape, size_of
-from esgen.cpu.values import FLOATS, INT4, Value, may_equal
+from esgen.cpu.ops.operands import axis_of, expect_shape, per_channel, size_of
+from esgen.cpu.values import FLOATS, INT4, Value
 
 # The fields of a scale that is packed in 64 bits.
 SCALE_BITS = 0xFFFFE000
@@ -56,11 +56,9 @@ def along(op: Op, table: Value, x: Value, axis: int = -1) -> Value:
     """One number, or one for each index of an axis of `x`, as float32 and ready to broadcast."""
     if size_of(table.shape) == 1:
         return reshaped(op, real(table))
-    ones = [1] * (x.rank - 1 - axis_of(axis, x.rank))
-    shape = [x.shape[axis], *ones]
-    if not may_equal(table.shape, shape[:1] if table.rank == 1 else [1] * (table.rank - len(shape)) + shape):
-        raise ValueError(f"{table} must hold one number, or one for each index of axis {axis} of {list(x.shape)}")
-    return reshaped(op, real(table), product_of(sizes_of(op, table)), *ones)
+    if None in table.shape:  # An exported model may still get one number.
+        return reshaped(op, real(table), product_of(sizes_of(op, table)), *[1] * (x.rank - 1 - axis_of(axis, x.rank)))
+    return per_channel(op, real(table), x, axis_of(axis, x.rank))
 
 
 def by_column(op: Op, x: Value, scale: Value | None, offset: Value | None = None) -> Value:
@@ -148,8 +146,6 @@ def dequantized(
     op: Op, total: Value, scale: Value | None, bias: Value | None = None, token_scale: Value | None = None
 ) -> Value:
     """A product times its scales, by column and by row. An integer bias is added first, and any other last."""
-    if bias is not None and bias.rank > 1 and bias.shape[-2] not in (1, None):
-        raise ValueError(f"the bias {bias} must be the same for all rows")
     if bias is not None and bias.dtype not in FLOATS:
         total, bias = total + bias.cast(total.dtype), None
     total = by_column(op, real(total), None if scale is None else unpacked_scale(op, scale)[0])

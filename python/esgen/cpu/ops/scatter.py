@@ -9,10 +9,8 @@ import numpy as np
 
 from esgen.cpu.axes import flattened, reshaped, sizes_of, sliced
 from esgen.cpu.lowering import Op
-from esgen.cpu.ops.indexing import element_axis
 from esgen.cpu.ops.operands import (
     axis_of,
-    expect_shape,
     fixed_sizes,
     in_range,
     indices_of,
@@ -34,9 +32,9 @@ def _scatter(op: Op, x: Value, indices: Value, updates: Value, axis: int, reduct
 
 @lowering("ScatterElements")
 def scatter_elements(op: Op, data: Value, indices: Value, updates: Value, *, axis: int, reduction: str) -> Value:
-    if reduction not in ("none", "add", "mul", "max", "min"):
+    if reduction == "mean":
         raise ValueError(f"reduction {reduction!r} is not covered")
-    axis = element_axis(data, indices, axis)
+    axis = axis_of(axis, data.rank)
     for each, size in enumerate(sizes_of(op, indices)):  # As in PyTorch, the updates may be larger.
         updates = sliced(op, updates, each, 0, size)
     return _scatter(op, data, in_range(op, indices, data, axis, negative=True), updates, axis, reduction)
@@ -119,7 +117,6 @@ def index_add(op: Op, var: Variable, indices: Value, updates: Value, alpha: Valu
         op, in_range(op, indices, x, axis, negative=False), *fixed_sizes(indices), *[1] * (x.rank - axis - 1)
     )
     terms = updates.widened() if alpha is None else updates.widened() * scalar(op, alpha, "alpha").widened()
-    expect_shape(updates, "updates", [*x.shape[:axis], places.shape[0], *x.shape[axis + 1 :]])
     return var.write(
         _scatter(op, x.widened(), op.emit("Expand", places, fixed_sizes(updates)), terms, axis, "add").cast(x.dtype)
     )

@@ -62,6 +62,6 @@ def histogram(x: _Array, low: _Array, high: _Array, *, bins: int, y_dtype: int =
     dtype = np.int64 if x.dtype.kind in "iu" else np.float32
     values, least, most = x.astype(dtype), dtype(low.item()), dtype(high.item())
     if not least < most:
-        raise ValueError("min must be less than max")
+        raise ValueError("a min that is not less than max is not covered")
     places = (values[(least <= values) & (values <= most)] - least) * dtype(bins) / (most - least)
     return np.bincount(np.minimum(places.astype(np.int64), bins - 1), minlength=bins).astype(covered_dtype(y_dtype))

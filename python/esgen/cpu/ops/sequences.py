@@ -59,6 +59,8 @@ def _axes_of(layout: str) -> str:
 
 def by_head(op: Op, x: Value, layout: str, heads: int) -> Value:
     """`x` as BNSD. A layout without a batch axis gets one."""
+    if x.shape[-1] == 0:
+        raise ValueError("a head of size 0 is not covered")
     axes, sizes = _axes_of(layout), sizes_of(op, x)
     if "H" in layout:
         sizes[-1:] = [heads, fixed(x.shape[-1], "the hidden size") // heads]
@@ -146,6 +148,8 @@ class Masking(NamedTuple):
     def hidden(self, op: Op, queries: Sequences, keys: Sequences) -> Value | None:
         """Which keys each query must not see."""
         rows, columns = sizes_of(op, queries.tokens)[2], sizes_of(op, keys.tokens)[2]
+        if not 0 <= self.mode <= 4:
+            raise ValueError(f"sparse_mode {self.mode} is not covered")
         reasons = []
         if queries.lengths is not None:
             reasons.append(~(counting(op, rows, trailing=1) < queries.used(op)))
@@ -154,10 +158,8 @@ class Masking(NamedTuple):
         if self.mask is not None:
             if self.mode in (0, 1):
                 reasons.append(corner(op, self.mask, rows, columns).cast(bool))
-            elif self.mode in (2, 3, 4):
-                _check_triangle(self.mask, self.mode)
             else:
-                raise ValueError(f"sparse_mode {self.mode} is not covered")
+                _check_triangle(self.mask, self.mode)
             ahead = counting(op, columns) - counting(op, rows, trailing=1)
             if self.mode in (3, 4):
                 ahead -= keys.used(op) - queries.used(op)

@@ -85,7 +85,7 @@ def _resolved(sizes: Dims, elements: int | None) -> Dims:
 
 @lowering("Flatten")
 def flatten(op: Op, x: Value, *, axis: int) -> Value:
-    return op.emit("Flatten", x, axis=x.rank if axis >= x.rank else axis_of(axis, x.rank))
+    return op.emit("Flatten", x, axis=min(axis, x.rank))
 
 
 @lowering("FlattenV2")

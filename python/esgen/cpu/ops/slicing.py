@@ -117,8 +117,8 @@ def _cut(op: Op, x: Value, axis: int, start: int | Value | None, stop: int | Val
 @lowering("StridedSliceV2")
 def strided_slice_v2(op: Op, x: Value, begin: Value, end: Value, axes: Value | None, strides: Value | None) -> Value:
     starts, stops = _bounds(op, begin, "begin"), _bounds(op, end, "end")
-    along = range(len(starts)) if axes is None else known_ints(op, axes, "axes")
-    steps = [1] * len(starts) if strides is None else known_ints(op, strides, "strides")
+    along = range(len(starts)) if axes is None or axes.shape == (0,) else known_ints(op, axes, "axes")
+    steps = [1] * len(starts) if strides is None or strides.shape == (0,) else known_ints(op, strides, "strides")
     for axis, start, stop, step in zip(along, starts, stops, steps, strict=True):
         x = _cut(op, x, axis_of(axis, x.rank), start, stop, step)
     return x

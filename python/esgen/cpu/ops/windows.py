@@ -42,8 +42,8 @@ class Layout:
 
     def enter(self, x: Value) -> Value:
         """`x` widened, with the channels first."""
-        if x.rank != len(self.letters):
-            raise ValueError(f"{x} cannot be read as {self.letters}")
+        if 0 in x.shape[1:]:
+            raise ValueError("an image with no elements is not covered")
         return transposed(self.op, x.widened(), self.letters, self.standard)
 
     def leave(self, y: Value, like: Value) -> Value:
