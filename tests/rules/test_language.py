@@ -205,10 +205,10 @@ def test_without_a_rule_only_the_prototype_speaks(tmp_path):
     new, op = Inputs(), declare(tmp_path, members, "")
     y, mask = op(new([2], "float16"), new([2], "int32"))
     assert (y.facts[:2], mask.facts[:2]) == ((DataType.DT_FLOAT16, None), (DataType.DT_BOOL, None))
-    y, mask = op(new([2], "float16"), new([2], "int64"))
+    y, mask = op(new([2], "float16"), new([2], "int8"))
     assert mask.data_type is None  # The lists are evidently out of date.
     assert [finding.message.split(" (")[0] for finding in findings(y.node)] == [
-        "the prototype does not list int64 for 'i'"
+        "the prototype does not list int8 for 'i'"
     ]
 
 
