@@ -150,6 +150,28 @@ Spliced Splice(Graph &graph, const Graph &piece, const std::vector<Output *> &in
   return spliced;
 }
 
+void CopyNodes(Graph &graph, const std::vector<Node *> &nodes,
+               const std::function<Output *(const Output &)> &argument_for) {
+  if (nodes.empty()) return;
+  const Graph &from = *nodes[0]->graph;
+  Copier copier(graph, from);
+  for (const Node *node : nodes) copier.Add(*node, graph.UniqueName(node->name));
+  for (const Node *node : nodes) {
+    Node &copy = *copier.CopyOf(*node);
+    for (size_t slot = 0; slot < node->inputs.size(); ++slot) {
+      const Output *source = node->inputs[slot].source;
+      if (source == nullptr) continue;
+      Output *argument = argument_for(*source);
+      if (argument == nullptr && copier.CopyOf(*source->node) != nullptr) argument = &copier.CopyOf(*source);
+      if (argument != nullptr) graph.ConnectNew(*argument, copy, slot);
+    }
+    for (const Node *source : node->extras().control_inputs) {
+      if (Node *awaited = copier.CopyOf(*source)) graph.AwaitNew(*awaited, copy);
+    }
+  }
+  CopySubgraphs(graph, from, {}, std::move(copier.owners));
+}
+
 void Assign(Graph &graph, const Graph &from) {
   if (&from.Root() == &graph.Root()) return Assign(graph, *Clone(from, from.name));
   graph.Clear();

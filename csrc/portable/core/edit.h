@@ -42,6 +42,11 @@ struct Spliced {
 Spliced Splice(Graph &graph, const Graph &piece, const std::vector<Output *> &inputs,
                const std::function<std::string(const Node &original)> &name_of = nullptr);
 
+// Copies `nodes`, which are all of one graph, into `graph` with their subgraphs and the edges between them. A copy
+// reads what `argument_for` gives for its original's source, and otherwise the copy of that source.
+void CopyNodes(Graph &graph, const std::vector<Node *> &nodes,
+               const std::function<Output *(const Output &source)> &argument_for);
+
 // Replaces all but the name of `graph` with a copy of `from`. Constants share their bytes.
 void Assign(Graph &graph, const Graph &from);
 std::shared_ptr<Graph> Clone(const Graph &graph, std::string name);

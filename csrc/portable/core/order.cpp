@@ -57,12 +57,26 @@ class Graph::Search {
   Search(Graph &graph, const std::vector<Node *> &from, const std::vector<Node *> &to) : graph_(graph) {
     graph.BuildRanks();
     graph.marks_.resize(graph.nodes_.size());
-    for (const Node *node : from) low_ = std::min(low_, Rank(*node));
-    for (const Node *node : to) high_ = std::max(high_, Rank(*node));
+    for (const Node *node : from) {
+      if (Rank(*node) <= low_) low_ = Rank(*node), first_ = node;
+    }
+    for (const Node *node : to) {
+      if (Rank(*node) >= high_) high_ = Rank(*node), last_ = node;
+    }
     for (size_t budget = 16 + from.size() + to.size(); low_ <= high_; budget *= 4) {
       if (forward = false; Walk(to, from, budget)) return;
       if (forward = true; Walk(from, to, budget)) return;
     }
+  }
+
+  // After a search that found nothing: ranks `to` before `from`, so that no later search walks these nodes again.
+  void Separate() {
+    if (visited.empty()) return;
+    Sequence &ranks = *graph_.ranks_;
+    std::sort(visited.begin(), visited.end(), [&](const Node *a, const Node *b) { return Rank(*a) < Rank(*b); });
+    for (const Node *node : visited) ranks.Erase(node->position);
+    uint32_t anchor = forward ? last_->position : ranks.Before(first_->position);
+    for (const Node *node : visited) ranks.InsertAfter(node->position, std::exchange(anchor, node->position));
   }
 
   bool found = false;
@@ -116,27 +130,22 @@ class Graph::Search {
 
   Graph &graph_;
   uint64_t low_ = UINT64_MAX, high_ = 0;
+  const Node *first_ = nullptr, *last_ = nullptr;  // The nodes of those two ranks.
 };
 
 bool Graph::Reaches(const std::vector<Node *> &from, const std::vector<Node *> &to) {
-  return Search(*this, from, to).found;
+  Search search(*this, from, to);
+  if (!search.found) search.Separate();
+  return search.found;
 }
 
 void Graph::RankBefore(Node &source, Node &target) {
   if (!ranks_ && added_in_order_ && source.position < target.position) return;
   BuildRanks();
-  const auto precedes = [&](const Node *a, const Node *b) {
-    return ranks_->Rank(a->position) < ranks_->Rank(b->position);
-  };
-  if (precedes(&source, &target) || ClosesLoop(source)) return;
-  Search search(*this, {&target}, {&source});
-  if (search.found) {
+  if (ranks_->Rank(source.position) < ranks_->Rank(target.position) || ClosesLoop(source)) return;
+  if (Reaches({&target}, {&source})) {
     throw CycleError(Concatenate({"an edge from '", source.name, "' to '", target.name, "' would make a cycle"}));
   }
-  std::sort(search.visited.begin(), search.visited.end(), precedes);
-  for (const Node *node : search.visited) ranks_->Erase(node->position);
-  uint32_t anchor = search.forward ? source.position : ranks_->Before(target.position);
-  for (const Node *node : search.visited) ranks_->InsertAfter(node->position, std::exchange(anchor, node->position));
 }
 
 void Graph::MoveAfter(const std::vector<Node *> &nodes, const Node &anchor) {

@@ -143,6 +143,7 @@ void Serve(const EsgenPassRequest &request) {
   });
   SaveAir(*graph, request.path);
   Send(request, {"saved", "", {}, {}, ""});
+  journal.SortSkips();
   for (const rewrite::Entry &entry : journal.entries) Send(request, entry);
 }
 

@@ -53,6 +53,29 @@ class RepeatGuard {
   std::unordered_map<const Node *, std::shared_ptr<Graph>> origins_;
 };
 
+// Tells whether a path leaves a match and returns. If the outputs of a pattern share no tensor, match after match has
+// the same early node, so the path that was found last is continued rather than searched from its start.
+class CycleGuard {
+ public:
+  bool PathReturnsTo(const Match &match) {
+    const NodeSet nodes(match.nodes);
+    Node *root = match.region.outputs[0]->node;
+    const auto reaches_root = [&](Node *node) { return node != root && match.graph->Reaches({node}, {root}); };
+    if (!(start_ != nullptr && nodes.Contains(*start_) && !nodes.Contains(*end_) && reaches_root(end_))) {
+      start_ = nullptr;  // Also because the match may now be replaced.
+      if (!PathReturns(nodes)) return false;
+      for (const Output *output : match.region.outputs) {
+        if (reaches_root(output->node)) start_ = output->node;
+      }
+    }
+    end_ = root;
+    return true;
+  }
+
+ private:
+  Node *start_ = nullptr, *end_ = nullptr;
+};
+
 bool Skip(const char *reason, const std::vector<Node *> &nodes, std::initializer_list<Piece> text) {
   RecordSkip(reason, *nodes[0]->graph, nodes, text);
   return false;
@@ -82,10 +105,10 @@ std::shared_ptr<Graph> ReplacementFor(const Hooks<Subject> &hooks, Subject &subj
 }
 
 bool ApplyMatch(const MatchPtr &match, const std::string &pass_name, const Hooks<const MatchPtr> &hooks,
-                RepeatGuard &guard) {
+                RepeatGuard &guard, CycleGuard &cycles) {
   const std::vector<Node *> &nodes = match->nodes;
   if (!IsAccepted(hooks, match, nodes)) return false;
-  if (PathReturns(NodeSet(nodes))) return Skip(kind::kCycle, nodes, {"a path leaves the match and returns"});
+  if (cycles.PathReturnsTo(*match)) return Skip(kind::kCycle, nodes, {"a path leaves the match and returns"});
   const Region &region = match->region;
   if (!IsInOneScope(region.nodes.list())) return false;
   const std::shared_ptr<Graph> replacement = ReplacementFor(hooks, match, nodes);
@@ -130,11 +153,12 @@ bool RunPattern(Graph &graph, const std::string &pass_name, std::shared_ptr<cons
                 MatchOptions options, const Hooks<const MatchPtr> &hooks) {
   Matcher matcher(pattern, graph.shared_from_this(), options);
   RepeatGuard guard(graph, *pattern);
+  CycleGuard cycles;
   bool changed = false;
   while (!IsAtLimit()) {
     const MatchPtr match = matcher.Next();
     if (!match) break;
-    changed |= ApplyMatch(match, pass_name, hooks, guard);
+    changed |= ApplyMatch(match, pass_name, hooks, guard, cycles);
   }
   return changed;
 }

@@ -1,5 +1,7 @@
 #include "rewrite/journal.h"
 
+#include <algorithm>
+
 #include "infer/cache.h"
 #include "infer/inference.h"
 
@@ -34,6 +36,12 @@ void Journal::CheckNewNodes() {
   }
 }
 
+void Journal::SortSkips() {
+  const auto is_closer = [](const Entry &a, const Entry &b) { return a.closeness > b.closeness; };
+  if (!std::is_sorted(entries.begin(), entries.end(), is_closer))
+    std::stable_sort(entries.begin(), entries.end(), is_closer);
+}
+
 int64_t NextNameNumber() { return (current_journal ? current_journal->name_count_ : name_count_outside_journals)++; }
 
 bool IsAtLimit() { return current_journal != nullptr && current_journal->replacements >= current_journal->limit; }
@@ -46,9 +54,9 @@ void RecordReplacement(const Graph &graph, const std::vector<Node *> &nodes, con
 }
 
 void RecordSkip(const char *reason, const Graph &graph, const std::vector<Node *> &nodes,
-                std::initializer_list<Piece> text) {
+                std::initializer_list<Piece> text, size_t closeness) {
   if (current_journal == nullptr) return;
-  current_journal->entries.push_back({reason, graph.name, NamesOf(nodes), {}, Concatenate(text)});
+  current_journal->entries.push_back({reason, graph.name, NamesOf(nodes), {}, Concatenate(text), closeness});
 }
 
 void Warn(const Graph &graph, std::initializer_list<Piece> text) {

@@ -32,6 +32,7 @@ struct Entry {
   std::vector<std::string> nodes;
   std::vector<std::string> new_nodes;
   std::string text;
+  size_t closeness = SIZE_MAX;  // Of a near miss: how many nodes of the pattern the matcher reached.
 };
 
 // Collects the entries of this thread for as long as it lives. Without one, warnings go to stderr and the rest is lost.
@@ -47,6 +48,8 @@ class Journal {
 
   // Adds an error for each certain fault of the new nodes that are still there.
   void CheckNewNodes();
+  // Puts the closest near misses first. Entries of other kinds keep their order.
+  void SortSkips();
 
   std::vector<Entry> entries;
   size_t replacements = 0;
@@ -67,7 +70,7 @@ int64_t NextNameNumber();
 bool IsAtLimit();
 void RecordReplacement(const Graph &graph, const std::vector<Node *> &nodes, const std::vector<Node *> &new_nodes);
 void RecordSkip(const char *reason, const Graph &graph, const std::vector<Node *> &nodes,
-                std::initializer_list<Piece> text);
+                std::initializer_list<Piece> text, size_t closeness = SIZE_MAX);
 void Warn(const Graph &graph, std::initializer_list<Piece> text);
 
 // "'a', 'b'"

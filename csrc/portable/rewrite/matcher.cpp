@@ -22,7 +22,7 @@ Matcher::Matcher(std::shared_ptr<const Pattern> pattern, std::shared_ptr<Graph> 
   for (Node *node : graph_->Nodes()) Admit(*node);
   if (roots_.empty() && &graph_->Root() == graph_.get()) {
     const std::string &type = pattern_->parts[0].result->node->type();
-    RecordSkip(kind::kType, *graph_, {}, {"no node is of type ", type, ", with which pattern '", name, "' ends"});
+    RecordSkip(kind::kType, *graph_, {}, {"no node is of type ", type, ", with which pattern '", name, "' ends"}, 0);
   }
 }
 
@@ -171,7 +171,11 @@ void Matcher::Explain(Node &candidate) const {
   if (Journal::Current() == nullptr) return;
   std::vector<Node *> nodes{&candidate};
   if (mismatch_.node != nullptr && mismatch_.node != &candidate) nodes.push_back(mismatch_.node);
-  RecordSkip(mismatch_.reason, *graph_, nodes, {mismatch_.text});
+  const std::vector<Output *> &bound = first_part_.bound;
+  const size_t reached = bound.size() - std::count(bound.begin(), bound.end(), nullptr);
+  // A match that only has another consumer is closer than one whose last node differs.
+  const bool fits = std::string_view(mismatch_.reason) == kind::kConsumer;
+  RecordSkip(mismatch_.reason, *graph_, nodes, {mismatch_.text}, reached + (fits ? bound.size() : 0));
 }
 
 }  // namespace esgen::rewrite

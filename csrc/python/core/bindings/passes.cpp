@@ -50,6 +50,17 @@ std::vector<Output *> SourcesOf(const std::vector<NodeSlot> &slots) {
   return sources;
 }
 
+// `arguments[i]`, a tensor of `graph`, stands for `sources[i]`.
+void CopyNodesInto(py::handle graph, const py::list &nodes, const std::vector<NodeSlot> &sources,
+                   const std::vector<NodeSlot> &arguments) {
+  const std::vector<Output *> from = OutputsAt(sources), to = OutputsAt(arguments);
+  std::unordered_map<const Output *, Output *> argument_of;
+  for (size_t i = 0; i < from.size(); ++i) argument_of[from[i]] = to.at(i);
+  const std::vector<Node *> originals = PassNodes(nodes);
+  for (const Node *node : originals) originals[0]->graph->CheckOwn(*node);
+  CopyNodes(PassGraph(graph), originals, [&](const Output &source) { return argument_of[&source]; });
+}
+
 // `meets` is None where the pass accepts every match.
 template <typename Subject, typename Wrap>
 rewrite::Hooks<Subject> HooksOf(py::handle meets, py::handle replacement, Wrap wrap) {
@@ -71,6 +82,7 @@ void KeepJournal(const py::function &action, size_t limit, py::list entries) {
   rewrite::Journal journal;
   journal.limit = limit;
   const auto hand_over = [&] {
+    journal.SortSkips();
     for (const rewrite::Entry &entry : journal.entries) {
       entries.append(py::make_tuple(Str(entry.kind), Str(entry.graph), NameTuple(entry.nodes),
                                     NameTuple(entry.new_nodes), Str(entry.text)));
@@ -156,6 +168,7 @@ void BindPasses(py::module_ &module) {
                    });
   scope.def_static("warn", [](py::handle graph, const std::string &text) { rewrite::Warn(PassGraph(graph), {text}); });
   scope.def_static("assign", [](py::handle graph, py::handle from) { Assign(PassGraph(graph), PassGraph(from)); });
+  scope.def_static("copy_nodes", CopyNodesInto);
   scope.attr("FIND_OP") = reinterpret_cast<uintptr_t>(&EsgenFindOp);
 }
 
