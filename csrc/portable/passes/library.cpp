@@ -1,5 +1,10 @@
 // The passes that a library registers, and the C functions by which esgen/passes/libraries.py runs them.
+#include <unistd.h>
+
 #include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <map>
 #include <set>
 
 #include "ge/fusion/pass/decompose_pass.h"
@@ -77,6 +82,39 @@ class BorrowedOps {
   std::vector<const EsgenOp *> ops_;
 };
 
+// Names the running pass if it crashes the process, and then lets the signal take its course.
+class CrashNotice {
+ public:
+  explicit CrashNotice(const std::string &pass_name) : text_("esgen: error: pass '" + pass_name + "' crashed\n") {
+    if (!current_.compare_exchange_strong(outer_, this)) return;  // Another thread's pass has the handlers.
+    struct sigaction action = {};
+    action.sa_handler = Handle;
+    for (const int signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV}) sigaction(signal, &action, &earlier_[signal]);
+  }
+  CrashNotice(const CrashNotice &) = delete;
+  CrashNotice &operator=(const CrashNotice &) = delete;
+  ~CrashNotice() {
+    RestoreHandlers();
+    if (outer_ == nullptr) current_ = nullptr;
+  }
+
+ private:
+  static void Handle(int signal) {
+    const CrashNotice &notice = *current_;
+    [[maybe_unused]] const auto written = write(STDERR_FILENO, notice.text_.data(), notice.text_.size());
+    notice.RestoreHandlers();
+    raise(signal);
+  }
+  void RestoreHandlers() const {
+    for (const auto &entry : earlier_) sigaction(entry.first, &entry.second, nullptr);
+  }
+
+  static inline std::atomic<CrashNotice *> current_{nullptr};
+  CrashNotice *outer_ = nullptr;
+  const std::string text_;
+  std::map<int, struct sigaction> earlier_;
+};
+
 ge::CustomPassContext ContextFor(const Registration &pass, const char *const *options) {
   ge::CustomPassContext context;
   context.SetPassName(pass.name.c_str());
@@ -96,6 +134,7 @@ bool EditsWholeMatches(const ge::fusion::FusionBasePass *pass) {
 }
 
 void Apply(const Registration &registration, Graph &graph, const char *const *options) {
+  const CrashNotice notice(registration.name);
   ge::CustomPassContext context = ContextFor(registration, options);
   const std::unique_ptr<ge::fusion::FusionBasePass> pass(registration.create ? registration.create() : nullptr);
   if (registration.create && !pass) Fail({"it could not be created"});
