@@ -1,6 +1,7 @@
 """Build GE graphs from Ascend operators.
 
 Names load on first use: build tools import this package only to find its CMake files, and must not load the extension.
+PYTEST_DONT_REWRITE
 """
 
 import sys
