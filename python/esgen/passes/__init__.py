@@ -35,6 +35,7 @@ from esgen.passes.rewriter import (
     report_fuse,
 )
 from esgen.passes.runner import PassLike, run
+from esgen.passes.variants import commutative, one_of, optional, pattern_variants
 
 __all__ = [
     "CompiledPass",
@@ -64,6 +65,7 @@ __all__ = [
     "SubgraphRewriter",
     "can_fuse",
     "clear_registered_passes",
+    "commutative",
     "create_pattern",
     "create_replacement",
     "get_registered_pass_by_descriptor_key",
@@ -71,7 +73,10 @@ __all__ = [
     "get_registered_passes",
     "infer_shape",
     "load_library",
+    "one_of",
+    "optional",
     "pattern",
+    "pattern_variants",
     "register_decompose_pass",
     "register_fusion_pass",
     "report_fuse",

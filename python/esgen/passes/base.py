@@ -54,7 +54,7 @@ class PatternFusionPass(FusionBasePass):
         super().__init_subclass__(**kwargs)
         methods = [member for member in vars(cls).values() if is_pattern_method(member)]
         if methods and "patterns" in vars(cls):
-            raise TypeError(f"{cls.__name__} cannot combine @pattern methods with patterns()")
+            raise TypeError(f"{cls.__name__} cannot combine @pattern methods with patterns() or @pattern_variants")
         if methods:
             cls.patterns = _tracing(methods)  # type: ignore[method-assign]
         _adapt_hooks(cls, "match_result")
