@@ -308,7 +308,11 @@ class rewrite(metaclass=_Pybind11Type):
     def assign(graph: object, source: object, /) -> None: ...
     @staticmethod
     def copy_nodes(
-        graph: object, nodes: list[Any], sources: Sequence[tuple[object, int]], arguments: Sequence[tuple[object, int]], /
+        graph: object,
+        nodes: list[Any],
+        sources: Sequence[tuple[object, int]],
+        arguments: Sequence[tuple[object, int]],
+        /,
     ) -> None: ...
 
 def has_descs_of(node: Node, other: Node, once_saved: bool, /) -> bool: ...

@@ -150,6 +150,11 @@ class Session:
         return cast("CpuDevice", device).debug(graph, arrays, None if outputs is None else tuple(outputs), stop_at)
 
 
+def ordered_inputs(graph: Graph, inputs: Inputs) -> list[Array]:
+    """The inputs as a run of this graph takes them."""
+    return _in_order(inputs, _inputs_of(graph))
+
+
 def _inputs_of(graph: Graph) -> list[_Input]:
     return [_Input(node.name, node.get_output_desc(0).data_type) for node in graph.inputs]
 

@@ -19,7 +19,6 @@ from esgen.ops import (
     Neg,
     Relu,
     Sigmoid,
-    Sqrt,
     Sub,
     Swish,
     Tanh,
@@ -131,24 +130,21 @@ def test_two_graphs_are_compared_down_to_the_first_wrong_node():
     passes.run(after, rule(lambda x: Neg(x), lambda x: Muls(x, value=-1.0)))
     assert_same_results(before, after)
     passes.run(after, rule(lambda x: Abs(x), lambda x: Tanh(Relu(x)), name="Wrong"))
-    with pytest.raises(AssertionError, match=r"first node to differ is Tanh_1\w+, which pass 'Wrong' made of Abs_1"):
+    with pytest.raises(AssertionError, match=r"where pass 'Wrong' replaced Abs_1 with Relu"):
         assert_same_results(before, after)
 
 
 def test_what_a_run_leaves_in_a_variable_is_a_result():
     builder = GraphBuilder("g")
     x = builder.create_input(0, shape=[3])
-    Assign(builder.create_variable(1, "state").set_shape([3]), Abs(x))
+    assigned = Assign(builder.create_variable(1, "state").set_shape([3]), Abs(x))
     builder.create_variable(2, "idle")
-    graph = builder.build_and_reset([Neg(x)])
+    graph = builder.build_and_reset([waiting([assigned], lambda: Neg(x))])
     assert_same_results(graph, rule(lambda x: Abs(x), lambda x: Maximum(x, Neg(x))))
-    with pytest.raises(AssertionError, match=r"replaced Abs_0 .*: variable 'state' differs"):
+    with pytest.raises(AssertionError, match="replaced Abs_0 "):
         assert_same_results(graph, rule(lambda x: Abs(x), lambda x: Exp(x)))
-
-
-def test_results_that_are_all_nan_prove_nothing():
-    with pytest.raises(ValueError, match="only NaN"):
-        assert_same_results(graph_of(lambda x: Sqrt(Neg(Exp(x)))), rule(lambda x: Exp(x), lambda x: Abs(x)))
+    with pytest.raises(AssertionError, match="variable 'state' differs"):
+        assert_same_results(graph, by_hand(lambda graph, _: graph.remove_node(graph.find_node_by_name(assigned.name))))
 
 
 def test_inference_makes_no_difference():

@@ -80,7 +80,9 @@ void RunGuarded(Graph &graph, const std::function<void()> &action) {
   }
   if (journal == nullptr || journal->replacements > reported) return;
   const Census after(graph);
-  if (!(after == before)) RecordReplacement(graph, before.NodesNotIn(after), after.NodesNotIn(before));
+  if (after == before) return;
+  RecordReplacement(graph, before.NodesNotIn(after), after.NodesNotIn(before));
+  journal->entries.back().text = "by hand";
 }
 
 }  // namespace esgen::rewrite

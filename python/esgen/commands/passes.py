@@ -21,26 +21,32 @@ from esgen.commands import _graphs, _protos
 from esgen.ge import importer
 from esgen.graph.graph import Graph
 from esgen.graph.rules import findings
-from esgen.testing import ResultCheck
+from esgen.testing import Verdict, Verification, verify
 from gen_esb.diagnostics import InputError, Location, describe, warn_on_stderr
 from gen_esb.output import check_named
 from gen_esb.selection import select
 
 _REFUSED = 3  # 1 is bad input and 2 a bad command line.
+_NOT_VERIFIED = 4
 _ESGEN = str(Path(passes.__file__).parents[1])
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = f"If a pass fails, makes a wrong node or changes a result: status {_REFUSED}, and no output."
+    parser.epilog = (
+        f"The status is {_REFUSED} if a pass fails, makes a wrong node, changes a result or misses --expect, and "
+        f"{_NOT_VERIFIED} if --verify could not compare everything. In both cases nothing is written."
+    )
     parser.add_argument("graph", metavar="GRAPH", help=_graphs.FILE_HELP)
     parser.add_argument(
         "sources", nargs="+", type=Path, metavar="PASSES", help="a Python file, a compiled library, or a folder of them"
     )
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="where to save the result")
     parser.add_argument("--verify", action="store_true", help="compare the results before and after on the CPU")
+    parser.add_argument("--expect", type=int, metavar="N", help="fail unless the passes make N replacements in all")
     parser.add_argument("--seed", type=int, default=0, help="of the inputs for --verify")
     parser.add_argument("--inputs", type=Path, metavar="NPZ", help="inputs for --verify by name, not drawn ones")
-    parser.add_argument("--soc", metavar="NAME", help="the SoC that passes are told, such as Ascend910B3")
+    parser.add_argument("--soc", metavar="NAME", help="the chip for the passes and their new nodes, such as 910B3")
+    parser.add_argument("--opp_path", "--opp-path", metavar="DIR", help="CANN's opp folder (default: $ASCEND_OPP_PATH)")
     parser.add_argument(
         "--option", action="append", default=[], type=_option, metavar="KEY=VALUE", help="for get_option_value"
     )
@@ -60,14 +66,22 @@ def run(args: argparse.Namespace) -> int:
     importer.install("cpu", operators)
     warnings.simplefilter("ignore", passes.PassWarning)  # The report has them.
     with _graphs.loaded(args.graph, args) as graph, _printing_to_stderr() if args.json else nullcontext():
-        report, fault = _apply(graph, _load(args.sources), args)
-    print(_json(report, fault) if args.json else report.describe(None if args.all else 10), flush=True)
+        report, fault, verification = _apply(graph, _load(args.sources), args)
+    fault = fault or report.miscount(args.expect)
+    print(_json(report, fault, verification) if args.json else report.describe(None if args.all else 10), flush=True)
+    for note in verification.notes if verification else ():
+        warn_on_stderr(note, Location(args.graph))
     if fault:
         print(describe("error", fault, Location(args.graph)), file=sys.stderr)
         return _REFUSED
-    if args.verify and not args.json:
+    if verification and verification.verdict is Verdict.NOT_VERIFIED:
+        print(describe("error", f"not verified: {verification.reason}", Location(args.graph)), file=sys.stderr)
+        return _NOT_VERIFIED
+    if verification and not args.json:
         print("The results are the same.")
     if args.output:
+        for each in (*graph.get_all_subgraphs(), graph):  # Such as the weights that a pass has folded into new ones.
+            each.remove_dead_nodes()
         graph.save_to_air(args.output)
     return 0
 
@@ -85,22 +99,49 @@ def _printing_to_stderr() -> Iterator[None]:
         os.close(stdout)
 
 
-def _apply(graph: Graph, chosen: list[passes.PassLike], args: argparse.Namespace) -> tuple[passes.Report, str | None]:
+def _apply(
+    graph: Graph, chosen: list[passes.PassLike], args: argparse.Namespace
+) -> tuple[passes.Report, str | None, Verification | None]:
+    """The report, what went wrong, and with --verify the verdict."""
     options = dict(args.option)
     if args.soc:
         options["ge.socVersion"] = args.soc if args.soc.startswith("Ascend") else f"Ascend{args.soc}"
-    check = ResultCheck(graph, _read_inputs(args.inputs), seed=args.seed) if args.verify else None
-    wrong_before = _wrong_nodes(graph)
+    wrong_before, verification = _wrong_nodes(graph), None
     try:
-        report = passes.run(graph, *chosen, options=options)
+        if args.verify:
+            inputs = _read_inputs(args.inputs)
+            verification = verify(graph, *chosen, inputs=inputs, seed=args.seed, options=options, expect=args.expect)
+        report = (verification and verification.report) or passes.run(graph, *chosen, options=options)
     except passes.PassError as error:
         _print_users_frames(error.__cause__)
-        return error.report, str(error)
+        failed = Verification(Verdict.NOT_VERIFIED, str(error), [], error.report)
+        return error.report, str(error), failed if args.verify else None
     if not report.errors:
         for (place, name), message in _wrong_nodes(graph).items():
             if (place, name) not in wrong_before:
                 warn_on_stderr(f"after the passes, {name!r} is wrong: {message}", Location(args.graph))
-    return report, check.blame(graph, report, chosen, options) if check else next(iter(report.errors), None)
+        if args.soc and report.replaced:
+            _check_on_chip(graph, report, args)
+    if verification and verification.verdict is Verdict.DIFFERENT:
+        return report, verification.reason, verification
+    return report, next(iter(report.errors), None), verification
+
+
+def _check_on_chip(graph: Graph, report: passes.Report, args: argparse.Namespace) -> None:
+    """Adds to each pass's report what the chip's kernel tables say of its new nodes."""
+    makers = {
+        (each.graph, name): maker for maker in report.passes for each in maker.replaced for name in each.new_nodes
+    }
+    try:
+        problems = graph.check(args.soc, opp_path=args.opp_path, protos=args.protos)
+    except (InputError, OSError, ValueError) as error:
+        if args.opp_path:
+            raise
+        warn_on_stderr(f"the new nodes were not checked for {args.soc}: {error}", Location(args.graph))
+        return
+    for node, severity, message in problems:
+        if maker := makers.get((node.graph.name, node.name)):
+            (maker.errors if severity == "error" else maker.warnings).append(f"{node.name}: {message}")
 
 
 def _wrong_nodes(graph: Graph) -> dict[tuple[str, str], str]:
@@ -173,9 +214,11 @@ def _option(text: str) -> tuple[str, str]:
     return key, value
 
 
-def _json(report: passes.Report, fault: str | None) -> str:
+def _json(report: passes.Report, fault: str | None, verification: Verification | None) -> str:
     def fields(outcome: passes.PassReport) -> dict[str, object]:
         lists = {name: [each._asdict() for each in getattr(outcome, name)] for name in ("replaced", "skipped")}
         return {**vars(outcome), **lists}
 
-    return json.dumps({"graph": report.graph, "passes": list(map(fields, report.passes)), "error": fault}, indent=2)
+    document = {"graph": report.graph, "passes": list(map(fields, report.passes)), "error": fault}
+    answer = {name: verification and getattr(verification, name) for name in ("verdict", "reason", "notes")}
+    return json.dumps(document | answer, indent=2)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,7 +13,9 @@ from esgen.passes.base import PassStage
 # Of the native journal: kind, graph, nodes, new nodes, text.
 Entry = tuple[str, str, tuple[str, ...], tuple[str, ...], str]
 
+_WHOLE_MATCHES = ("meet_requirements", "cycle", "scope", "repeat")
 _NAMES_SHOWN = 8
+_LONGEST_NAME, _LONGEST_NEW_NAME = 64, 32
 
 
 class Replacement(NamedTuple):
@@ -24,11 +27,10 @@ class Replacement(NamedTuple):
     new_nodes: tuple[str, ...]
 
     def __str__(self) -> str:
-        if not self.nodes:
-            return f"added {_listed(self.new_nodes)}" if self.new_nodes else "changed attributes or edges"
-        if not self.new_nodes:
-            return f"removed {_listed(self.nodes)}"
-        return f"replaced {_listed(self.nodes)} with {_listed(self.new_nodes)}"
+        old, new = listed(self.nodes), shortened(listed(self.new_nodes), _LONGEST_NEW_NAME)
+        if not old:
+            return f"added {new}" if new else "changed attributes or edges"
+        return f"replaced {old} with {new}" if new else f"removed {old}"
 
 
 class Skip(NamedTuple):
@@ -45,7 +47,8 @@ class Skip(NamedTuple):
     message: str
 
     def __str__(self) -> str:
-        return f"skipped {_listed(self.nodes)} ({self.reason}): {self.message}" if self.nodes else self.message
+        message = shortened(self.message)
+        return f"skipped {listed(self.nodes)} ({self.reason}): {message}" if self.nodes else message
 
 
 @dataclass
@@ -58,19 +61,29 @@ class PassReport:
     skipped: list[Skip] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    edits_by_hand: bool = False  # It reported no replacement itself, so `replaced` has one entry for all its changes.
 
     def add(self, entries: Iterable[Entry]) -> None:
-        """Sorts the native journal's entries into the lists."""
+        """Sorts the native journal's entries into the lists. They have the closest near misses first."""
+        skipped: list[Skip] = []
         for kind, graph, nodes, new_nodes, text in entries:
             if kind == "replaced":
                 self.replaced.append(Replacement(self.name, graph, nodes, new_nodes))
+                self.edits_by_hand |= bool(text)
             elif kind == "warning":
                 self.warnings.append(text)
             elif kind == "error":
                 self.errors.append(f"{nodes[0]}: {text}")
             else:
-                self.skipped.append(Skip(self.name, graph, nodes, kind, text))
+                skipped.append(Skip(self.name, graph, nodes, kind, text))
         self.warnings = list(dict.fromkeys(self.warnings))
+        # Several patterns may miss at one node. Only the closest is of interest, and none if another one matched.
+        settled = {(each.graph, name) for each in self.replaced for name in each.nodes} if skipped else set()
+        for skip in skipped:
+            names = skip.nodes if skip.reason in _WHOLE_MATCHES else skip.nodes[:1] or (skip.message,)
+            if not settled.issuperset(places := [(skip.graph, name) for name in names]):
+                settled.update(places)
+                self.skipped.append(skip)
 
 
 @dataclass
@@ -100,6 +113,11 @@ class Report:
         """What is wrong with the new nodes of all passes."""
         return [f"pass {report.name!r} made a wrong node: {text}" for report in self.passes for text in report.errors]
 
+    def miscount(self, expected: int | None) -> str | None:
+        """A message if a number of replacements is expected and there is another."""
+        count = len(self.replaced)
+        return None if expected in (None, count) else f"{expected} replacements were expected, but {count} were made"
+
     def describe(self, limit: int | None = None) -> str:
         """A line for each pass, and under it at most `limit` lines of each kind."""
         lines = []
@@ -109,7 +127,7 @@ class Report:
             for entries in (report.replaced, report.skipped):
                 lines += _first([self._placed(each) for each in entries[:limit]], len(entries))
             for label, texts in (("warning", report.warnings), ("error", report.errors)):
-                lines += _first([f"{label}: {text}" for text in texts[:limit]], len(texts))
+                lines += _first([f"{label}: {shortened(text)}" for text in texts[:limit]], len(texts))
         return "\n".join(lines)
 
     def _placed(self, entry: Replacement | Skip) -> str:
@@ -136,6 +154,12 @@ def _first(lines: list[str], count: int) -> list[str]:
     return [f"  {line}" for line in lines + more]
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more
+    return shortened(", ".join(names[:_NAMES_SHOWN])) + more
+
+
+def shortened(text: str, longest: int = _LONGEST_NAME) -> str:
+    """`text` without the middle of long names. GE names a new node after all the nodes that it replaced."""
+    kept = longest // 2 - 2
+    return re.sub(rf"[^\s',]{{{longest + 1},}}", lambda name: f"{name[0][:kept]}...{name[0][-kept:]}", text)

@@ -33,11 +33,18 @@ class _Step(NamedTuple):
     source: PassLike
 
 
-def run(graph: Graph, *passes: PassLike, options: Mapping[str, str] | None = None, limit: int | None = None) -> Report:
+def run(
+    graph: Graph,
+    *passes: PassLike,
+    options: Mapping[str, str] | None = None,
+    limit: int | None = None,
+    watch: Callable[[Graph, Graph, PassReport], object] | None = None,
+) -> Report:
     """Applies these passes, or else all registered ones, to `graph` in place.
 
     Passes that were never registered come first, in the order given. `options` are those of `get_option_value`.
-    With a `limit`, nothing more is begun after that many replacements. Raises PassError if a pass fails or raises.
+    With a `limit`, nothing more is begun after that many replacements. `watch` is called after each pass, with a copy
+    of the graph that the pass was given, the graph, and the pass's report. Raises PassError if a pass fails or raises.
     """
     if not isinstance(graph, Graph):
         raise TypeError(f"parameter 'graph' must be an esgen.Graph, not {type(graph).__name__}")
@@ -53,6 +60,7 @@ def run(graph: Graph, *passes: PassLike, options: Mapping[str, str] | None = Non
         outcome = PassReport(step.name, step.stage)
         report.passes.append(outcome)
         entries: list[Entry] = []
+        before = graph.copy() if watch else graph
         try:
             with for_cann():
                 _apply(step, graph, options or {}, remaining, entries)
@@ -65,6 +73,8 @@ def run(graph: Graph, *passes: PassLike, options: Mapping[str, str] | None = Non
         remaining -= len(outcome.replaced)
         for text in (outcome.errors + outcome.warnings)[:_WARNINGS_RAISED]:
             warnings.warn(f"{step.name}: {text}", PassWarning, stacklevel=2)
+        if watch:
+            watch(before, graph, outcome)
     return report
 
 

@@ -14,7 +14,7 @@ from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
 
 VARIABLES = ("Variable", "VariableV2")
-_CONSTANTS = ("Const", "Constant")
+CONSTANTS = ("Const", "Constant")
 _POSITION = "position among the inputs"  # Their `index` may be unset, or the same for all.
 
 
@@ -65,6 +65,54 @@ def pair(first: list[PairedNode], second: list[PairedNode]) -> None:
         _pair_by(key, reversed(first), second)
 
 
+def unchanged_nodes(old: Graph, new: Graph, *, by_name: bool) -> dict[Node, Node]:
+    """The old node for each new one that is the same call, though perhaps of other operands.
+
+    Names are reliable only if `new` began as a copy of `old`.
+    """
+    if by_name:
+        named = {node.name: node for node in old.nodes}
+        twins = {node: named[node.name] for node in new.nodes if node.name in named}
+    else:
+        old_items, new_items = (read_items(each, is_outermost=False) for each in (old, new))
+        pair(old_items, new_items)
+        twins = {item.node: item.twin.node for item in new_items if item.twin}
+    inputs, old_inputs = set(new.inputs), set(old.inputs)
+    twins = {b: a for b, a in twins.items() if b not in inputs and a not in old_inputs and _is_same_call(a, b)}
+    return twins | dict(zip(new.inputs, old.inputs, strict=False))
+
+
+def _is_same_call(old: Node, new: Node) -> bool:
+    def form(node: Node) -> object:
+        ports = [slot.source and (slot.port,) for slot in node.inputs]
+        subgraphs = [(len(each.inputs), len(each.outputs)) for each in node.subgraphs]
+        return node.type, ports, node.get_outputs_size(), subgraphs, node.type in VARIABLES and node.name
+
+    a, b = operator_attrs(old), operator_attrs(new)
+    return form(old) == form(new) and a.keys() == b.keys() and all(_is_same_value(a[name], b[name]) for name in a)
+
+
+def _is_same_value(old: object, new: object) -> bool:
+    if isinstance(old, Tensor) and isinstance(new, Tensor):
+        import numpy as np
+
+        a, b = (np.frombuffer(each.raw, np.uint8) for each in (old, new))
+        is_alike = (old.data_type, list(old.shape)) == (new.data_type, list(new.shape))
+        return is_alike and (a.ctypes.data == b.ctypes.data or np.array_equal(a, b))  # A copy shares its weights.
+    return exact_form(old) == exact_form(new)
+
+
+def operator_attrs(node: Node) -> dict[str, Any]:
+    """The attributes that are not private, with their defaults."""
+    return {name: value for name, value in node.all_attrs.items() if name[:1] != "_" and name not in BOOKKEEPING_ATTRS}
+
+
+def has_effects(node: Node) -> bool:
+    """Whether it, or a node of its subgraphs, overwrites an operand."""
+    updates = not {slot.name for slot in node.inputs}.isdisjoint(slot.name for slot in node.outputs)
+    return updates or any(has_effects(inner) for graph in node.subgraphs for inner in graph.nodes)
+
+
 def _pair_by(
     key: Callable[[PairedNode], Hashable | None], first: Iterable[PairedNode], second: Iterable[PairedNode]
 ) -> None:
@@ -100,7 +148,7 @@ def _item(node: Node, input_position: int | None, is_outermost: bool) -> PairedN
         facts[_POSITION] = input_position
     if node.type in VARIABLES:
         facts["name"] = node.name  # Graphs share a variable by its name.
-    lacks_value = node.type in _CONSTANTS and not node.has_attr("value")  # A dump leaves it out.
+    lacks_value = node.type in CONSTANTS and not node.has_attr("value")  # A dump leaves it out.
     is_fed = input_position is not None and is_outermost
     if (is_fed or node.type in VARIABLES or lacks_value) and node.get_outputs_size():
         desc = node.get_output_desc(0)
