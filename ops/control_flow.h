@@ -9,7 +9,7 @@ namespace ge {
 /**
  * @brief Runs `then_branch` on `input` when `cond` holds, else `else_branch`.
  *
- * A scalar holds when it is not zero. Any other tensor holds when it has elements, whatever their values.
+ * A scalar holds when it is not zero as an int32. Any other tensor holds when it has elements, whatever their values.
  */
 REG_OP(If)
     .INPUT(cond, TensorType::ALL())
@@ -30,7 +30,7 @@ REG_OP(Case)
 /**
  * @brief Replaces `input` by `body(input)` for as long as `cond(input)` holds, and gives the last values.
  *
- * A scalar holds when it is not zero. Any other tensor holds when it has elements, whatever their values.
+ * A scalar holds when it is not zero as an int32. Any other tensor holds when it has elements, whatever their values.
  */
 REG_OP(While)
     .DYNAMIC_INPUT(input, TensorType::ALL())
@@ -39,6 +39,16 @@ REG_OP(While)
     .GRAPH(body)
     .ATTR(parallel_iterations, Int, 10)
     .OP_END_FACTORY_REG(While)
+
+/** @brief Replaces `input` by `body(i, input)` for each i from `start` toward `limit`, in steps of `delta`. */
+REG_OP(For)
+    .INPUT(start, TensorType({DT_INT32}))
+    .INPUT(limit, TensorType({DT_INT32}))
+    .INPUT(delta, TensorType({DT_INT32}))
+    .DYNAMIC_INPUT(input, TensorType::ALL())
+    .DYNAMIC_OUTPUT(output, TensorType::ALL())
+    .GRAPH(body)
+    .OP_END_FACTORY_REG(For)
 
 /** @brief Runs the subgraph `f` once on `args`. */
 REG_OP(PartitionedCall)

@@ -34,7 +34,10 @@ def variable(beside, name="v"):
 
 @pytest.mark.parametrize(
     ("cond", "holds"),
-    [(True, True), (False, False), (np.int32(-2), True), (0.0, False), (0.25, True), ([False], True), ([], False)],
+    [
+        *[(True, True), (False, False), (np.int32(-2), True), (-1.5, True), ([False], True), ([], False)],
+        *[(0.25, False), (np.int64(2**32), False)],  # GE casts them to int32.
+    ],
 )
 def test_if_tests_scalars_for_zero_and_other_tensors_for_elements(cond, holds):
     def build(cond, x):
@@ -215,16 +218,9 @@ def test_control_edges_order_reads_and_writes(session):
     assert_close(session.run(*graph_of(build, X + 1)), [X, -(X + 1)])
 
 
-def test_an_update_runs_even_if_no_output_needs_it(session):
-    session.run(*graph_of(lambda x: (ops.AssignAdd(variable(x), x), x)[1], X))
-    assert_close(value_of_v(session), [X * 2])
-    assert session.run(*graph_of(lambda x: [ops.AssignAdd(variable(x), x)][:0], X)) == []
-    assert_close(value_of_v(session), [X * 3])
-
-
 def test_variables_change_inside_branches_and_loops(session):
     def add_when_odd(i, x):
-        [x] = if_(ops.FloorMod(i, 2), [x], lambda x: (ops.AssignAdd(variable(x), x), x)[1], lambda x: x)
+        [x] = if_(ops.FloorMod(i, 2), [x], lambda x: (spared(update(x)), x)[1], lambda x: x)
         return i - 1, x
 
     session.run(*graph_of(lambda i, x: while_([i, x], lambda i, x: i, add_when_odd), np.array(5), X))
@@ -277,7 +273,8 @@ def spared(tensor):
 @pytest.mark.parametrize(
     ("unused", "runs"),
     [
-        (update, True),
+        (update, False),
+        (lambda x: spared(update(x)), True),
         (lambda x: ops.Neg(update(x)), False),
         (lambda x: if_(x, [x], update, update), False),
         (lambda x: spared(ops.Neg(update(x))), True),

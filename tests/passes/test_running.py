@@ -25,7 +25,7 @@ def test_registered_passes_run_by_stage_and_name_on_each_graph():
     for name, stage in stages.items():
         register(name, PassStage(stage), lambda graph, context: seen.append(context.get_pass_name() + graph.name))
     branches = [graph_of(lambda x: Abs(x), name) for name in "TE"]
-    passes.run(graph_of(lambda x: If(True, [x], 1, *branches)[0], "G"))
+    passes.run(graph_of(lambda x: If(x, [x], 1, *branches)[0], "G"))
     assert " ".join(seen) == "bG bT bE cG cT cE dG dT dE aG aT aE"
     with pytest.raises(ValueError, match="'a' already exists"):
         register("a", PassStage.BEFORE_INFER_SHAPE, print)

@@ -17,7 +17,9 @@ struct Update {
 // `desc` with `info` in it. What changes is marked, so that it does not count as a declaration later.
 DescPtr Describing(const DescPtr &desc, const TensorInfo &info, Update update) {
   const TensorDesc &old = Deref(desc);
-  if (WasConverted(old)) return desc;
+  // The preparation for passes writes [-2] for what is unknown. That stays until more is known.
+  const bool is_still_unknown = old.shape_from == Source::kInference && old.shape == Dims{-2} && !info.sizes.known();
+  if (WasConverted(old) || (is_still_unknown && old.dtype == info.dtype)) return desc;
   Scratch scratch;
   const TensorInfo stated = InfoOfDesc(old, scratch);
   const bool has_stale_type = (update.stale & kStaleTypes) && old.dtype_from == Source::kFile && stated.has_dtype();

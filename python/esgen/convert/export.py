@@ -12,7 +12,7 @@ from esgen.cpu.lowering import Op
 from esgen.cpu.model import Model, add_external_initializer, add_initializer
 from esgen.cpu.plan import check_input, plan_graph
 from esgen.cpu.values import NodeError, TensorType, Value
-from esgen.cpu.variables import Declaration
+from esgen.cpu.variables import Declaration, with_updates_as_in_ge
 from esgen.graph.enums import Format
 from esgen.graph.files import save_model
 from esgen.graph.graph import Graph
@@ -51,7 +51,7 @@ def _with_weights_in(locations: list[str], model: Model) -> onnx.ModelProto:
 
 @collector_paused()
 def _model(graph: Graph, input_shapes: _Shapes) -> Model:
-    plan = plan_graph(graph)
+    plan = plan_graph(with_updates_as_in_ge(graph))
     names = [step.origin.name for step in plan.inputs]
     if unknown := input_shapes.keys() - set(names):
         raise ValueError(f"graph {graph.name!r} has no input {min(unknown)!r}; its inputs are {names}")

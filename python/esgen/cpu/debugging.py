@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from esgen.cpu.plan import Plan, Source, plan_graph, updates_variable
+from esgen.cpu.plan import Plan, Source, plan_graph
 from esgen.cpu.runner import Runner
 from esgen.cpu.values import FLOATS, NodeError, TensorType
 from esgen.graph.graph import Endpoint, Graph, Node
+from esgen.graph.updates import updates_of
 
 
 class View:
@@ -52,7 +53,7 @@ class View:
 
 
 def _is_reference(node: Node) -> bool:
-    return node.type == "RefData" or updates_variable(node)
+    return node.type == "RefData" or bool(updates_of(node))
 
 
 def _by_name(graph: Graph) -> dict[str, Node]:

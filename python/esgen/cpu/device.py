@@ -19,6 +19,7 @@ from esgen.cpu.plan import Step, check_input, plan_graph
 from esgen.cpu.runner import Runner
 from esgen.cpu.stages import Key, RuntimeTensor
 from esgen.cpu.values import TensorType, check_format, located
+from esgen.cpu.variables import with_updates_as_in_ge
 from esgen.graph.enums import Format
 from esgen.graph.graph import Graph
 from esgen.graph.tensor import Tensor
@@ -45,7 +46,10 @@ class CpuDevice:
     def debug(
         self, graph: Graph | int, inputs: _Inputs, outputs: tuple[str, ...] | None, stop_at: str | None
     ) -> list[NDArray[Any]]:
-        view = View(graph, outputs, stop_at) if isinstance(graph, Graph) else self._graphs[graph].view(outputs, stop_at)
+        if isinstance(graph, Graph):
+            view = View(with_updates_as_in_ge(graph), outputs, stop_at)
+        else:
+            view = self._graphs[graph].view(outputs, stop_at)
         return view.results(partial(self._run, inputs=inputs))
 
     def remove_graph(self, graph_id: int) -> None:
@@ -72,7 +76,7 @@ class CpuDevice:
 
 class _LoadedGraph:
     def __init__(self, graph: Graph) -> None:
-        graph = graph.copy()
+        graph = with_updates_as_in_ge(graph)
         self.runner = Runner(plan := plan_graph(graph))
         self.view = lru_cache(_KEPT_VIEWS)(partial(View, graph))
         declared = [step.form.declared for step in plan.inputs]

@@ -12,7 +12,9 @@ from esgen.cpu.implementations import find_implementation
 from esgen.cpu.values import NodeError, Origin, TensorType, layout_of, located
 from esgen.graph.binding import results_for_owner, why_opaque
 from esgen.graph.enums import Format
-from esgen.graph.graph import Endpoint, Graph, Node
+from esgen.graph.graph import Endpoint, Graph, InputSlot, Node
+from esgen.graph.order import cycle_edges, needed_nodes, targets_of
+from esgen.graph.updates import updates_of
 from gen_esb.console import collector_paused
 
 MAX_NESTING = 64
@@ -134,7 +136,6 @@ class _Planner:
         self._outputs = chosen if chosen is not None else results_for_owner(graph) if depth else graph.outputs
         self._whole = chosen is None
         self._watched = watched
-        self._slots = {node: node.inputs for node in graph.sorted_nodes()}
         self._variables: dict[str, None] = {}
 
     def plan(self) -> Plan:
@@ -147,10 +148,10 @@ class _Planner:
 
         own_watched = [each for each in self._watched if each.node.graph == self._graph]
         targets = [node for node, _ in (*self._outputs, *own_watched)]
-        for node in self._needed(targets + (self._targets() if self._whole else [])):
+        for node in self._needed(targets + (targets_of(self._graph) if self._whole else [])):
             if node not in steps and node.type != "NetOutput":
-                steps[node] = step = self._step(node)
-                step.sources = [source and (steps[source.node], source.output) for _, _, source in self._slots[node]]
+                steps[node] = step = self._step(node, slots := node.inputs)
+                step.sources = [source and (steps[source.node], source.output) for _, _, source in slots]
                 ordered.append(step)
 
         outputs = [(steps[node], output) for node, output in self._outputs if output >= 0]
@@ -164,7 +165,7 @@ class _Planner:
         with located(origin := self._origin(node)):
             return Step(origin, node, form_of_input(node))
 
-    def _step(self, node: Node) -> Step:
+    def _step(self, node: Node, slots: list[InputSlot]) -> Step:
         origin = self._origin(node)
         if reason := why_opaque(node):
             raise NodeError(origin, f"it cannot run: {reason}")
@@ -174,7 +175,7 @@ class _Planner:
         step = Step(origin, node, Form(origin.type, None))
         if implementation and not self._uncovered:  # Otherwise we go on only to list all the uncovered operators.
             with located(origin):
-                step.form = form_of(node, implementation, self._slots[node])
+                step.form = form_of(node, implementation, slots)
                 step.attrs = step.form.attributes(node.attrs)
 
         if subgraphs := node.subgraphs:
@@ -188,36 +189,17 @@ class _Planner:
             self._variables[origin.name] = None
         return step
 
-    def _producers(self, node: Node) -> list[Node]:
-        return [source.node for _, _, source in self._slots[node] if source] + node.control_inputs
-
     def _needed(self, targets: list[Node]) -> list[Node]:
-        """The targets and what they depend on, producers first."""
-        needed, passed = set(targets), set()
-        for node in reversed(self._slots):
-            passed.add(node)
-            for producer in self._producers(node) if node in needed else ():
-                if producer in passed:
-                    raise NodeError(self._origin(producer), "it depends on a cycle of edges")
-                needed.add(producer)
-        return [node for node in self._slots if node in needed]
-
-    def _targets(self) -> list[Node]:
-        """The nodes that GE's NetOutputPass and PrunePass keep for their own sake."""
-        ends = [node for node in self._slots if node.type == "NetOutput"]
-        keeps_all_leaves = not ends or ends[0].attrs.get("_inner_net_output", False)
-        leaves = self._slots.keys() - {producer for node in self._slots for producer in self._producers(node)}
-        kept = [node for node in leaves if keeps_all_leaves or node in ends or updates_variable(node)]
-        return kept + [node for node in self._slots if node.attrs.get("_force_skip_prune")]
+        needed = needed_nodes(self._graph, targets)
+        if cycles := cycle_edges(self._graph):
+            members = set(needed)
+            for producer in (producer for producer, consumer in cycles if consumer in members):
+                raise NodeError(self._origin(producer), "it depends on a cycle of edges")
+        return needed
 
 
 def _is_updated(node: Node) -> bool:
-    return any(updates_variable(reader) for reader, _ in node.get_out_data_nodes_and_port_indexes(0))
-
-
-def updates_variable(node: Node) -> bool:
-    """GE's rule: an output named like an input is that input, changed in place."""
-    return bool({slot.name for slot in node.inputs if slot.name} & {slot.name for slot in node.outputs})
+    return any(updates_of(reader) for reader, _ in node.get_out_data_nodes_and_port_indexes(0))
 
 
 def _reference_to(given: Step) -> Step:

@@ -170,6 +170,14 @@ class Runner:
             case "Case", [*branches] if branches:
                 index = np.asarray(slots[0].content).item()
                 return call(branches[index if 0 <= index < len(branches) else -1], slots[1:])
+            case "For", [body]:
+                start, limit, delta = (np.asarray(slot.content).reshape(()) for slot in slots[:3])
+                slots, rounds = [RuntimeTensor(slot.content, slot.format) for slot in slots[3:]], 0
+                while rounds * abs(int(delta)) < abs(int(limit) - int(start)):
+                    results = call(body, [RuntimeTensor(np.asarray(start + rounds * delta)), *slots])
+                    slots = [RuntimeTensor(new, old.format) for new, old in zip(results, slots, strict=True)]
+                    rounds += 1
+                return [np.asarray(slot.content) for slot in slots]
             case "While", [cond, body]:
                 slots = [RuntimeTensor(slot.content, slot.format) for slot in slots]
                 while _holds(*call(cond, slots)):
@@ -179,7 +187,11 @@ class Runner:
 
 
 def _holds(condition: Any) -> bool:
-    return bool(condition.size if condition.ndim else condition)
+    if condition.ndim:
+        return bool(condition.size)
+    if condition.dtype in (np.float32, np.float64):  # GE casts a scalar to int32 first.
+        return bool(abs(condition) >= 1)
+    return bool(condition.astype(np.int32) if condition.dtype == np.int64 else condition)
 
 
 def _array(source: Source, data: Store, reader: Step | None = None) -> NDArray[Any]:

@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from esgen.cpu.values import Declared, TensorType, Value, may_equal
+from esgen.cpu.values import Declared, NodeError, Origin, TensorType, Value, may_equal
+from esgen.graph.graph import Graph
+from esgen.graph.updates import OVERWRITES_CONSTANT, copy_variables_into_subgraphs, later_readers, overwritten_constants
 
 
 class Declaration(NamedTuple):
@@ -82,7 +84,7 @@ class Variable:
 
 @dataclass(frozen=True, slots=True)
 class Temporary:
-    """Stands for a Variable where an operator updates a plain tensor. Only the node's output shows the change."""
+    """Stands for a Variable where an operator updates a plain tensor. The node's output has the new value."""
 
     _value: Value
 
@@ -96,6 +98,19 @@ class Temporary:
 
     def __repr__(self) -> str:
         return repr(self._value)
+
+
+def with_updates_as_in_ge(graph: Graph) -> Graph:
+    """A copy in which each node reads the tensor or the variable that it would read on GE."""
+    graph = graph.copy()
+    for node, *_ in overwritten_constants(graph):
+        raise NodeError(Origin(node.name, node.type, graph.name), OVERWRITES_CONSTANT)
+    copy_variables_into_subgraphs(graph)
+    for each in (graph, *graph.get_all_subgraphs()):
+        for update, readers in later_readers(each).items():
+            for reader, slot in readers:
+                reader.set_input(slot, update.node.output(update.output))
+    return graph
 
 
 def unassigned(variable: Declaration) -> ValueError:

@@ -14,6 +14,7 @@ from esgen.passes.patterns import (
     create_replacement,
     pattern,
 )
+from esgen.passes.preparation import prepare
 from esgen.passes.registry import (
     PassDescriptor,
     clear_registered_passes,
@@ -77,6 +78,7 @@ __all__ = [
     "optional",
     "pattern",
     "pattern_variants",
+    "prepare",
     "register_decompose_pass",
     "register_fusion_pass",
     "report_fuse",

@@ -16,6 +16,7 @@ from esgen.passes.base import DecomposePass, FusionBasePass, PassStage, PatternF
 from esgen.passes.context import NOT_CHANGED, SUCCESS, PassContext
 from esgen.passes.libraries import CompiledPass
 from esgen.passes.patterns import MatchResult, PatternMatcherConfig, as_pattern
+from esgen.passes.preparation import BUILT_IN_FUSIONS_COME_FIRST, Preparation
 from esgen.passes.registry import checked_op_types, descriptor_of, get_registered_passes
 from esgen.passes.report import Entry, PassError, PassReport, PassWarning, Report
 from gen_esb.console import collector_paused
@@ -50,14 +51,11 @@ def run(
         raise TypeError(f"parameter 'graph' must be an esgen.Graph, not {type(graph).__name__}")
     report = Report(graph.name)
     remaining = sys.maxsize if limit is None else limit
-    inferred = False
+    preparation = Preparation(graph, options or {})
     for step in _schedule(passes or [each.cls for each in get_registered_passes()]):
         if remaining <= 0:
             break
-        if step.stage is not PassStage.BEFORE_INFER_SHAPE and not inferred:
-            _infer(graph, report)
-            inferred = True
-        outcome = PassReport(step.name, step.stage)
+        outcome = PassReport(step.name, step.stage, warnings=_prepare(preparation, step.stage, report))
         report.passes.append(outcome)
         entries: list[Entry] = []
         before = graph.copy() if watch else graph
@@ -71,6 +69,8 @@ def run(
             with collector_paused():
                 outcome.add(entries)
         remaining -= len(outcome.replaced)
+        if outcome.replaced and step.stage in _STAGES[2:]:
+            outcome.warnings.append(BUILT_IN_FUSIONS_COME_FIRST)
         for text in (outcome.errors + outcome.warnings)[:_WARNINGS_RAISED]:
             warnings.warn(f"{step.name}: {text}", PassWarning, stacklevel=2)
         if watch:
@@ -78,9 +78,9 @@ def run(
     return report
 
 
-def _infer(graph: Graph, report: Report) -> None:
+def _prepare(preparation: Preparation, stage: PassStage, report: Report) -> list[str]:
     try:
-        rewrite.infer_as_compiler(graph)
+        return preparation.advance(stage)
     except GraphError as error:
         raise PassError(f"inference failed, as GE's would before the later passes: {error}", report) from error
 

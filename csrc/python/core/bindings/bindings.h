@@ -20,6 +20,7 @@ void BindGraph(py::module_ &module);
 void BindFiles(py::module_ &module);
 void BindBuilder(py::module_ &module);
 void BindPasses(py::module_ &module);
+void BindPreparation(py::module_ &module);
 void BindBridge(py::module_ &module);
 void BindEdits(py::module_ &module);
 void BindInference(py::module_ &module);

@@ -60,6 +60,7 @@ PYBIND11_MODULE(_core, module) {
   BindFiles(module);
   BindBuilder(module);
   BindPasses(module);
+  BindPreparation(module);
   BindBridge(module);
   BindEdits(module);
   BindInference(module);

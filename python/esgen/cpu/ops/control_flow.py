@@ -46,7 +46,7 @@ def case(op: Op, branch_index: Value, inputs: list[Value]) -> list[Value]:
 
 @lowering("While", "StatelessWhile")
 def while_(op: Op, inputs: list[Value], *, parallel_iterations: int = 10) -> list[Value]:
-    cond, body_plan = _subgraphs(op, 2)
+    cond, body = _subgraphs(op, 2)
 
     def goes_on(values: Sequence[Value]) -> Value:
         results = op.call(cond, values)
@@ -56,6 +56,27 @@ def while_(op: Op, inputs: list[Value], *, parallel_iterations: int = 10) -> lis
             raise ValueError(f"cond gives {results[0]}, which always holds because it is not a scalar or empty")
         return _holds(op, results[0])
 
+    return _loop(op, inputs, goes_on, lambda values: op.call(body, values))
+
+
+@lowering("For")
+def for_(op: Op, start: Value, limit: Value, delta: Value, inputs: list[Value]) -> list[Value]:
+    [body] = _subgraphs(op, 1)
+    start, limit, delta = scalar(op, start, "start"), scalar(op, limit, "limit"), scalar(op, delta, "delta")
+    span, stride = op.emit("Abs", limit - start), op.emit("Abs", delta)  # As in the While that GE makes of it.
+
+    def one_round(values: Sequence[Value]) -> list[Value]:
+        return [values[0] + 1, *op.call(body, [start + values[0] * delta, *values[1:]])]
+
+    return _loop(op, [op.constant(0, start.dtype), *inputs], lambda values: values[0] * stride < span, one_round)[1:]
+
+
+def _loop(
+    op: Op,
+    inputs: list[Value],
+    goes_on: Callable[[Sequence[Value]], Value],
+    one_round: Callable[[Sequence[Value]], list[Value]],
+) -> list[Value]:
     starts = goes_on(inputs)
     # Which variables the body changes, and which sizes, shows only on lowering it. Nested loops remember it, so
     # that each level does not double the work of the one inside.
@@ -71,7 +92,7 @@ def while_(op: Op, inputs: list[Value], *, parallel_iterations: int = 10) -> lis
         body = Body([*counters, *carried])
         with _subgraph(op, body) as written:
             written.update(zip(changed, carried[len(inputs) :], strict=True))
-            results = op.call(body_plan, carried[: len(inputs)])
+            results = one_round(carried[: len(inputs)])
             if len(results) != len(inputs):
                 raise ValueError(f"body takes {len(inputs)} tensors, but gives {len(results)}")
             again = goes_on(results)
@@ -127,7 +148,11 @@ def _subgraphs(op: Op, count: int) -> Sequence[Plan]:
 
 
 def _holds(op: Op, cond: Value) -> Value:
-    return op.emit("Size", cond) > 0 if cond.rank else cond.cast(bool)
+    if cond.rank:
+        return op.emit("Size", cond) > 0
+    if cond.dtype in (np.float32, np.float64):  # GE casts a scalar to int32 first.
+        return op.emit("Abs", cond) >= 1
+    return (cond.cast(np.int32) if cond.dtype == np.int64 else cond).cast(bool)
 
 
 def _common_type(left: Value, right: Value, failure: str) -> TensorType:
