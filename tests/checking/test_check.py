@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,7 @@ import pytest
 from esgen import AttrValueType, DataType, Graph, GraphBuilder
 from esgen.commands import main
 from esgen.ops import Add, Cast, MatMul, Relu, SplitD
-from support.prototypes import reg_op
+from support.prototypes import reg_op, write_tree
 
 
 def found(graph, **options):
@@ -133,14 +135,35 @@ def test_dumps_from_the_middle_of_a_compilation_have_no_error():
     assert [str(found) for path in paths for found in Graph.load(path).check() if found.severity == "error"] == []
 
 
+def test_like_findings_are_one_line(tmp_path, capsys):
+    builder = GraphBuilder("net", check=False)
+    x, y, w = (builder.create_input(at, shape=shape) for at, shape in enumerate([[2, 3], [4, 3], [5, 7]]))
+    builder.build_and_reset([MatMul(x, w), MatMul(y, w)]).save_to_air(tmp_path / "net.air")
+    assert main(["check", str(tmp_path / "net.air")]) == 3
+    finding, summary = capsys.readouterr().out.splitlines()
+    assert finding.endswith("(and 1 more node)")
+    assert summary.startswith("2 errors")
+
+
+def test_what_no_rule_looked_at_is_counted(tmp_path, capsys):
+    with_bytes_replaced(small_graph(), b"Relu", b"Unkn").save_to_air(tmp_path / "net.air")
+    assert main(["check", str(tmp_path / "net.air"), "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert (report["checked"], [each["type"] for each in report["unchecked"]]) == (4, ["Unkn", "Cast"])
+
+
 def test_the_command(tmp_path, capsys):
     small_graph().save_to_air(tmp_path / "sound.air")
     assert main(["check", str(tmp_path / "sound.air")]) == 0
-    assert capsys.readouterr().out == "0 errors, 0 warnings\n"
+    assert capsys.readouterr().out == "0 errors, 0 warnings; 6 nodes checked, 0 not checked\n"
 
     wrong_graph().save_to_air(tmp_path / "wrong.air")
     assert main(["check", str(tmp_path / "wrong.air")]) == 3
-    assert capsys.readouterr().out.splitlines() == [*map(str, wrong_graph().check()), "3 errors, 0 warnings"]
+    assert capsys.readouterr().out.splitlines() == [
+        *map(str, wrong_graph().check()),
+        "not checked: Relu: the data type or the rank of an operand is not known",
+        "3 errors, 0 warnings; 6 nodes checked, 1 not checked",
+    ]
     assert main(["check", str(tmp_path / "wrong.air"), "--json"]) == 3
     first = json.loads(capsys.readouterr().out)["problems"][0]
     assert (first["graph"], first["type"], first["severity"]) == ("net", "MatMul", "error")
@@ -148,3 +171,28 @@ def test_the_command(tmp_path, capsys):
     (tmp_path / "text.air").write_text("no graph")
     assert main(["check", str(tmp_path / "text.air")]) == 1
     assert "text.air" in capsys.readouterr().err
+
+
+def test_commands_find_an_installed_package(tmp_path):
+    """The package stands in for a wheel: it has a wheel's files, but declares its operator in Python."""
+    package = """
+import pathlib, esgen, gen_esb.readers
+operators = gen_esb.readers.read_operators([pathlib.Path(__file__).with_name("op.h")]).operators
+Mine = esgen.declare_operator(operators["Mine"]).function
+__all__ = ["Mine"]
+"""
+    header = reg_op("Mine", "INPUT(x, TensorType({DT_FLOAT}))", "OUTPUT(y, TensorType::ALL())", "REQUIRED_ATTR(n, Int)")
+    files = {f"{name}/{file}": "" for name in ("my_ops", "broken_ops") for file in ("_docs.json", "_ops.pyi")}
+    files |= {"my_ops/op.h": header, "my_ops/__init__.py": package, "broken_ops/__init__.py": "1 / 0"}
+    environment = os.environ | {"PYTHONPATH": str(write_tree(tmp_path / "site", files))}
+    with_bytes_replaced(small_graph(), b"Relu", b"Mine").save_to_air(tmp_path / "net.air")
+
+    def esgen(*arguments):
+        command = [sys.executable, "-m", "esgen", *arguments]
+        return subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    checked = esgen("check", "net.air")
+    assert "the required attribute 'n' is missing" in checked.stdout
+    assert "broken_ops cannot be imported: division by zero" in checked.stderr
+    assert "x  required  TensorType({DT_FLOAT})" in esgen("show", "Mine").stdout
+    assert esgen("list", "Mine").stdout.split() == ["Mine"]

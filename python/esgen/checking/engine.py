@@ -25,10 +25,15 @@ _RUNTIME = """
 """
 HANDLED_BY_GE = FED_FROM_OUTSIDE.union(_LOCAL.split(), _RUNTIME.split())
 
-CONSTANTS = frozenset({"Const", "Constant"})
+# Built-in passes put other operators in the place of these, which have no AI Core kernel.
+REPLACED_BY_PASSES = {
+    "CastLike": "Cast",
+    "CommonLSTM": "DynamicRNN",
+    "Einsum": "matrix products",
+    "GlobalAveragePool": "ReduceMean",
+    "Permute": "Transpose",
+    "ReduceMeanWithCast": "Cast and ReduceMean",
+    "StridedSliceV2": "another form of StridedSlice",
+}
+
 COLLECTIVE_PREFIX = "Hcom"
-
-
-def is_random(op_type: str) -> bool:
-    """Whether it gives other results each time, so that GE cannot compute it beforehand."""
-    return op_type.startswith(("Random", "Truncated", "Multinomial", "DropOutGenMask"))

@@ -7,32 +7,42 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from esgen.checking.coverage import unchecked_nodes
 from esgen.checking.engine import HANDLED_BY_GE
-from esgen.checking.kernels import DeclaredKernels, KernelTables
+from esgen.checking.kernels import DeclaredKernels, KernelTables, opp_folder
+from esgen.checking.onnx_import import onnx_problems
 from esgen.checking.placement import NodePlacement, Verdict, place_nodes
 from esgen.checking.problems import Problem, Severity, error, warning
 from esgen.checking.structure import structural_problems
-from esgen.graph.graph import Graph
+from esgen.checking.surprises import inputs_without_shape, surprises
+from esgen.graph.graph import Graph, Node
 from esgen.graph.rules import findings
 from esgen.prototypes import declare_operator
-from gen_esb.diagnostics import InputError, Location
+from gen_esb.diagnostics import InputError
 from gen_esb.readers import Catalog, read_operators
-from gen_esb.readers.opp import installed_opp, installed_sources
+from gen_esb.readers.opp import installed_sources
 
 # Each yields its findings for a graph and all its subgraphs. Findings with equal messages are printed as one.
 _CHECKS: tuple[Callable[[Graph], Iterable[Problem]], ...] = (
     structural_problems,  # Missing inputs and attributes, cycles, repeated names.
+    surprises,  # What GE refuses or changes before it compiles.
+    onnx_problems,  # ONNX nodes that could not be imported, or that atc reads wrongly.
 )
 _DOUBTFUL = (Verdict.CAST, Verdict.AI_CPU, Verdict.NO_KERNEL)
 _Path = str | os.PathLike[str]
 
 
 class Report(NamedTuple):
-    """`family` names the kernel tables that were read. Without a chip it is None, and there are no placements."""
+    """`family` names the kernel tables that were read. Without a chip it is None, and there are no placements.
+
+    `unchecked` has the nodes that no rule could judge, each with the reason. `checked` counts the others.
+    """
 
     problems: list[Problem]
     placements: list[NodePlacement]
     family: str | None
+    unchecked: dict[Node, str]
+    checked: int
 
 
 def check_graph(
@@ -49,23 +59,27 @@ def report_on(
     graph: Graph, soc: str | None = None, *, opp_path: _Path | None = None, protos: Sequence[_Path] | Catalog = ()
 ) -> Report:
     """`check_graph`, with the placement of each node too."""
-    opp = Path(opp_path) if opp_path else installed_opp()
-    if opp and not (opp / "built-in").is_dir() and (opp_path or soc):
-        raise InputError("not an opp folder of CANN, which holds `built-in`", Location(str(opp)))
+    opp = opp_folder(opp_path, required=bool(soc))
     declared = _declare_prototypes(graph, protos, opp)
     tables = None if soc is None else KernelTables(soc, opp, declared)
 
     problems = [problem for check in _CHECKS for problem in check(graph)]
-    broken = {node for node, severity, _ in problems if severity is Severity.ERROR}  # Their rules say it less well.
+    broken = {node for node, severity, _ in problems if severity is Severity.ERROR}  # Their rules would only repeat it.
     for node, is_error, message in findings(graph):
-        if node not in broken:
+        # GE's own operators take any type, and a chip's tables know better than a prototype.
+        is_outdated = message.startswith("the prototype does not list") and (
+            (tables and tables.kernels(node.type)) or node.type in HANDLED_BY_GE
+        )
+        if node not in broken and not is_outdated:
             problems.append((error if is_error else warning)(node, message))
     placements = list(place_nodes(graph, tables)) if tables else []
     problems += [warning(node, reason) for node, verdict, reason in placements if verdict in _DOUBTFUL]
-    if problems:
-        positions = {node: position for position, node in enumerate(graph.get_all_nodes())}
-        problems.sort(key=lambda problem: positions.get(problem.node, len(positions)))
-    return Report(problems, placements, tables.family if tables else None)
+    problems += inputs_without_shape(graph) if tables else ()
+    positions = {node: position for position, node in enumerate(graph.get_all_nodes())}
+    problems.sort(key=lambda problem: positions.get(problem.node, len(positions)))
+    refused = {node for node, severity, _ in problems if severity is Severity.ERROR}
+    unchecked = {node: reason for node, reason in unchecked_nodes(graph).items() if node not in refused}
+    return Report(problems, placements, tables.family if tables else None, unchecked, len(positions) - len(unchecked))
 
 
 def _declare_prototypes(graph: Graph, protos: Sequence[_Path] | Catalog, opp: Path | None) -> DeclaredKernels:

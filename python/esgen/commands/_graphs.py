@@ -12,6 +12,7 @@ from esgen.commands import _protos
 from esgen.graph.graph import Graph
 from esgen.graph.onnx_files import is_onnx_file
 from esgen.prototypes import declare_operator
+from esgen.prototypes.installed import installed_prototypes
 from gen_esb.diagnostics import InputError, Location
 
 FILE_HELP = "an ONNX model, an .air file, a ge_proto dump or an .om"
@@ -39,6 +40,7 @@ def input_shapes(args: argparse.Namespace) -> dict[str, list[int]]:
 @contextmanager
 def loaded(path: str, args: argparse.Namespace | None = None) -> Iterator[Graph]:
     """`args` has the options of `add_arguments`. In the block, a refusal or a missing extra becomes an InputError."""
+    installed_prototypes()
     try:
         graph = Graph.load(path) if args is None else _load(path, args)
     except (ValueError, ModuleNotFoundError) as error:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from esgen import _core
 from esgen.commands import _inputs
+from esgen.prototypes.descriptors import operator_of
+from esgen.prototypes.installed import installed_prototypes
 from gen_esb.diagnostics import InputError, nearest_hint
 from gen_esb.options import macro_definition, name_list, no_macro
 from gen_esb.readers import Catalog, read_operators
@@ -25,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, sources: bool = True) -> N
         group.add_argument(*spellings, action="append", default=[], type=convert, metavar=metavar, help=summary)
 
     if sources:
-        add("--protos", "PATH", "a file or folder (default: those of esgen.ops and the installed CANN)")
+        add("--protos", "PATH", "a file or folder (default: those of esgen.ops, installed packages and CANN)")
     add("--ignore_protos", "GLOB", "files and folders to leave out of a folder")
     add("--exclude_ops", "A,B", "operators to leave out", name_list)
     add("--include_dir", "DIR", "where to look for #included headers")
@@ -40,10 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser, *, sources: bool = True) -> N
     )
 
 
-def default_sources() -> list[Path]:
-    """The installed CANN's prototypes, and those that `esgen.ops` was built from."""
+def default_sources(opp: Path | None = None) -> list[Path]:
+    """The prototypes of `opp` or the installed CANN, and those that `esgen.ops` was built from."""
     kept = Path(_core.__file__).with_name("ops") / "prototypes"
-    sources = [*kept.glob("chosen"), *(installed_sources() or kept.glob("installed"))]
+    sources = [*kept.glob("chosen"), *(installed_sources(opp) or kept.glob("installed"))]
     return sources or [share_dir() / "ops"]
 
 
@@ -53,13 +56,19 @@ def read_catalog(
     only: Collection[str] | None = None,
     *,
     tolerant: bool = False,
+    with_packages: bool = False,
 ) -> Catalog:
-    """A command that only looks at operators is `tolerant`: it warns of faults and conflicts, and goes on."""
+    """A command that only looks at operators is `tolerant`: it warns of faults and conflicts, and goes on.
+
+    `with_packages` adds the operators of installed packages, unless --protos names the sources.
+    """
+    with_packages = with_packages and not args.protos
+    excluded = [name for names in args.exclude_ops for name in names]
     sources = sources or [Path(path) for path in args.protos] or default_sources()
     catalog = read_operators(
         sources,
         only=only,
-        exclude=[name for names in args.exclude_ops for name in names],
+        exclude=excluded,
         ignore=args.ignore_protos,
         include_dirs=[Path(folder) for folder in args.include_dir],
         defines=dict(args.define),
@@ -68,7 +77,16 @@ def read_catalog(
     _inputs.protect(args, catalog.files)
     if not catalog.names:
         raise InputError(f"no operators found in {', '.join(map(str, sources))}{catalog.why_absent()}")
+    if with_packages:
+        operators = catalog.operators | installed_operators(only)
+        kept = {name: operators[name] for name in sorted(operators) if name not in excluded}
+        return replace(catalog, operators=kept, names=catalog.names.union(installed_prototypes()))
     return catalog
+
+
+def installed_operators(only: Collection[str] | None) -> dict[str, Operator]:
+    """Those of the installed packages. As in a loaded graph, they take the place of CANN's of the same name."""
+    return {name: operator_of(each) for name, each in installed_prototypes().items() if only is None or name in only}
 
 
 def find_operator(catalog: Catalog, name: str) -> Operator:

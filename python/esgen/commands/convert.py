@@ -12,6 +12,9 @@ from esgen.graph.binding import why_opaque
 from esgen.graph.enums import DumpFormat
 from esgen.graph.files import is_from_compiler, require_values
 from esgen.graph.graph import Graph
+from esgen.passes import PassStage
+from esgen.passes.preparation import Preparation
+from esgen.prototypes.installed import installed_prototypes
 from gen_esb.console import collector_paused
 from gen_esb.diagnostics import InputError, Location, warn_on_stderr
 from gen_esb.output import check_named, replacing
@@ -32,6 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--package", help="where Python imports the operators of --protos from (default: esgen.ops)")
     parser.add_argument("--lossy", action="store_true", help="leave out, with a warning, what no call can express")
+    stages = [stage.value for stage in PassStage]
+    parser.add_argument("--stage", choices=stages, help="first change the graph as GE does before this stage of passes")
     _graphs.add_arguments(parser)
     _protos.add_arguments(parser)
 
@@ -45,6 +50,9 @@ def run(args: argparse.Namespace) -> int:
     if args.package and not all(map(str.isidentifier, args.package.split("."))):
         raise InputError(f"--package {args.package!r} is no name of a Python package")
     with _graphs.loaded(args.model, args) as graph:
+        if args.stage:
+            for note in Preparation(graph, {}).advance(PassStage(args.stage)):
+                warn_on_stderr(note, Location(args.model))
         if args.to is None:
             for dump_format in _DUMPS.values():
                 print(graph.dump_to_file(dump_format, Path(args.model).stem))
@@ -90,15 +98,20 @@ def _write_source(graph: Graph, path: Path, args: argparse.Namespace) -> None:
         check_named(path, catalog.files)
         named.update(catalog.operators)
     built_in = read_operators(_protos.default_sources(), only=types).operators
+    used = {node.prototype for node in graph.get_all_nodes()}
+    packages = {name: each.function.__module__ for name, each in installed_prototypes().items() if each in used}
+    installed = _protos.installed_operators(packages)
     on_loss = warn_on_stderr if args.lossy or is_from_compiler(args.model) else None
     try:
         if args.to == "cpp":
-            source.save_cpp(graph, path, {**built_in, **named}, on_loss=on_loss)
+            source.save_cpp(graph, path, {**built_in, **installed, **named}, on_loss=on_loss)
         elif args.package:
-            operators, packages = {**_importable(built_in), **named}, dict.fromkeys(named, args.package)
+            operators = {**_importable(built_in), **installed, **named}
+            packages |= dict.fromkeys(named, args.package)
             source.save_python(graph, path, operators, packages=packages, on_loss=on_loss)
         else:
-            source.save_python(graph, path, _importable({**named, **built_in}), on_loss=on_loss)
+            operators = _importable({**named, **built_in}) | installed
+            source.save_python(graph, path, operators, packages=packages, on_loss=on_loss)
     except source.UnknownOperatorError as error:
         if error.operator in named or error.operator in built_in:
             advice = "name the package to import from with --package"

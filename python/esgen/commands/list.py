@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    operators = _protos.read_catalog(args, tolerant=True).operators
+    operators = _protos.read_catalog(args, tolerant=True, with_packages=True).operators
     if not operators:
         raise InputError("every operator was skipped or excluded")
     found = search(operators.values(), args.words, in_docs=args.docs)

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from esgen import _core
 from esgen.graph.enums import DataType
 from esgen.graph.tensor import Tensor
+from esgen.prototypes import Prototype
+from gen_esb.diagnostics import Location
 from gen_esb.schema.dtypes import type_mask, type_symbol
 from gen_esb.schema.enums import ATTR_ROLES, PORT_KINDS, VALUE_TYPES
 from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, Operator, Port, PortKind, Subgraph, shortest_float32
@@ -43,14 +46,39 @@ def entry_for(op: Operator) -> _core.Entry:
     return _core.Entry(native, **table_entry(python.signature(op))._asdict())
 
 
-def signature_of(entry: _core.Entry) -> inspect.Signature:
+def operator_of(prototype: Prototype) -> Operator:
+    """The generator's model of an operator that has a function. Its location is the function's package."""
+    op, types = _operator(prototype._entry), prototype.data_types
+
+    def typed(ports: tuple[Port, ...]) -> tuple[Port, ...]:
+        names = [", ".join(each.name for each in sorted(types[port.name] or ())) for port in ports]
+        return tuple(
+            replace(port, dtype=text and f"TensorType({{{text}}})") for port, text in zip(ports, names, strict=True)
+        )
+
+    location = Location(prototype.function.__module__)
+    return replace(
+        op,
+        inputs=typed(op.inputs),
+        outputs=typed(op.outputs),
+        doc=prototype.doc,
+        location=location,
+        rule=prototype._entry.op.rule,
+    )
+
+
+def _operator(entry: _core.Entry) -> Operator:
     def ports(group: Sequence[_core.Port]) -> tuple[Port, ...]:
         return tuple(Port(port.name, _PORT_KINDS[port.kind]) for port in group)
 
     op = entry.op
     attrs = tuple(Attr(a.name, _ATTR_TYPES[a.type], a.default is None, _model_value(a.default)) for a in op.attrs)
     subgraphs = tuple(Subgraph(port.name, port.kind is PortKind.DYNAMIC) for port in ports(op.subgraphs))
-    signature = python.signature(Operator(op.type, ports(op.inputs), ports(op.outputs), attrs, subgraphs))
+    return Operator(op.type, ports(op.inputs), ports(op.outputs), attrs, subgraphs)
+
+
+def signature_of(entry: _core.Entry) -> inspect.Signature:
+    signature = python.signature(_operator(entry))
     # The names are the package's own: another release of the generator may have made it.
     names = entry.parameters.split()
     shown = [
