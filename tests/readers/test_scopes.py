@@ -72,3 +72,12 @@ def test_a_constructor_sees_its_block_and_its_class(tmp_path):
     assert [operator.attrs[0].default for operator in read_text(tmp_path, text).values()] == [2, 3, 1, 4]
     with pytest.raises(InputError, match="k is not a constant"):
         read_text(tmp_path, "const int k = 1;" + op_def("A", "int k = 2; ++k;" + declare), strict=True)
+
+
+@pytest.mark.parametrize("declaration", ["std::vector<int64_t> pads = {2, 3};", "std::vector<int64_t> pads{2, 3};"])
+def test_a_local_variable_counts_only_if_nothing_changes_it(tmp_path, declaration):
+    use = 'Attr("pads").AttrType(OPTIONAL).ListInt(pads);'
+    assert read_text(tmp_path, op_def("A", declaration + use))["A"].attrs[0].default == (2, 3)
+    for change in "pads.push_back(1);", "pads[0] = 1;", "FillFormats(pads);", "auto &other = pads; other.clear();":
+        with pytest.raises(InputError, match="pads is not a constant"):
+            read_text(tmp_path, op_def("A", declaration + change + use, "void FillFormats(List &) {}"), strict=True)

@@ -25,6 +25,12 @@ from gen_esb.readers.definition import UnsupportedError
 from gen_esb.schema.model import AttrType, AttrValue
 
 _LITERALS = re.compile(r'(?:[-\s{},."\0]|\d\w*\b|true\b|false\b)*')
+# What stands around a variable that is only read: in a list in braces, or in a call of one of OpDef's methods.
+_BEFORE_READ = re.compile(
+    r"(?:\b(?:(?:List)*(?:Int|Float|Bool)|String|Input|Output|Attr|(?:UnknownShape)?(?:DataType|Format)(?:List)?)\s*\(|\{)"
+    r"(?:[\w\s,.{}*/]|[-+](?![-+]))*\Z"
+)
+_AFTER_READ = re.compile(r"\s*(?:[),}]|[-+*/]\s*\w)")
 _QUALIFIERS = ("static", "inline", "extern", "const", "constexpr", "volatile", "*", "&")
 
 
@@ -62,7 +68,7 @@ class Constants:
             return built_in
         if not variables:
             raise EvaluationError(f"{name} is not a constant that is in scope here{self.unit.missing_hint()}")
-        if not all(variable.is_constant for variable in variables):
+        if not all(variable.is_constant or self._keeps_its_value(variable, name) for variable in variables):
             raise EvaluationError(f"{name} is not a constant")
         value, *others = [self._value_of(variable, depth) for variable in variables]
         if any(other != value for other in others):
@@ -83,6 +89,18 @@ class Constants:
         # REG_OP's text is compiled inside the namespace `op`, which its macro opens.
         inner = self.scopes.at(offset).is_namespace and "op" in self.scopes.at(offset).names
         return (inner and self.scopes.find(f"op::{name}", offset)) or self.scopes.find(name, offset)
+
+    def _keeps_its_value(self, variable: Variable, name: str) -> bool:
+        """Whether a function's variable is certainly never changed, although it is not declared `const`."""
+        scope = self.scopes.at(variable.position)
+        if scope.is_namespace or scope.is_class or variable.start == variable.end or "&" in variable.type_name:
+            return False
+        code = self.unit.code
+        uses = re.compile(rf"(?<![\w.>:]){re.escape(name)}\b").finditer(code, variable.end, self.scopes.end_of(scope))
+        return all(
+            _BEFORE_READ.search(code, max(use.start() - 200, 0), use.start()) and _AFTER_READ.match(code, use.end())
+            for use in uses
+        )
 
     def _looks_declared(self, name: str) -> bool:
         """Spares ordinary headers the scan of their scopes for a name such as `DT_FLOAT`."""

@@ -88,6 +88,11 @@ class Scopes:
     def at(self, offset: int) -> Scope:
         return self._scopes[bisect_right(self._starts, offset) - 1]
 
+    def end_of(self, block: Scope) -> int:
+        """Where the braces of a block close."""
+        after = max(index for index, scope in enumerate(self._scopes) if scope is block) + 1
+        return self._starts[after] if after < len(self._starts) else len(self._code)
+
     def find(self, name: str, offset: int, depth: int = 0) -> list[Entity]:
         """All that a name, perhaps qualified, stands for where it is used. A type alias is not followed."""
         if self._failure:
@@ -230,7 +235,13 @@ class Scopes:
             scope.also += [Alias(at, base.split()[-1]) for base in (match[2] or "").split(",") if base.strip()]
             self._scope.declare(match[1], scope)
             return self._enter(scope, at + 1)
-        if _CONST.search(head) and (match := _VARIABLE.match(head)) and match[1] and not _NOT_A_TYPE.search(head):
+        is_local = not (self._scope.is_namespace or self._scope.is_class or function)
+        if (
+            (is_local or _CONST.search(head))
+            and (match := _VARIABLE.match(head))
+            and match[1]
+            and not _NOT_A_TYPE.search(head)
+        ):
             end = self._end_of_initialiser(at) if match[1].strip() != "const" else at
             if end > at and self._variable(head, at, at, end):
                 return end
