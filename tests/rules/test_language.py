@@ -237,7 +237,6 @@ def test_a_rule_beside_a_prototype_replaces_the_built_in_one(tmp_path):
         ("def f(x):\n    return f(x)\n", 2, "'f' cannot use itself"),
         ("\n@rule\ndef Op(x, *, axis):\n    return x\n", 2, "Op has no attribute 'axis'; did you mean axes?"),
         ("@rule\ndef Op(x, w, bias, k):\n    return x\n", 2, "attributes follow a '*'"),
-        ("@rule\ndef Opp(x):\n    return x\n", 1, "there is no operator Opp; did you mean Op?"),
         ("@rule\ndef Op(x):\n    return x\n@rule(Op)\ndef f(x):\n    return x\n", 4, "already defined at line 1"),
         ("@rules\ndef Op(x):\n    return x\n", 1, "expected '@rule'"),
         ("N=2\n" + HEAD + "    return like(N)\n", 4, "like() cannot take an integer"),

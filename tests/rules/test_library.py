@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from gen_esb.diagnostics import InputError
 from gen_esb.readers import read_operators
 from gen_esb.readers.sources import SourceReader
 from gen_esb.rules import kinds, library
 from gen_esb.schema.model import Operator
 from support import ROOT
-from support.prototypes import read_text, reg_op
+from support.prototypes import read_text, read_with_warnings, reg_op, write_tree
 
 NATIVE = {"Const", "Constant", "Data", "RefData", "Variable"}
 
@@ -44,6 +45,24 @@ def test_an_operator_that_only_shares_a_name_gets_no_rule(tmp_path):
     assert read_text(tmp_path, reg_op("Scale", x, gain, y))["Scale"].rule
     assert not read_text(tmp_path, reg_op("Scale", x, f"OPTIONAL_{gain}", y))["Scale"].rule
     assert not read_text(tmp_path, reg_op("RmsNorm", x, gain, y))["RmsNorm"].rule
+
+
+HALVE = {"halve/op_graph/halve.h": reg_op("Halve", "INPUT(x, T)", "OUTPUT(y, T)")}
+RULE = "@rule\ndef %s(x):\n    return x\n"
+
+
+@pytest.mark.parametrize("folder", [".", "halve", "halve/op_host", "halve/op_graph"])
+def test_a_rule_is_found_anywhere_in_a_folder(tmp_path, folder):
+    catalog, warnings = read_with_warnings(write_tree(tmp_path, HALVE | {f"{folder}/my.rules": RULE % "Halve"}))
+    assert (Path(catalog.operators["Halve"].rule_file), warnings) == (tmp_path / folder / "my.rules", [])
+
+
+def test_a_rule_that_serves_no_operator_is_reported(tmp_path):
+    write_tree(tmp_path, HALVE | {"my.rules": RULE % "Havle"})
+    cause = "this rule is not used: there is no operator Havle; did you mean Halve?"
+    assert read_with_warnings(tmp_path)[1] == [f"{tmp_path}/my.rules:1: {cause}"]
+    with pytest.raises(InputError, match="no operator Havle"):
+        read_operators([tmp_path], strict=True)
 
 
 def test_cann_8_1(reference_dir):

@@ -73,9 +73,10 @@ def read_operators(
     found: dict[str, list[tuple[int, Definition]]] = {}
     warnings: list[tuple[str, Location | None]] = []  # Held back, so that they do not bury errors.
     for priority, source in enumerate(sources):
-        losses = len(reader.losses)
+        others = len(reader.losses) + len(reader.rule_files)
         definitions = reader.read(source)
-        if not definitions and losses == len(reader.losses) and len(sources) > 1 and source.is_dir():
+        has_nothing = not definitions and others == len(reader.losses) + len(reader.rule_files)
+        if has_nothing and len(sources) > 1 and source.is_dir():
             warnings.append(("no prototypes here", Location(str(source))))
         for definition in definitions:
             found.setdefault(definition.name, []).append((priority, definition))
@@ -96,12 +97,15 @@ def read_operators(
         errors.append(InputError("\n".join(["operators have conflicting definitions:", *conflicts, _HOW_TO_SETTLE])))
     if errors:
         raise SeveralErrors(errors)
+    inactive = [Skipped(name, *why) for name, why in sorted(reader.inactive.items()) if name not in found]
+    operators, rule_files, unused_rules = with_rules(operators, {*found, *reader.inactive}, reader.rule_files)
+    if unused_rules and strict:
+        raise SeveralErrors(unused_rules)
+    warnings += [(each.cause, each.location) for each in unused_rules]
     for cause, location in [*warnings, *_case_mismatches(found, operators)]:
         warn(cause, location)
     for skip in skipped:
         warn(f"{skip.name} is skipped: {skip.reason}", skip.location)
-    inactive = [Skipped(name, *why) for name, why in sorted(reader.inactive.items()) if name not in found]
-    operators, rule_files = with_rules(operators, found)
     return Catalog(operators, tuple(skipped), frozenset(found), (*reader.files, *rule_files), tuple(inactive), found)
 
 

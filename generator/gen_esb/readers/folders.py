@@ -36,6 +36,7 @@ class Listing:
     code: list[str] = field(default_factory=list)
     json: list[str] = field(default_factory=list)
     libraries: list[str] = field(default_factory=list)
+    rules: list[str] = field(default_factory=list)
 
 
 def list_folder(root: str, ignore: Sequence[str]) -> Listing:
@@ -46,7 +47,7 @@ def list_folder(root: str, ignore: Sequence[str]) -> Listing:
         return name[0] != "." and not any(fnmatchcase(f"/{folder[len(root) :]}/{name}", each) for each in patterns)
 
     listing, visited = Listing(), set()
-    kinds = {".json": listing.json, ".so": listing.libraries} | dict.fromkeys(
+    kinds = {".json": listing.json, ".so": listing.libraries, ".rules": listing.rules} | dict.fromkeys(
         HEADER_SUFFIXES + SOURCE_SUFFIXES, listing.code
     )
     for folder, subfolders, names in os.walk(root, onerror=_raise, followlinks=True):

@@ -26,6 +26,7 @@ class SourceReader:
         self.faults: list[InputError] = []  # Files of a folder that cannot be read.
         self.losses: list[InputError] = []  # Places where operators are or may be lost, whose names are not known.
         self.inactive: dict[str, tuple[str, Location]] = {}  # Operators that a conditional leaves out, and why.
+        self.rule_files: list[Path] = []  # Those in the folders that were read.
         self._search = HeaderSearch(include_dirs)
         self._sieve = Sieve(self._search)
         self._preprocessor = Preprocessor(self._search, defines)
@@ -57,6 +58,10 @@ class SourceReader:
         """A header that defines operators stands for those; any other file also stands for what it includes."""
         if path.suffix.lower() == ".json":
             yield from self._read_json(path)
+            return
+        if path.suffix.lower() == ".rules":
+            read_bytes(path)  # Raises if it cannot be read.
+            self.rule_files.append(path)
             return
         if re.search(r"\.so(\.\d+)*$", path.name):
             self._consulted.add(str(path))
@@ -92,6 +97,7 @@ class SourceReader:
             return
         listing = list_folder(str(folder), self._ignore)
         self._consulted.update(listing.folders, listing.code)
+        self.rule_files += map(Path, listing.rules)
         self._search.search_under(str(folder), listing.code)
         found: list[Definition | InputError] = []
         for path in listing.code:

@@ -1,4 +1,4 @@
-"""Finds each operator's rule: in a `.rules` file beside a prototype, or else among ESGen's own."""
+"""Finds each operator's rule: in a `.rules` file of the user's, or else among ESGen's own."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
+from os.path import commonpath
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -119,40 +120,53 @@ def has_ports(operator: Operator, ports: _Ports) -> bool:
     return any(signature == inputs and len(operator.outputs) >= fewest for inputs, fewest in ports)
 
 
-class _OwnRules:
-    """The `.rules` files in the folders of some operators' prototypes."""
+class _UsersRules:
+    """The rules in some `.rules` files of the user's."""
 
-    def __init__(self, operators: Iterable[Operator]) -> None:
-        sources = {operator.location.path for operator in operators if operator.location}
-        folders = {folder.resolve(): folder for folder in {Path(source).parent for source in sources}}
-        paths = (path for folder in sorted(folders.values()) for path in _rule_paths(folder))
-        self.paths = [path for path in paths if not _is_built_in(path)]
-        self._files: dict[str, RuleFile] = {}
-        if self.paths:
-            from gen_esb.rules.files import RuleFile, by_operator
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self.paths = sorted({path.resolve(): path for path in paths if not _is_built_in(path)}.values())
+        self._files: dict[str, list[RuleFile]] = {}  # By operator.
+        for path in self.paths:
+            from gen_esb.rules.files import RuleFile
 
-            files = [RuleFile(path, built_in_files()[0]) for path in self.paths]
-            for file in files:
-                file.read_all()
-            self._files = by_operator(files)
+            file = RuleFile(path, built_in_files()[0])
+            file.read_all()
+            for name in file.rules:
+                self._files.setdefault(name, []).append(file)
 
     def rule_of(self, operator: Operator) -> RuleFunction | None:
+        """Where versions of an operator each have a rule, the one nearest to its prototype counts."""
         if operator.name not in self._files:
             return None
         from gen_esb.rules.kinds import check_rule  # ESGen's own rules are checked by its tests.
 
-        rule = self._files[operator.name].rule_of(operator.name)
+        prototype = Path(operator.location.path if operator.location else "").absolute()
+
+        def distance(file: RuleFile) -> tuple[int, bool]:
+            folder = file.path.absolute().parent
+            return -len(commonpath([folder, prototype])), folder != prototype.parent
+
+        first, *others = sorted(self._files[operator.name], key=distance)
+        if others and distance(others[0]) == distance(first):
+            cause = f"{operator.name} already has a rule at {first.path}:{first.rules[operator.name].line}"
+            raise InputError(cause, Location(str(others[0].path), others[0].rules[operator.name].line))
+        rule = first.rule_of(operator.name)
         if cause := misfit(rule, operator):
             raise InputError(cause, rule.location)
         check_rule(rule, operator)
         return rule
 
-    def check_names(self, known: Collection[str]) -> None:
-        """Refuses a rule for an operator that is not `known`, unless a file beside it mentions that name."""
-        for name, file in self._files.items():
-            if name not in known and not any(re.search(rf"\b{name}\b".encode(), data) for data in _beside(file.path)):
-                cause = f"there is no operator {name}{nearest_hint(name, known)}"
-                raise InputError(cause, Location(str(file.path), file.rules[name].line))
+    def unused(self, known: Collection[str], listed: Collection[Path]) -> Iterator[InputError]:
+        """The rules for operators that are not `known`.
+
+        A file that was not `listed` in a folder lies beside a named prototype, and may serve other prototypes there.
+        """
+        for name, files in self._files.items():
+            for file in files if name not in known else ():
+                neighbours = () if file.path in listed else _beside(file.path)
+                if not any(re.search(rf"\b{name}\b".encode(), data) for data in neighbours):
+                    cause = f"this rule is not used: there is no operator {name}{nearest_hint(name, known)}"
+                    yield InputError(cause, Location(str(file.path), file.rules[name].line))
 
 
 def _is_built_in(path: Path) -> bool:
@@ -166,20 +180,27 @@ def _beside(path: Path) -> Iterator[bytes]:
     return (other.read_bytes() for other in path.parent.iterdir() if other.suffix in suffixes and other.is_file())
 
 
-def with_rules(operators: Mapping[str, Operator], known: Collection[str]) -> tuple[dict[str, Operator], list[Path]]:
-    """The operators with their rules, and the `.rules` files beside them."""
-    own = _OwnRules(operators.values())
-    own.check_names(known)
+def with_rules(
+    operators: Mapping[str, Operator], known: Collection[str], listed: Collection[Path]
+) -> tuple[dict[str, Operator], list[Path], list[InputError]]:
+    """The operators with their rules, the user's `.rules` files, and the rules in those that serve no operator.
+
+    Those files are the `listed` ones, and any beside a prototype.
+    """
+    folders = {Path(source).parent for source in {op.location.path for op in operators.values() if op.location}}
+    users = _UsersRules([*(path for folder in sorted(folders) for path in _rule_paths(folder)), *listed])
 
     def ruled(operator: Operator) -> Operator:
-        program = _compile(rule).program if (rule := own.rule_of(operator)) else _built_in_program(operator)
+        if rule := users.rule_of(operator):
+            return replace(operator, rule=_compile(rule).program, rule_file=rule.location.path)
+        program = _built_in_program(operator)
         return replace(operator, rule=program) if program else operator
 
-    return {name: ruled(operator) for name, operator in operators.items()}, own.paths
+    return {name: ruled(op) for name, op in operators.items()}, users.paths, list(users.unused(known, listed))
 
 
 def rule_of(operator: Operator) -> RuleFunction | None:
     """The source of `operator.rule`."""
-    if own := _OwnRules([operator]).rule_of(operator):
-        return own
+    if operator.rule_file:
+        return _UsersRules([Path(operator.rule_file)]).rule_of(operator)
     return _built_in()[operator.name].rule_of(operator.name) if _built_in_program(operator) else None

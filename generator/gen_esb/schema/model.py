@@ -95,6 +95,7 @@ class Operator:
     doc: str = field(default="", compare=False)  # The comment's text, without its markers.
     location: Location | None = field(default=None, compare=False)
     rule: str = field(default="", compare=False)  # The compiled program that infers its outputs, in ASCII.
+    rule_file: str = field(default="", compare=False)  # Where the user wrote that rule; empty for ESGen's own.
 
 
 def format_default(attr: Attr) -> str:
