@@ -60,14 +60,15 @@ endfunction()
 #                   [PROTOS <file or folder>... | OPP_PATH <folder>] [OPS <type>...] [EXCLUDE_OPS <type>...]
 #                   [IGNORE_PROTOS <glob>...] [INCLUDE_DIRS <folder>...] [DEFINES <name>[=<value>]...]
 #                   [UNDEFINES <name>...] [HISTORY <folder> [RELEASE_VERSION <version>]] [STRICT]
+#                   [SHAPE_FUNCTIONS <file or folder>...]
 #                   [PYTHON [PYTHON_PACKAGE <name>] [PYTHON_DESTINATION <folder>]])
 function(esgen_add_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED;STRICT;PYTHON"
     "OPP_PATH;HISTORY;RELEASE_VERSION;PYTHON_PACKAGE;PYTHON_DESTINATION"
-    "PROTOS;IGNORE_PROTOS;INCLUDE_DIRS;DEFINES;UNDEFINES;OPS;EXCLUDE_OPS")
+    "PROTOS;IGNORE_PROTOS;INCLUDE_DIRS;DEFINES;UNDEFINES;OPS;EXCLUDE_OPS;SHAPE_FUNCTIONS")
   set(error "esgen_add_library(${name}):")
   # An empty variable must not fall back to the default. The other lists may well be empty.
-  foreach(keyword PROTOS OPP_PATH OPS HISTORY RELEASE_VERSION PYTHON_PACKAGE PYTHON_DESTINATION)
+  foreach(keyword PROTOS OPP_PATH OPS SHAPE_FUNCTIONS HISTORY RELEASE_VERSION PYTHON_PACKAGE PYTHON_DESTINATION)
     if(keyword IN_LIST ARGN AND "${arg_${keyword}}" STREQUAL "")
       message(FATAL_ERROR "${error} no value for ${keyword}")
     endif()
@@ -87,7 +88,7 @@ function(esgen_add_library name)
     message(FATAL_ERROR "${error} PYTHON_PACKAGE: Python cannot import '${arg_PYTHON_PACKAGE}'")
   endif()
 
-  foreach(paths arg_PROTOS arg_OPP_PATH arg_INCLUDE_DIRS arg_HISTORY)
+  foreach(paths arg_PROTOS arg_OPP_PATH arg_INCLUDE_DIRS arg_HISTORY arg_SHAPE_FUNCTIONS)
     _esgen_absolute_paths(${paths} "${CMAKE_CURRENT_SOURCE_DIR}")
   endforeach()
   if(arg_PROTOS)
@@ -144,6 +145,9 @@ function(esgen_add_library name)
 
   if(arg_PYTHON)
     _esgen_add_python_package(${name}_python "${directory}" "${arg_PYTHON_PACKAGE}" "${arg_PYTHON_DESTINATION}")
+  endif()
+  if(arg_SHAPE_FUNCTIONS)
+    _esgen_add_shape_functions(${name} "${directory}" "${arg_SHAPE_FUNCTIONS}" "${ESGEN_OPERATORS}")
   endif()
 
   list(LENGTH ESGEN_OPERATORS count)

@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 /* Descriptors cross between Python extensions that were built apart: change this with any layout below. */
-#define ESGEN_OP_ABI_VERSION 2
+#define ESGEN_OP_ABI_VERSION 3
 
 /* One argument, or one default. Members that its kind does not use are zero. */
 typedef struct EsgenValue {
@@ -35,6 +35,16 @@ typedef struct EsgenAttr {
   const EsgenValue *default_value; /* null when the attribute is required */
 } EsgenAttr;
 
+/* Finds the compiled InferShape and InferDataType of an operator type in one library. Null if there are none. */
+typedef const struct EsgenShapeFunction *EsgenFindShapeFunction(const char *type);
+
+/* esgen_add_library(SHAPE_FUNCTIONS) defines this as the name of the library's finder. */
+#ifdef ESGEN_SHAPE_FUNCTIONS
+__attribute__((visibility("hidden"))) EsgenFindShapeFunction ESGEN_SHAPE_FUNCTIONS;
+#else
+#define ESGEN_SHAPE_FUNCTIONS 0
+#endif
+
 typedef struct EsgenOp {
   const char *type;
   const EsgenPort *ports; /* inputs, then outputs, then subgraphs */
@@ -43,7 +53,9 @@ typedef struct EsgenOp {
   uint16_t output_count;
   uint16_t subgraph_count;
   uint16_t attr_count;
-  const char *rule; /* the program that infers its outputs, or null */
+  const char *rule;                            /* the program that infers its outputs, or null */
+  bool has_users_rule;                         /* a user's rule wins over a shape function, and ESGen's own does not */
+  EsgenFindShapeFunction *find_shape_function; /* or null */
 } EsgenOp;
 
 /* One output port: `tensor`, or for a dynamic port an array that the builder owns. */
@@ -76,6 +88,10 @@ ESGEN_API const EsgenOp *EsgenFindOp(const char *type, int64_t index);
  * so from then on, a builder only warns of a call that it would refuse for its types or shapes. */
 ESGEN_API void EsgenNotePass(void);
 ESGEN_API bool EsgenHasPasses(void);
+
+/* The SoC that shape functions are told of, such as "Ascend910B3". It is empty until somebody chooses one. */
+ESGEN_API void EsgenSetSoc(const char *soc);
+ESGEN_API const char *EsgenSoc(void);
 
 /* For a copy of the runtime that is linked apart from the others, such as an extension's: from now on it uses theirs.
  */

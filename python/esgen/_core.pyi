@@ -165,7 +165,14 @@ class Attr(metaclass=_Pybind11Type):
 
 class Op(metaclass=_Pybind11Type):
     def __init__(
-        self, type: str, inputs: list[Port], outputs: list[Port], subgraphs: list[Port], attrs: list[Attr], rule: str
+        self,
+        type: str,
+        inputs: list[Port],
+        outputs: list[Port],
+        subgraphs: list[Port],
+        attrs: list[Attr],
+        rule: str,
+        has_users_rule: bool,
     ) -> None: ...
     @property
     def type(self) -> str: ...
@@ -179,6 +186,10 @@ class Op(metaclass=_Pybind11Type):
     def attrs(self) -> list[Attr]: ...
     @property
     def rule(self) -> str: ...
+    @property
+    def has_users_rule(self) -> bool: ...
+    @property
+    def shape_file(self) -> str: ...
 
 class Entry(metaclass=_Pybind11Type):
     def __init__(
@@ -353,6 +364,7 @@ _TensorInfo: TypeAlias = tuple[int | None, tuple[int, ...] | None, int | None]
 
 def facts(node: Node, output: int, /) -> _TensorInfo: ...
 def facts_text(node: Node, output: int, /) -> str: ...
+def set_soc(graph: Graph, soc: str, /) -> str: ...
 def infer_with(
     node: Node, operands: Sequence[Tensor | _TensorInfo | None], /
 ) -> tuple[list[int | None], list[_TensorInfo]]: ...

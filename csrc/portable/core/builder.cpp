@@ -14,14 +14,18 @@ constexpr EsgenPort kUnaryPorts[] = {AnyTensor("x"), AnyTensor("y")};
 constexpr EsgenAttr kIndexAttr[] = {{"index", ESGEN_INT, ESGEN_PLAIN, nullptr}};
 constexpr EsgenAttr kValueAttr[] = {{"value", ESGEN_TENSOR, ESGEN_PLAIN, nullptr}};
 
-constexpr EsgenOp Binary(const char *type) { return {type, kBinaryPorts, nullptr, 2, 1, 0, 0, nullptr}; }
-constexpr EsgenOp Indexed(const char *type) { return {type, kUnaryPorts, kIndexAttr, 1, 1, 0, 1, nullptr}; }
+constexpr EsgenOp Binary(const char *type) {
+  return {type, kBinaryPorts, nullptr, 2, 1, 0, 0, nullptr, false, nullptr};
+}
+constexpr EsgenOp Indexed(const char *type) {
+  return {type, kUnaryPorts, kIndexAttr, 1, 1, 0, 1, nullptr, false, nullptr};
+}
 
 #define ESGEN_INDEXED(type) Indexed(type),
 constexpr EsgenOp kInputOps[] = {ESGEN_INPUT_TYPES(ESGEN_INDEXED)};
 #undef ESGEN_INDEXED
 constexpr EsgenOp kVariable = Indexed("Variable");
-constexpr EsgenOp kConst = {"Const", kUnaryPorts + 1, kValueAttr, 0, 1, 0, 1, nullptr};
+constexpr EsgenOp kConst = {"Const", kUnaryPorts + 1, kValueAttr, 0, 1, 0, 1, nullptr, false, nullptr};
 
 struct PortableBackend {
   using Builder = esgen::Builder;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "infer/shape_function.h"
 #include "infer/stated.h"
 
 namespace esgen::infer {
@@ -59,6 +60,7 @@ void ForEachSlot(const Binding &binding, const EsgenOp &op, bool inputs, Visit v
 Plan::Plan(const Schema &schema) {
   if (schema.op() == nullptr) return;
   op = WithRule(schema.op(), schema);
+  if (op->find_shape_function != nullptr) shape_function = op->find_shape_function(op->type);
   const auto add = [&](const AddedAttr &attr) {
     if (FindMember(*op, attr.name) >= 0) return;
     const auto is_same = [&](const AddedAttr &other) { return other.name == attr.name; };
@@ -126,7 +128,15 @@ std::string RuleCall::Obstacle() {
 
 void RuleCall::Apply() {
   if (!Obstacle().empty()) return;
-  if (plan_.rule == nullptr) return ApplyPrototype();
+  if (plan_.shape_function == nullptr || ties != nullptr) return plan_.rule != nullptr ? ApplyRule() : ApplyPrototype();
+  ApplyPrototype();
+  const std::vector<const TensorInfo *> from_prototype(outputs, outputs + node_.outputs.size());
+  std::fill_n(outputs, node_.outputs.size(), &kNothingKnown);
+  if (plan_.rule != nullptr) ApplyRule();
+  ApplyShapeFunction(node_, plan_, from_prototype.data(), *this);
+}
+
+void RuleCall::ApplyRule() {
   try {
     size_t slot = 0;
     return Collect(Evaluate(*plan_.rule, Arguments(), *this), slot);

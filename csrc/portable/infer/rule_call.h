@@ -15,6 +15,7 @@ struct Plan {
 
   const EsgenOp *op = nullptr;    // Null if no operator of the schema's type is known.
   const Program *rule = nullptr;  // Null if it has none.
+  const EsgenShapeFunction *shape_function = nullptr;
   // Those that later releases added, that the rule has a parameter for, or that the node lists for its prototype.
   std::vector<AddedAttr> added_attrs;
   std::vector<int> members;  // For each parameter of the rule that has a name: see FindMember.
@@ -69,6 +70,7 @@ class RuleCall final : public Context {
     return runner ? runner(*this, subgraph, arguments) : kUnknown;
   }
 
+  void ApplyRule();
   RuleValue *Arguments();
   RuleValue PortArgument(size_t port);
   RuleValue MemberArgument(int member);

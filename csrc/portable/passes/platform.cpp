@@ -1,7 +1,8 @@
-// What passes ask about the SoC and the release.
+// What passes and shape functions ask about the SoC and the release.
 #include <string_view>
 
 #include "acl/acl_rt.h"
+#include "esgen_op.h"
 #include "platform/platform_info.h"
 #include "version/ge-compiler_version.h"
 
@@ -22,14 +23,19 @@ std::string FamilyOf(std::string_view soc) {
 
 }  // namespace
 
+#ifndef ESGEN_FOR_SHAPE_FUNCTIONS  // Their runtime has its own, which knows the SoC of the running call.
 PlatformInfoManager &PlatformInfoManager::Instance() {
   static PlatformInfoManager manager;
   return manager;
 }
+#endif
 
 void PlatformInfoManager::SetOptionalCompilationInfo(const OptionalInfo &target) {
   opti_compilation_info_ = target;
   opti_compilation_infos_.SetSocVersion(target.soc_version);
+#ifndef ESGEN_FOR_SHAPE_FUNCTIONS
+  EsgenSetSoc(target.soc_version.c_str());
+#endif
 }
 
 uint32_t PlatformInfoManager::GetPlatformInfo(const std::string &soc_version, PlatformInfo &info,

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <set>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <unordered_map>
@@ -43,6 +45,8 @@ struct Registry {
   }
 
   std::atomic<bool> has_passes{false};
+  std::atomic<const char *> soc{""};
+  std::set<std::string> socs;  // Kept, since another thread may still be reading an earlier one.
   std::mutex mutex;
   const EsgenRegistry *joined = nullptr;
   std::vector<OpList> lists;
@@ -99,3 +103,11 @@ void EsgenJoinRegistry(const EsgenRegistry *other) {
 void EsgenNotePass() { esgen::TheRegistry().has_passes = true; }
 
 bool EsgenHasPasses() { return esgen::TheRegistry().has_passes; }
+
+void EsgenSetSoc(const char *soc) {
+  esgen::Registry &registry = esgen::TheRegistry();
+  const std::lock_guard<std::mutex> lock(registry.mutex);
+  registry.soc = registry.socs.insert(soc != nullptr ? soc : "").first->c_str();
+}
+
+const char *EsgenSoc() { return esgen::TheRegistry().soc; }

@@ -11,6 +11,7 @@ _MODULES = {
     "watch": "cmake_steps.requests",
     "history": "cmake_steps.history",
     "record": "cmake_steps.record",
+    "shape_functions": "shape_functions.step",
     "pack": "cmake_steps.es_package",
     "publish": "cmake_steps.es_package",
     "precompile": "rules.library",

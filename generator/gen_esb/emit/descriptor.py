@@ -21,6 +21,7 @@ class Descriptor:
     attrs: list[str]
     counts: str
     rule: str
+    has_users_rule: str
 
 
 def describe(op: Operator) -> Descriptor:
@@ -40,7 +41,8 @@ def describe(op: Operator) -> Descriptor:
             default = f"&esgen_default{suffix}"
         attrs.append(f'{{"{attr.name}", {_ATTR_TYPES[attr.type]}, ESGEN_{counts.role(op, attr)}, {default}}}')
     sizes = f"{len(op.inputs)}, {len(op.outputs)}, {len(op.subgraphs)}, {len(op.attrs)}"
-    return Descriptor(constants, ports, attrs, sizes, cpp_literal(AttrType.STRING, op.rule) if op.rule else "nullptr")
+    rule = cpp_literal(AttrType.STRING, op.rule) if op.rule else "nullptr"
+    return Descriptor(constants, ports, attrs, sizes, rule, cpp_literal(AttrType.BOOL, bool(op.rule_file)))
 
 
 def _default(attr: Attr, suffix: str, constants: list[str]) -> str:

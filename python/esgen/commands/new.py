@@ -11,17 +11,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="NAME", help="the folder to write; it also names the package")
     parser.add_argument(
         "--from",
-        dest="prototypes",
+        dest="sources",
+        action="append",
+        default=[],
         type=Path,
-        metavar="FILE",
-        help="start from msopgen's JSON or a header, which is copied",
+        metavar="PATH",
+        help="msopgen's JSON or a header, which is copied; or Ascend C sources, which are used in place; repeatable",
     )
     parser.add_argument("--cpp", action="store_true", help="add a pybind11 module, for layers and rewrites in C++")
 
 
 def run(args: argparse.Namespace) -> int:
-    package = create_project(args.folder, args.prototypes, cpp=args.cpp)
-    next_step = "Its operators are in protos/. Next:" if args.prototypes else "Declare your operators in protos/, then:"
+    package = create_project(args.folder, args.sources, cpp=args.cpp)
+    next_step = "Next:" if args.sources else "Declare your operators in protos/, then:"
     print(f"Wrote the package {package}. {next_step}")
     print(f"  cd {shlex.quote(str(args.folder))} && pip install '.[test]' && pytest")
     return 0

@@ -27,7 +27,7 @@ from esgen.cpu.values import (
 from esgen.graph.arrays import data_type_of
 from esgen.graph.enums import Format
 from esgen.graph.errors import GraphError
-from esgen.graph.graph import Endpoint
+from esgen.graph.graph import Endpoint, Node
 from esgen.graph.rules import Applied, apply_rule
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_info import TensorInfo
@@ -57,7 +57,7 @@ class Ruling:
         if not isinstance(output, Value | np.ndarray):
             return first_set(declared, Format.FORMAT_ND if facts.format is None else facts.format)
         if declared not in TILINGS and facts.format not in TILINGS:
-            _expect(facts, output, index)
+            _expect(facts, output, index, self._step.node)
         if self._step.subgraphs:  # Only the graph's own inference looks into them.
             return first_set(declared, _fitting(Endpoint(self._step.node, index).format, output))
         if facts.format is not None:
@@ -103,14 +103,15 @@ def _facts(dtype: np.dtype[Any], shape: Dims, format: Format) -> TensorInfo:
     return TensorInfo(data_type_of(dtype), graph_shape(shape), format)
 
 
-def _expect(facts: TensorInfo, output: _Tensor, index: int) -> None:
-    """Raises if the CPU result's type or shape differs from the rule's."""
+def _expect(facts: TensorInfo, output: _Tensor, index: int, node: Node) -> None:
+    """Raises if the CPU result's type or shape differs from that of the rule or the shape function."""
     shape = output.shape if facts.shape is None else dims_of(facts.shape)
     given = _facts(output.dtype, (), Format.FORMAT_ND).data_type
     data_type = given if facts.data_type is None else facts.data_type
     if data_type != given or not may_equal(shape, output.shape):
         wanted = f"{getattr(data_type, 'name', data_type)}{show_dims(shape)}"
-        raise ValueError(f"the CPU gives {TensorType.of(output)} for output {index}, but its rule says {wanted}")
+        source = node.prototype._shape_source if node.prototype else "its rule"
+        raise ValueError(f"the CPU gives {TensorType.of(output)} for output {index}, but {source} says {wanted}")
 
 
 def _fitting(format: Format | None, output: _Tensor) -> Format:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from esgen import _core
@@ -44,6 +46,19 @@ def findings(subject: Graph | Node) -> list[Finding]:
     native = subject._native
     found = _core.node_problems(native) if isinstance(native, _core.Node) else _core.graph_problems(native)
     return [Finding(Node(node, subject._root), is_error, message) for node, is_error, message in found]
+
+
+@contextmanager
+def for_soc(graph: Graph, soc: str | None) -> Iterator[None]:
+    """Inside the block, shape functions that ask for the chip are told this one, and `graph` is inferred for it."""
+    if not soc:
+        yield
+        return
+    former = _core.set_soc(graph._native, "Ascend" + re.sub("(?i)^ascend", "", soc))
+    try:
+        yield
+    finally:
+        _core.set_soc(graph._native, former)
 
 
 def evaluate_program(program: str, arguments: list[Any]) -> Any:

@@ -101,6 +101,14 @@ class Prototype:
         names = self._entry.result.split()
         return results.result_class(names[0], names[1:], self.function.__module__) if names else None
 
+    @property
+    def _shape_source(self) -> str:
+        """What decides the shapes of the outputs, for messages."""
+        op = self._entry.op
+        if not op.shape_file:
+            return "its rule"
+        return f"{'its rule or ' * op.has_users_rule}InferShape in {op.shape_file}"
+
     def _hint(self, keyword: str) -> str:
         from gen_esb.diagnostics import nearest_hint
 

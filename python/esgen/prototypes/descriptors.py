@@ -42,7 +42,9 @@ def entry_for(op: Operator) -> _core.Entry:
         _core.Attr(attr.name, VALUE_TYPES[attr.type].number, ATTR_ROLES[counts.role(op, attr)], _default(attr))
         for attr in op.attrs
     ]
-    native = _core.Op(op.name, ports(op.inputs), ports(op.outputs), ports(subgraphs), attrs, op.rule)
+    native = _core.Op(
+        op.name, ports(op.inputs), ports(op.outputs), ports(subgraphs), attrs, op.rule, bool(op.rule_file)
+    )
     return _core.Entry(native, **table_entry(python.signature(op))._asdict())
 
 

@@ -3,6 +3,8 @@
 #define ESGEN_SECUREC_H_
 
 #include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #define EOK 0
@@ -20,6 +22,21 @@ static inline errno_t memset_s(void *target, size_t room, int byte, size_t size)
   if (size > room) return ERANGE;
   memset(target, byte, size);
   return EOK;
+}
+
+// These two write at most `count` characters, and return their number, or -1 if the text was cut short.
+static inline int vsnprintf_s(char *target, size_t room, size_t count, const char *format, va_list arguments) {
+  const size_t size = count < room ? count + 1 : room;
+  const int length = vsnprintf(target, size, format, arguments);
+  return (size_t)length < size ? length : -1;
+}
+
+static inline int snprintf_s(char *target, size_t room, size_t count, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = vsnprintf_s(target, room, count, format, arguments);
+  va_end(arguments);
+  return length;
 }
 
 #endif

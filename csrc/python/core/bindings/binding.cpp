@@ -49,7 +49,8 @@ py::object WhyUnchecked(const Node &node) {
   if (IsInputType(node.type()) || node.IsConstant() || node.IsVariable() || node.IsNetOutput()) return Str("");
   const infer::Plan plan(*node.schema);
   const std::string obstacle = infer::RuleCall(node, plan).Obstacle();
-  return Str(obstacle.empty() && plan.rule == nullptr ? "its operator has no rule" : obstacle);
+  const bool is_inferred = plan.rule != nullptr || plan.shape_function != nullptr;
+  return Str(obstacle.empty() && !is_inferred ? "its operator has no rule" : obstacle);
 }
 
 py::object AddOpaqueNode(Graph &graph, py::handle type, py::handle name, const py::list &inputs, size_t output_count,

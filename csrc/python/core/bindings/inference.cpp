@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "bindings.h"
-#include "infer/rule_call.h"
+#include "infer/cache.h"
 
 namespace esgen::python {
 namespace {
@@ -107,6 +107,12 @@ py::list Listed(const std::vector<Problem> &problems) {
 void BindInference(py::module_ &module) {
   module.def("facts", [](Node &node, int32_t output) { return Triple(InfoOf(node.OutputAt(output))); });
   module.def("facts_text", [](Node &node, int32_t output) { return ToString(InfoOf(node.OutputAt(output))); });
+  module.def("set_soc", [](Graph &graph, const std::string &soc) {
+    ForgetAll(graph);
+    const char *former = EsgenSoc();
+    EsgenSetSoc(soc.c_str());
+    return former;
+  });
   module.def("infer_with", InferWith);
   module.def("evaluate_rule", EvaluateExpression);
   module.def("node_problems", [](Node &node) { return Listed(ProblemsOf(node)); });

@@ -5,6 +5,7 @@
 #include "arguments.h"
 #include "bindings.h"
 #include "function.h"
+#include "infer/shape_function_abi.h"
 #include "values.h"
 
 namespace esgen::python {
@@ -99,6 +100,24 @@ EsgenAttr NewAttr(const py::str &name, int type, int role, py::handle default_va
   return attr;
 }
 
+// An operator that was read from text has no compiled code. It uses that of an imported package with the same operator.
+EsgenFindShapeFunction *CompiledShapeFunctions(const EsgenOp &op) {
+  const auto same_port = [](const EsgenPort &a, const EsgenPort &b) {
+    return SameText(a.name, b.name) && a.kind == b.kind;
+  };
+  const auto same_attr = [](const EsgenAttr &a, const EsgenAttr &b) {
+    return SameText(a.name, b.name) && a.type == b.type;
+  };
+  for (int64_t index = 0; const EsgenOp *twin = EsgenFindOp(op.type, index); ++index) {
+    if (twin->find_shape_function != nullptr && twin->input_count == op.input_count &&
+        twin->output_count == op.output_count &&
+        std::equal(op.ports, op.ports + op.input_count + op.output_count, twin->ports, same_port) &&
+        std::equal(op.attrs, op.attrs + op.attr_count, twin->attrs, twin->attrs + twin->attr_count, same_attr))
+      return twin->find_shape_function;
+  }
+  return nullptr;
+}
+
 void BindDescriptors(py::module_ &module) {
   using namespace py::literals;
   py::class_<EsgenPort>(module, "Port")
@@ -122,15 +141,19 @@ void BindDescriptors(py::module_ &module) {
   using Op = const EsgenOp &;
   py::class_<EsgenOp>(module, "Op")
       .def(py::init([](const py::str &type, const py::list &inputs, const py::list &outputs, const py::list &subgraphs,
-                       const py::list &attrs, const py::str &rule) {
-        return EsgenOp{Keep(type),
-                       KeepAll<EsgenPort>(inputs + outputs + subgraphs),
-                       KeepAll<EsgenAttr>(attrs),
-                       Count(inputs),
-                       Count(outputs),
-                       Count(subgraphs),
-                       Count(attrs),
-                       py::len(rule) > 0 ? Keep(rule) : nullptr};
+                       const py::list &attrs, const py::str &rule, bool has_users_rule) {
+        EsgenOp op{Keep(type),
+                   KeepAll<EsgenPort>(inputs + outputs + subgraphs),
+                   KeepAll<EsgenAttr>(attrs),
+                   Count(inputs),
+                   Count(outputs),
+                   Count(subgraphs),
+                   Count(attrs),
+                   py::len(rule) > 0 ? Keep(rule) : nullptr,
+                   has_users_rule,
+                   nullptr};
+        op.find_shape_function = CompiledShapeFunctions(op);
+        return op;
       }))
       .def_readonly("type", &EsgenOp::type)
       .def_property_readonly("inputs", [](Op op) { return Copies(op.ports, op.input_count); })
@@ -138,7 +161,14 @@ void BindDescriptors(py::module_ &module) {
       .def_property_readonly(
           "subgraphs", [](Op op) { return Copies(op.ports + op.input_count + op.output_count, op.subgraph_count); })
       .def_property_readonly("attrs", [](Op op) { return Copies(op.attrs, op.attr_count); })
-      .def_property_readonly("rule", [](Op op) { return op.rule != nullptr ? op.rule : ""; });
+      .def_property_readonly("rule", [](Op op) { return op.rule != nullptr ? op.rule : ""; })
+      .def_property_readonly(
+          "shape_file",
+          [](Op op) {
+            const EsgenShapeFunction *function = op.find_shape_function ? op.find_shape_function(op.type) : nullptr;
+            return function != nullptr && function->infer_shapes.file != nullptr ? function->infer_shapes.file : "";
+          })
+      .def_readonly("has_users_rule", &EsgenOp::has_users_rule);
 
   py::class_<EsgenFunction, std::unique_ptr<EsgenFunction, py::nodelete>>(module, "Entry")
       .def(py::init([](Op op, const py::str &name, const py::str &parameters, const py::str &result,
