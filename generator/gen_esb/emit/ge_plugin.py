@@ -43,7 +43,7 @@ def _operator_module(module: Module, op: Operator, function: python.Signature, e
     body, fields = f"{operator}({', '.join(names)})", ""
     if function.result is ResultKind.STRUCT:
         body = f"{result}({body})"
-        fields = "\n    ".join([f"{name}: {_field_type(port)}" for name, port in function.fields])
+        fields = "\n    ".join([f"{name}: {python.output_annotation(port)}" for name, port in function.fields])
     return render(
         "ge_plugin/op.py.j2",
         exports=exports,
@@ -64,7 +64,3 @@ def _kind(parameter: python.Parameter, takes_numbers: bool) -> str:
     if isinstance(source, Subgraph):
         return "graphs" if source.dynamic else "graph"
     return source.type.value if isinstance(source, Attr) else "builder"
-
-
-def _field_type(port: Port) -> str:
-    return "list[TensorHolder]" if port.kind is PortKind.DYNAMIC else "TensorHolder"

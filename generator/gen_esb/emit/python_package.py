@@ -9,7 +9,6 @@ from typing import NamedTuple
 from gen_esb.emit.module import Module
 from gen_esb.emit.rendering import render
 from gen_esb.reference import without_tags
-from gen_esb.schema.model import PortKind
 from gen_esb.signatures import python
 from gen_esb.signatures.function_table import field_names, table_entry
 from gen_esb.signatures.layout import ResultKind
@@ -64,7 +63,7 @@ def _stub(signature: python.Signature, doc: str, hidden: set[str]) -> _Stub:
     fields = []
     if signature.result is ResultKind.STRUCT:
         for name, (_, port) in zip(field_names(signature), signature.fields, strict=True):
-            annotation = "list[TensorHolder]" if port.kind is PortKind.DYNAMIC else "TensorHolder"
+            annotation = python.output_annotation(port)
             hides_method = name in ("count", "index")
             fields.append(
                 f"{name}: {_qualify(annotation, hidden)}" + ("  # type: ignore[assignment]" if hides_method else "")

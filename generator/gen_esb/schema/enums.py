@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from gen_esb.schema.model import AttrType, PortKind
+from gen_esb.schema.attr_types import FORMS
+from gen_esb.schema.model import PortKind
 
 
 class ValueType(NamedTuple):
@@ -15,18 +16,8 @@ class ValueType(NamedTuple):
 
 
 VALUE_TYPES = {
-    AttrType.STRING: ValueType("VT_STRING", 1),
-    AttrType.FLOAT: ValueType("VT_FLOAT", 2),
-    AttrType.BOOL: ValueType("VT_BOOL", 3),
-    AttrType.INT: ValueType("VT_INT", 4),
-    AttrType.TENSOR: ValueType("VT_TENSOR", 6),
-    AttrType.LIST_LIST_INT: ValueType("VT_LIST_LIST_INT", 10),
-    AttrType.TYPE: ValueType("VT_DATA_TYPE", 11),
-    AttrType.LIST_STRING: ValueType("VT_LIST_STRING", 1001),
-    AttrType.LIST_FLOAT: ValueType("VT_LIST_FLOAT", 1002),
-    AttrType.LIST_BOOL: ValueType("VT_LIST_BOOL", 1003),
-    AttrType.LIST_INT: ValueType("VT_LIST_INT", 1004),
-    AttrType.LIST_TYPE: ValueType("VT_LIST_DATA_TYPE", 1011),
+    attr_type: ValueType(f"VT_{attr_type.name.replace('TYPE', 'DATA_TYPE')}", forms.number)
+    for attr_type, forms in FORMS.items()
 }
 
 PORT_KINDS = {PortKind.REQUIRED: 0, PortKind.OPTIONAL: 1, PortKind.DYNAMIC: 2}

@@ -41,14 +41,7 @@ class AttrType(Enum):
 # A float is already rounded to 32 bits, a data type is its name ("DT_FLOAT"), and a list is a tuple.
 AttrValue = int | float | bool | str | tuple["AttrValue", ...]
 
-ELEMENT_TYPES = {
-    AttrType.LIST_INT: AttrType.INT,
-    AttrType.LIST_FLOAT: AttrType.FLOAT,
-    AttrType.LIST_BOOL: AttrType.BOOL,
-    AttrType.LIST_TYPE: AttrType.TYPE,
-    AttrType.LIST_STRING: AttrType.STRING,
-    AttrType.LIST_LIST_INT: AttrType.LIST_INT,
-}
+ELEMENT_TYPES = {each: AttrType(each.value.removeprefix("List")) for each in AttrType if each.value.startswith("List")}
 
 
 def to_float32(value: float) -> float:

@@ -6,7 +6,8 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
+from gen_esb.schema.attr_types import FORMS
+from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, Operator, Port, PortKind, Subgraph
 from gen_esb.signatures import layout, names
 from gen_esb.signatures.layout import Field, ResultKind, Role, Slot
 
@@ -18,35 +19,23 @@ class Passing(NamedTuple):
     value: str  # The EsgenValue that holds it, with a `%s` for each of those.
 
 
-def _pointer(c_type: str) -> Passing:
-    return Passing((c_type,), "{%s, 0, nullptr, 0}")
-
-
-def _number(c_type: str) -> Passing:
-    return Passing((c_type,), "{nullptr, %s, nullptr, 0}")
+def _single(c_type: str) -> Passing:
+    if c_type.endswith("*"):
+        return Passing((c_type,), "{%s, 0, nullptr, 0}")
+    return Passing((c_type,), "{nullptr, 0, nullptr, %s}" if c_type == "float " else "{nullptr, %s, nullptr, 0}")
 
 
 def _array(c_type: str) -> Passing:
     return Passing((c_type, "int64_t "), "{%s, %s, nullptr, 0}")
 
 
-ATTR_PASSING = {
-    AttrType.INT: _number("int64_t "),
-    AttrType.FLOAT: Passing(("float ",), "{nullptr, 0, nullptr, %s}"),
-    AttrType.BOOL: _number("bool "),
-    AttrType.STRING: _pointer("const char *"),
-    AttrType.TYPE: _number("C_DataType "),
-    AttrType.TENSOR: _pointer("EsCTensor *"),
-    AttrType.LIST_INT: _array("const int64_t *"),
-    AttrType.LIST_FLOAT: _array("const float *"),
-    AttrType.LIST_BOOL: _array("const bool *"),
-    AttrType.LIST_TYPE: _array("const C_DataType *"),
-    AttrType.LIST_STRING: _array("const char **"),
-    AttrType.LIST_LIST_INT: Passing(("const int64_t **", "int64_t ", "const int64_t *"), "{%s, %s, %s, 0}"),
-}
-_TENSOR, _TENSORS = _pointer("EsCTensorHolder *"), _array("EsCTensorHolder **")
-_GRAPH, _GRAPHS = _pointer("EsCGraph *"), _array("EsCGraph **")
-_BUILDER, _COUNT = _pointer("EsCGraphBuilder *"), _number("int64_t ")
+ATTR_PASSING = {each: (_array if each in ELEMENT_TYPES else _single)(forms.c) for each, forms in FORMS.items()}
+ATTR_PASSING[AttrType.LIST_LIST_INT] = Passing(
+    (*ATTR_PASSING[AttrType.LIST_LIST_INT].types, "const int64_t *"), "{%s, %s, %s, 0}"
+)
+_TENSOR, _TENSORS = _single("EsCTensorHolder *"), _array("EsCTensorHolder **")
+_GRAPH, _GRAPHS = _single("EsCGraph *"), _array("EsCGraph **")
+_BUILDER, _COUNT = _single("EsCGraphBuilder *"), _single("int64_t ")
 _LENGTH_SUFFIXES = ("_num", "_inner_num")
 
 

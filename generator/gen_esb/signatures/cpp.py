@@ -6,7 +6,8 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
+from gen_esb.schema.attr_types import FORMS
+from gen_esb.schema.model import ELEMENT_TYPES, Attr, AttrType, Operator, Port, PortKind, Subgraph
 from gen_esb.signatures import layout, names
 from gen_esb.signatures.layout import Field, ResultKind, Role, Slot
 from gen_esb.signatures.literals import cpp_literal
@@ -20,8 +21,9 @@ class Type(NamedTuple):
     header: str = "esgen_cpp.h"
 
 
-def _vector(element: str, data: str = "{0}.data()") -> Type:
-    return Type(f"const std::vector<{element}> &", data + ", wrap::Size({0})")
+def _vector(element: str, data: str) -> Type:
+    row_sizes = ", wrap::RowSizes({0}).data" if element.startswith("std::vector") else ""
+    return Type(f"const std::vector<{element}> &", data + ", wrap::Size({0})" + row_sizes)
 
 
 LIKE = Type("const EsTensorLike &", "&{0}", may_be_number=True)
@@ -32,20 +34,7 @@ BUILDER_POINTER = Type("const EsGraphBuilder *", "wrap::BuilderOf({0})", builder
 _GRAPH = Type("std::unique_ptr<ge::Graph> ", "wrap::Release({0})")
 _GRAPHS = Type("std::vector<std::unique_ptr<ge::Graph>> ", "wrap::Release({0}).data, wrap::Size({0})")
 ATTR_TYPES = {
-    AttrType.INT: Type("int64_t ", "{0}"),
-    AttrType.FLOAT: Type("float ", "{0}"),
-    AttrType.BOOL: Type("bool ", "{0}"),
-    AttrType.STRING: Type("const char *", "{0}"),
-    AttrType.TYPE: Type("ge::DataType ", "static_cast<C_DataType>({0})"),
-    AttrType.TENSOR: Type("std::unique_ptr<ge::Tensor> ", "wrap::Release({0})"),
-    AttrType.LIST_INT: _vector("int64_t"),
-    AttrType.LIST_FLOAT: _vector("float"),
-    AttrType.LIST_BOOL: _vector("uint8_t", "wrap::Bools({0}).data"),
-    AttrType.LIST_TYPE: _vector("ge::DataType", "wrap::Types({0}).data"),
-    AttrType.LIST_STRING: _vector("const char *", "wrap::Strings({0})"),
-    AttrType.LIST_LIST_INT: Type(
-        "const std::vector<std::vector<int64_t>> &", "wrap::Rows({0}).data, wrap::Size({0}), wrap::RowSizes({0}).data"
-    ),
+    each: (_vector if each in ELEMENT_TYPES else Type)(forms.cpp, forms.cpp_to_c) for each, forms in FORMS.items()
 }
 
 

@@ -5,25 +5,11 @@ from __future__ import annotations
 from collections.abc import Container
 from dataclasses import dataclass
 
-from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
+from gen_esb.schema.attr_types import FORMS
+from gen_esb.schema.model import ELEMENT_TYPES, Attr, Operator, Port, PortKind, Subgraph
 from gen_esb.signatures import layout, names
 from gen_esb.signatures.layout import Field, ResultKind, Role, Slot
 from gen_esb.signatures.literals import python_literal, visible
-
-_ATTR_ANNOTATIONS = {
-    AttrType.INT: "int",
-    AttrType.FLOAT: "float",
-    AttrType.BOOL: "bool",
-    AttrType.STRING: "str",
-    AttrType.TYPE: "DataType",
-    AttrType.TENSOR: "Tensor",
-    AttrType.LIST_INT: "Sequence[int]",
-    AttrType.LIST_FLOAT: "Sequence[float]",
-    AttrType.LIST_BOOL: "Sequence[bool]",
-    AttrType.LIST_TYPE: "Sequence[DataType]",
-    AttrType.LIST_STRING: "Sequence[str]",
-    AttrType.LIST_LIST_INT: "Sequence[Sequence[int]]",
-}
 
 
 @dataclass(slots=True)
@@ -85,6 +71,10 @@ def signature(op: Operator, operators: Container[str] = ()) -> Signature:
     )
 
 
+def output_annotation(port: Port) -> str:
+    return "list[TensorHolder]" if port.kind is PortKind.DYNAMIC else "TensorHolder"
+
+
 def docstring(text: str) -> str:
     """A triple-quoted literal whose value is `text`."""
     return '"""' + visible(text).replace("\\", "\\\\").replace('"', '\\"') + '"""'
@@ -105,7 +95,9 @@ def _annotation(op: Operator, slot: Slot, takes_numbers: bool) -> str:
 
 
 def _attr_parameter(slot: Slot, attr: Attr) -> Parameter:
-    annotation, default = _ATTR_ANNOTATIONS[attr.type], None
+    annotation, default = FORMS[attr.type].python, None
+    if attr.type in ELEMENT_TYPES:
+        annotation = f"Sequence[{annotation}]"
     if attr.default is not None:
         default = python_literal(attr.type, attr.default)
     elif not attr.required:
