@@ -60,6 +60,19 @@ def test_a_refusal_keeps_the_old_file(tmp_path):
     assert path.read_text() == "old"
 
 
+@pytest.mark.parametrize("shape", [(0, 5, 2), (2, 5, 0), (3, 5, 2)])
+def test_top_k_of_a_batch_that_may_be_empty(shape):
+    builder = GraphBuilder("top")
+    values, _ = ops.TopK(builder.create_input(0, shape=[-1, 5, -1]), np.int32(2), dim=1)
+    model = to_onnx(builder.build_and_reset([values]))
+    x = np.random.default_rng(0).random(shape, "f4")
+    assert_close(run_onnx(model.SerializeToString(), [x]), [np.sort(x, 1)[:, :-3:-1]])
+    # Recent releases of ONNX Runtime no longer crash, so look at what its TopK is given too.
+    batch = next(node.input[0] for node in model.graph.node if node.op_type == "TopK")
+    model.graph.output.append(onnx.helper.make_empty_tensor_value_info(batch))
+    assert run_onnx(model.SerializeToString(), [x])[1].shape == tuple(max(size, 1) for size in shape)
+
+
 def test_names_never_collide():
     builder = GraphBuilder("names")
     a, b = (builder.create_input(index, name=name, shape=[1]) for index, name in enumerate(["output_0", "Neg_0#2:0"]))

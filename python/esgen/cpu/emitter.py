@@ -95,8 +95,29 @@ class Emitter:
         self, op_type: str, inputs: Sequence[Value | None], attrs: dict[str, Any], types: Sequence[TensorType]
     ) -> list[Value]:
         """Adds an ONNX operator whose results have these types."""
-        if op_type == "TopK" and 0 in (shape := types[0].shape) and None not in shape:  # ONNX Runtime 1.23 would crash.
-            return [self.constant(np.empty([size or 0 for size in shape], dtype)) for dtype, _ in types]
+        if op_type == "TopK" and inputs[0] is not None and (axes := _batch_axes_that_may_be_empty(inputs[0], attrs)):
+            return self._top_k_of_padded_batch(inputs[0], inputs[1], axes, attrs, types)
+        return self._add(op_type, inputs, attrs, types)
+
+    def _top_k_of_padded_batch(
+        self, x: Value, k: Value | None, axes: list[int], attrs: dict[str, Any], types: Sequence[TensorType]
+    ) -> list[Value]:
+        """ONNX Runtime up to 1.30 crashes on an empty batch. So an empty axis gets one row, which is cut off again."""
+
+        def padded(shape: Dims) -> Dims:
+            return tuple(None if axis in axes else size for axis, size in enumerate(shape))
+
+        zeros, sizes = [0] * len(axes), self.emit("Gather", self.emit("Shape", x), axes)
+        pads = self.emit("Concat", zeros, self.emit("Equal", sizes, 0).cast(np.int64), axis=0)
+        batch = self.emit("Pad", x, pads, None, axes, shape=padded(x.shape))
+        results = self._add("TopK", [batch, k], attrs, [TensorType(dtype, padded(shape)) for dtype, shape in types])
+        return [
+            self.emit("Slice", y, zeros, sizes, axes, shape=each.shape) for y, each in zip(results, types, strict=True)
+        ]
+
+    def _add(
+        self, op_type: str, inputs: Sequence[Value | None], attrs: dict[str, Any], types: Sequence[TensorType]
+    ) -> list[Value]:
         static = all(value is None or value.static for value in inputs) and op_type not in WITH_BODIES
         number, body = next(self._numbers), self._bodies[-1] if self._bodies else None
         name = f"{self.origin[0]}#{number}"
@@ -234,6 +255,10 @@ def _ranked(op_type: str, shape: Dims | None) -> Dims:
 
 def _is_small(shape: Dims) -> bool:
     return None not in shape and np.prod(np.array(shape, float)) <= SMALL
+
+
+def _batch_axes_that_may_be_empty(x: Value, attrs: dict[str, Any]) -> list[int]:
+    return [axis for axis, size in enumerate(x.shape) if not size and axis != attrs.get("axis", -1) % x.rank]
 
 
 def _small_integer_arrays(values: Sequence[Value | None]) -> list[NDArray[Any]]:
