@@ -1,69 +1,68 @@
-"""Generating and building a library of operators."""
+"""Generating and building libraries of operators, and ESGen itself."""
 
 from __future__ import annotations
 
 import itertools
+import os
+import shutil
+import sys
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
-from contenders import ESGEN_GENERATOR, WORKLOADS, Build, Contender
-from measure import Figures, typical
+from contenders import ESGEN_GENERATOR, ROOT, Build, Contender
+from measure import Figures, run, typical
 
 _NUMBERS = itertools.count()
 
 
 @cache
-def library(contender: Contender) -> Build:
-    """A shared library of all the prototypes. The measurements share its folder."""
-    build = Build(contender, contender.work / "library", contender.copy_of_protos())
-    build.configure()
-    return build
+def _library(contender: Contender) -> tuple[Build, float]:
+    """A configured build of all operators, which the measurements share, and the time that it has taken so far.
 
-
-@cache
-def _compiling_prototypes(contender: Contender) -> float:
-    """The original loads its prototypes from a library, and that counts as part of its work."""
-    return library(contender).make("protos").seconds if contender.name == "original" else 0.0
-
-
-def _generate(contender: Contender, *flags: str) -> float:
-    build, output = library(contender), contender.work / f"generated_{next(_NUMBERS)}"
-    command = ["gen_esb"] if contender.name == "original" else [*ESGEN_GENERATOR, f"--protos={build.protos}"]
-    compiling = _compiling_prototypes(contender)
-    usage = build.run(*command, f"--output_dir={output}", *flags, ASCEND_OPP_PATH=str(build.folder / "opp"))
-    return compiling + usage.seconds
+    The original loads its prototypes from a library, so compiling that one is part of generating and of building.
+    """
+    protos = shutil.copytree(contender.inputs.protos, contender.work / "protos")
+    build = Build(contender, contender.work / "library", protos)
+    seconds = build.configure().seconds
+    return build, seconds + build.make("protos").seconds if contender.name == "original" else 0.0
 
 
 def generating(contender: Contender) -> Figures:
-    return typical(lambda: {"generate": _generate(contender)})
+    build, compiling = _library(contender)
+    command = ["gen_esb"] if contender.name == "original" else [*ESGEN_GENERATOR, f"--protos={build.protos}"]
+
+    def generate() -> Figures:
+        output = contender.work / f"generated_{next(_NUMBERS)}"
+        usage = build.run(*command, f"--output_dir={output}", ASCEND_OPP_PATH=str(build.folder / "opp"))
+        return {"generate": compiling + usage.seconds}
+
+    return typical(generate)
 
 
-def generating_with_history(contender: Contender) -> Figures:
-    registry, version = contender.work / "registry", "--release_version=1.0"
-    _generate(contender, "--es_mode=extract_history", f"--output_dir={registry}", version)
-    return typical(lambda: {"history": _generate(contender, f"--history_registry={registry}", version)})
-
-
-def _build_clean(build: Build, *options: str) -> Figures:
+def _build_clean(build: Build, *options: str) -> float:
     build.remove()
-    steps = [build.configure(*options), build.make()]
-    return {"clean": sum(step.seconds for step in steps), "build_memory": max(step.peak_bytes for step in steps)}
+    return build.configure(*options).seconds + build.make().seconds
 
 
+@cache
 def clean(contender: Contender) -> Figures:
-    build = library(contender)
-    figures = typical(lambda: _build_clean(build))
-    build.run("strip", "-o", build.folder / "stripped.so", build.library())
-    return figures | {"size": (build.folder / "stripped.so").stat().st_size}
+    build, seconds = _library(contender)
+    if contender.name == "original":  # It takes minutes, so it goes on from where it is.
+        return {"clean": seconds + build.make().seconds}
+    return typical(lambda: {"clean": _build_clean(build)})
 
 
 def clean_compiled(contender: Contender) -> Figures:
-    build = replace(library(contender), folder=contender.work / "compiled")
-    return typical(lambda: {"clean_compiled": _build_clean(build, "-DESGEN_READY_MADE=OFF")["clean"]})
+    if contender.name == "original":
+        return clean(contender)
+    build = replace(_library(contender)[0], folder=contender.work / "compiled")
+    return typical(lambda: {"clean": _build_clean(build, "-DESGEN_READY_MADE=OFF")})
 
 
 def edit(contender: Contender) -> Figures:
-    build, end = library(contender), b".OP_END_FACTORY_REG(Relu)"
+    clean(contender)
+    build, end = _library(contender)[0], b".OP_END_FACTORY_REG(Relu)"
     header = next(path for path in build.protos.rglob("*.h") if end in path.read_bytes())
 
     def edit_and_build() -> Figures:
@@ -73,14 +72,12 @@ def edit(contender: Contender) -> Figures:
             seconds, step = seconds + step.seconds, build.make()
         return {"edit": seconds}
 
-    build.make()
-    figures = typical(edit_and_build)
-    build.configure()
-    return figures | {"recompiled": build.make().output.count("Building CXX")}
+    return typical(edit_and_build)
 
 
 def including(contender: Contender) -> Figures:
-    build = library(contender)
+    build = Build(contender, contender.work / "including", contender.inputs.protos)
+    build.configure(*(["-DUSE_INSTALLED=ON"] if contender.name == "original" else []))
 
     def compile_again() -> Figures:
         (build.folder / "include_all.cpp").touch()
@@ -90,6 +87,29 @@ def including(contender: Contender) -> Figures:
     return typical(compile_again)
 
 
+def _custom(contender: Contender, figure: str, *options: str) -> Figures:
+    build = Build(contender, contender.work / "custom", ROOT / "examples/custom_op/protos")
+    return typical(lambda: {figure: _build_clean(build, *options)}, runs=5)
+
+
 def custom(contender: Contender) -> Figures:
-    build = Build(contender, contender.work / "custom", WORKLOADS.parents[1] / "examples/custom_op/protos")
-    return typical(lambda: {"custom": _build_clean(build, "-DWITH_PYTHON=ON")["clean"]}, runs=5)
+    return _custom(contender, "custom")
+
+
+def custom_with_python(contender: Contender) -> Figures:
+    return _custom(contender, "custom_python", "-DWITH_PYTHON=ON")
+
+
+def shape_functions(contender: Contender) -> Figures:
+    return {}
+
+
+def install(contender: Contender) -> Figures:
+    """In a new environment, with neither CANN nor a build folder, and with pip's own cache as it is."""
+    command = next(line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("python3 -m venv"))
+    copy = contender.work / "checkout"
+    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "build", "build-*"))
+    hidden = ("ASCEND", "PYTHONPATH", "LD_LIBRARY_PATH")
+    env = {name: value for name, value in contender.env.items() if not name.startswith(hidden)}
+    env["PATH"] = os.pathsep.join([str(Path(sys.base_prefix, "bin")), env["PATH"]])
+    return {"install": run("bash", "-c", f'cd "$0" && {command}', copy, env=env).seconds}

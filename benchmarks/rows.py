@@ -1,12 +1,15 @@
-"""The table of ESGen beside its peers: what is measured, against whom, and how much better ESGen aims to be."""
+"""The table: what is measured, beside which peer, and how many times better than that peer ESGen aims to be."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import builds
 import graphs
+import models
 from contenders import Contender
 from measure import Figures
 
@@ -15,49 +18,64 @@ Measurement = Callable[[Contender], Figures]
 
 @dataclass(frozen=True)
 class Row:
-    key: str
+    key: str  # Selects the row on the command line.
     description: str
     measurement: Measurement  # It may give the figures of several rows.
-    target: float | None = None
-    cann_target: float | None = None  # Only rows with this, which may be 0, are measured on the CANN backend.
+    figure: str
+    target: float | None = None  # The lowest ratio of the peer's figure to ESGen's. Without a peer, the highest figure.
     peer: str | None = "original"
+    backend: str = "portable"
     unit: str = "s"
-    peer_key: str = ""  # Where the peer's figure is that of another row.
+    model: str = ""
 
 
 # fmt: off
-ROWS = [
-    Row("generate", "Prototypes to generated sources", builds.generating, 120),
-    Row("history", "The same with a one-release history", builds.generating_with_history, 100),
-    Row("clean", "Clean configure and build", builds.clean, 40, 30),
-    Row("clean_compiled", "The same where the runtime must be compiled", builds.clean_compiled, 15, peer_key="clean"),
-    Row("edit", "Change one operator, rebuild", builds.edit, 200, 100),
-    Row("recompiled", "Files recompiled when nothing changed", builds.edit, None, 0, unit=""),
-    Row("build_memory", "Largest process during the build", builds.clean, 6, 6, unit="B"),
-    Row("size", "Stripped library", builds.clean, 5, 5, unit="B"),
-    Row("include", "Compile a file that includes every operator", builds.including, 3.5, 2),
-    Row("custom", "One custom operator: shared library and Python package, clean", builds.custom, 2, 1),
-    Row("import", "Import every operator in Python", graphs.python_add, 8),
-    Row("python_add", "Python, per `Add` node", graphs.python_add, 50, 1),
-    Row("python_conv", "Python, per `Conv2D` node with six attributes", graphs.python_conv, 15, 1),
-    Row("cpp_add", "C++, per `Add` node", graphs.cpp_add, 60, 1),
-    Row("cpp_conv", "C++, per `Conv2D` node with six attributes", graphs.cpp_conv, 30, 1),
-    Row("cpp_unequal", "The same, with other attributes and shapes on every node", graphs.cpp_unequal, 20, 1),
-    Row("node_memory", "Memory per `Add` node", graphs.cpp_add, 30, 0, unit="B"),
-    Row("save", f"Save {graphs.NODES:,} `Add` nodes", graphs.saving, 100),
-    Row("load", "Load them", graphs.saving, 60),
-    Row("fan_out", f"Save with one input feeding {graphs.FAN_OUT:,} nodes", graphs.saving_fan_out),
-    Row("copies_in", "Copies of a 1 GB NumPy constant when it is added", graphs.constant, peer=None, unit=""),
-    Row("copies_on_save", "Further copies when it is saved", graphs.constant, peer=None, unit=""),
-    Row("infer", "Infer a loaded graph, per node", graphs.inferring, 5, peer="onnx"),
-    Row("fuse", f"{graphs.FUSIONS:,} fusions of MatMul and Add, Python hooks", graphs.fusing, 5, peer="onnxscript"),
-    Row("fuse_cpp", "The same in C++", graphs.fusing_in_cpp, 30, peer="onnxscript", peer_key="fuse"),
-    Row("to_python", "Graph to Python source, per node", graphs.exporting, 4, peer="before"),
-    Row("to_cpp", "Graph to C++ source, per node", graphs.exporting, 4, peer="before"),
-    Row("to_onnx", "ONNX export, per node", graphs.exporting, 3, peer="before"),
-    Row("add_graph", "`Session.add_graph` on the CPU, per node", graphs.exporting, 3, peer="before"),
-    Row("to_viewer", "The viewer's model, per node", graphs.exporting, 3, peer="before"),
-    Row("step", "SmolLM2-135M on the CPU, float32: a decoding step", graphs.decoding, 1, peer="torch"),
-    Row("peak", "Its peak memory, as a multiple of the weights", graphs.decoding, peer="torch", unit=""),
+_FIXED = [
+    Row("cann_custom", "CANN backend: one custom operator, clean build", builds.custom, "custom", 2, backend="cann"),
+    Row("cann_custom", "The same with Python", builds.custom_with_python, "custom_python", 2, backend="cann"),
+    Row("cann_clean", "CANN backend: all operators, clean build", builds.clean, "clean", 60, backend="cann"),
+    Row("cann_include", "CANN backend: a file that includes all", builds.including, "include", 4, backend="cann"),
+    Row("generate", "All operators: generate", builds.generating, "generate", 120),
+    Row("clean", "All operators: clean build", builds.clean, "clean", 60),
+    Row("compiled", "The same where the runtime must be compiled", builds.clean_compiled, "clean", 20),
+    Row("edit", "All operators: change one, rebuild", builds.edit, "edit", 200),
+    Row("custom", "One custom operator with Python, clean build", builds.custom_with_python, "custom_python", 4),
+    Row("shape_functions", "Shape functions, clean build", builds.shape_functions, "shape_functions", 3, "g++"),
+    Row("install", "The README's first command", builds.install, "install", 44, None),
+    Row("nodes", "Python, per `Add` node", graphs.python_add, "python_add", 30),
+    Row("nodes", "C++, per `Conv2D` node with its own attributes and shapes", graphs.cpp_conv, "cpp_conv", 4),
+    Row("files", f"Save {graphs.NODES:,} nodes", graphs.saving, "save", 80),
+    Row("files", "Load them", graphs.saving, "load", 60),
+    Row("fuse", f"{graphs.FUSIONS:,} fusions with Python hooks", graphs.fusing, "fuse", 2, "onnxscript"),
+    Row("fuse", "Its time over that of a tenth as many", graphs.fusing_growth, "growth", None, None, unit=""),
+    Row("decode", "SmolLM2-135M, float16: a decoding step", models.decoding, "float16", 1, "torch"),
+    Row("decode", "The same in bfloat16", models.decoding, "bfloat16", 1, "torch"),
 ]
 # fmt: on
+
+
+def _rows_of(model: Path) -> Iterator[Row]:
+    def row(key: str, what: str, measurement: Measurement, figure: str, target: float | None, peer: str | None) -> Row:
+        unit = "" if figure in ("copies", "verify") else "s"
+        return Row(key, f"{model.stem}: {what}", measurement, figure, target, peer, unit=unit, model=model.stem)
+
+    importing, running, inferring, converting, verifying = (
+        partial(each, model)
+        for each in (models.importing, models.running, models.inferring, models.converting, models.verifying)
+    )
+    yield row("import", "import and save", importing, "import", 2, "parser")
+    yield row("import", "copies of the weights meanwhile", importing, "copies", 2, None)
+    yield row("run", "a run on the CPU", running, "run", 1 / 1.3, "onnxruntime")
+    yield row("run", "from the file to the first result", running, "first", 1 / 2, "onnxruntime")
+    yield row("infer", "infer, per node", inferring, "infer", 2, "onnx")
+    for form in ("python", "cpp", "onnx"):
+        yield row("convert", f"`convert --to {form}`", converting, form, None, None)
+    if "bert" in model.stem.lower():
+        yield row("verify", "`--verify`, over loading it and one run", verifying, "verify", 10, None)
+
+
+def all_rows(model_files: list[Path]) -> list[Row]:
+    return [*_FIXED, *(row for model in model_files for row in _rows_of(model))]
+
+
+KEYS = list(dict.fromkeys(row.key for row in all_rows([Path("bert")])))

@@ -1,4 +1,4 @@
-"""Measures the installed ESGen and prints the tables of docs/performance.md."""
+"""Measures the installed ESGen beside its peers, and prints the table of docs/performance.md."""
 
 from __future__ import annotations
 
@@ -6,93 +6,86 @@ import argparse
 import json
 import sys
 import tempfile
+import time
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
 import measure
-from contenders import WORKLOADS, Contender, available
+from contenders import ROOT, Contender, Inputs, available
 from measure import Figures, print_table, show
-from rows import ROWS, Measurement, Row
-from scaling import scale, scale_features
-
-BY_KEY = {row.key: row for row in ROWS}
-CHOICES = [*BY_KEY, "growth", "features"]  # The last two are tables of their own.
+from rows import KEYS, Measurement, Row, all_rows
 
 
 class Results:
-    """Measures each figure once. The peers' may come from a file, and go to it."""
+    """Measures each figure once. A peer's figure that the file `recorded` holds is not measured."""
 
-    def __init__(self, contenders: Mapping[str, Contender], kept: Path | None) -> None:
+    def __init__(self, contenders: Mapping[str, Contender], recorded: Path | None) -> None:
         self._contenders = contenders
-        self._kept = kept
-        self._peers: dict[str, Figures] = json.loads(kept.read_text()) if kept and kept.exists() else {}
+        self._recorded: dict[str, Figures] = json.loads(recorded.read_text()) if recorded else {}
 
-    def ours(self, name: str, row: Row) -> float | None:
-        return _measured(row.measurement, self._contenders[name]).get(row.key) if name in self._contenders else None
+    def measured(self, name: str | None, row: Row) -> float | None:
+        contender = self._contenders.get(name or "")
+        return _measured(row.measurement, contender).get(row.figure) if contender else None
 
-    def peers(self, row: Row) -> float | None:
-        row = BY_KEY[row.peer_key or row.key]
-        if row.peer is None:
-            return None
-        figures = self._peers.setdefault(row.peer, {})
-        if row.key not in figures and row.peer in self._contenders:
-            figures |= _measured(row.measurement, self._contenders[row.peer])
-            if self._kept:
-                self._kept.write_text(json.dumps(self._peers, indent=2))
-        return figures.get(row.key)
+    def recorded(self, row: Row) -> float | None:
+        return self._recorded.get(row.peer or "", {}).get(f"{row.model} {row.figure}".lstrip())
 
 
 @cache
 def _measured(measurement: Measurement, contender: Contender) -> Figures:
-    print(f"{contender.name}: {measurement.__name__}", file=sys.stderr, flush=True)
-    return measurement(contender)
-
-
-def _cell(row: Row, ours: float | None, peers: float | None, target: float | None) -> str:
-    if ours is None:
-        return ""
-    if not peers or not row.unit:
-        return show(ours, row.unit)
-    ratio = peers / ours
-    verdict = f"; {'target' if ratio >= target else '**misses**'} {target:g}x" if target else ""
-    return f"{show(ours, row.unit)} ({float(f'{ratio:.3g}'):g}x{verdict})"
+    start = time.perf_counter()
+    figures = measurement(contender)
+    print(f"({contender.name}: {', '.join(figures)} took {time.perf_counter() - start:.0f} s)", file=sys.stderr)
+    return figures
 
 
 def _cells(row: Row, results: Results) -> list[str]:
-    peers = results.peers(row)
-    on_cann = None if row.cann_target is None else results.ours("cann", row)
-    return [
-        row.description,
-        _cell(row, results.ours("portable", row), peers, row.target),
-        _cell(row, on_cann, peers, row.cann_target),
-        "" if peers is None else f"{show(peers, row.unit)} ({row.peer})",
-    ]
+    ours = results.measured(row.backend, row)
+    if ours is None:
+        return [row.description, "not measured", "", "", ""]
+    cells = [row.description, show(ours, row.unit)]
+    if row.peer is None:
+        goal = _goal(f"at most {show(row.target, row.unit)}", ours <= row.target) if row.target else ""
+        return [*cells, "", "", goal]
+    recorded = results.recorded(row)
+    peers = recorded or results.measured(row.peer, row)
+    if peers is None:
+        return [*cells, f"not measured ({row.peer})", "", ""]
+    ratio = peers / ours
+    goal = _goal(f"{round(row.target, 2):g}x", ratio >= row.target) if row.target else ""
+    origin = f"{row.peer}, recorded" if recorded else row.peer
+    return [*cells, f"{show(peers, row.unit)} ({origin})", f"{float(f'{ratio:.3g}'):g}x", goal]
+
+
+def _goal(text: str, is_met: bool) -> str:
+    return text if is_met else f"{text}, **missed**"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog=f"rows: {' '.join(CHOICES)}")
-    parser.add_argument("rows", nargs="*", default=CHOICES, metavar="ROW", help="what to measure (default: all)")
-    parser.add_argument("--protos", type=Path, default=WORKLOADS.parents[1] / "ops", help="a folder of REG_OP headers")
-    parser.add_argument("--peers", type=Path, help="a JSON file that keeps the peers' figures, which take minutes")
-    parser.add_argument("--before", metavar="PYTHON", help="a Python that has an earlier ESGen, as a peer")
-    parser.add_argument("--without", action="append", default=[], metavar="NAME", help="a peer, or cann, to leave out")
-    parser.add_argument("--cpu-time", action="store_true", help="count commands' processor time, on a busy machine")
+    parser = argparse.ArgumentParser(description=__doc__, epilog=f"rows: {' '.join(KEYS)}")
+    parser.add_argument("rows", nargs="*", default=KEYS, metavar="ROW", help="what to measure (default: all)")
+    parser.add_argument("--protos", type=Path, default=ROOT / "ops", help="a folder of REG_OP headers: all operators")
+    parser.add_argument("--models", type=Path, help="a folder of ONNX files")
+    parser.add_argument("--model", action="append", metavar="GLOB", help="only these files of that folder; repeatable")
+    parser.add_argument("--llama", type=Path, help="a download of HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--shape-functions", type=Path, help="a checkout of CANN's ops-math repository")
+    parser.add_argument("--recorded", type=Path, help='JSON of peers\' seconds, such as {"original": {"clean": 211}}')
+    parser.add_argument("--cpu-time", action="store_true", help="count processor time, on a busy machine")
     args = parser.parse_args()
-    if unknown := set(args.rows) - set(CHOICES):
+    if unknown := set(args.rows) - set(KEYS):
         parser.error(f"there is no row {', '.join(sorted(unknown))}")
     measure.COUNT_CPU_TIME = args.cpu_time
+    patterns = (args.model or ["*.onnx"]) if args.models else []
+    files = sorted({path for pattern in patterns for path in args.models.glob(pattern) if path.suffix == ".onnx"})
+    if args.models and not files:
+        parser.error(f"no ONNX file in {args.models} matches")
 
+    inputs = Inputs(*(path and path.resolve() for path in (args.protos, args.llama, args.shape_functions)))
     with tempfile.TemporaryDirectory() as work:
-        found = available(args.protos.resolve(), Path(work), args.before)
-        contenders = {contender.name: contender for contender in found if contender.name not in args.without}
-        results = Results(contenders, args.peers)
-        if rows := [row for row in ROWS if row.key in args.rows]:
-            print_table(["Work", "Portable backend", "CANN backend", "Peer"], (_cells(row, results) for row in rows))
-        if "growth" in args.rows:
-            scale(contenders["portable"], Path(work))
-        if "features" in args.rows:
-            scale_features()
+        results = Results({each.name: each for each in available(inputs, Path(work))}, args.recorded)
+        rows = (_cells(row, results) for row in all_rows(files) if row.key in args.rows)
+        print_table(["Work", "ESGen", "Peer", "Ratio", "Target"], rows)
 
 
 if __name__ == "__main__":

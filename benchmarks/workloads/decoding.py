@@ -7,7 +7,6 @@ of transformers, eagerly. Prints the tokens, then the figures.
 from __future__ import annotations
 
 import json
-import resource
 import runpy
 import statistics
 import sys
@@ -21,16 +20,14 @@ from pathlib import Path
 PROMPT = [1, 4093, 198, 36971, 281, 253, 1443, 8545, 1701, 260, 6376, 314, 4461, 30, 2, 198, 1, 520, 9531, 198]
 STEPS = 48
 
-Model = tuple[Iterator[int], int]  # The tokens, and the bytes of the weights.
 
-
-def with_esgen(folder: Path, dtype: str) -> Model:
+def with_esgen(folder: Path, dtype: str) -> Iterator[int]:
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "llama.py"))
     llama = example["Llama"](folder, example["DATA_TYPES"][dtype])
-    return llama.generate(PROMPT), sum({id(each): each.raw.nbytes for each in llama.weights.values()}.values())
+    return iter(llama.generate(PROMPT))
 
 
-def with_torch(folder: Path, dtype: str) -> Model:
+def with_torch(folder: Path, dtype: str) -> Iterator[int]:
     torch, transformers = import_module("torch"), import_module("transformers")
     model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=getattr(torch, dtype))
 
@@ -42,17 +39,16 @@ def with_torch(folder: Path, dtype: str) -> Model:
                 tokens, cache = [int(result.logits.argmax())], result.past_key_values
                 yield tokens[0]
 
-    return generate(), sum(each.nbytes for each in model.parameters())
+    return generate()
 
 
 def main(contender: str, folder: str, dtype: str = "float32") -> None:
-    stream, weights = {"esgen": with_esgen, "torch": with_torch}[contender](Path(folder), dtype)
+    stream = {"esgen": with_esgen, "torch": with_torch}[contender](Path(folder), dtype)
     timed = ((token, time.perf_counter(), time.process_time()) for token in islice(stream, STEPS))
     tokens, *clocks = zip(*timed, strict=True)
     step, cpu = (statistics.median(after - before for before, after in pairwise(clock)) for clock in clocks)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     print(*tokens)
-    print(json.dumps({"step": step, "cpu": cpu, "peak": peak, "weights": weights}))
+    print(json.dumps({"step": step, "cpu": cpu}))
 
 
 if __name__ == "__main__":
