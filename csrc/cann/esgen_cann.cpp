@@ -1,6 +1,7 @@
 // The CANN backend: carries out a call of a generated function on CANN's own graph builder.
 
-// CANN's libraries take std::string in the old ABI. This file's own interface is plain C, so it can insist.
+// CANN's libraries take std::string in the old ABI. This file's own interface is plain C, so it can always use that
+// ABI.
 #undef _GLIBCXX_USE_CXX11_ABI
 #define _GLIBCXX_USE_CXX11_ABI 0
 
@@ -13,6 +14,7 @@
 #include <cstdio>
 #include <cstring>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -28,6 +30,7 @@
 
 // The portable backend has the same code in the other string ABI, and may be in the same process.
 #pragma GCC visibility push(hidden)
+#include "esgen_cann_loops.h"
 #include "esgen_check.h"
 #pragma GCC visibility pop
 
@@ -52,7 +55,7 @@ using NodeBuilder = ge::es::CompliantNodeBuilder;
 
 thread_local std::string last_error;
 thread_local const EsCGraphBuilder *last_failed = nullptr;
-thread_local bool failed_without_builder = false;  // It counts against the next builder that this thread uses.
+thread_local bool failed_without_builder = false;  // Recorded on the next builder that this thread uses.
 
 void ClearFailure(const void *builder) {
   EsgenFailures &failures = *EsgenSharedFailures();
@@ -71,7 +74,7 @@ void NoteFailure(EsCGraphBuilder *builder) {
   if (!failures.builders.insert(builder).second) return;
   builder->AddResource(std::make_unique<char>(), [builder](void *resource) {
     delete static_cast<char *>(resource);
-    ClearFailure(builder);  // Its address may serve another builder.
+    ClearFailure(builder);  // Another builder may get the same address.
   });
 }
 
@@ -105,21 +108,21 @@ struct Backend {
 
   static esgen::SubgraphInfo Inspect(void *subgraph) {
     const auto &graph = *static_cast<const ge::Graph *>(subgraph);
-    esgen::SubgraphInfo facts;
-    facts.names.push_back(NameOf(graph));
-    for (const auto &inner : graph.GetAllSubgraphs()) facts.names.push_back(NameOf(*inner));
+    esgen::SubgraphInfo info;
+    info.names.push_back(NameOf(graph));
+    for (const auto &inner : graph.GetAllSubgraphs()) info.names.push_back(NameOf(*inner));
     size_t net_outputs = 0;
     for (const ge::GNode &node : graph.GetDirectNode()) {
       ge::AscendString type;
       if (node.GetType(type) != ge::GRAPH_SUCCESS) continue;
       if (std::string_view(type.GetString()) == "NetOutput") {
-        facts.output_count = ++net_outputs == 1 ? static_cast<int64_t>(node.GetInputsSize()) : -1;
+        info.output_count = ++net_outputs == 1 ? static_cast<int64_t>(node.GetInputsSize()) : -1;
       } else if (esgen::IsInputType(type.GetString())) {
         int64_t index = 0;
-        facts.input_indexes.push_back(node.GetAttr("index", index) == ge::GRAPH_SUCCESS ? index : -1);
+        info.input_indexes.push_back(node.GetAttr("index", index) == ge::GRAPH_SUCCESS ? index : -1);
       }
     }
-    return facts;
+    return info;
   }
 };
 
@@ -140,7 +143,7 @@ void Adopt(const std::vector<void *> &objects, EsCGraphBuilder *builder) {
   for (void *object : objects) {
     std::unique_ptr<T> owned(static_cast<T *>(object));
     if (owned == nullptr || builder == nullptr) continue;
-    // CANN's default deleter is private, which Clang holds against the caller.
+    // CANN's default deleter is private, so Clang refuses a call that relies on it.
     builder->AddResource(std::move(owned), [](void *resource) { delete static_cast<T *>(resource); });
   }
 }
@@ -265,15 +268,29 @@ void AddNode(const Call &call, EsCGraphBuilder &builder, EsgenResult *results) {
   HoldOutputs(call, builder, node, results);
 }
 
-// GE overwrites a file in place, so it is given another name first.
+// Returns false, with errno set, if the file cannot be read or written.
+bool WireLoops(const char *path) {
+  const std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path, "r+b"), std::fclose);
+  if (!file || fseeko(file.get(), 0, SEEK_END) != 0) return false;
+  std::string model(static_cast<size_t>(ftello(file.get())), '\0');
+  std::rewind(file.get());
+  if (std::fread(model.data(), 1, model.size(), file.get()) != model.size()) return false;
+  const std::string wired = esgen::loops::Wire(model);  // Never shorter, unless empty.
+  std::rewind(file.get());
+  return std::fwrite(wired.data(), 1, wired.size(), file.get()) == wired.size() && std::fflush(file.get()) == 0;
+}
+
+// GE overwrites a file in place, so it writes to a temporary name first.
 void Save(const ge::Graph &graph, const std::string &path) {
-  const std::string folder = path.find('/') == std::string::npos ? "./" : "";  // Else ASCEND_WORK_PATH would count.
-  const std::string draft = esgen::Concatenate({folder, path, ".", getpid(), ".", reinterpret_cast<intptr_t>(&path)});
-  const bool written = graph.SaveToFile(draft.c_str()) == ge::GRAPH_SUCCESS;
-  if (written && std::rename(draft.c_str(), path.c_str()) == 0) return;
-  const std::string cause = written ? std::strerror(errno) : "GE could not write it";
-  std::remove(draft.c_str());
-  Fail({"cannot save ", path, ": ", cause});
+  const std::string folder = path.find('/') == std::string::npos ? "./" : "";  // Else ASCEND_WORK_PATH would apply.
+  struct Temporary {
+    ~Temporary() { std::remove(path.c_str()); }
+    const std::string path;
+  } temporary{esgen::Concatenate({folder, path, ".", getpid(), ".", reinterpret_cast<intptr_t>(&path)})};
+  const char *draft = temporary.path.c_str();
+  if (graph.SaveToFile(draft) != ge::GRAPH_SUCCESS) Fail({"cannot save ", path, ": GE could not write it"});
+  const bool is_complete = graph.GetAllSubgraphs().empty() || WireLoops(draft);
+  if (!is_complete || std::rename(draft, path.c_str()) != 0) Fail({"cannot save ", path, ": ", std::strerror(errno)});
 }
 
 }  // namespace
@@ -301,8 +318,8 @@ extern "C" {
   });
 }
 
-// Why this thread's last operator call into this library failed, or "". The ge.es plugin raises it, and so
-// deals with the failure.
+// Why this thread's last operator call into this library failed, or "". The ge.es plugin raises it as an
+// exception, so this call also clears the failure.
 [[gnu::weak]] ESGEN_API const char *EsgenLastError() {
   if (!last_error.empty()) EsgenClearFailure(const_cast<EsCGraphBuilder *>(last_failed));
   return last_error.c_str();

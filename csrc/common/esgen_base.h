@@ -15,11 +15,13 @@
 #ifdef ESGEN_PORTABLE
 /* CANN's Python loads its libraries globally, so a symbol with CANN's name would bind to CANN's code. */
 #define ESGEN_LINK_NAME(name) __asm__("esgen_" #name)
+#define ESGEN_CANN_LINK_NAME(name)
 #define ESGEN_BACKEND_API ESGEN_API
 /* What the C++ functions pass for an optional input that is left out, and so cannot be the result of a failed call. */
 #define ESGEN_ABSENT (reinterpret_cast<EsCTensorHolder *>(1))
 #else
 #define ESGEN_LINK_NAME(name)
+#define ESGEN_CANN_LINK_NAME(name) __asm__("cann_" #name)
 #define ESGEN_ABSENT nullptr
 /* On CANN, each generated library carries its own adapter. */
 #define ESGEN_BACKEND_API __attribute__((visibility("hidden")))
@@ -133,9 +135,8 @@ ESGEN_API C_Format EsgenGetFormat(EsCTensorHolder *tensor) ESGEN_LINK_NAME(Esgen
 ESGEN_API int64_t EsgenGetShape(EsCTensorHolder *tensor, int64_t *sizes, int64_t capacity)
     ESGEN_LINK_NAME(EsgenGetShape);
 #else
-#define EsgenSetCheck(builder, check)                                             \
-  ((void)(builder), (void)(check), (uint32_t)0) /* CANN's builder infers nothing. \
-                                                 */
+/* CANN's builder infers nothing. */
+#define EsgenSetCheck(builder, check) ((void)(builder), (void)(check), (uint32_t)0)
 #endif
 
 /* ESGen's additions: without them a C program could not save or free the graph that it built. */

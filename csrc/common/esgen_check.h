@@ -1,4 +1,4 @@
-// What a call of an operator means and whether it is valid, for both backends.
+// Reads and validates the arguments of an operator call, for both backends.
 #ifndef ESGEN_CHECK_H_
 #define ESGEN_CHECK_H_
 
@@ -118,7 +118,7 @@ class Call {
     return role == ESGEN_COUNTS_INPUTS ? DynamicInputSize() : DynamicOutputSize();
   }
 
-  // What the callee owns whether or not the call is valid. Each stands once, since C can pass one object twice.
+  // What the callee owns whether or not the call is valid. Each is listed once, since C can pass one object twice.
   struct Owned {
     std::vector<void *> graphs;
     std::vector<void *> tensors;
@@ -313,7 +313,7 @@ inline void Attribute(const Call &call, const EsgenAttr &attr, const EsgenValue 
   }
 }
 
-// A failed call gives null or an empty list, which must not pass for an argument that was left out.
+// A failed call gives null or an empty list, which must not be mistaken for an argument that was left out.
 inline void NothingLeftOut(const Call &call) {
   for (int i = 0; i < call.op.input_count; ++i) {
     const EsgenPort &port = call.InputPort(i);
@@ -387,9 +387,9 @@ void Subgraphs(const Call &call, typename Backend::Builder &builder) {
       List(call, "subgraph", port, call.SubgraphArg(i).data, graphs.size());
     for (int64_t k = 0; k < graphs.size(); ++k) {
       if (graphs[k] == nullptr) call.Refuse("subgraph", port, {"is required"});
-      SubgraphInfo facts = Backend::Inspect(graphs[k]);
-      SubgraphPorts(call, port, facts);
-      for (std::string &name : facts.names) names_and_ports.emplace_back(std::move(name), port);
+      SubgraphInfo info = Backend::Inspect(graphs[k]);
+      SubgraphPorts(call, port, info);
+      for (std::string &name : info.names) names_and_ports.emplace_back(std::move(name), port);
     }
   }
   std::stable_sort(names_and_ports.begin(), names_and_ports.end(),
@@ -409,7 +409,7 @@ void Subgraphs(const Call &call, typename Backend::Builder &builder) {
 //   static Builder *Owner(void *holder);  // null if the node was removed
 //   static bool IsControlHandle(void *holder);
 //   static bool IsBuilt(Builder &);
-//   static SubgraphFacts Inspect(void *graph);
+//   static SubgraphInfo Inspect(void *graph);
 //   static bool HasGraphNamed(Builder &, const std::string &);  // its own graph, or one at any depth inside
 template <typename Backend>
 typename Backend::Builder &CheckCall(const Call &call, typename Backend::Builder *given_builder) {

@@ -91,7 +91,7 @@ inline EsCGraphBuilder *BuilderOf(const std::vector<EsTensorHolder> &tensors) {
 }
 
 // Turns the numbers among a call's inputs into constants, left to right, so that their node names do not depend on
-// the compiler. The portable backend takes them back if the call adds no node; GE's builder cannot.
+// the compiler. The portable backend removes them again if the call adds no node; GE's builder cannot.
 class Constants {
  public:
   Constants(const EsTensorLike *const *inputs, EsCTensorHolder **tensors, size_t count,

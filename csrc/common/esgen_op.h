@@ -115,6 +115,15 @@ ESGEN_API void EsgenJoinRegistry(const EsgenRegistry *other);
 #else
 #define ESGEN_REGISTER(name, library, ...)
 #endif
+
+#ifdef ESGEN_PORTABLE
+#define ESGEN_EXPORT_PLAIN_NAME(function, link_name)
+#else
+/* CANN's own headers, its Python and its arithmetic operators call a function by its plain name. */
+#define ESGEN_EXPORT_PLAIN_NAME(function, link_name)                                \
+  extern "C" ESGEN_API decltype(function) esgen_plain_##function __asm__(#function) \
+      __attribute__((weak, alias("cann_" #link_name)));
+#endif
 #endif
 
 #endif

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from gen_esb import options
 from gen_esb.console import collector_paused, exit_status
-from gen_esb.diagnostics import InputError, warn_on_stderr
-from gen_esb.emit.module import Module
+from gen_esb.diagnostics import InputError, Location, warn_on_stderr
+from gen_esb.emit.module import CANN_MODULES, Module
 from gen_esb.generate import generate
 from gen_esb.manifest import Manifest
 from gen_esb.output import check_named
@@ -47,7 +47,8 @@ def generate_code(flags: Namespace) -> tuple[Manifest, str]:
     notes += [f"{each.location}: {each.name} is {each.reason}" for each in catalog.inactive]
     if not operators:
         raise InputError(". ".join(["no operators remain to generate", *notes]))
-    module = Module(flags.module_name, operators, flags.h_guard_prefix, left_out)
+    versioned = flags.versioned_symbols or flags.module_name not in CANN_MODULES
+    module = Module(flags.module_name, operators, flags.h_guard_prefix, left_out, versioned)
     overloads, history_files = _plan_overloads(flags, module, catalog) if flags.history_registry else ({}, [])
     files = generate(
         module,
@@ -59,7 +60,7 @@ def generate_code(flags: Namespace) -> tuple[Manifest, str]:
     if flags.cmake_manifest:
         check_named(flags.cmake_manifest, [*catalog.files, *history_files])
     declaring = {Path(operator.location.path) for operator in operators if operator.location}
-    changes = write_module(flags.output_dir, module.name, files, warn_on_stderr, declaring)
+    changes = write_module(flags.output_dir, module.name, files, _fail if flags.strict else warn_on_stderr, declaring)
     manifest = Manifest(module.stems, [*catalog.files, *history_files], flags.output_dir, files)
     if flags.cmake_manifest:
         manifest.write(flags.cmake_manifest)
@@ -108,6 +109,10 @@ def read_catalog(flags: Namespace, excluded: Collection[str]) -> Catalog:
         raise InputError(f"no operators found in {', '.join(map(str, sources))}{catalog.why_absent()}")
     check_names(catalog, flags.ops, excluded, warn_on_stderr)
     return catalog
+
+
+def _fail(cause: str, location: Location | None) -> None:
+    raise InputError(cause, location)
 
 
 def _count(operators: int) -> str:

@@ -105,3 +105,16 @@ TEST(CSavesOverAFile) {
   CHECK_OK(loaded.LoadFromFile("saved.air"));
   CHECK(NamesOf(loaded) == "input_0 NetOutput_second");
 }
+
+TEST(CSavesALoopWired) {
+  EsGraphBuilder b("g"), cond("test");
+  auto without_inputs = cond.BuildAndReset({cond.CreateScalar(int64_t{0})});
+  const auto graph = b.BuildAndReset(StatelessWhile(b.CreateInputs(1), 1, std::move(without_inputs), Branch("step")));
+  CHECK_OK(EsgenSaveGraph(reinterpret_cast<EsCGraph *>(graph.get()), "loop.air"));
+  Graph loaded;
+  CHECK_OK(loaded.LoadFromFile("loop.air"));
+  CHECK(NamesOf(*loaded.GetSubGraph("step")) == "StatelessWhile_0_step/input_0 NetOutput_step");
+  CHECK(loaded.GetSubGraph("step")->GetDirectNode()[0].HasAttr("_parent_node_index"));
+  CHECK(loaded.GetSubGraph("test")->GetDirectNode().back().HasAttr("_parent_node_index"));
+  CHECK(NamesOf(*graph->GetSubGraph("step")) == "input_0 NetOutput_step");
+}

@@ -108,6 +108,38 @@ def test_arithmetic_reaches_our_library_however_it_is_linked(tmp_path):
         assert run_on_cann(program) == "Data Add Mul Div Sub NetOutput ", program.name
 
 
+def test_a_call_reaches_the_version_of_its_header(tmp_path):
+    project = cann.project(tmp_path / "versions")
+    project.write("a.h", prototype("Pad2", "ATTR(left, Int, 0)", "ATTR(right, Int, 0)"))
+    project.write("b.h", prototype("Pad2", "ATTR(right, Int, 0)", "ATTR(left, Int, 0)"))
+    project.write(
+        "main.cpp",
+        """
+        #include HEADER
+        int main() {
+          ge::es::EsGraphBuilder builder("g");
+          int64_t right = 0;
+          ge::es::Pad2(builder.CreateInput(0), 7, 3).GetProducer()->GetAttr("right", right);
+          return right != 7;
+        }
+        """,
+    )
+    project.define("""
+        add_link_options(-Wl,--as-needed)
+        foreach(type STATIC SHARED)
+          esgen_add_library(es_a_${type} ${type} PROTOS a.h)
+          esgen_add_library(es_b_${type} ${type} PROTOS b.h)
+          add_executable(app_${type} main.cpp)
+          target_compile_definitions(app_${type} PRIVATE HEADER="es_b_${type}_ops.h")
+          target_link_libraries(app_${type} PRIVATE es_a_${type} es_b_${type})
+        endforeach()
+    """)
+    project.configure()
+    cann.build(project)
+    for kind in ("STATIC", "SHARED"):
+        run_on_cann(project.binary / f"app_{kind}")
+
+
 def test_our_library_mixes_with_one_of_cann(tmp_path):
     theirs = cann.installed_package()
     (tmp_path / "mine.h").write_text(prototype("Mine"))

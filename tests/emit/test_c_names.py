@@ -46,7 +46,7 @@ def test_every_macro_of_the_system_can_be_a_name_and_stays_a_macro(generated, la
     )
 
 
-def test_only_versions_with_the_same_parameters_share_a_symbol(tmp_path):
+def test_only_versions_with_the_same_parameters_and_defaults_share_a_symbol(tmp_path):
     def symbols(folder, *clauses):
         write_tree(tmp_path / folder, {"ops.h": reg_op("Clip", "INPUT(x, T)", *clauses)})
         assert cli.main([f"--protos={tmp_path / folder}/ops.h", f"--output_dir={tmp_path / folder}/out"]) == 0
@@ -54,5 +54,6 @@ def test_only_versions_with_the_same_parameters_share_a_symbol(tmp_path):
         return set(re.findall(r"esgen_EsClip[\w.]*", assembly))
 
     first = symbols("first", "ATTR(k, Int, 1)")
-    assert (len(first), symbols("other default", "ATTR(k, Int, 2)")) == (1, first)
+    assert (len(first), symbols("same", "ATTR(k, Int, 1)")) == (1, first)
+    assert first.isdisjoint(symbols("other default", "ATTR(k, Int, 2)"))
     assert first.isdisjoint(symbols("longer", "OPTIONAL_INPUT(bias, T)", "ATTR(k, Int, 1)"))

@@ -92,6 +92,22 @@ def test_modules_that_disagree_about_a_file_are_told(tmp_path):
     assert "module a wrote es_Shared" in succeed(*request(tmp_path, reg_op("Shared"), "b")).err
 
 
+def test_with_strict_such_a_run_fails_and_changes_nothing(tmp_path):
+    succeed(*request(tmp_path, unary("Shared"), "a"))
+    before = contents(tmp_path / "out")
+    result = gen_esb(*request(tmp_path, reg_op("Shared"), "b"), "--strict")
+    assert (result.status, "error: module a wrote es_Shared" in result.err) == (1, True)
+    assert contents(tmp_path / "out") == before
+
+
+@pytest.mark.parametrize(
+    ("module", "flags", "versioned"), [("mine", [], True), ("math", [], False), ("math", ["--versioned_symbols"], True)]
+)
+def test_only_a_library_that_cann_may_replace_is_called_by_plain_names(tmp_path, module, flags, versioned):
+    succeed(*request(tmp_path, unary("Foo"), module), *flags)
+    assert ("ESGEN_CANN_LINK_NAME" in (tmp_path / "out/es_Foo_c.h").read_text()) == versioned
+
+
 def test_modules_can_be_generated_into_one_folder_at_once(tmp_path):
     def requests(output):
         texts = {module: unary("Shared", *(f"{module}{index}" for index in range(50))) for module in "abcd"}

@@ -8,6 +8,7 @@ from gen_esb.emit import headers
 from gen_esb.emit.descriptor import describe
 from gen_esb.emit.module import Module
 from gen_esb.emit.rendering import render
+from gen_esb.schema.model import Operator
 from gen_esb.signatures import c
 from gen_esb.signatures.c_macros import shelter
 from gen_esb.signatures.layout import Role
@@ -21,10 +22,12 @@ def emit(module: Module) -> dict[str, str]:
         prototype = str(function)
         fields = [name for output in function.outputs for name in (output.name, output.count) if name]
         macros = shelter([*[name for argument in function.arguments for name in argument.names], *fields])
+        link_name = _link_name(op, prototype, fields)
         declarations[f"{stem}_c.h"] = render(
             "c/op.h.j2",
             guard=module.guard(f"_OP_{op.name}_H_"),
-            link_name=_link_name(function.name, prototype, fields),
+            link_name=link_name,
+            versioned=module.versioned_on_cann,
             prototype=prototype,
             macros=macros,
             struct=function.struct,
@@ -36,6 +39,8 @@ def emit(module: Module) -> dict[str, str]:
             op=op.name,
             stem=stem,
             descriptor=describe(op),
+            link_name=link_name,
+            versioned=module.versioned_on_cann,
             prototype=prototype,
             macros=macros,
             builder=builder,
@@ -46,9 +51,10 @@ def emit(module: Module) -> dict[str, str]:
     return headers.complete(declarations, module, "_c.h", "_OPS_H_") | sources
 
 
-def _link_name(name: str, prototype: str, fields: list[str]) -> str:
-    """For the portable backend. A call must never reach another library's version with other parameters."""
-    return f"{name}.v{crc32(' '.join([prototype, *fields]).encode()):08x}"
+def _link_name(op: Operator, prototype: str, fields: list[str]) -> str:
+    """A call must never reach another library's version that has other parameters, or omits other defaults."""
+    defaults = [ascii(attr.default) for attr in op.attrs]
+    return f"Es{op.name}.v{crc32(' '.join([prototype, *fields, *defaults]).encode()):08x}"
 
 
 def _pack(function: c.Signature) -> tuple[str, list[str]]:

@@ -17,6 +17,8 @@ _CANN_STEMS = (
     "es_tensor_holder",
     "es_tensor_like",
 )
+# CANN installs libraries of these modules. At run time they can replace ours, and they have no versioned symbols.
+CANN_MODULES = ("all", "cv", "math", "nn", "transformer")
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Module:
     operators: tuple[Operator, ...]  # Sorted by name.
     guard_prefix: str = ""
     left_out: Mapping[str, str] = field(default_factory=dict)  # The reason, by operator name.
+    versioned_on_cann: bool = True  # Whether calls use the versioned symbol there too, as on the portable backend.
 
     @cached_property
     def stems(self) -> dict[str, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from gen_esb.output import NOTICE
 from gen_esb.resources import share_dir
 
-_PATTERNS = ("common/*.h", "cann/*.cpp")
+_PATTERNS = ("common/*.h", "cann/*")
 
 
 def emit() -> dict[str, str]:
