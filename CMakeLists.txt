@@ -1,5 +1,5 @@
-# This file serves add_subdirectory, FetchContent and `cmake --install`, which compile nothing of their own accord,
-# and `pip install`, which builds the Python extensions and the ready-made libraries.
+# This file serves add_subdirectory, FetchContent and `cmake --install`, which compile nothing by default,
+# and `pip install`, which builds the Python extensions and the prebuilt libraries.
 cmake_minimum_required(VERSION 3.16...4.0)
 
 include(cmake/ESGenConfigVersion.cmake)

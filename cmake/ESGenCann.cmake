@@ -47,11 +47,41 @@ function(_esgen_choose_backend out)
   set(${out} ${backend} PARENT_SCOPE)
 endfunction()
 
-# Links a generated library against CANN. CANN's `+ - * /` call EsAdd and its kin, of which its base library has
-# weak, failing versions; a program that uses the operators alone would give the linker no reason to keep ours.
+# The adapter that carries out calls on CANN's builder. It is compiled once, and every generated library gets a copy.
+function(_esgen_add_cann_adapter)
+  get_property(root GLOBAL PROPERTY _esgen_root)
+  add_library(esgen_cann OBJECT EXCLUDE_FROM_ALL "${root}/csrc/cann/esgen_cann.cpp")
+  _esgen_set_build_options(esgen_cann)
+  target_compile_options(esgen_cann PRIVATE -fstack-protector-strong ${AIR_COMMON_DYNAMIC_COMPILE_OPTION})
+  target_include_directories(esgen_cann PRIVATE "${root}/csrc/common")
+  target_link_libraries(esgen_cann PRIVATE CANN::es)
+  set_property(TARGET esgen_cann PROPERTY ESGEN_OBJECT $<TARGET_OBJECTS:esgen_cann>)
+endfunction()
+
+# Identifies the headers that the adapter is compiled with.
+function(_esgen_digest_cann_headers result)
+  get_target_property(roots CANN::es INTERFACE_INCLUDE_DIRECTORIES)
+  set(headers "")
+  foreach(root IN LISTS roots)
+    file(GLOB found "${root}/*.h" "${root}/graph/*.h" "${root}/ge_common/*.h")
+    list(APPEND headers ${found})
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+  _esgen_digest(digest ${headers})
+  set(${result} ${digest} PARENT_SCOPE)
+endfunction()
+
+# Links a generated library against CANN. CANN's `+ - * /` call EsAdd, EsSub, EsMul and EsDiv, and its base library
+# has weak versions of them that only fail. A program that uses only `+` gives the linker no reason to keep ours.
 function(_esgen_link_cann target)
   target_link_libraries(${target} PUBLIC CANN::es)
   get_target_property(type ${target} TYPE)
+  set(adapter "$<BUILD_INTERFACE:$<GENEX_EVAL:$<TARGET_PROPERTY:esgen_cann,ESGEN_OBJECT>>>")
+  if(type STREQUAL "OBJECT_LIBRARY") # It cannot hold an object that another target compiles.
+    target_sources(${target} INTERFACE "${adapter}")
+    return()
+  endif()
+  target_sources(${target} PRIVATE "${adapter}")
   if(type STREQUAL "STATIC_LIBRARY")
     target_link_options(${target} INTERFACE "LINKER:-uEsAdd,-uEsSub,-uEsMul,-uEsDiv")
   endif()
@@ -62,7 +92,7 @@ function(_esgen_link_cann target)
   if(NOT TARGET esgen_cann_arithmetic)
     get_property(root GLOBAL PROPERTY _esgen_root)
     add_library(esgen_cann_arithmetic OBJECT EXCLUDE_FROM_ALL "${root}/csrc/cann/esgen_cann_arithmetic.cpp")
-    set_target_properties(esgen_cann_arithmetic PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    _esgen_set_build_options(esgen_cann_arithmetic)
   endif()
   add_dependencies(${target} esgen_cann_arithmetic)
   target_link_options(${target} INTERFACE "$<BUILD_INTERFACE:$<TARGET_OBJECTS:esgen_cann_arithmetic>>"

@@ -14,6 +14,18 @@ function(_esgen_glob result directory)
   set(${result} "${files}" PARENT_SCOPE)
 endfunction()
 
+# A short checksum of the contents of the files that follow `result`.
+function(_esgen_digest result)
+  set(digests "")
+  foreach(file IN LISTS ARGN)
+    file(MD5 "${file}" digest)
+    string(APPEND digests ${digest})
+  endforeach()
+  string(MD5 digest "${digests}")
+  string(SUBSTRING ${digest} 0 8 digest)
+  set(${result} ${digest} PARENT_SCOPE)
+endfunction()
+
 # The Python that runs on the build machine. In a cross build, FindPython's variables may describe the target's.
 function(_esgen_host_python result)
   if(NOT ESGEN_PYTHON AND (SKBUILD OR NOT CMAKE_CROSSCOMPILING))

@@ -9,6 +9,9 @@ function(_esgen_set_build_options target)
     CXX_SCAN_FOR_MODULES OFF
     UNITY_BUILD OFF
     OPTIMIZE_DEPENDENCIES ON) # A static library does not wait for the runtime to compile.
+  if(NOT CMAKE_PROJECT_NAME STREQUAL "ESGen") # A project's warning flags are meant for its own code.
+    target_compile_options(${target} PRIVATE -w)
+  endif()
   get_target_property(type ${target} TYPE)
   if(type MATCHES "SHARED|MODULE" AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
     target_link_options(${target} PRIVATE "LINKER:-z,relro,-z,now,-z,noexecstack")
@@ -28,11 +31,10 @@ function(_esgen_compile target directory)
   _esgen_wait_for_code(${target} "${directory}")
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${directory}>")
   _esgen_set_build_options(${target})
-  _esgen_optimise_for_size(${shards} "${directory}/esgen_cann.cpp")
+  _esgen_optimise_for_size(${shards})
   set_property(SOURCE ${shards} APPEND PROPERTY COMPILE_OPTIONS -fmerge-all-constants) # Many operators have equal ports.
   _esgen_choose_backend(backend)
   if(backend STREQUAL "cann")
-    target_sources(${target} PRIVATE "${directory}/esgen_cann.cpp")
     _esgen_link_cann(${target})
   else()
     target_link_libraries(${target} PUBLIC ESGen::runtime)

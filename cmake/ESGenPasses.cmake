@@ -19,6 +19,16 @@ function(_esgen_add_passes)
   _esgen_offer_all_ops_header()
 endfunction()
 
+# Only passes need the matcher, so a program that only builds graphs does not compile it. The prebuilt runtime has it.
+function(_esgen_add_matcher)
+  get_property(root GLOBAL PROPERTY _esgen_root)
+  if(SKBUILD AND CMAKE_PROJECT_NAME STREQUAL "ESGen")
+    _esgen_add_folder(esgen_runtime "${root}/csrc/portable/rewrite")
+  else()
+    _esgen_add_folder(esgen_passes "${root}/csrc/portable/rewrite")
+  endif()
+endfunction()
+
 # "all_ops.h" gives the prototypes of ESGen::ops as classes of ge::op. CANN's folder of prototypes has one already.
 function(_esgen_offer_all_ops_header)
   _esgen_builtin_prototypes(sources)

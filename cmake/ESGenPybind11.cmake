@@ -7,13 +7,7 @@ function(_esgen_add_pybind11)
   # An extension shares the runtime's objects with esgen._core, so any change to their classes is a new release.
   _esgen_glob(headers "${root}/csrc" "common/*.h" "python/include/*.h"
     "portable/core/*.h" "portable/infer/*.h" "portable/api/*.h" "portable/include/*.h")
-  set(digests "")
-  foreach(header IN LISTS headers)
-    file(MD5 "${header}" digest)
-    string(APPEND digests ${digest})
-  endforeach()
-  string(MD5 digest "${digests}")
-  string(SUBSTRING ${digest} 0 8 digest)
+  _esgen_digest(digest ${headers})
 
   _esgen_publish(ESGen::pybind11 ESGen::runtime)
   set_target_properties(ESGen::pybind11 PROPERTIES

@@ -1,4 +1,4 @@
-# ESGen::runtime and ESGen::ops. Unless they are ready-made, both are compiled only if something links them.
+# ESGen::runtime and ESGen::ops. Unless they are prebuilt, both are compiled only if something links them.
 
 set(ESGEN_OPS_PROTOS "" CACHE STRING "Prototypes of ESGen::ops (default: CANN's if found, else those of esgen.ops)")
 
@@ -27,6 +27,7 @@ function(_esgen_add_runtime)
   _esgen_choose_backend(backend)
   get_property(root GLOBAL PROPERTY _esgen_root)
   if(backend STREQUAL "cann")
+    _esgen_add_cann_adapter()
     _esgen_publish(ESGen::runtime CANN::es)
     set_target_properties(ESGen::runtime PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${root}/csrc/common")
     return()
@@ -38,7 +39,7 @@ function(_esgen_add_runtime)
   string(REPLACE "${root}/csrc/portable/" "" folders "${folders}")
   list(TRANSFORM folders REPLACE "/.*" "")
   list(REMOVE_DUPLICATES folders)
-  list(REMOVE_ITEM folders passes) # ESGen::passes is a library of its own.
+  list(REMOVE_ITEM folders passes rewrite) # See _esgen_add_passes() and _esgen_add_matcher().
   foreach(folder IN LISTS folders)
     _esgen_add_folder(esgen_runtime "${root}/csrc/portable/${folder}")
   endforeach()
@@ -52,7 +53,7 @@ function(_esgen_add_runtime)
 endfunction()
 
 # Gives the arguments of _esgen_generate() that name the built-in operators. Sets <result>_origin to `chosen`,
-# `installed` or `starter`, or to `wheel` for those that ESGen's wheel was built with.
+# `installed` or `built_in`, or to `wheel` for those that ESGen's wheel was built with.
 function(_esgen_builtin_prototypes result)
   get_property(root GLOBAL PROPERTY _esgen_root)
   get_filename_component(kept "${root}/../../esgen/ops/prototypes" ABSOLUTE)
@@ -79,7 +80,7 @@ function(_esgen_builtin_prototypes result)
     set(arguments PROTOS "${kept}/installed")
   else()
     set(arguments PROTOS "${root}/ops")
-    set(origin starter)
+    set(origin built_in)
   endif()
   set(${result} "${arguments}" PARENT_SCOPE)
   set(${result}_origin ${origin} PARENT_SCOPE)
@@ -89,7 +90,8 @@ endfunction()
 function(_esgen_add_builtin_operators)
   set(directory "${CMAKE_CURRENT_BINARY_DIR}/esgen/esgen_ops")
   _esgen_builtin_prototypes(prototypes)
-  _esgen_generate("${directory}" MODULE all ${prototypes} ARGUMENTS --no_ge_plugin BUILD_TIME esgen_ops_generate)
+  _esgen_generate("${directory}" MODULE all ${prototypes} ARGUMENTS --no_ge_plugin --versioned_symbols
+    BUILD_TIME esgen_ops_generate)
   add_library(esgen_ops STATIC EXCLUDE_FROM_ALL)
   set_property(TARGET esgen_ops PROPERTY ESGEN_ORIGIN ${prototypes_origin})
   _esgen_compile(esgen_ops "${directory}")

@@ -1,10 +1,10 @@
-# Puts the CMake package, the sources that it compiles and their ready-made libraries into the wheel.
+# Puts the CMake package, the sources that it compiles and their prebuilt libraries into the wheel.
 
 if(SKBUILD_STATE STREQUAL "editable")
   set(package_dir "${PROJECT_SOURCE_DIR}/cmake")
 else()
   install(DIRECTORY cmake csrc ops DESTINATION gen_esb/share PATTERN __pycache__ EXCLUDE)
-  _esgen_install_ready_made(gen_esb/share/ready)
+  _esgen_install_prebuilt(gen_esb/share/ready)
   set(package_dir "\${CMAKE_CURRENT_LIST_DIR}/../../gen_esb/share/cmake")
 endif()
 

@@ -1,6 +1,7 @@
 """Generated libraries are ordinary targets: they link, install and export as hand-written ones do."""
 
 import dataclasses
+import json
 import shutil
 import sys
 
@@ -144,6 +145,27 @@ def test_each_way_of_finding_gives_the_same_names(ninja_project, find, tmp_path)
 
     project.install(tmp_path / "prefix")
     assert not (tmp_path / "prefix").exists()
+
+
+def test_a_projects_warning_flags_break_nothing_of_esgens(ninja_project):
+    project = ninja_project
+    flags = "-Werror -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow -Wpedantic"
+    project.define(
+        """
+        esgen_add_library(es_mine PROTOS a.h STATIC)
+        target_compile_options(es_mine PRIVATE -Wmissing-declarations -Wpadded)
+        add_library(app OBJECT app.cpp)
+        target_link_libraries(app PRIVATE es_mine)
+        """,
+        find=f"add_compile_options({flags})\nfind_package(ESGen REQUIRED)",
+        languages="CXX",
+    )
+    project.write("a.h", prototype("A", "ATTR(sizes, ListInt, {1})", "ATTR(flags, ListBool, {true})"))
+    project.write("app.cpp", '#include "es_mine_ops.h"\nauto Use(ge::es::EsTensorHolder x) { return ge::es::A(x); }')
+    project.configure(ESGEN_READY_MADE="OFF", CMAKE_EXPORT_COMPILE_COMMANDS="ON")
+    project.build("CMakeFiles/app.dir/app.cpp.o", "es_mine")
+    commands = json.loads((project.binary / "compile_commands.json").read_text())
+    assert [each["file"] for each in commands if " -w " not in each["command"]] == [str(project.source / "app.cpp")]
 
 
 @pytest.mark.slow

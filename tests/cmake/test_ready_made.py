@@ -38,7 +38,7 @@ def test_a_first_operator_compiles_nothing_of_esgens(ninja_project):
     )
     project.write("a.h", prototype("A"))
     project.write("app.c", saves_a_chain("A", "Relu"))
-    assert status(project.configure(CMAKE_BUILD_TYPE="Debug")) == "ready-made, with ESGen::ops"
+    assert status(project.configure(CMAKE_BUILD_TYPE="Debug")) == "prebuilt, with ESGen::ops"
     assert set(re.findall(r"object CMakeFiles/(\w+)", project.build())) == {"es_mine", "app"}
     project.run("app")
     assert [node.type for node in Graph.load(project.binary / "chain.air").nodes][1:3] == ["A", "Relu"]
@@ -47,7 +47,8 @@ def test_a_first_operator_compiles_nothing_of_esgens(ninja_project):
 
 def test_flags_of_no_consequence_keep_it(configure):
     flags = "add_compile_options(-Wall -Werror -g -O1 -DNDEBUG)\nset(CMAKE_CXX_STANDARD 20)"
-    assert configure(flags, "add_compile_definitions(MINE=1 _GLIBCXX_USE_CXX11_ABI=1)").startswith("ready-made")
+    flags += '\nadd_definitions(-Wextra -DNAME="a b")  # add_definitions(-m32)'
+    assert configure(flags, "add_compile_definitions(MINE=1 _GLIBCXX_USE_CXX11_ABI=1)").startswith("prebuilt")
 
 
 @pytest.mark.parametrize(
@@ -60,6 +61,10 @@ def test_flags_of_no_consequence_keep_it(configure):
         ("", "add_compile_definitions(_GLIBCXX_DEBUG)", "flags: -D_GLIBCXX_DEBUG"),
         ("add_compile_options(-Wp,-D_GLIBCXX_DEBUG)", "", "flags: -Wp,-D_GLIBCXX_DEBUG"),
         ("add_compile_options($<$<CONFIG:Debug>:--coverage>)", "", "--coverage"),
+        ("add_definitions(-DMINE -fsanitize=address)", "", "flags: -fsanitize=address, but"),
+        ("", 'set(BITS -m32)\nADD_DEFINITIONS("-DF=f(x)"  # a comment\n ${BITS})', "flags: -m32, but"),
+        ('add_definitions("-D_GLIBCXX_DEBUG -g")', "", "flags: -D_GLIBCXX_DEBUG, but"),
+        ("set(mine -m32)\nadd_definitions(${mine})", "", "flags: ${mine}, but"),
         ("set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)", "", "flags: -flto"),
         ("add_library(settings INTERFACE)\nlink_libraries(settings)", "", "flags: settings"),
         ("set(ESGEN_READY_MADE OFF)", "", "ESGEN_READY_MADE is off"),
@@ -71,6 +76,15 @@ def test_other_settings_have_it_compiled(configure, before, after, reason):
     assert reason in line
 
 
+def test_flags_that_a_parent_directory_includes_count(ninja_project):
+    ninja_project.write("cmake/Flags.cmake", "include(${CMAKE_CURRENT_LIST_DIR}/more.cmake)")
+    ninja_project.write("cmake/more.cmake", "add_definitions(-fshort-enums)")
+    ninja_project.write("inner/CMakeLists.txt", "find_package(ESGen REQUIRED)")
+    top = 'list(APPEND CMAKE_MODULE_PATH "${CMAKE_SOURCE_DIR}/cmake")\ninclude(Flags)'
+    ninja_project.define("add_subdirectory(inner)", find=top, languages="CXX")
+    assert "flags: -fshort-enums" in status(ninja_project.configure())
+
+
 @pytest.mark.parametrize(("compiler", "reason"), [("clang++", "compiler: Clang"), ("aarch64-linux-gnu-g++", "aarch64")])
 def test_other_compilers_have_it_compiled(ninja_project, compiler, reason):
     ninja_project.define("", languages="CXX")
@@ -78,4 +92,4 @@ def test_other_compilers_have_it_compiled(ninja_project, compiler, reason):
 
 
 def test_other_prototypes_have_only_the_operators_compiled(configure):
-    assert "ready-made (ESGen::ops has prototypes of its own" in configure("set(ESGEN_OPS_PROTOS mine.h)")
+    assert "prebuilt (ESGen::ops has prototypes of its own" in configure("set(ESGEN_OPS_PROTOS mine.h)")
