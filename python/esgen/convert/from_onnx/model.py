@@ -16,9 +16,9 @@ import esgen.convert.from_onnx.ops  # noqa: F401  It fills the table of importer
 from esgen.convert.from_onnx import reading
 from esgen.convert.from_onnx.findings import ImportedGraph, ParserFinding
 from esgen.convert.from_onnx.opaque import add_opaque
-from esgen.convert.from_onnx.reading import DamagedModelError, text
+from esgen.convert.from_onnx.reading import DamagedModelError, domain_name, text
 from esgen.convert.from_onnx.scope import Model, Scope, opsets_of
-from esgen.convert.from_onnx.table import Value, domain_name
+from esgen.convert.from_onnx.table import Value
 from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.enums import Format
 from esgen.graph.errors import GraphError
@@ -38,7 +38,7 @@ def from_onnx(model: str | os.PathLike[str] | bytes | onnx.ModelProto, input_sha
     path = None if isinstance(model, bytes | onnx.ModelProto) else Path(os.fsdecode(model))
     try:
         if not isinstance(model, onnx.ModelProto):
-            model = reading.parse(model if isinstance(model, bytes) else Path(os.fsdecode(model)).read_bytes())
+            model = reading.parse(model if isinstance(model, bytes) else Path(os.fsdecode(model)))
         with collector_paused(), for_cann(False):
             return _imported(model, path, input_shapes or {})
     except DamagedModelError as error:
@@ -52,6 +52,7 @@ def _imported(model: onnx.ModelProto, path: Path | None, input_shapes: _Shapes) 
     if "" not in opsets and model.ir_version > 2 and any(not domain_name(node.domain) for node in model.graph.node):
         raise DamagedModelError("it does not state its opset, so it may be truncated")
     functions = {(domain_name(each.domain), text(each.name), each.overload): each for each in model.functions}
+    reading.check_size(model.graph, functions)
     builder = GraphBuilder(text(model.graph.name))
     inputs = _add_inputs(builder, model.graph, input_shapes)
     scope = Scope(Model(path, functions), builder, opsets, dict(inputs))

@@ -5,17 +5,23 @@ from __future__ import annotations
 import graphlib
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from onnx import AttributeProto, GraphProto, NodeProto, TensorProto, numpy_helper
 
 from esgen import _core
 from esgen.graph.enums import DataType, Format
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_info import TensorInfo
+
+FunctionKey = tuple[str, str, str]  # The domain, the name and the overload.
+
+MAX_DEPTH = 32
+MAX_NODES = 1_000_000
 
 DATA_TYPES: dict[int, DataType] = {
     TensorProto.FLOAT: DataType.DT_FLOAT,
@@ -45,11 +51,14 @@ class DamagedModelError(Exception):
     """A fault of the file that stops the whole import. It is no ValueError, which makes only one node opaque."""
 
 
-def parse(data: bytes) -> onnx.ModelProto:
+def parse(source: Path | bytes) -> onnx.ModelProto:
+    if (len(source) if isinstance(source, bytes) else source.stat().st_size) >= 2**31:
+        raise DamagedModelError("an ONNX file cannot have 2 GiB or more; save it with external data")
+    data = source if isinstance(source, bytes) else source.read_bytes()
     if data.startswith(b"version https://git-lfs"):
         raise DamagedModelError("it is a Git LFS pointer, not the model; `git lfs pull` downloads that")
     try:
-        return onnx.ModelProto.FromString(data)
+        return onnx.load_model_from_string(data)
     except (DecodeError, UnicodeDecodeError):
         raise DamagedModelError("it is not an ONNX model, or it is truncated or damaged") from None
 
@@ -57,6 +66,32 @@ def parse(data: bytes) -> onnx.ModelProto:
 def text(name: str | bytes) -> str:
     """A string of the file. Protobuf gives bytes for one that is not UTF-8, and GE's names end at a NUL."""
     return (name if isinstance(name, str) else name.decode(errors="backslashreplace")).replace("\0", "\\0")
+
+
+def domain_name(domain: str) -> str:
+    """The standard domain has two spellings. ONNX's schemas use the empty one."""
+    return "" if domain == "ai.onnx" else text(domain)
+
+
+def callee(node: NodeProto) -> FunctionKey:
+    return domain_name(node.domain), text(node.op_type), node.overload
+
+
+def check_size(graph: GraphProto, functions: Mapping[FunctionKey, onnx.FunctionProto]) -> None:
+    """Refuses a model that inlining would make too large or too deep, before any work is spent on it."""
+
+    @cache
+    def inlined(key: FunctionKey, depth: int) -> int:
+        return count(functions[key].node, depth) if key in functions else 0
+
+    def count(nodes: Sequence[NodeProto], depth: int) -> int:
+        if depth > MAX_DEPTH:
+            raise DamagedModelError(f"its functions and subgraphs are recursive, or nested more than {MAX_DEPTH} deep")
+        in_subgraphs = sum(count(inner.node, depth + 1) for node in nodes for inner in _subgraphs(node))
+        return len(nodes) + in_subgraphs + sum(inlined(callee(node), depth + 1) for node in nodes)
+
+    if count(graph.node, 0) > MAX_NODES:
+        raise DamagedModelError(f"with its functions inlined, it has more than {MAX_NODES:,} nodes")
 
 
 def data_type(number: int) -> DataType:

@@ -33,13 +33,13 @@ def find_schema(domain: str, op_type: str, opset: int) -> Schema | None:
         proto = defs.get_schema(op_type, opset, domain)
     except defs.SchemaError:
         return None
-    attributes = proto.attributes
+    attributes: dict[str, Any] = proto.attributes
     return Schema(
         proto,
         {name: each.default_value for name, each in attributes.items() if each.default_value.type},
         {name: int(each.type) for name, each in attributes.items()},
         frozenset(name for name, each in attributes.items() if each.required),
-        [index for index, port in enumerate(proto.inputs) if port.option.name == "Single"],
+        [index for index, port in enumerate(proto.inputs) if port.option == defs.OpSchema.FormalParameterOption.Single],
     )
 
 
@@ -77,17 +77,19 @@ def definition(
     """The function by which ONNX defines the operator in terms of others, if there is one."""
     proto: Any = schema.proto  # The stubs of onnx lack these methods.
     if versions := proto.function_opset_versions:
-        return FunctionProto.FromString(proto.get_function_with_opset_version(_newest(versions, opset)))
-    if not (versions := proto.context_dependent_function_opset_versions):
+        encoded = proto.get_function_with_opset_version(_newest(versions, opset))
+    elif versions := proto.context_dependent_function_opset_versions:
+        call = NodeProto(op_type=node.op_type, domain=node.domain, input=node.input, output=node.output)
+        for name, attribute in attributes.items():
+            call.attribute.append(attribute)
+            call.attribute[-1].name = name
+        types = [_type_proto(each).SerializeToString() for each in inputs]
+        build = proto.get_context_dependent_function_with_opset_version
+        encoded = build(_newest(versions, opset), call.SerializeToString(), types)
+    else:
         return None
-    call = NodeProto(op_type=node.op_type, domain=node.domain, input=node.input, output=node.output)
-    for name, attribute in attributes.items():
-        call.attribute.append(attribute)
-        call.attribute[-1].name = name
-    types = [_type_proto(each).SerializeToString() for each in inputs]
-    build = proto.get_context_dependent_function_with_opset_version
-    encoded = build(_newest(versions, opset), call.SerializeToString(), types)
-    return FunctionProto.FromString(encoded) if encoded else None
+    function = FunctionProto()
+    return function if function.ParseFromString(encoded) else None
 
 
 def _newest(versions: Sequence[int], opset: int) -> int:

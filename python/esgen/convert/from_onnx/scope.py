@@ -17,16 +17,13 @@ from esgen.convert.from_onnx.findings import ParserFinding
 from esgen.convert.from_onnx.opaque import add_opaque, call_by_name
 from esgen.convert.from_onnx.operands import operator
 from esgen.convert.from_onnx.parser import has_plugin, missing_parser
-from esgen.convert.from_onnx.reading import DamagedModelError, text
-from esgen.convert.from_onnx.table import IMPORTERS, Importer, OnnxNode, Value, domain_name
+from esgen.convert.from_onnx.reading import DamagedModelError, domain_name, text
+from esgen.convert.from_onnx.table import IMPORTERS, Importer, OnnxNode, Value
 from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.graph import Node
 from esgen.graph.scopes import name_scope
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_info import TensorInfo
-
-MAX_DEPTH = 32
-MAX_NODES = 1_000_000
 
 # What an importer raises for a form that it does not cover, or for arguments that make no sense.
 _FAILURES = (NotImplementedError, ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
@@ -39,7 +36,7 @@ class Model:
     """What all scopes of one import share."""
 
     path: Path | None
-    functions: dict[tuple[str, str, str], FunctionProto]
+    functions: dict[reading.FunctionKey, FunctionProto]
     findings: list[ParserFinding] = field(default_factory=list)
     captured: dict[Node, TensorHolder] = field(default_factory=dict)
     numbers: count[int] = field(default_factory=count)
@@ -70,7 +67,6 @@ class Scope:
     values: dict[str, Value | None]
     prefix: str = ""  # Of the nodes' names.
     open_name_scope: str = ""  # The start of `prefix`, which the importer of an enclosing node has already entered.
-    depth: int = 0
     arguments: Mapping[str, AttributeProto] = field(default_factory=dict)  # The attributes of a function's call.
     in_definition: bool = False  # Inside ONNX's definition of an operator, a failure is that of the whole operator.
     initializers: dict[str, tuple[str, Tensor | NotImplementedError]] = field(default_factory=dict)
@@ -82,9 +78,7 @@ class Scope:
         return self._inner(builder=builder, values=dict(values), prefix=f"{builder.name}/", open_name_scope=f"{owner}/")
 
     def _inner(self, **changes: Any) -> Scope:
-        if self.depth == MAX_DEPTH:
-            raise DamagedModelError(f"its functions and subgraphs are nested more than {MAX_DEPTH} deep, or recursive")
-        return replace(self, depth=self.depth + 1, initializers={}, **changes)
+        return replace(self, initializers={}, **changes)
 
     def value(self, name: str, reader: str) -> Value:
         if name in self.initializers:  # Each is added just before its first use, as a person would write it.
@@ -124,8 +118,7 @@ class Scope:
         self.used = set(outputs).union(*reads)
         for position in reading.producers_first(nodes, reads):
             proto = nodes[position]
-            if (number := next(self.model.numbers)) > MAX_NODES:
-                raise DamagedModelError(f"with its functions inlined, it has more than {MAX_NODES:,} nodes")
+            number = next(self.model.numbers)
             name = self.prefix + text(proto.name or f"{text(proto.op_type)}_{number}")
             results = self._import_node(OnnxNode(proto, name, self))
             self.values.update(zip(proto.output, results, strict=False))
@@ -164,7 +157,7 @@ class Scope:
     def _translated(self, node: OnnxNode, inputs: list[Value | None]) -> list[Value | None]:
         """Tries the importer, and then the model's function, ONNX's definition or a prototype of the node's name."""
         attributes = self._attributes(node.proto)
-        function = self.model.functions.get((node.domain, node.op_type, getattr(node.proto, "overload", "")))
+        function = self.model.functions.get(reading.callee(node.proto))
         importer = IMPORTERS.get((node.domain, node.op_type))
         schema = schemas.find_schema(node.domain, node.op_type, node.opset)
         if schema:
@@ -202,6 +195,8 @@ class Scope:
                 failure = error
         if function:
             return all_or_none(self._inline, function, attributes, self.in_definition)
+        for name in sorted(attributes.keys() - schema.attribute_types.keys()) if schema else ():
+            raise NotImplementedError(f"its attribute {name!r} is not supported")  # A definition would ignore it.
         if schema and (body := schemas.definition(schema, node.proto, node.opset, attributes, inputs)):
             return all_or_none(self._inline, body, {**defaults, **attributes}, True)
         if importer or schema or has_plugin(node.domain, node.op_type):  # A plugin may change the arguments.

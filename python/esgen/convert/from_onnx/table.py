@@ -6,10 +6,12 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 from onnx import GraphProto, NodeProto
 
-from esgen.convert.from_onnx.reading import captured_names, text
+from esgen.convert.from_onnx.reading import captured_names, domain_name, text
+from esgen.graph.arrays import numpy_dtype
 from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.enums import DataType
 from esgen.graph.tensor import TensorLike
@@ -32,11 +34,6 @@ class Importer(NamedTuple):
 
 
 IMPORTERS: dict[tuple[str, str], Importer] = {}
-
-
-def domain_name(domain: str) -> str:
-    """The standard domain has two spellings. ONNX's schemas use the empty one."""
-    return "" if domain == "ai.onnx" else text(domain)
 
 
 def importer(*op_types: str, domain: str = "", sequences: bool = False) -> Callable[[_Function], _Function]:
@@ -84,13 +81,19 @@ class OnnxNode:
 
     def value_of(self, tensor: TensorHolder | None) -> NDArray[Any] | None:
         """The elements of a tensor that is a constant, and otherwise None."""
-        while tensor is not None:
-            source = tensor.node
-            if source.type == "Const":
-                array: NDArray[Any] = source.get_attr("value").numpy()
-                return array
-            tensor = source.input(0) if source.type == "Identity" else self._scope.model.captured.get(source)
-        return None
+        casts = []
+        while tensor is not None and (source := tensor.node).type != "Const":
+            casts += [tensor.data_type] if source.type == "Cast" else []
+            is_passed_on = source.type in ("Identity", "Cast")
+            tensor = source.input(0) if is_passed_on else self._scope.model.captured.get(source)
+        if tensor is None or len(casts) > 1:
+            return None
+        array: NDArray[Any] = tensor.node.get_attr("value").numpy()
+        if not casts or casts[0] is None:
+            return array
+        with np.errstate(all="ignore"):  # Exporters cast constants. A cast that changes no value is followed.
+            converted = array.astype(numpy_dtype(casts[0]))
+        return converted if (converted == array).all() else None
 
     def ints_of(self, tensor: TensorHolder | None) -> list[int] | None:
         """`value_of`, as a flat list of integers."""
@@ -116,8 +119,11 @@ class OnnxNode:
         self._scope.model.captured[inner.node] = outer
 
     def subgraph_builder(self, port: str) -> GraphBuilder:
-        """A builder for one of the node's subgraphs, with a name that no other graph has."""
-        return GraphBuilder(f"{self.name}/{port}_{next(self._scope.model.numbers)}")
+        """A builder for one of the node's subgraphs, with a name that no other graph has.
+
+        It refuses nothing: exporters write branches that do not fit the shapes for which they are never taken.
+        """
+        return GraphBuilder(f"{self.name}/{port}_{next(self._scope.model.numbers)}", check=False)
 
     def import_subgraph(self, graph: GraphProto, builder: GraphBuilder, values: Mapping[str, Value]) -> list[Value]:
         """Adds the nodes of `graph` to `builder`, and returns its outputs. `values` has its inputs and captures."""

@@ -26,6 +26,7 @@ from esgen.convert.from_onnx.operands import (
 )
 from esgen.convert.from_onnx.table import OnnxNode, Value, importer
 from esgen.graph.builder import GraphBuilder, TensorHolder
+from esgen.graph.enums import DataType
 
 
 def _tensors(values: Sequence[Value]) -> list[TensorHolder]:
@@ -34,15 +35,19 @@ def _tensors(values: Sequence[Value]) -> list[TensorHolder]:
     return tensors
 
 
+def _input(builder: GraphBuilder, index: int, element: DataType | None = None, shape: Ints = ()) -> TensorHolder:
+    name = f"{builder.name}/input_{index}"
+    return builder.create_input(index, name=name, data_type=element, shape=None if element is None else shape)
+
+
 def _inputs_like(
     builder: GraphBuilder, tensors: Sequence[TensorHolder], changing: range = range(0)
 ) -> list[TensorHolder]:
     """The sizes of the `changing` ones are left open."""
     inputs = []
     for index, tensor in enumerate(tensors):
-        shape = (-2,) if tensor.shape is None else [-1] * len(tensor.shape) if index in changing else tensor.shape
-        known = {} if tensor.data_type is None else {"data_type": tensor.data_type, "shape": shape}
-        inputs.append(builder.create_input(index, name=f"{builder.name}/input_{index}", **known))
+        shape = (-2,) if tensor.shape is None else (-1,) * len(tensor.shape) if index in changing else tensor.shape
+        inputs.append(_input(builder, index, tensor.data_type, shape))
     return inputs
 
 
@@ -100,17 +105,13 @@ def _repeated(
     # The shape of a further output may show only while running. So the loop carries its elements flat, and its shape.
     for piece in results[len(states) :]:
         element, shape = type_of(piece), [max(length, 0) for length in shape_of(piece)]
-        elements = builder.create_input(
-            len(first), name=f"{builder.name}/input_{len(first)}", data_type=element, shape=[-1]
-        )
-        builder.create_input(
-            len(first) + 1, name=f"{builder.name}/input_{len(first) + 1}", data_type=INT64, shape=[len(shape)]
-        )
+        elements = _input(builder, len(first), element, [-1])
+        _input(builder, len(first) + 1, INT64, [len(shape)])
         first += [node.const([], element), node.const(shape, INT64)]
         outputs += [concat([elements, flat(piece)], 0), sizes(piece)]
 
     tester = node.subgraph_builder("cond")
-    tested = [tester.create_input(index, name=f"{tester.name}/input_{index}") for index in range(len(first))]
+    tested = [_input(tester, index) for index in range(len(first))]
     cond = tester.build_and_reset([ops.LogicalAnd(tested[1], tested[0] < tested[2 + len(states)])])
     last = ops.While(first, len(first), cond, builder.build_and_reset(outputs))
     collected = last[2 + len(states) + len(unchanged) :]

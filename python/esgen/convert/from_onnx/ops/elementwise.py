@@ -93,9 +93,10 @@ def pow_(node: OnnxNode, base: TensorHolder, exponent: TensorHolder, *, broadcas
 
 @importer("Mod")
 def mod(node: OnnxNode, a: TensorHolder, b: TensorHolder, *, fmod: int) -> TensorHolder:
-    if fmod or a.data_type in UNSIGNED:
+    is_positive = [(value := node.value_of(each)) is not None and (value >= 0).all() for each in (a, b)]
+    if fmod or a.data_type in UNSIGNED or all(is_positive):
         return ops.Mod(a, b)
-    node.parser_differs("it ignores fmod=0, so a result has the sign of the dividend")
+    node.parser_differs("it ignores fmod=0, which matters where the operands' signs differ")
     return ops.FloorMod(a, b)
 
 

@@ -8,10 +8,14 @@ import esgen.ops as ops
 from esgen.convert.from_onnx.operands import (
     FLOAT,
     INT32,
+    INT64,
     INTEGERS,
+    MAX_TABLE,
     along,
     cast,
+    constant_ints,
     counting,
+    fixed,
     int32,
     rank_of,
     require,
@@ -19,6 +23,7 @@ from esgen.convert.from_onnx.operands import (
     shape_of,
     size,
     type_of,
+    unsqueezed,
 )
 from esgen.convert.from_onnx.reading import data_type
 from esgen.convert.from_onnx.table import OnnxNode, importer
@@ -60,6 +65,28 @@ def gemm(
 @importer("Einsum")
 def einsum(node: OnnxNode, *inputs: TensorHolder, equation: str) -> TensorHolder:
     return ops.Einsum(list(inputs), equation=equation, N=len(inputs))
+
+
+@importer("STFT")
+def short_time_fourier(
+    node: OnnxNode,
+    signal: TensorHolder,
+    step: TensorHolder,
+    window: TensorHolder | None = None,
+    frame_length: TensorHolder | None = None,
+    *,
+    onesided: int,
+) -> TensorHolder:
+    """The frames, multiplied by a constant matrix that gives the real and the imaginary part of each frequency."""
+    [length] = constant_ints(node, frame_length, "frame_length") if window is None else fixed(shape_of(window))
+    require(shape_of(signal)[2:] in ((), (1,)) and length**2 <= MAX_TABLE, "for real signals, in frames up to 8192")
+    starts = ops.Range(np.int64(0), size(signal, 1) - (length - 1), cast(scalar(step), INT64))
+    frames = ops.GatherV2(ops.Flatten(signal, axis=1), unsqueezed(starts, [1]) + np.arange(length), int32(1))
+    angles = (
+        np.outer(np.arange(length), np.arange(length // 2 + 1 if onesided else length)) % length * (2 * np.pi / length)
+    )
+    basis = node.const(np.stack([np.cos(angles), -np.sin(angles)], -1).reshape(length, -1), type_of(signal))
+    return ops.Reshape(ops.BatchMatMulV2(frames if window is None else frames * window, basis), [0, 0, -1, 2])
 
 
 def _spread(table: TensorHolder, x: TensorHolder, axis: int, block_size: int = 0) -> TensorHolder:

@@ -101,7 +101,8 @@ class _Pool(NamedTuple):
         w = self.windows
         pool = self._replace(windows=w.auto_padded("SAME_UPPER")) if self.mode == "SAME" else self
         count = len(w.kernel)
-        table, inside, padded = np.zeros((), np.int64), np.array(True), np.array(True)
+        table: NDArray[Any] = np.zeros((), np.int64)
+        inside = padded = np.array(True)
         for axis, places in enumerate(pool.places()):
             shape = [1] * (2 * count)
             shape[axis], shape[count + axis] = places.shape
@@ -188,7 +189,7 @@ def _average(x: TensorHolder, pool: _Pool, *, counts_pads: bool) -> TensorHolder
     w = pool.windows
     if max(w.dilations) > 1 or pool.drops_a_window or (counts_pads and pool.overhangs):
         total, inside, padded = _sum_of_cells(x, pool)
-        return total / (padded if counts_pads else inside).sum(-1).tolist()
+        return ops.RealDiv(total, (padded if counts_pads else inside).sum(-1).tolist())
     if len(w.kernel) < 3:
         return pool.on_image(x, ops.AvgPoolV2, exclusive=not counts_pads)
     return ops.AvgPool3D(

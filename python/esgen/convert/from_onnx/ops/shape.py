@@ -145,7 +145,7 @@ def slice_(
 ) -> TensorHolder:
     if not bounds:
         return ops.StridedSliceV2(x, starts, ends, axes)
-    begin, end, over, strides = [*bounds, None, None][:4]
+    begin, end, over, strides = bounds + (None,) * (4 - len(bounds))
     steps, firsts = node.ints_of(strides), node.ints_of(begin)
     if steps and min(steps) < 0 and firsts and x.shape:
         # Going backward from before the first element, ONNX takes that element, and CANN takes none.
