@@ -3,7 +3,8 @@
 from collections import Counter
 
 import numpy as np
-from onnx import numpy_helper
+import onnxruntime
+from onnx import helper, numpy_helper, parser
 
 from esgen import Session
 from esgen.graph.binding import why_opaque
@@ -57,3 +58,23 @@ def structure(graph):
         subgraphs = tuple(frozenset(structure(each).items()) for each in node.subgraphs)
         keys[node] = hash((node.type, node.attrs.get("index"), tuple(sources), awaited, subgraphs))
     return Counter((node.type, key) for node, key in keys.items())
+
+
+def parsed(text, opset=17, *, functions="", domains=""):
+    """A model from ONNX's text form of a graph, without its name."""
+    return parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}{domains}]> model {text} {functions}')
+
+
+def runtime_results(model, inputs):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, inputs)
+
+
+def random_inputs(model, open_size=5):
+    random, inputs = np.random.default_rng(0), {}
+    for each in model.graph.input:
+        tensor = each.type.tensor_type
+        shape = [size.dim_value if size.HasField("dim_value") else open_size for size in tensor.shape.dim]
+        inputs[each.name] = np.asarray(random.normal(size=shape) * 2, helper.tensor_dtype_to_np_dtype(tensor.elem_type))
+    return inputs
