@@ -24,6 +24,8 @@ pytestmark = pytest.mark.slow
 PLAIN_TYPES = {*range(TensorProto.FLOAT, TensorProto.COMPLEX64), TensorProto.BFLOAT16} - {TensorProto.STRING}
 # ONNX Runtime leaves out the epsilon of ONNX's definition, and divides 0 by 0.
 RUNTIME_FAULTS = {"MeanVarianceNormalization.mvn_zero_variance.v17"}
+# Two of its 192 results are two float16 steps away. ONNX Runtime fails it too.
+TOLERANCES = {"test_attention_4d_causal_fp16": {"rtol": 2e-3}}
 
 
 class Backend:
@@ -55,7 +57,7 @@ def backend_verdicts(is_wanted):
         warnings.simplefilter("ignore")  # ONNX computes its expected results on loading, with overflows.
         from onnx.backend.test import BackendTest
 
-        tests = BackendTest(Backend).test_cases["OnnxBackendNodeModelTest"]
+        tests = BackendTest(Backend, test_kwargs=TOLERANCES).test_cases["OnnxBackendNodeModelTest"]
     verdicts = defaultdict(list)
     for name in filter(is_wanted, unittest.defaultTestLoader.getTestCaseNames(tests)):
         try:

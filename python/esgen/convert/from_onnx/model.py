@@ -24,7 +24,6 @@ from esgen.graph.enums import Format
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Graph
 from esgen.graph.scopes import for_cann
-from esgen.graph.tensor_info import TensorInfo
 from gen_esb.console import collector_paused
 
 _Shapes = Mapping[str, Sequence[int | None]]
@@ -99,7 +98,7 @@ def _output_tensor(builder: GraphBuilder, name: str, value: Value) -> TensorHold
     if isinstance(value, TensorHolder):
         return value
     cause = NotImplementedError("a sequence is not supported as an output of the graph")
-    return add_opaque(builder, "ai.onnx::Sequence", name, value, [TensorInfo(reading.OTHER_TYPE)], cause)[0]
+    return add_opaque(builder, "ai.onnx::Sequence", name, value, cause)[0]
 
 
 def _connected_names(graph: onnx.GraphProto, inputs: Mapping[str, Value]) -> set[str]:

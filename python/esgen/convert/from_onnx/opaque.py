@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from esgen.convert.from_onnx.datatypes import OTHER_TYPE
 from esgen.convert.from_onnx.findings import INVALID, NOT_IMPORTED
+from esgen.convert.from_onnx.parser import has_plugin
 from esgen.convert.from_onnx.reading import text
 from esgen.convert.from_onnx.table import OnnxNode
 from esgen.graph.binding import add_opaque_node
@@ -17,10 +19,12 @@ from esgen.prototypes import find_prototype
 
 # These define their own operators. For example, ONNX Runtime's FastGelu is not CANN's FastGelu.
 _FOREIGN_DOMAINS = ("ai.onnx.", "com.microsoft", "com.ms.", "org.pytorch", "pkg.")
+_NO_TENSOR = TensorInfo(OTHER_TYPE)
 
 
-def call_by_name(node: OnnxNode, op_type: str, inputs: Sequence[Any], attributes: Mapping[str, Any]) -> Any:
-    """Calls the operator of this name, with inputs by position and attributes by name."""
+def call_by_name(node: OnnxNode, /, *inputs: Any, **attributes: Any) -> Any:
+    """Calls the operator of the node's name, with inputs by position and attributes by name."""
+    op_type = node.op_type.removeprefix("NPU") if has_plugin(node.domain, node.op_type) else node.op_type
     prototype = None if node.domain.startswith(_FOREIGN_DOMAINS) else find_prototype(op_type)
     if prototype is None:
         raise NotImplementedError("it has no importer, and no prototype of its name applies")
@@ -30,9 +34,7 @@ def call_by_name(node: OnnxNode, op_type: str, inputs: Sequence[Any], attributes
         if name not in types:
             raise NotImplementedError(f"the prototype {op_type} has no attribute {name!r}")
         if types[name] is AttrValueType.VT_DATA_TYPE or types[name] is AttrValueType.VT_LIST_DATA_TYPE:
-            raise NotImplementedError(
-                f"{name!r} may hold ONNX's or GE's number of a data type, so it needs an importer"
-            )
+            raise NotImplementedError(f"it needs an importer, since {name!r} may be ONNX's or GE's number of a type")
         if types[name] is AttrValueType.VT_BOOL:
             value = bool(value)
         elif types[name] is AttrValueType.VT_LIST_BOOL:
@@ -65,11 +67,12 @@ def add_opaque(
     op_type: str,
     name: str,
     inputs: Sequence[TensorHolder],
-    outputs: Sequence[TensorInfo],
     cause: Exception,
+    outputs: Sequence[TensorInfo] = (_NO_TENSOR,),
 ) -> list[TensorHolder]:
     """Adds a node that has only what the file states. No real operator may have `op_type`, or GE would run that."""
-    reason = (INVALID if isinstance(cause, GraphError) else NOT_IMPORTED) + text(str(cause))
+    detail = f"the value {cause} is not supported" if isinstance(cause, KeyError) else str(cause)  # Such as a mode.
+    reason = (INVALID if isinstance(cause, GraphError) else NOT_IMPORTED) + text(detail)
     node = add_opaque_node(builder, op_type, name, inputs, max(len(outputs), 1), reason)
     for index, (data_type, shape, _) in enumerate(outputs):
         if data_type is not None:

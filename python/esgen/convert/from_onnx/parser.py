@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-# A plugin is found by its exact domain, opset and type. The parser itself reads Constant, at any opset.
+# A plugin is found by its exact domain, opset and type.
 _PLUGINS = {
     ("", "8-18"): """
         Abs Acos Acosh AdaCast Add And ArgMax ArgMin Asin Asinh Atan Atanh AveragePool BasicGRUInplaceFillWindowCache
@@ -56,6 +56,7 @@ _PLUGINS = {
     ("", "8-9, 11-16"): "Upsample",
     ("", "9, 11-18"): "MaxUnpool",
     ("", "9-11"): "Scatter",
+    ("", "0-2147483647"): "Constant",  # The parser itself reads it, at any opset.
     ("mmdeploy", "1"): "NMSRotated RoiAlignRotated",
     ("npu", "1"): """
         NPUAddRmsNorm NPUAnchorResponseFlags NPUAntiQuant NPUAscendQuantV2 NPUBatchNms NPUBoundingBoxDecode
@@ -78,8 +79,6 @@ def has_plugin(domain: str, op_type: str) -> bool:
 @lru_cache(4096)
 def missing_parser(domain: str, op_type: str, opset: int) -> str | None:
     """The finding for an operator that has no plugin at this opset, and otherwise None."""
-    if (domain, op_type) == ("", "Constant"):
-        return None
     message = f"atc has no published parser for {f'{domain}::' if domain else ''}{op_type}"
     if (opsets := _OPSETS.get((domain, op_type))) is None:
         return f"{message} at any opset"

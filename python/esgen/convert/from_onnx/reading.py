@@ -14,6 +14,7 @@ from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from onnx import AttributeProto, GraphProto, NodeProto, TensorProto, numpy_helper
 
 from esgen import _core
+from esgen.convert.from_onnx.datatypes import OTHER_TYPE, data_type
 from esgen.graph.enums import DataType, Format
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_info import TensorInfo
@@ -22,29 +23,6 @@ FunctionKey = tuple[str, str, str]  # The domain, the name and the overload.
 
 MAX_DEPTH = 32
 MAX_NODES = 1_000_000
-
-DATA_TYPES: dict[int, DataType] = {
-    TensorProto.FLOAT: DataType.DT_FLOAT,
-    TensorProto.FLOAT16: DataType.DT_FLOAT16,
-    TensorProto.BFLOAT16: DataType.DT_BF16,
-    TensorProto.DOUBLE: DataType.DT_DOUBLE,
-    TensorProto.BOOL: DataType.DT_BOOL,
-    TensorProto.INT4: DataType.DT_INT4,
-    TensorProto.INT8: DataType.DT_INT8,
-    TensorProto.INT16: DataType.DT_INT16,
-    TensorProto.INT32: DataType.DT_INT32,
-    TensorProto.INT64: DataType.DT_INT64,
-    TensorProto.UINT8: DataType.DT_UINT8,
-    TensorProto.UINT16: DataType.DT_UINT16,
-    TensorProto.UINT32: DataType.DT_UINT32,
-    TensorProto.UINT64: DataType.DT_UINT64,
-    TensorProto.COMPLEX64: DataType.DT_COMPLEX64,
-    TensorProto.COMPLEX128: DataType.DT_COMPLEX128,
-    TensorProto.FLOAT8E4M3FN: DataType.DT_FLOAT8_E4M3FN,
-    TensorProto.FLOAT8E5M2: DataType.DT_FLOAT8_E5M2,
-}
-# Stands for the type of every other value: strings, sequences, maps, and the number types that GE lacks.
-OTHER_TYPE = DataType.DT_VARIANT
 
 
 class DamagedModelError(Exception):
@@ -94,14 +72,6 @@ def check_size(graph: GraphProto, functions: Mapping[FunctionKey, onnx.FunctionP
         raise DamagedModelError(f"with its functions inlined, it has more than {MAX_NODES:,} nodes")
 
 
-def data_type(number: int) -> DataType:
-    """GE's type for one of ONNX's."""
-    if number not in DATA_TYPES:
-        name = TensorProto.DataType.Name(number) if number in TensorProto.DataType.values() else number
-        raise NotImplementedError(f"the data type {name} is not supported")
-    return DATA_TYPES[number]
-
-
 def stated_info(stated: onnx.TypeProto | None) -> TensorInfo:
     """The type and shape that the file states for a value."""
     if stated is None or stated.WhichOneof("value") is None:
@@ -110,7 +80,10 @@ def stated_info(stated: onnx.TypeProto | None) -> TensorInfo:
         return TensorInfo(OTHER_TYPE)
     tensor = stated.tensor_type
     sizes = tuple(max(size.dim_value, -1) if size.HasField("dim_value") else -1 for size in tensor.shape.dim)
-    element = DATA_TYPES.get(tensor.elem_type, OTHER_TYPE) if tensor.elem_type else None
+    try:
+        element = data_type(tensor.elem_type) if tensor.elem_type else None
+    except NotImplementedError:
+        element = OTHER_TYPE
     return TensorInfo(element, sizes if tensor.HasField("shape") else None)
 
 
@@ -126,12 +99,8 @@ def read_tensor(proto: TensorProto | onnx.SparseTensorProto, model_path: Path | 
             return Tensor(proto.raw_data, data_type=element, shape=shape)
         _core.byte_size(element, shape)  # Refuses a negative size, which NumPy would work out.
         return Tensor(numpy_helper.to_array(proto))
-    except (ValueError, OverflowError) as error:
+    except (ValueError, OverflowError, OSError) as error:
         raise DamagedModelError(f"tensor {text(proto.name)!r}: {error}") from None
-    except OSError as error:
-        raise DamagedModelError(
-            f"tensor {text(proto.name)!r}: cannot read {error.filename}: {error.strerror}"
-        ) from None
 
 
 def _external_tensor(proto: TensorProto, element: DataType, model_path: Path | None) -> Tensor:
@@ -194,7 +163,7 @@ def _subgraphs(node: NodeProto) -> Iterator[GraphProto]:
 
 
 def producers_first(nodes: Sequence[NodeProto], reads: Sequence[set[str]]) -> Sequence[int]:
-    """The positions of the nodes in an order that can be imported. It is the file's order, if that will do."""
+    """The positions of the nodes in an order that can be imported. It is the file's order, if that is possible."""
     producers: dict[str, int] = {}
     for position, node in enumerate(nodes):
         for name in filter(None, node.output):

@@ -7,14 +7,14 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import onnx
-from onnx import AttributeProto, FunctionProto, NodeProto, defs, helper
+from onnx import AttributeProto, FunctionProto, NodeProto, checker, defs, helper, shape_inference
 
-from esgen.convert.from_onnx.reading import DATA_TYPES, text
+from esgen.convert.from_onnx.datatypes import OTHER_TYPE
+from esgen.convert.from_onnx.reading import domain_name, text
 from esgen.convert.from_onnx.table import Value
+from esgen.graph.arrays import numpy_dtype
 from esgen.graph.builder import TensorHolder
 from esgen.graph.errors import GraphError
-
-_ONNX_TYPES = {data_type: number for number, data_type in DATA_TYPES.items()}
 
 
 class Schema(NamedTuple):
@@ -92,6 +92,16 @@ def definition(
     return function if function.ParseFromString(encoded) else None
 
 
+def inferred_types(node: NodeProto, opset: int, inputs: Sequence[Value | None]) -> dict[str, onnx.TypeProto]:
+    """ONNX's own inference for a valid node's outputs, by name. It is empty if ONNX cannot tell."""
+    schema = find_schema(domain_name(node.domain), text(node.op_type), opset)
+    try:
+        types = {name: _type_proto(each) for name, each in zip(node.input, inputs, strict=True) if name}
+        return shape_inference.infer_node_outputs(schema.proto, node, types) if schema else {}
+    except (NotImplementedError, TypeError, ValueError, shape_inference.InferenceError, checker.ValidationError):
+        return {}
+
+
 def _newest(versions: Sequence[int], opset: int) -> int:
     return max((version for version in versions if version <= opset), default=min(versions))
 
@@ -99,7 +109,7 @@ def _newest(versions: Sequence[int], opset: int) -> int:
 def _type_proto(value: Value | None) -> onnx.TypeProto:
     if value is None:
         return onnx.TypeProto()
-    if not isinstance(value, TensorHolder) or value.data_type not in _ONNX_TYPES:
+    if not isinstance(value, TensorHolder) or value.data_type is None or value.data_type is OTHER_TYPE:
         raise NotImplementedError("its definition needs the types of its inputs")
     shape = None if value.shape is None else [None if size < 0 else size for size in value.shape]
-    return helper.make_tensor_type_proto(_ONNX_TYPES[value.data_type], shape)
+    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(numpy_dtype(value.data_type)), shape)

@@ -2,33 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import onnx
 from onnx import AttributeProto, FunctionProto, GraphProto, NodeProto
 
 from esgen import _core
 from esgen.convert.from_onnx import reading, schemas
+from esgen.convert.from_onnx.datatypes import OTHER_TYPE
 from esgen.convert.from_onnx.findings import ParserFinding
 from esgen.convert.from_onnx.opaque import add_opaque, call_by_name
-from esgen.convert.from_onnx.operands import operator
 from esgen.convert.from_onnx.parser import has_plugin, missing_parser
+from esgen.convert.from_onnx.pieces import operator
 from esgen.convert.from_onnx.reading import DamagedModelError, domain_name, text
 from esgen.convert.from_onnx.table import IMPORTERS, Importer, OnnxNode, Value
 from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.graph import Node
 from esgen.graph.scopes import name_scope
 from esgen.graph.tensor import Tensor
-from esgen.graph.tensor_info import TensorInfo
 
 # What an importer raises for a form that it does not cover, or for arguments that make no sense.
 _FAILURES = (NotImplementedError, ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
 # Hints for the memory planner of opset 1, and for Huawei's compiler. They do not change what a node computes.
 _HINTS = frozenset({"consumed_inputs", "enable_uncache"})
+_BY_NAME = Importer(call_by_name, frozenset(), takes_more=True)
+
+_Values = list[Value | None]
+_Attributes = dict[str, AttributeProto]
 
 
 @dataclass
@@ -86,10 +91,7 @@ class Scope:
             if isinstance(content, Tensor):
                 self.values[name] = self.builder.create_const(content).set_name(self.unique(node_name))
             else:
-                other = [TensorInfo(reading.OTHER_TYPE)]
-                self.values[name] = add_opaque(
-                    self.builder, "ai.onnx::Tensor", self.unique(node_name), [], other, content
-                )[0]
+                self.values[name] = add_opaque(self.builder, "ai.onnx::Tensor", self.unique(node_name), [], content)[0]
         value = self.values.get(name)
         if value is None:
             raise DamagedModelError(f"{reader!r} reads the value {text(name)!r}, which nothing gives")
@@ -123,7 +125,7 @@ class Scope:
             results = self._import_node(OnnxNode(proto, name, self))
             self.values.update(zip(proto.output, results, strict=False))
 
-    def _import_node(self, node: OnnxNode) -> list[Value | None]:
+    def _import_node(self, node: OnnxNode) -> _Values:
         omitted = {name for name in node.proto.input if not name or self.values.get(name, "") is None}
         inputs = [None if name in omitted else self.value(name, node.name) for name in node.proto.input]
         captures = node.captures()
@@ -134,18 +136,22 @@ class Scope:
             if self.in_definition:
                 raise
             op_type = f"{node.domain or 'ai.onnx'}::{node.opset}::{node.op_type}"
-            stated = [reading.stated_info(self.stated.get(name)) for name in node.proto.output]
+            is_valid = isinstance(cause, NotImplementedError)
+            types = ChainMap(self.stated, schemas.inferred_types(node.proto, node.opset, inputs) if is_valid else {})
+            stated = [reading.stated_info(types.get(name)) for name in node.proto.output]
             sources = flattened([*inputs, *captures.values()])
-            outputs = add_opaque(self.builder, op_type, self.unique(node.name), sources, stated, cause)
+            outputs = add_opaque(self.builder, op_type, self.unique(node.name), sources, cause, stated)
             results, main, remedy = list(outputs), outputs[0], ""
+        # With a plugin at another opset, the plugin's faults are listed too: the user would meet them next.
+        faults = node.parser_faults if has_plugin(node.domain, node.op_type) else []
         missing = missing_parser(node.domain, node.op_type, node.opset)
-        for message in [] if self.in_definition else [missing] if missing else node.parser_faults:
+        for message in [] if self.in_definition else [missing, *faults] if missing else faults:
             if main is None:
                 main = node.const(0).set_name(self.unique(node.name))  # A finding needs a node.
             self.model.findings.append(ParserFinding(self.builder.name, main.name, message + remedy))
         return results
 
-    def _main_tensor(self, node: OnnxNode, results: list[Value | None]) -> TensorHolder | None:
+    def _main_tensor(self, node: OnnxNode, results: _Values) -> TensorHolder | None:
         """Gives the ONNX node's name to the node of its first result. A sequence has no node."""
         for index, result in enumerate(results):
             if isinstance(result, TensorHolder):
@@ -154,7 +160,7 @@ class Scope:
                 return result.set_name(self.unique(node.name))
         return None
 
-    def _translated(self, node: OnnxNode, inputs: list[Value | None]) -> list[Value | None]:
+    def _translated(self, node: OnnxNode, inputs: _Values) -> _Values:
         """Tries the importer, and then the model's function, ONNX's definition or a prototype of the node's name."""
         attributes = self._attributes(node.proto)
         function = self.model.functions.get(reading.callee(node.proto))
@@ -164,46 +170,48 @@ class Scope:
             schemas.check_form(node.proto, attributes, schema)
         elif importer and not node.domain:  # Exporters write some operators into older opsets than their first.
             schema = schemas.find_schema("", node.op_type, onnx.defs.onnx_opset_version())
-        defaults = schema.defaults if schema else {}
-        tensors = flattened(inputs)
-        if not function and any(tensor.data_type is reading.OTHER_TYPE for tensor in tensors):
+        if schema and not function:
+            for name in sorted(
+                attributes.keys() - {*schema.attribute_types, *(importer.attributes if importer else ())}
+            ):
+                raise NotImplementedError(f"its attribute {name!r} is not supported")
+        if not function and any(tensor.data_type is OTHER_TYPE for tensor in flattened(inputs)):
             raise NotImplementedError("an input is not a tensor of a data type that is supported")
 
-        def all_or_none(add_nodes: Any, *arguments: Any) -> list[Value | None]:
-            def checked() -> Any:
-                result = add_nodes(node, inputs, *arguments)
-                results = list(result) if isinstance(result, tuple) else [result]
-                results += [None] * (node.output_count - len(results))
-                for index, each in enumerate(results):
-                    if not isinstance(each, TensorHolder | list) and (each is not None or node.is_used(index)):
-                        raise NotImplementedError(f"its output {index} is not supported")
-                return results
-
-            findings = len(self.model.findings)
-            try:
-                results: Any = _core.all_or_none(tensors[0], checked) if tensors else checked()
-            except _FAILURES:
-                del self.model.findings[findings:]
-                raise
-            return list(results)
-
-        failure = NotImplementedError("it has no importer")
+        defaults, failure = schema.defaults if schema else {}, NotImplementedError("it has no importer")
         if importer:
             try:
-                return all_or_none(self._call_importer, importer, attributes, defaults)
+                return self._all_or_none(self._call_importer, node, inputs, importer, attributes, defaults)
             except NotImplementedError as error:
                 failure = error
         if function:
-            return all_or_none(self._inline, function, attributes, self.in_definition)
-        for name in sorted(attributes.keys() - schema.attribute_types.keys()) if schema else ():
-            raise NotImplementedError(f"its attribute {name!r} is not supported")  # A definition would ignore it.
+            return self._all_or_none(self._inline, node, inputs, function, attributes, self.in_definition)
         if schema and (body := schemas.definition(schema, node.proto, node.opset, attributes, inputs)):
-            return all_or_none(self._inline, body, {**defaults, **attributes}, True)
+            return self._all_or_none(self._inline, node, inputs, body, defaults | attributes, True)
         if importer or schema or has_plugin(node.domain, node.op_type):  # A plugin may change the arguments.
             raise failure
-        return all_or_none(self._call_by_name, attributes)
+        return self._all_or_none(self._call_importer, node, inputs, _BY_NAME, attributes, {})
 
-    def _attributes(self, proto: NodeProto) -> dict[str, AttributeProto]:
+    def _all_or_none(self, add_nodes: Callable[..., Any], node: OnnxNode, inputs: _Values, *arguments: Any) -> _Values:
+        """Returns an entry for each output. After a failure, none of the new nodes and findings is left."""
+
+        def checked() -> Any:
+            result = add_nodes(node, inputs, *arguments)
+            results = list(result) if isinstance(result, tuple) else [result]
+            results += [None] * (node.output_count - len(results))
+            for index, each in enumerate(results):
+                if not isinstance(each, TensorHolder | list) and (each is not None or node.is_used(index)):
+                    raise NotImplementedError(f"its output {index} is not supported")
+            return results
+
+        tensors, findings = flattened(inputs), len(self.model.findings)
+        try:
+            return cast(_Values, _core.all_or_none(tensors[0], checked) if tensors else checked())
+        except _FAILURES:
+            del self.model.findings[findings:]
+            raise
+
+    def _attributes(self, proto: NodeProto) -> _Attributes:
         """Inside a function, an attribute may refer to one of the call, and is absent if that is."""
         resolved = {
             text(each.name): self.arguments.get(each.ref_attr_name) if each.ref_attr_name else each
@@ -217,45 +225,27 @@ class Scope:
         return reading.read_tensor(value, self.model.path) if is_tensor else value
 
     def _call_importer(
-        self,
-        node: OnnxNode,
-        inputs: list[Value | None],
-        importer: Importer,
-        attributes: Mapping[str, AttributeProto],
-        defaults: Mapping[str, AttributeProto],
+        self, node: OnnxNode, inputs: _Values, importer: Importer, attributes: _Attributes, defaults: _Attributes
     ) -> Any:
         if not importer.takes_sequences and any(isinstance(each, list) for each in inputs):
             raise NotImplementedError("a sequence is not supported as its input")
         keywords = {}
-        for name, attribute in {**defaults, **attributes}.items():
-            if importer.attributes is None or name in importer.attributes:
+        for name, attribute in (defaults | attributes).items():
+            if importer.takes_more or name in importer.attributes:
                 keywords[name] = self._attribute_value(attribute)
             elif name not in defaults or schemas.plain_value(attribute) != schemas.plain_value(defaults[name]):
                 raise NotImplementedError(f"its attribute {name!r} is not supported")
         with name_scope(node.name.removeprefix(self.open_name_scope)):
             return importer.function(node, *inputs, **keywords)
 
-    def _call_by_name(
-        self, node: OnnxNode, inputs: list[Value | None], attributes: Mapping[str, AttributeProto]
-    ) -> Any:
-        with name_scope(node.name.removeprefix(self.open_name_scope)):
-            return call_by_name(
-                node, node.op_type, inputs, {name: self._attribute_value(each) for name, each in attributes.items()}
-            )
-
     def _inline(
-        self,
-        node: OnnxNode,
-        inputs: list[Value | None],
-        function: FunctionProto,
-        attributes: Mapping[str, AttributeProto],
-        in_definition: bool,
+        self, node: OnnxNode, inputs: _Values, function: FunctionProto, attributes: _Attributes, in_definition: bool
     ) -> tuple[Value | None, ...]:
         body = self._inner(
             opsets=self.opsets | opsets_of(function.opset_import),
             values=dict.fromkeys(function.input) | dict(zip(function.input, inputs, strict=False)),
             prefix=f"{node.name}/",
-            arguments={each.name: each for each in function.attribute_proto} | dict(attributes),
+            arguments={each.name: each for each in function.attribute_proto} | attributes,
             in_definition=in_definition,
             stated={each.name: each.type for each in function.value_info},
         )

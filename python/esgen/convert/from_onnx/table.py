@@ -21,16 +21,18 @@ if TYPE_CHECKING:
 
 # An ONNX sequence is a list of tensors, so it leaves no node in the graph.
 Value: TypeAlias = TensorHolder | list[TensorHolder]
+Results: TypeAlias = TensorHolder | tuple[TensorHolder, ...]  # A tuple has an entry for each output.
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class Importer(NamedTuple):
-    """`attributes` are those that the function takes; None stands for all."""
+    """`attributes` are those that the function names. With `takes_more`, it also has `**attributes`."""
 
     function: Callable[..., Any]
-    attributes: frozenset[str] | None
-    takes_sequences: bool
+    attributes: frozenset[str]
+    takes_more: bool = False
+    takes_sequences: bool = False
 
 
 IMPORTERS: dict[tuple[str, str], Importer] = {}
@@ -49,9 +51,9 @@ def importer(*op_types: str, domain: str = "", sequences: bool = False) -> Calla
     def register(function: _Function) -> _Function:
         parameters = inspect.signature(function).parameters.values()
         keywords = frozenset(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)
-        takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters)
+        takes_more = any(each.kind is each.VAR_KEYWORD for each in parameters)
         for op_type in op_types:
-            IMPORTERS[domain_name(domain), op_type] = Importer(function, None if takes_all else keywords, sequences)
+            IMPORTERS[domain_name(domain), op_type] = Importer(function, keywords, takes_more, sequences)
         return function
 
     return register

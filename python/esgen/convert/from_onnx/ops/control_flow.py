@@ -7,26 +7,15 @@ from collections.abc import Callable, Sequence
 from onnx import GraphProto
 
 import esgen.ops as ops
-from esgen.convert.from_onnx.operands import (
-    END,
-    INT64,
-    Ints,
-    concat,
-    flat,
-    int32,
-    moved,
-    require,
-    reshaped,
-    scalar,
-    shape_of,
-    size,
-    sizes,
-    type_of,
-    unsqueezed,
-)
-from esgen.convert.from_onnx.table import OnnxNode, Value, importer
+from esgen.convert.from_onnx.datatypes import INT64, int32
+from esgen.convert.from_onnx.operands import Ints, require, shape_of, type_of
+from esgen.convert.from_onnx.pieces import END, concat, flat, moved, reshaped, scalar, size, sizes, unsqueezed
+from esgen.convert.from_onnx.table import OnnxNode, Results, Value, importer
 from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.enums import DataType
+
+_Tensors = Sequence[TensorHolder]
+_Body = Callable[..., _Tensors]
 
 
 def _tensors(values: Sequence[Value]) -> list[TensorHolder]:
@@ -40,9 +29,7 @@ def _input(builder: GraphBuilder, index: int, element: DataType | None = None, s
     return builder.create_input(index, name=name, data_type=element, shape=None if element is None else shape)
 
 
-def _inputs_like(
-    builder: GraphBuilder, tensors: Sequence[TensorHolder], changing: range = range(0)
-) -> list[TensorHolder]:
+def _inputs_like(builder: GraphBuilder, tensors: _Tensors, changing: range = range(0)) -> list[TensorHolder]:
     """The sizes of the `changing` ones are left open."""
     inputs = []
     for index, tensor in enumerate(tensors):
@@ -51,16 +38,14 @@ def _inputs_like(
     return inputs
 
 
-def _captured(node: OnnxNode, captures: dict[str, Value], inputs: Sequence[TensorHolder]) -> dict[str, Value]:
+def _captured(node: OnnxNode, captures: dict[str, Value], inputs: _Tensors) -> dict[str, Value]:
     for inner, outer in zip(inputs, _tensors(list(captures.values())), strict=True):
         node.mark_captured(inner, outer)
     return dict(zip(captures, inputs, strict=True))
 
 
 @importer("If")
-def if_(
-    node: OnnxNode, condition: TensorHolder, *, then_branch: GraphProto, else_branch: GraphProto
-) -> tuple[TensorHolder, ...]:
+def if_(node: OnnxNode, condition: TensorHolder, *, then_branch: GraphProto, else_branch: GraphProto) -> Results:
     node.parser_differs("a condition with axes always holds", condition.shape)
     captures = node.captures()
     outer, branches = _tensors(list(captures.values())), []
@@ -76,9 +61,9 @@ def _repeated(
     body: GraphProto,
     limit: TensorHolder,
     goes_on: TensorHolder,
-    states: Sequence[TensorHolder],
-    fixed_inputs: Sequence[TensorHolder],
-    step: Callable[..., list[TensorHolder]],
+    states: _Tensors,
+    fixed_inputs: _Tensors,
+    step: Callable[[_Body, TensorHolder, TensorHolder, _Tensors, _Tensors], _Tensors],
     *,
     states_change_shape: bool,
 ) -> tuple[list[TensorHolder], list[TensorHolder]]:
@@ -127,14 +112,8 @@ def loop(
     condition: TensorHolder | None = None,
     *states: TensorHolder,
     body: GraphProto,
-) -> tuple[TensorHolder, ...]:
-    def step(
-        run: Callable[..., list[TensorHolder]],
-        number: TensorHolder,
-        goes_on: TensorHolder,
-        now: list[TensorHolder],
-        _: list[TensorHolder],
-    ) -> list[TensorHolder]:
+) -> Results:
+    def step(run: _Body, number: TensorHolder, goes_on: TensorHolder, now: _Tensors, _: _Tensors) -> _Tensors:
         again, *results = run(number, goes_on, *now)
         return [goes_on if condition is None else again, *results]
 
@@ -154,19 +133,13 @@ def scan(
     scan_input_directions: Ints = (),
     scan_output_axes: Ints = (),
     scan_output_directions: Ints = (),
-) -> tuple[TensorHolder, ...]:
+) -> Results:
     require(node.opset >= 9, "from opset 9 on")
 
     def flipped(x: TensorHolder, directions: Ints, index: int) -> TensorHolder:
         return ops.ReverseV2(x, int32([0])) if directions and directions[index] else x
 
-    def step(
-        run: Callable[..., list[TensorHolder]],
-        number: TensorHolder,
-        goes_on: TensorHolder,
-        now: list[TensorHolder],
-        scanned: list[TensorHolder],
-    ) -> list[TensorHolder]:
+    def step(run: _Body, number: TensorHolder, goes_on: TensorHolder, now: _Tensors, scanned: _Tensors) -> _Tensors:
         return [goes_on, *run(*now, *(ops.GatherV2(each, number, int32(0)) for each in scanned))]
 
     scanned = [

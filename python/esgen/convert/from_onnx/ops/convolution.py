@@ -9,18 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import esgen.ops as ops
-from esgen.convert.from_onnx.operands import (
-    END,
-    INT32,
-    Ints,
-    cast,
-    fixed,
-    operator,
-    require,
-    shape_of,
-    unsqueezed,
-)
+from esgen.convert.from_onnx.datatypes import INT32, cast
+from esgen.convert.from_onnx.operands import Ints, fixed, require, shape_of
 from esgen.convert.from_onnx.ops.windows import Windows
+from esgen.convert.from_onnx.pieces import END, operator, unsqueezed
 from esgen.convert.from_onnx.table import OnnxNode, importer
 from esgen.graph.builder import TensorHolder
 
@@ -62,15 +54,11 @@ def conv(
     auto_pad: str,
     group: int,
     kernel_shape: Ints = (),
-    strides: Ints = (),
-    dilations: Ints = (),
-    pads: Ints = (),
+    **geometry: Ints,
 ) -> TensorHolder:
-    windows = Windows.of(x, kernel_shape or fixed(shape_of(weights)[2:]), strides, dilations, pads)
+    windows = Windows.of(x, kernel_shape or fixed(shape_of(weights)[2:]), **geometry)
     is_same = auto_pad.startswith("SAME")
-    node.parser_refuses(
-        "without kernel_shape, strides, dilations or pads", not (kernel_shape or strides or dilations or pads)
-    )
+    node.parser_refuses("without kernel_shape, strides, dilations or pads", not (kernel_shape or geometry))
     node.parser_refuses(f"with {auto_pad} in three dimensions", is_same and len(windows.kernel) == 3)
     if is_same and not windows.has_known_same_pads and len(windows.kernel) < 3:
         return _convolved("Conv{}D", windows, [], x, weights, bias, group, auto_pad=auto_pad)
@@ -87,14 +75,12 @@ def conv_transpose(
     auto_pad: str,
     group: int,
     kernel_shape: Ints = (),
-    strides: Ints = (),
-    dilations: Ints = (),
-    pads: Ints = (),
     output_padding: Ints = (),
     output_shape: Ints = (),
+    **geometry: Ints,
 ) -> TensorHolder:
     node.parser_refuses("without kernel_shape", not kernel_shape)
-    windows = Windows.of(x, kernel_shape or fixed(shape_of(weights)[2:]), strides, dilations, pads)
+    windows = Windows.of(x, kernel_shape or fixed(shape_of(weights)[2:]), **geometry)
     count = len(windows.kernel)
     extra = list(output_padding or [0] * count)
     if output_shape or auto_pad.startswith("SAME"):
@@ -112,7 +98,7 @@ def conv_transpose(
     else:
         windows = windows.auto_padded(auto_pad)
     rank = max(count, 2) + 2
-    open_size = np.zeros(rank, np.int64)  # GE works the result's shape out if this is all zeros.
+    open_size = np.zeros(rank, np.int64)  # GE infers the result's shape if this is all zeros.
     return _convolved(
         "Conv{}DTranspose", windows, [open_size], x, weights, bias, group, output_padding=[0] * (rank - count) + extra
     )

@@ -8,60 +8,21 @@ from functools import reduce
 import numpy as np
 
 import esgen.ops as ops
-from esgen.convert.from_onnx.operands import (
-    BOOL,
-    FLOAT,
-    INT32,
-    UNSIGNED,
-    axis_of,
-    cast,
-    operator,
-    rank_of,
-    require,
-    type_of,
-    unsqueezed,
-)
-from esgen.convert.from_onnx.reading import data_type
+from esgen.convert.from_onnx.datatypes import BOOL, FLOAT, INT32, UNSIGNED, cast, data_type
+from esgen.convert.from_onnx.operands import axis_of, rank_of, require, type_of
+from esgen.convert.from_onnx.pieces import operator, unsqueezed
 from esgen.convert.from_onnx.table import OnnxNode, importer
 from esgen.graph.arrays import numpy_dtype
 from esgen.graph.builder import TensorHolder
 from esgen.graph.enums import DataType
 
-# One GE node takes the same inputs.
-_SAME_NAME = """
-    Abs Acos Acosh Asin Asinh Atan Atanh BitwiseAnd BitwiseOr BitwiseXor Ceil Cos Cosh Erf Exp Expand Expm1 Floor
-    GlobalAveragePool HardSwish Log Log1p Mish Neg Range Reciprocal Relu Round Sigmoid Sign Sin Sinh Softplus Softsign
-    Sqrt Tan Tanh Tile
-"""
-_DIRECT = {name: name for name in _SAME_NAME.split()} | {
-    "BitwiseNot": "Invert",
-    "Det": "MatrixDeterminant",
-    "GreaterOrEqual": "GreaterEqual",
-    "IsNaN": "IsNan",
-    "LessOrEqual": "LessEqual",
-    "Not": "LogicalNot",
-    "Where": "SelectV2",
-}
 # These had attributes for broadcasting before opset 7.
 _BINARY = {name: name for name in ("Add", "Sub", "Mul", "Equal", "Greater", "Less")} | {
     "And": "LogicalAnd",
     "Or": "LogicalOr",
     "Div": "RealDiv",
 }
-# The GE operator, and its name for each attribute.
-_WITH_ATTRIBUTES = {
-    "Elu": ("Elu", {"alpha": "alpha"}),
-    "HardSigmoid": ("HardSigmoid", {"alpha": "alpha", "beta": "beta"}),
-    "LeakyRelu": ("LeakyRelu", {"alpha": "negative_slope"}),
-    "Shrink": ("Shrink", {"bias": "bias", "lambd": "lambd"}),
-    "Swish": ("Swish", {"alpha": "scale"}),
-}
 _SELU_ALPHA, _SELU_GAMMA = 1.67326324, 1.05070099
-
-
-@importer(*_DIRECT)
-def direct(node: OnnxNode, *inputs: TensorHolder) -> TensorHolder:
-    return operator(_DIRECT[node.op_type])(*inputs)
 
 
 @importer(*_BINARY)
@@ -71,13 +32,6 @@ def binary(
     if broadcast and axis is not None:
         b = unsqueezed(b, range(rank_of(b), rank_of(a) - axis_of(axis, rank_of(a))))
     return operator(_BINARY[node.op_type])(a, b)
-
-
-@importer(*_WITH_ATTRIBUTES)
-def with_attributes(node: OnnxNode, x: TensorHolder, **attributes: float) -> TensorHolder:
-    op_type, names = _WITH_ATTRIBUTES[node.op_type]
-    require(attributes.keys() <= names.keys(), f"with the attributes {list(names)}")
-    return operator(op_type)(x, **{names[name]: value for name, value in attributes.items()})
 
 
 @importer("Pow")
@@ -129,9 +83,8 @@ def clip(
 ) -> TensorHolder:
     if node.opset < 11:
         node.parser_differs("the result is always float32", x.data_type not in (None, FLOAT))
-        return cast(
-            ops.ClipByValue(ops.Cast(x, dst_type=FLOAT), np.float32(min), np.float32(max)), x.data_type or FLOAT
-        )
+        y = ops.ClipByValue(ops.Cast(x, dst_type=FLOAT), np.float32(min), np.float32(max))
+        return cast(y, x.data_type or FLOAT)
     if low is None:
         node.parser_refuses("without min and max", high is None)
         return x if high is None else ops.Minimum(x, high)
@@ -157,9 +110,8 @@ def bit_shift(node: OnnxNode, x: TensorHolder, count: TensorHolder, *, direction
     # From this opset on, a count that is out of range shifts all bits out.
     bits = 8 * numpy_dtype(type_of(x)).itemsize
     keeps_sign = direction == "RIGHT" and x.data_type not in UNSIGNED
-    return ops.SelectV2(
-        (count >= 0) & (count < bits), y, ops.RightShift(x, bits - 1) if keeps_sign else ops.ZerosLike(x)
-    )
+    emptied = ops.RightShift(x, bits - 1) if keeps_sign else ops.ZerosLike(x)
+    return ops.SelectV2((count >= 0) & (count < bits), y, emptied)
 
 
 @importer("IsInf")
@@ -168,11 +120,6 @@ def is_inf(node: OnnxNode, x: TensorHolder, *, detect_negative: int, detect_posi
         return ops.IsInf(x)
     node.parser_refuses("for one sign only")
     return ops.Equal(x, math.inf if detect_positive else -math.inf if detect_negative else math.nan)
-
-
-@importer("Celu")
-def celu(node: OnnxNode, x: TensorHolder, *, alpha: float) -> TensorHolder:
-    return ops.Celu(x, alpha1=alpha, alpha2=alpha)
 
 
 @importer("Selu")
@@ -225,11 +172,6 @@ def cast_like(
 
 def _in_range(x: TensorHolder, target: DataType | None, saturate: int) -> TensorHolder:
     """ONNX saturates on the way to an 8-bit float."""
-    require(target is not DataType.DT_INT4, "for other types than int4, whose rounding ONNX leaves open")
+    require(target not in (DataType.DT_INT4, DataType.DT_FLOAT8_E8M0), "to other types than int4 and float8e8m0")
     limit = {DataType.DT_FLOAT8_E4M3FN: 448.0, DataType.DT_FLOAT8_E5M2: 57344.0, None: None}.get(target)
     return ops.ClipByValue(cast(x, FLOAT), -limit, limit) if limit and saturate else x
-
-
-@importer("BitCast")
-def bit_cast(node: OnnxNode, x: TensorHolder, *, to: int) -> TensorHolder:
-    return ops.Bitcast(x, type=data_type(to))

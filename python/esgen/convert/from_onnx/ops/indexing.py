@@ -7,44 +7,34 @@ from functools import reduce
 import numpy as np
 
 import esgen.ops as ops
-from esgen.convert.from_onnx.operands import (
+from esgen.convert.from_onnx.datatypes import INT32, INT64, INTEGERS, cast, int32
+from esgen.convert.from_onnx.operands import axis_of, fixed, rank_of, require, shape_of, type_of
+from esgen.convert.from_onnx.pieces import (
     END,
-    INT32,
-    INT64,
-    INTEGERS,
     along,
-    axis_of,
-    cast,
     concat,
     counting,
-    fixed,
     flat,
-    int32,
     moved,
-    positions,
-    rank_of,
-    require,
     reshaped,
     scalar,
-    shape_of,
     size,
     sizes,
     sliced,
-    type_of,
 )
-from esgen.convert.from_onnx.table import OnnxNode, importer
+from esgen.convert.from_onnx.table import OnnxNode, Results, importer
 from esgen.graph.builder import TensorHolder
 from esgen.graph.enums import DataType
+
+
+def _positions(x: TensorHolder) -> TensorHolder:
+    """In the shape of `x`, the place that each element has when `x` is flattened."""
+    return reshaped(counting(ops.Size(x, dtype=INT64)), sizes(x))
 
 
 @importer("Gather")
 def gather(node: OnnxNode, x: TensorHolder, indices: TensorHolder, *, axis: int) -> TensorHolder:
     return ops.GatherV2(x, indices, int32(axis), negative_index_support=True)
-
-
-@importer("GatherElements")
-def gather_elements(node: OnnxNode, x: TensorHolder, indices: TensorHolder, *, axis: int) -> TensorHolder:
-    return ops.GatherElements(x, indices, dim=axis)
 
 
 @importer("GatherND")
@@ -83,7 +73,7 @@ def scatter_nd(
     known = node.value_of(indices)
     if reduction == "none" and (known is None or (known >= 0).all()) and (indices.shape or ())[-1:] != (0,):
         return ops.TensorScatterUpdate(x, indices, updates)
-    places = ops.GatherNd(positions(x), indices, negative_index_support=True)
+    places = ops.GatherNd(_positions(x), indices, negative_index_support=True)
     return reshaped(scatter_elements(node, flat(x), flat(places), flat(updates), axis=0, reduction=reduction), sizes(x))
 
 
@@ -124,11 +114,6 @@ def compress(node: OnnxNode, x: TensorHolder, condition: TensorHolder, *, axis: 
     return ops.GatherV2(x, places, int32(axis or 0))
 
 
-@importer("NonZero")
-def non_zero(node: OnnxNode, x: TensorHolder) -> TensorHolder:
-    return ops.NonZero(x, transpose=True)
-
-
 @importer("TopK")
 def top_k(
     node: OnnxNode,
@@ -148,7 +133,7 @@ def top_k(
 
 
 @importer("Unique")
-def unique(node: OnnxNode, x: TensorHolder, *, sorted: int, axis: int | None = None) -> tuple[TensorHolder, ...]:
+def unique(node: OnnxNode, x: TensorHolder, *, sorted: int, axis: int | None = None) -> Results:
     if axis is not None and x.shape is not None and len(x.shape) == 1:
         axis = None
     node.parser_differs("it ignores axis", axis is not None)
@@ -160,7 +145,7 @@ def unique(node: OnnxNode, x: TensorHolder, *, sorted: int, axis: int | None = N
     values, inverse, counts = _sorted_unique(keys)
     if sorted and axis is None and not node.is_used(1):
         return values, values, inverse, counts
-    places = positions(inverse)
+    places = _positions(inverse)
     first = ops.ScatterElements(ops.Fill(sizes(counts), np.int64(END)), inverse, places, reduction="min")
     if not sorted:
         first, order = ops.Sort(first)

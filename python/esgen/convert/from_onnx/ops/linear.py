@@ -5,29 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 import esgen.ops as ops
-from esgen.convert.from_onnx.operands import (
-    FLOAT,
-    INT32,
-    INT64,
-    INTEGERS,
-    MAX_TABLE,
-    along,
-    cast,
-    constant_ints,
-    counting,
-    fixed,
-    int32,
-    rank_of,
-    require,
-    scalar,
-    shape_of,
-    size,
-    type_of,
-    unsqueezed,
-)
-from esgen.convert.from_onnx.reading import data_type
+from esgen.convert.from_onnx.datatypes import FLOAT, INT32, INT64, INTEGERS, cast, data_type, int32, integer_range
+from esgen.convert.from_onnx.operands import MAX_TABLE, constant_ints, fixed, rank_of, require, shape_of, type_of
+from esgen.convert.from_onnx.pieces import along, counting, scalar, size, unsqueezed
 from esgen.convert.from_onnx.table import OnnxNode, importer
-from esgen.graph.arrays import numpy_dtype
 from esgen.graph.builder import TensorHolder
 from esgen.graph.enums import DataType
 
@@ -82,9 +63,8 @@ def short_time_fourier(
     require(shape_of(signal)[2:] in ((), (1,)) and length**2 <= MAX_TABLE, "for real signals, in frames up to 8192")
     starts = ops.Range(np.int64(0), size(signal, 1) - (length - 1), cast(scalar(step), INT64))
     frames = ops.GatherV2(ops.Flatten(signal, axis=1), unsqueezed(starts, [1]) + np.arange(length), int32(1))
-    angles = (
-        np.outer(np.arange(length), np.arange(length // 2 + 1 if onesided else length)) % length * (2 * np.pi / length)
-    )
+    turns = np.outer(np.arange(length), np.arange(length // 2 + 1 if onesided else length)) % length / length
+    angles = 2 * np.pi * turns
     basis = node.const(np.stack([np.cos(angles), -np.sin(angles)], -1).reshape(length, -1), type_of(signal))
     return ops.Reshape(ops.BatchMatMulV2(frames if window is None else frames * window, basis), [0, 0, -1, 2])
 
@@ -106,11 +86,7 @@ def _centered(
 
 def _saturated(steps: TensorHolder, zero: TensorHolder | None, element: DataType) -> TensorHolder:
     require(element in INTEGERS or element is DataType.DT_INT4, "for integers")
-    low, high = (
-        (-8, 7)
-        if element is DataType.DT_INT4
-        else (np.iinfo(numpy_dtype(element)).min, np.iinfo(numpy_dtype(element)).max)
-    )
+    low, high = integer_range(element)
     whole = cast(ops.Round(steps), FLOAT)
     return cast(ops.ClipByValue(whole if zero is None else whole + zero, float(low), float(high)), element)
 

@@ -5,20 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 import esgen.ops as ops
-from esgen.convert.from_onnx.operands import (
-    FLOAT,
-    Ints,
-    along,
-    cast,
-    counting,
-    int32,
-    rank_of,
-    require,
-    shape_of,
-    size,
-    type_of,
-)
-from esgen.convert.from_onnx.table import OnnxNode, importer
+from esgen.convert.from_onnx.datatypes import FLOAT, cast, int32
+from esgen.convert.from_onnx.operands import rank_of, require, shape_of, type_of
+from esgen.convert.from_onnx.pieces import along, counting, size
+from esgen.convert.from_onnx.table import OnnxNode, Results, importer
 from esgen.graph.builder import TensorHolder
 from esgen.graph.enums import Format
 
@@ -38,19 +28,20 @@ def batch_norm(
     momentum: float,
     training_mode: int = 0,
     is_test: int = 1,
-) -> tuple[TensorHolder, ...]:
+) -> Results:
+    def normalized(*statistics: TensorHolder) -> TensorHolder:
+        y = ops.BatchNorm(x, scale, bias, *statistics, epsilon=epsilon, data_format="NCHW", is_training=False).y
+        y.node.set_attr("onnx", "onnx")  # `atc`'s parser marks the node in this way.
+        return y
+
     if not training_mode:
         require(not any(map(node.is_used, range(1, 5))), "for inference, before opset 14")
-        return (
-            ops.BatchNorm(x, scale, bias, mean, variance, epsilon=epsilon, data_format="NCHW", is_training=False).y,
-        )
+        return normalized(mean, variance)
     node.parser_differs("it gives the statistics of the batch in place of the running ones")
     axes = int32([axis for axis in range(rank_of(x)) if axis != 1])
     batch_mean = ops.ReduceMean(x, axes)
     batch_variance = ops.ReduceMean(ops.Square(x - along(batch_mean, 1, rank_of(x))), axes)
-    y = ops.BatchNorm(
-        x, scale, bias, batch_mean, batch_variance, epsilon=epsilon, data_format="NCHW", is_training=False
-    ).y
+    y = normalized(batch_mean, batch_variance)
     pairs = ((mean, batch_mean), (variance, batch_variance))
     return y, *(old * momentum + cast(new, type_of(old)) * (1 - momentum) for old, new in pairs)
 
@@ -99,11 +90,6 @@ def lp_norm(node: OnnxNode, x: TensorHolder, *, axis: int, p: int) -> TensorHold
     node.parser_differs("where the norm is 0, the result is NaN in place of 0")
     x = ops.Identity(x)
     return x / ops.LpNormV2(x, p=p, axes=[axis], keepdim=True, epsilon=_SMALLEST_FLOAT)
-
-
-@importer("MeanVarianceNormalization")
-def mean_variance_norm(node: OnnxNode, x: TensorHolder, *, axes: Ints, epsilon: float = 1e-9) -> TensorHolder:
-    return ops.MVNV2(x, eps=epsilon, axes=axes)
 
 
 @importer("LRN")

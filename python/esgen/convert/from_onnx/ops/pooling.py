@@ -11,22 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import esgen.ops as ops
-from esgen.convert.from_onnx.operands import (
-    END,
-    INT32,
-    MAX_TABLE,
-    Ints,
-    along,
-    counting,
-    fixed,
-    int32,
-    rank_of,
-    require,
-    size,
-    unsqueezed,
-)
+from esgen.convert.from_onnx.datatypes import INT32, int32
+from esgen.convert.from_onnx.operands import MAX_TABLE, Ints, fixed, rank_of, require
 from esgen.convert.from_onnx.ops.windows import Windows
-from esgen.convert.from_onnx.table import OnnxNode, importer
+from esgen.convert.from_onnx.pieces import END, along, counting, size, unsqueezed
+from esgen.convert.from_onnx.table import OnnxNode, Results, importer
 from esgen.graph.builder import TensorHolder
 from esgen.graph.enums import Format
 
@@ -41,20 +30,9 @@ class _Pool(NamedTuple):
     ceil: bool
 
     @classmethod
-    def of(
-        cls,
-        node: OnnxNode,
-        x: TensorHolder,
-        *,
-        kernel_shape: Ints,
-        auto_pad: str,
-        strides: Ints = (),
-        dilations: Ints = (),
-        pads: Ints = (),
-        ceil_mode: int = 0,
-    ) -> _Pool:
-        windows = Windows.of(x, kernel_shape, strides, dilations, pads)
-        is_volume, is_dilated = len(kernel_shape) == 3, max(windows.dilations) > 1
+    def of(cls, node: OnnxNode, x: TensorHolder, *, auto_pad: str, ceil_mode: int = 0, **geometry: Ints) -> _Pool:
+        windows = Windows.of(x, **geometry)
+        is_volume, is_dilated = len(windows.kernel) == 3, max(windows.dilations) > 1
         node.parser_differs("it ignores dilations", is_dilated and not (is_volume and node.op_type == "MaxPool"))
         mode = _MODES.get(auto_pad)
         if mode is None or is_dilated or (is_volume and node.op_type != "MaxPool"):
@@ -108,10 +86,8 @@ class _Pool(NamedTuple):
             shape[axis], shape[count + axis] = places.shape
             valid = (places >= 0) & (places < w.image[axis])
             require(valid.any(axis=1).all(), "with windows that reach the image")
-            first, last = (
-                np.where(valid, places, END).min(1, keepdims=True),
-                np.where(valid, places, 0).max(1, keepdims=True),
-            )
+            first = np.where(valid, places, END).min(1, keepdims=True)
+            last = np.where(valid, places, 0).max(1, keepdims=True)
             table = table * w.image[axis] + places.clip(first, last).reshape(shape)
             inside = inside & valid.reshape(shape)
             padded = padded & (places < w.image[axis] + pool.windows.after[axis]).reshape(shape)
@@ -127,36 +103,28 @@ class _Pool(NamedTuple):
         return ops.Squeeze(y, axis=[3]) if is_line else y
 
 
+def _volume_geometry(windows: Windows) -> dict[str, Any]:
+    return {"ksize": windows.kernel, "strides": windows.strides, "pads": windows.pads, "data_format": "NCDHW"}
+
+
 @importer("MaxPool")
-def max_pool(
-    node: OnnxNode, x: TensorHolder, *, storage_order: int = 0, **attributes: Any
-) -> TensorHolder | tuple[TensorHolder, TensorHolder]:
+def max_pool(node: OnnxNode, x: TensorHolder, *, storage_order: int = 0, **attributes: Any) -> Results:
     pool = _Pool.of(node, x, **attributes)
     w = pool.windows
     node.parser_refuses("with indices", node.output_count > 1 or storage_order)
     is_volume = len(w.kernel) == 3
     if node.is_used(1):
-        return _max_of_cells(node, x, pool, storage_order)
+        return _max_with_indices(x, pool, storage_order)
     if is_volume or max(w.dilations) > 1:  # Only MaxPool3D has dilations.
         added = range(2, 5 - len(w.kernel))
         w = reduce(lambda windows, _: windows.with_axis(0), added, w)
-        y = ops.MaxPool3D(
-            unsqueezed(x, added),
-            ksize=w.kernel,
-            strides=w.strides,
-            padding=pool.mode,
-            pads=w.pads,
-            dilation=[1, 1, *w.dilations],
-            ceil_mode=int(pool.ceil),
-            data_format="NCDHW",
-        )
+        geometry = {**_volume_geometry(w), "padding": pool.mode, "dilation": [1, 1, *w.dilations]}
+        y = ops.MaxPool3D(unsqueezed(x, added), **geometry, ceil_mode=int(pool.ceil))
         return y if is_volume else ops.Squeeze(y, axis=list(added))
     if math.prod(w.kernel) > 255 or max(w.strides) > 63:
-        node.parser_differs(
-            "for a large kernel or stride, it ignores auto_pad and ceil_mode", pool.mode == "SAME" or pool.ceil
-        )
         if pool.mode != "SAME" and not pool.ceil:
             return pool.on_image(x, _large_max_pool)
+        node.parser_differs("for a large kernel or stride, it ignores auto_pad and ceil_mode")
     return pool.on_image(x, ops.MaxPoolV3)
 
 
@@ -169,13 +137,9 @@ def _large_max_pool(x: TensorHolder, *, ksize: Ints, strides: Ints, pads: Ints, 
     return ops.TransposeD(y, perm=[0, 3, 1, 2]).set_format(Format.FORMAT_NCHW)
 
 
-def _max_of_cells(
-    node: OnnxNode, x: TensorHolder, pool: _Pool, column_major: int
-) -> TensorHolder | tuple[TensorHolder, TensorHolder]:
+def _max_with_indices(x: TensorHolder, pool: _Pool, column_major: int) -> tuple[TensorHolder, TensorHolder]:
     cells, table, _, _ = pool.gathered(x)
     y = ops.ReduceMax(cells, int32([-1]))
-    if not node.is_used(1):
-        return y
     image = pool.windows.image
     if column_major:
         table = np.asarray(np.ravel_multi_index(np.unravel_index(table, image), image, order="F"))
@@ -187,20 +151,14 @@ def _max_of_cells(
 
 def _average(x: TensorHolder, pool: _Pool, *, counts_pads: bool) -> TensorHolder:
     w = pool.windows
+    if max(w.dilations) > 1 and counts_pads:  # ONNX's tests count the cells beyond the padding; ONNX Runtime does not.
+        require(not pool.overhangs, "with at most two of dilations, count_include_pad and ceil_mode")
     if max(w.dilations) > 1 or pool.drops_a_window or (counts_pads and pool.overhangs):
         total, inside, padded = _sum_of_cells(x, pool)
         return ops.RealDiv(total, (padded if counts_pads else inside).sum(-1).tolist())
     if len(w.kernel) < 3:
         return pool.on_image(x, ops.AvgPoolV2, exclusive=not counts_pads)
-    return ops.AvgPool3D(
-        x,
-        ksize=w.kernel,
-        strides=w.strides,
-        pads=w.pads,
-        ceil_mode=pool.ceil,
-        count_include_pad=counts_pads,
-        data_format="NCDHW",
-    )
+    return ops.AvgPool3D(x, **_volume_geometry(w), ceil_mode=pool.ceil, count_include_pad=counts_pads)
 
 
 def _sum_of_cells(x: TensorHolder, pool: _Pool) -> tuple[TensorHolder, NDArray[np.bool_], NDArray[np.bool_]]:
@@ -230,29 +188,16 @@ def global_max_pool(node: OnnxNode, x: TensorHolder) -> TensorHolder:
     return ops.ReduceMax(x, int32(range(2, rank_of(x))), keep_dims=True)
 
 
-@importer("GlobalLpPool")
-def global_lp_pool(node: OnnxNode, x: TensorHolder, *, p: float) -> TensorHolder:
-    return ops.GlobalLpPool(x, p=p)
-
-
 @importer("MaxUnpool")
 def max_unpool(
-    node: OnnxNode,
-    x: TensorHolder,
-    indices: TensorHolder,
-    shape: TensorHolder | None = None,
-    *,
-    kernel_shape: Ints,
-    strides: Ints = (),
-    pads: Ints = (),
+    node: OnnxNode, x: TensorHolder, indices: TensorHolder, shape: TensorHolder | None = None, **geometry: Ints
 ) -> TensorHolder:
-    w, x = Windows.of(x, kernel_shape, strides, (), pads), ops.Identity(x)
+    w, x = Windows.of(x, **geometry), ops.Identity(x)
     if shape is None:
         margins = [before + after - count for before, after, count in zip(w.before, w.after, w.kernel, strict=True)]
         shape = (ops.Shape(x) - [0, 0, *[1] * len(margins)]) * [1, 1, *w.strides] - [0, 0, *margins]
     shape, all_elements = ops.Identity(shape), node.const([-1], INT32)
     values, one = ops.Reshape(x, all_elements), node.const([1], INT32)
     zeros = ops.BroadcastTo(ops.ZerosLike(ops.StridedSlice(values, int32([0]), one, one)), shape)
-    return ops.Reshape(
-        ops.ScatterElements(ops.Reshape(zeros, all_elements), ops.Reshape(indices, all_elements), values), shape
-    )
+    y = ops.ScatterElements(ops.Reshape(zeros, all_elements), ops.Reshape(indices, all_elements), values)
+    return ops.Reshape(y, shape)

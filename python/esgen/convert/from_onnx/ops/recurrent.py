@@ -6,15 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import esgen.ops as ops
-from esgen.convert.from_onnx.operands import (
-    fixed,
-    moved,
-    operator,
-    require,
-    shape_of,
-    stack,
-)
-from esgen.convert.from_onnx.table import OnnxNode, importer
+from esgen.convert.from_onnx.operands import fixed, require, shape_of
+from esgen.convert.from_onnx.pieces import moved, operator, stack
+from esgen.convert.from_onnx.table import OnnxNode, Results, importer
 from esgen.graph.builder import TensorHolder
 
 _USUAL_ACTIVATIONS = {"LSTM": ["Sigmoid", "Tanh", "Tanh"], "GRU": ["Sigmoid", "Tanh"], "RNN": ["Tanh"]}
@@ -32,7 +26,7 @@ def recurrent_layer(
     activations: Sequence[str] = (),
     linear_before_reset: int = 0,
     output_sequence: int = 0,
-) -> tuple[TensorHolder, ...]:
+) -> Results:
     usual = _USUAL_ACTIVATIONS[node.op_type]
     require(list(activations) in ([], usual, usual * 2) or node.op_type == "RNN", "with the default activations")
     if layout:  # The batch is the first axis of the input, the states and the results.

@@ -7,29 +7,10 @@ import math
 import numpy as np
 
 import esgen.ops as ops
-from esgen.convert.from_onnx.operands import (
-    BOOL,
-    FLOATS,
-    INT32,
-    INT64,
-    INTEGERS,
-    Ints,
-    axis_of,
-    cast,
-    constant_ints,
-    counting,
-    int32,
-    operator,
-    rank_of,
-    require,
-    reshaped,
-    shape_of,
-    size,
-    sizes,
-    type_of,
-)
+from esgen.convert.from_onnx.datatypes import BOOL, FLOATS, INT32, INT64, INTEGERS, cast, int32, integer_range
+from esgen.convert.from_onnx.operands import Ints, axis_of, constant_ints, rank_of, require, shape_of, type_of
+from esgen.convert.from_onnx.pieces import counting, operator, reshaped, size, sizes
 from esgen.convert.from_onnx.table import OnnxNode, importer
-from esgen.graph.arrays import numpy_dtype
 from esgen.graph.builder import TensorHolder
 from esgen.graph.enums import DataType
 
@@ -70,17 +51,10 @@ def reduction(
 def _with_neutral_elements(node: OnnxNode, x: TensorHolder, over: TensorHolder) -> TensorHolder:
     """ONNX defines the largest of no elements, but CANN does not."""
     rank, element = rank_of(x), type_of(x)
-    limits = (
-        (-math.inf, math.inf)
-        if element in FLOATS
-        else (np.iinfo(numpy_dtype(element)).min, np.iinfo(numpy_dtype(element)).max)
-    )
+    limits = (-math.inf, math.inf) if element in FLOATS else integer_range(element)
     places = cast(over, INT64) % rank
-    is_reduced = (
-        np.ones(rank, np.int64)
-        if over.shape == (0,)
-        else ops.ScatterElements(np.zeros(rank, np.int64), places, ops.OnesLike(places))
-    )
+    marks = np.full(rank, over.shape == (0,), np.int64)  # No axes stand for all.
+    is_reduced = ops.ScatterElements(marks, places, ops.OnesLike(places))
     return ops.Fill(ops.Maximum(sizes(x), is_reduced), node.const(limits[node.op_type == "ReduceMin"], element))
 
 
@@ -117,11 +91,6 @@ def arg_extreme(
         node.parser_differs("the result is int32 in place of int64", node.op_type == "ArgMin")
         y = search(x, int32(axis))
     return ops.ExpandDims(y, int32(axis)) if keepdims else y
-
-
-@importer("CumSum", "CumProd")
-def running_total(node: OnnxNode, x: TensorHolder, axis: TensorHolder, *, exclusive: int, reverse: int) -> TensorHolder:
-    return operator(node.op_type.capitalize())(x, axis, exclusive=bool(exclusive), reverse=bool(reverse))
 
 
 @importer("Softmax", "LogSoftmax", "Hardmax")

@@ -10,26 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 import esgen.ops as ops
+from esgen.convert.from_onnx.datatypes import FLOAT, FLOATS, INT32, INT64, cast, int32
 from esgen.convert.from_onnx.operands import (
-    FLOAT,
-    FLOATS,
-    INT32,
-    INT64,
     MAX_TABLE,
     Ints,
     axis_of,
-    cast,
     constant_ints,
     fixed,
-    int32,
-    moved,
     rank_of,
     require,
     shape_of,
-    sizes,
     type_of,
-    unsqueezed,
 )
+from esgen.convert.from_onnx.pieces import moved, operator, sizes, unsqueezed
 from esgen.convert.from_onnx.table import OnnxNode, importer
 from esgen.graph.builder import TensorHolder
 from esgen.graph.enums import Format
@@ -57,9 +50,8 @@ def upsample(
 ) -> TensorHolder:
     node.parser_differs("it places the pixels as half_pixel does", mode != "nearest")
     how = _Resizing(mode.removeprefix("bi"))
-    return ops.Resize(
-        x, np.zeros(8, np.float32), node.const(scales, FLOAT) if factors is None else factors, **how._asdict()
-    )
+    factors = node.const(scales, FLOAT) if factors is None else factors
+    return ops.Resize(x, np.zeros(8, np.float32), factors, **how._asdict())
 
 
 @importer("Resize")
@@ -125,14 +117,14 @@ def resize(
     x, empty = ops.Identity(x), np.zeros(0, np.float32)
     roi, scales = (None if each is None else ops.Identity(each) for each in (roi, scales))
     wanted = _new_sizes(x, scales, target) if is_exact else None
-    return ops.Resize(x, empty if roi is None else roi, empty if scales is None else scales, wanted, **how._asdict())
+    y = ops.Resize(x, empty if roi is None else roi, empty if scales is None else scales, wanted, **how._asdict())
+    y.node.set_attr("resize_original_type", "onnx_resize")  # `atc`'s parser marks the node in this way.
+    return y
 
 
 def _gives_whole_sizes(x: TensorHolder, factors: NDArray[Any], axes: Ints) -> bool:
     lengths = [1] * factors.size if x.shape is None else [abs(x.shape[axis]) for axis in axes or range(len(x.shape))]
-    return all(
-        float(np.float32(length) * factor).is_integer() for length, factor in zip(lengths, factors.flat, strict=True)
-    )
+    return bool((np.array(lengths, np.float32) * factors % 1 == 0).all())
 
 
 def _new_sizes(x: TensorHolder, scales: TensorHolder | None, target: TensorHolder | None) -> TensorHolder:
@@ -152,10 +144,8 @@ def _is_nearest_neighbor(
     placing = how.coordinate_transformation_mode
     if target is None and (factors is None or factors[:2].tolist() != [1, 1]):
         return False
-    lengths = node.ints_of(target)  # Exporters that compute the sizes take the first two from `x`.
-    if lengths is not None and any(
-        -1 not in pair and pair[0] != pair[1] for pair in zip(lengths[:2], x.shape, strict=False)
-    ):
+    lengths = node.ints_of(target) or []  # Exporters that compute the sizes take the first two from `x`.
+    if any(-1 != old != new for new, old in zip(lengths[:2], x.shape, strict=False)):
         return False
     has_no_ties = factors is not None and all(float(each).is_integer() for each in factors)
     if placing in ("half_pixel", "pytorch_half_pixel") and has_no_ties:
@@ -178,9 +168,8 @@ def _nearest_neighbor(
     y = ops.ResizeNearestNeighborV2(
         x, image, align_corners=placing == "align_corners", half_pixel_centers="half" in placing
     )
-    node.builder.add_control_dependency(
-        y, [each for each in (roi, None if target is None else scales) if each is not None]
-    )
+    unread = (roi, None if target is None else scales)
+    node.builder.add_control_dependency(y, [each for each in unread if each is not None])
     return y
 
 
@@ -271,11 +260,6 @@ def grid_sample(
     return sample(x, grid, interpolation_mode=mode, padding_mode=padding_mode, align_corners=bool(align_corners))
 
 
-@importer("AffineGrid")
-def affine_grid(node: OnnxNode, theta: TensorHolder, shape: TensorHolder, *, align_corners: int) -> TensorHolder:
-    return ops.AffineGrid(theta, shape, align_corners=bool(align_corners))
-
-
 @importer("DepthToSpace")
 def depth_to_space(node: OnnxNode, x: TensorHolder, *, blocksize: int, mode: str = "DCR") -> TensorHolder:
     node.parser_refuses("with a blocksize of 1", blocksize == 1)
@@ -305,15 +289,9 @@ def roi_align(
     require(mode == "avg", "with the mode 'avg'")
     columns = [ops.Cast(each, dst_type=FLOAT) for each in (unsqueezed(batches, [-1]), rois)]
     end_mode = 0 if coordinate_transformation_mode == "output_half_pixel" else 2
-    return ops.ROIAlign(
-        x,
-        ops.Concat(int32(1), columns, N=2),
-        spatial_scale=spatial_scale,
-        pooled_height=output_height,
-        pooled_width=output_width,
-        sample_num=sampling_ratio,
-        roi_end_mode=end_mode,
-    )
+    boxes = ops.Concat(int32(1), columns, N=2)
+    cells = {"pooled_height": output_height, "pooled_width": output_width, "sample_num": sampling_ratio}
+    return operator("ROIAlign")(x, boxes, spatial_scale=spatial_scale, **cells, roi_end_mode=end_mode)
 
 
 @importer("MaxRoiPool")

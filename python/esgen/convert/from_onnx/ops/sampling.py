@@ -8,17 +8,10 @@ from typing import Any
 import numpy as np
 
 import esgen.ops as ops
-from esgen.convert.from_onnx.operands import (
-    FLOAT,
-    INT32,
-    Ints,
-    int32,
-    require,
-    sizes,
-    type_of,
-)
-from esgen.convert.from_onnx.reading import data_type
-from esgen.convert.from_onnx.table import OnnxNode, importer
+from esgen.convert.from_onnx.datatypes import FLOAT, INT32, data_type, int32
+from esgen.convert.from_onnx.operands import Ints, require, type_of
+from esgen.convert.from_onnx.pieces import sizes
+from esgen.convert.from_onnx.table import OnnxNode, Results, importer
 from esgen.graph.builder import TensorHolder
 from esgen.graph.enums import DataType
 
@@ -35,14 +28,12 @@ def _random(
     seed: float = 0,
 ) -> TensorHolder:
     element = data_type(dtype) if dtype is not None else FLOAT if like is None else type_of(like)
-    y = generate(
-        node.const(shape, INT32) if like is None else ops.Shape(like), dtype=element, seed=int(seed), seed2=int(seed)
-    )
+    dimensions = node.const(shape, INT32) if like is None else ops.Shape(like)
+    y = generate(dimensions, dtype=element, seed=int(seed), seed2=int(seed))
     if like is None:
         return ops.Adds(ops.Muls(y, value=factor), value=shift)
-    return y * ops.Cast(node.const(factor, FLOAT), dst_type=element) + ops.Cast(
-        node.const(shift, FLOAT), dst_type=element
-    )
+    factors, shifts = (ops.Cast(node.const(each, FLOAT), dst_type=element) for each in (factor, shift))
+    return y * factors + shifts
 
 
 @importer("RandomNormal", "RandomNormalLike")
@@ -67,9 +58,8 @@ def bernoulli(node: OnnxNode, x: TensorHolder, *, dtype: int | None = None, seed
 
 @importer("Multinomial")
 def multinomial(node: OnnxNode, x: TensorHolder, *, dtype: int, sample_size: int, seed: float = 0) -> TensorHolder:
-    node.parser_differs(
-        "it ignores dtype, sample_size and seed", (data_type(dtype), sample_size, seed) != (INT32, 1, 0)
-    )
+    has_defaults = (data_type(dtype), sample_size, seed) == (INT32, 1, 0)
+    node.parser_differs("it ignores dtype, sample_size and seed", not has_defaults)
     return ops.Multinomial(x, int32(sample_size), dtype=data_type(dtype), seed=int(seed))
 
 
@@ -83,14 +73,13 @@ def dropout(
     ratio: float = 0,
     seed: int = 0,
     is_test: int = 1,
-) -> tuple[TensorHolder, ...]:
+) -> Results:
     """Outside training, it passes `x` on, and its mask is all true."""
     node.parser_refuses("with a ratio input or a mask", len(node.proto.input) > 1 or node.output_count > 1)
     rates = node.value_of(rate)
-    require(
-        training is None or node.ints_of(training) == [0] or (rates is not None and not rates.any()), "for inference"
-    )
+    drops_nothing = rates is not None and not rates.any()
+    require(training is None or node.ints_of(training) == [0] or drops_nothing, "for inference")
     y = ops.Dropout(x)
     if not node.is_used(1):
-        return (y,)
+        return y
     return y, ops.OnesLike(x) if node.opset < 10 else ops.Fill(sizes(x), True)

@@ -3,18 +3,9 @@
 from __future__ import annotations
 
 import esgen.ops as ops
-from esgen.convert.from_onnx.operands import (
-    INT64,
-    concat,
-    constant_ints,
-    fixed,
-    int32,
-    rank_of,
-    require,
-    shape_of,
-    stack,
-    type_of,
-)
+from esgen.convert.from_onnx.datatypes import INT64, int32
+from esgen.convert.from_onnx.operands import constant_ints, fixed, rank_of, require, shape_of, type_of
+from esgen.convert.from_onnx.pieces import concat, stack
 from esgen.convert.from_onnx.table import OnnxNode, Value, importer
 from esgen.graph.builder import TensorHolder
 

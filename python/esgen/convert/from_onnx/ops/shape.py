@@ -7,31 +7,10 @@ from typing import Any
 import numpy as np
 
 import esgen.ops as ops
-from esgen.convert.from_onnx.operands import (
-    BOOL,
-    END,
-    FLOAT,
-    INT64,
-    Ints,
-    axis_of,
-    cast,
-    concat,
-    constant_ints,
-    counting,
-    int32,
-    operator,
-    rank_of,
-    require,
-    reshaped,
-    shape_of,
-    size,
-    sizes,
-    sliced,
-    type_of,
-    unsqueezed,
-)
-from esgen.convert.from_onnx.reading import data_type
-from esgen.convert.from_onnx.table import OnnxNode, Value, importer
+from esgen.convert.from_onnx.datatypes import BOOL, FLOAT, INT64, cast, data_type, int32
+from esgen.convert.from_onnx.operands import Ints, axis_of, constant_ints, rank_of, require, shape_of, type_of
+from esgen.convert.from_onnx.pieces import END, concat, counting, operator, reshaped, size, sizes, sliced, unsqueezed
+from esgen.convert.from_onnx.table import OnnxNode, Results, Value, importer
 from esgen.graph.builder import TensorHolder
 from esgen.graph.errors import GraphError
 from esgen.graph.tensor import Tensor
@@ -66,11 +45,6 @@ def shape_(node: OnnxNode, x: TensorHolder, *, start: int = 0, end: int = END) -
     return sliced(sizes(x), 0, start, end)
 
 
-@importer("Size")
-def size_(node: OnnxNode, x: TensorHolder) -> TensorHolder:
-    return ops.Size(x, dtype=INT64)
-
-
 @importer("Reshape")
 def reshape(
     node: OnnxNode, x: TensorHolder, target: TensorHolder | None = None, *, allowzero: int = 0, shape: Ints = ()
@@ -79,23 +53,14 @@ def reshape(
     return reshaped(x, target) if allowzero else ops.Reshape(x, target)
 
 
-@importer("Flatten")
-def flatten(node: OnnxNode, x: TensorHolder, *, axis: int) -> TensorHolder:
-    return ops.Flatten(x, axis=axis)
-
-
 @importer("Squeeze")
-def squeeze(
-    node: OnnxNode, x: TensorHolder, axes_input: TensorHolder | None = None, *, axes: Ints = ()
-) -> TensorHolder:
-    return ops.SqueezeV3(x, axes_input) if node.opset >= 13 else ops.Squeeze(x, axis=axes)
+def squeeze(node: OnnxNode, x: TensorHolder, over: TensorHolder | None = None, *, axes: Ints = ()) -> TensorHolder:
+    return ops.SqueezeV3(x, over) if node.opset >= 13 else ops.Squeeze(x, axis=axes)
 
 
 @importer("Unsqueeze")
-def unsqueeze(
-    node: OnnxNode, x: TensorHolder, axes_input: TensorHolder | None = None, *, axes: Ints = ()
-) -> TensorHolder:
-    return ops.Unsqueeze(x, axes=axes) if axes_input is None else ops.UnsqueezeV3(x, axes_input)
+def unsqueeze(node: OnnxNode, x: TensorHolder, over: TensorHolder | None = None, *, axes: Ints = ()) -> TensorHolder:
+    return ops.Unsqueeze(x, axes=axes) if over is None else ops.UnsqueezeV3(x, over)
 
 
 @importer("Transpose")
@@ -118,7 +83,7 @@ def split_(
     axis: int = 0,
     split: Ints = (),
     num_outputs: int = 0,
-) -> tuple[TensorHolder, ...]:
+) -> Results:
     count = node.output_count
     if lengths is None and not split and not num_outputs:
         return tuple(ops.Split(int32(axis), x, count, num_split=count))
@@ -152,9 +117,8 @@ def slice_(
         lengths = [x.shape[axis] for axis in node.ints_of(over) or range(len(firsts))]
         if any(step < 0 and first < -length < 0 for step, first, length in zip(steps, firsts, lengths, strict=True)):
             node.parser_differs("a backward slice that starts before the first element is empty")
-            begin = ops.Maximum(
-                begin, [-length if length > 0 else first for first, length in zip(firsts, lengths, strict=True)]
-            )
+            lowest = [-length if length > 0 else first for first, length in zip(firsts, lengths, strict=True)]
+            begin = ops.Maximum(begin, lowest)
     return ops.StridedSliceV2(x, begin, end, over, strides)
 
 
@@ -189,10 +153,8 @@ def pad(
 
 
 @importer("ReverseSequence")
-def reverse_sequence(
-    node: OnnxNode, x: TensorHolder, lengths: TensorHolder, *, batch_axis: int, time_axis: int
-) -> TensorHolder:
-    return ops.ReverseSequence(x, lengths, seq_dim=time_axis, batch_dim=batch_axis)
+def reverse_sequence(node: OnnxNode, *inputs: TensorHolder, batch_axis: int, time_axis: int) -> TensorHolder:
+    return operator("ReverseSequence")(*inputs, seq_dim=time_axis, batch_dim=batch_axis)
 
 
 @importer("Trilu")

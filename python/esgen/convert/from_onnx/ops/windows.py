@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from esgen.convert.from_onnx.operands import (
-    Ints,
-    require,
-)
+from esgen.convert.from_onnx.operands import Ints, require
 from esgen.graph.builder import TensorHolder
 from esgen.graph.errors import GraphError
 
@@ -23,8 +20,11 @@ class Windows(NamedTuple):
     after: Ints
 
     @classmethod
-    def of(cls, x: TensorHolder, kernel: Ints, strides: Ints, dilations: Ints, pads: Ints) -> Windows:
-        count = len(kernel)
+    def of(
+        cls, x: TensorHolder, kernel_shape: Ints, strides: Ints = (), dilations: Ints = (), pads: Ints = ()
+    ) -> Windows:
+        """From ONNX's attributes of these names."""
+        kernel, count = kernel_shape, len(kernel_shape)
         image = [-1] * count if x.shape is None else x.shape[2:]
         pads = pads or [0] * (2 * count)
         windows = cls(image, kernel, strides or [1] * count, dilations or [1] * count, pads[:count], pads[count:])
