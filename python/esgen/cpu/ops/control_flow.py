@@ -24,7 +24,10 @@ def partitioned_call(op: Op, args: list[Value]) -> list[Value]:
 @lowering("If", "StatelessIf")
 def if_(op: Op, cond: Value, inputs: list[Value]) -> list[Value]:
     then, otherwise = _subgraphs(op, 2)
-    return _choose(op, _holds(op, cond), lambda: op.call(then, inputs), lambda: op.call(otherwise, inputs))
+    holds = _holds(op, cond)
+    if holds.static:  # Exporters test a size, and the branch that is not taken may not fit that size.
+        return op.call(then if op.known(holds, "cond") else otherwise, inputs)
+    return _choose(op, holds, lambda: op.call(then, inputs), lambda: op.call(otherwise, inputs))
 
 
 @lowering("Case")
