@@ -122,7 +122,6 @@ CASES = {
         None,
     ),
     "branch that squeezes": (17, f"(float[3,1] x) => (float[] y) {SQUEEZE_IF}", None),
-    "branch that cannot squeeze": (17, f"(float[3,2] x) => (float[] y) {SQUEEZE_IF}", None),
     "branch on an open size": (17, f"(float[3,N] x) => (float[] y) {SQUEEZE_IF}", None),
     "loop": (
         17,

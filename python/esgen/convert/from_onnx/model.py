@@ -10,6 +10,7 @@ from pathlib import Path
 import esgen.cpu.dependencies
 
 # isort: split
+import numpy as np
 import onnx
 
 import esgen.convert.from_onnx.ops  # noqa: F401  It fills the table of importers.
@@ -38,7 +39,7 @@ def from_onnx(model: str | os.PathLike[str] | bytes | onnx.ModelProto, input_sha
     try:
         if not isinstance(model, onnx.ModelProto):
             model = reading.parse(model if isinstance(model, bytes) else Path(os.fsdecode(model)))
-        with collector_paused(), for_cann(False):
+        with collector_paused(), for_cann(False), np.errstate(all="ignore"):
             return _imported(model, path, input_shapes or {})
     except DamagedModelError as error:
         raise GraphError(f"cannot import {path or 'the ONNX model'}: {error}") from None

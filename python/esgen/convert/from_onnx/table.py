@@ -6,7 +6,6 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 from onnx import GraphProto, NodeProto
 
@@ -93,8 +92,7 @@ class OnnxNode:
         array: NDArray[Any] = tensor.node.get_attr("value").numpy()
         if not casts or casts[0] is None:
             return array
-        with np.errstate(all="ignore"):  # Exporters cast constants. A cast that changes no value is followed.
-            converted = array.astype(numpy_dtype(casts[0]))
+        converted = array.astype(numpy_dtype(casts[0]))  # Exporters cast constants. Follow it if no value changes.
         return converted if (converted == array).all() else None
 
     def ints_of(self, tensor: TensorHolder | None) -> list[int] | None:
