@@ -103,7 +103,12 @@ void Graph::Remove(Node &node) {
 
 void Graph::Truncate(size_t position) {
   for (; nodes_.size() > position; nodes_.pop_back()) {
-    if (!nodes_.back()->removed) Unlink(*nodes_.back());
+    Node &node = *nodes_.back();
+    if (!node.removed) Unlink(node);
+    if (!journal_) continue;
+    // The node is about to be freed, so an enclosing Transaction must not restore its edges.
+    const auto ends_at_node = [&](const FormerEdge &edge) { return edge.use.node == &node; };
+    journal_->erase(std::remove_if(journal_->begin(), journal_->end(), ends_at_node), journal_->end());
   }
 }
 
