@@ -48,7 +48,7 @@ def test_no_replacement_proves_nothing_unless_none_is_expected():
     [
         (lambda x: Neg(x), None, "'in0' has no known shape"),
         (lambda x: Sqrt(Neg(Exp(x)) - 1.0), [3], "in the whole graph, output 0 is empty, NaN or infinite"),
-        (lambda x: Neg(x[:0]), [3], "replaced Neg_.* output 0 is empty"),
+        (lambda x: Neg(x[:0]), [3], "replaced Neg_.* 'Neg_4' is empty"),
         (lambda x: Neg(x) + RandomUniform(x.get_owner_builder().create_const([3]), dtype=0), [3], "other results in"),
     ],
 )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 from esgen.graph.graph import Endpoint, Graph, Node
 from esgen.graph.tensor import Tensor
 from esgen.session import ordered_inputs
-from esgen.testing.pairing import VARIABLES, has_effects
+from esgen.testing.pairing import CONSTANTS, VARIABLES, has_effects
 from esgen.testing.programs import RUN_ERRORS, Array, Program, Values, is_float
 from esgen.testing.regions import Changes, Origin, Region
 from esgen.testing.rounding import CannotCompareError
@@ -20,7 +21,9 @@ from esgen.testing.samples import Sampler, Shapes, Trial, shape_choices
 if TYPE_CHECKING:
     from esgen.session import Inputs
 
-MODEL_VALUES = "the values that reach it"
+# Each is just beyond a likely limit, such as the length of a table or of an attention window, and a multiple of 32.
+_LONG_SIZES = (160, 288, 544, 1056, 2080, 4128)
+_LARGEST_LONG_TENSOR = 1 << 21  # Elements.
 
 
 class Run(NamedTuple):
@@ -32,7 +35,10 @@ class Run(NamedTuple):
 
 
 class Model:
-    """The `runs` of a graph on the given inputs, or else on drawn ones. If there are none, `failure` says why."""
+    """The `runs` of a graph on the given inputs, or else on drawn ones. If there are none, `failure` says why.
+
+    Given inputs are also cut or repeated, to try other values of the open sizes.
+    """
 
     def __init__(
         self,
@@ -49,33 +55,48 @@ class Model:
         self._wanted = list(dict.fromkeys(each for region in regions for each in region.inputs))
         self._has_effects = bool(variables) or any(map(has_effects, graph.nodes))
         self._asked: set[Endpoint] = set() if self._has_effects else set(self._wanted)
-        self._given: Values = {}
-        self._drawn: dict[int | str, Endpoint] = {}
-        if inputs is None:
-            self._drawn = {index: Endpoint(node, 0) for index, node in enumerate(graph.inputs)}
-        else:
-            given = enumerate(ordered_inputs(graph, inputs))
-            self._given = {index: each.numpy() if isinstance(each, Tensor) else each for index, each in given}
-        for node, _ in (each for each in self._drawn.values() if each.shape is None):
-            self.failure = f"input {node.name!r} has no known shape, so the inputs must be given"
+        given = enumerate(() if inputs is None else ordered_inputs(graph, inputs))
+        self._given: Values = {index: each.numpy() if isinstance(each, Tensor) else each for index, each in given}
+        nodes: dict[int | str, Node] = dict(enumerate(graph.inputs))
+        self._fed = {
+            key: end for key, node in (nodes | dict(variables)).items() if (end := Endpoint(node, 0)).shape is not None
+        }
+        self._smallest: Shapes | None = None  # Of the chosen shapes that ran.
+        self._long_shapes: dict[tuple[int, int], tuple[Shapes, set[str]]] = {}
+
+        for key in nodes.keys() - self._fed.keys() - self._given.keys():
+            self.failure = f"input {nodes[key].name!r} has no known shape, so the inputs must be given"
             return
-        self._drawn |= {name: end for name, node in variables.items() if (end := Endpoint(node, 0)).shape is not None}
+        open_inputs = [
+            nodes[key].name for key in self._given if key in self._fed and -1 in (self._fed[key].shape or ())
+        ]
+        if inputs is not None:
+            self._run({key: shape for key, shape in next(shape_choices(self._fed))[0].items() if key in variables})
+        tries_sizes = inputs is None or (self.runs and open_inputs)
+        if tries_sizes and not any(map(self._run_all, shape_choices(self._fed))) and self.runs:
+            self.notes.append(f"the graph ran only with the given sizes of {open_inputs[0]!r}, so no others were tried")
+        self.failure = None if self.runs else self.failure
 
-        for small, *others in shape_choices(self._drawn):
-            self._run(small)
-            for number, shapes in enumerate(others):  # Large sizes; a size of 1; all sizes large, as a last resort.
-                if number == 0 or bool(self.runs) == (number == 1):
-                    self._run(shapes)
-            if self.runs:
-                self.failure = None
-                self._note_equal_sizes(small)
-                break
+    def _run_all(self, choices: list[Shapes]) -> bool:
+        """Small and large sizes. Then a size of 1 if one of those ran, and else only large sizes."""
+        ran = [shapes for shapes in choices[:2] if self._run(shapes)]
+        ran += [shapes for shapes in (choices[2:3] if ran else choices[3:]) if self._run(shapes)]
+        if not ran:
+            return False
+        self._smallest = min(ran, key=lambda shapes: sum(map(math.prod, shapes.values())))
+        for key, tensor in self._fed.items():
+            sizes = _open_sizes(tensor, choices[0][key])
+            if len(set(sizes)) < len(sizes):
+                name = tensor.node.name
+                self.notes.append(f"the graph ran only with equal open sizes in {name!r}, so no others were tried")
+        return True
 
-    def _run(self, shapes: Shapes) -> None:
+    def _run(self, shapes: Shapes) -> bool:
         """With both signs, and once more with positive values if that fails or gives a NaN."""
-        for positive in (False, True) if self._drawn else (False,):
+        count = len(self.runs)
+        for positive in (False, True) if shapes.keys() - self._given.keys() else (False,):
             try:
-                values = self._given | self._sampler.model_values(self._drawn, shapes, positive=positive)
+                values = self._values(shapes, positive=positive)
                 if self._has_effects:
                     run = Run(values, self.program.run(values), {})
                 else:  # One run then gives both.
@@ -88,15 +109,13 @@ class Model:
                 continue
             self.runs.append(run)
             if not any(is_float(each) and np.isnan(each).any() for each in run.results.values()):
-                return
+                break
+        return len(self.runs) > count
 
-    def _note_equal_sizes(self, shapes: Shapes) -> None:
-        for key, tensor in self._drawn.items():
-            sizes = [size for size, declared in zip(shapes[key], tensor.shape or (), strict=True) if declared < 0]
-            if len(set(sizes)) < len(sizes):
-                self.notes.append(
-                    f"the graph ran only with equal open sizes in {tensor.node.name!r}, so no others were tried"
-                )
+    def _values(self, shapes: Shapes, *, positive: bool) -> Values:
+        given = {key: _resized(array, shapes.get(key, array.shape)) for key, array in self._given.items()}
+        drawn = {key: shape for key, shape in shapes.items() if key not in given}
+        return given | self._sampler.model_values(self._fed, drawn, positive=positive)
 
     def _tensors(self, values: Values, tensors: Sequence[Endpoint]) -> dict[Endpoint, Array]:
         graph, wanted = self.program.graph, list(dict.fromkeys(tensors))
@@ -111,21 +130,80 @@ class Model:
             for run in self.runs:
                 with suppress(*RUN_ERRORS):  # This run did not take the branch.
                     run.tensors.update(self._tensors(run.values, missing))
-        names = {node.name for node in region.nodes if node.type in VARIABLES} & self._drawn.keys()
-        samples = [
-            {index: run.tensors[each] for index, each in enumerate(region.inputs)} | {n: run.values[n] for n in names}
-            for run in self.runs
-            if all(each in run.tensors for each in region.inputs)
-        ]
-        if samples:
-            return [Trial(values, MODEL_VALUES) for values in samples]
+        reached = [run for run in self.runs if all(each in run.tensors for each in region.inputs)]
+        if reached:
+            return [self._trial(region, run.values, run.tensors, "the values that reach it") for run in reached]
 
         for each in region.inputs:
             if each.shape is None or each.data_type is None or changes.origins[each.node] is not Origin.DATA:
                 raise CannotCompareError(f"no run of the graph reached {each.node.name!r}, and it cannot be drawn")
         tensors: dict[int | str, Endpoint] = dict(enumerate(region.inputs))
-        tensors |= {name: self._drawn[name] for name in names}
-        choices = [small for small, *_ in shape_choices(tensors)]  # Equal sizes are the likeliest to fit.
-        return [
-            Trial(self._sampler.model_values(tensors, each, positive=True), "drawn values") for each in choices[::-1]
-        ]
+        tensors |= {name: self._fed[name] for name in self._variables_in(region)}
+        choices = [small for small, *_ in shape_choices(tensors)][::-1]  # Equal sizes are the likeliest to fit.
+        return [Trial(self._sampler.model_values(tensors, each, positive=True), "drawn values") for each in choices]
+
+    def long_samples_for(self, region: Region) -> Iterator[Trial]:
+        """The inputs of a region while one open size grows. Only the nodes before the region run, which is quick."""
+        if self._smallest is None or any(node.graph != self.program.graph for node in region.old.nodes):
+            return
+        names = {node.name for node in region.old.nodes}
+        for short in sorted(
+            {size for key, each in self._fed.items() for size in _open_sizes(each, self._smallest[key])}
+        ):
+            for size in _LONG_SIZES:
+                try:
+                    shapes, too_large = self._lengthened(short, size)
+                    if not too_large.isdisjoint([*names, *(each.node.name for each in region.inputs)]):
+                        break
+                    values = self._values(shapes, positive=True)
+                    tensors = self._tensors(values, region.inputs)
+                except RUN_ERRORS:
+                    break
+                yield self._trial(region, values, tensors, f"the values that reach it with an open size of {size}")
+
+    def accepts(self, values: Values) -> bool:
+        """Whether the whole model runs on these. A pass may rely on a limit that other nodes set."""
+        with suppress(*RUN_ERRORS):
+            return any(values is run.values for run in self.runs) or self.program.run(values) is not None
+        return False
+
+    def _lengthened(self, short: int, size: int) -> tuple[Shapes, set[str]]:
+        """The shapes with `size` for the open size `short`, and the nodes that would then take too long to reach."""
+        if (short, size) not in self._long_shapes:
+            shapes: Shapes = {}
+            for key, shape in (self._smallest or {}).items():
+                sizes = zip(shape, self._fed[key].shape or (), strict=True)
+                shapes[key] = tuple(size if declared < 0 and each == short else each for each, declared in sizes)
+            graph, too_large = self.program.graph.copy(), set[str]()
+            for key, node in enumerate(graph.inputs):
+                node.output(0).set_shape(shapes[key] if key in shapes else self._given[key].shape)
+            for node in graph.sorted_nodes():
+                sources = [slot.source.node for slot in node.inputs if slot.source]
+                if any(each.name in too_large for each in sources) or _is_too_large(node, sources, size):
+                    too_large.add(node.name)
+            self._long_shapes[short, size] = shapes, too_large
+        return self._long_shapes[short, size]
+
+    def _variables_in(self, region: Region) -> list[str]:
+        return [node.name for node in region.nodes if node.type in VARIABLES and node.name in self._fed]
+
+    def _trial(self, region: Region, values: Values, tensors: dict[Endpoint, Array], description: str) -> Trial:
+        operands: Values = {index: tensors[each] for index, each in enumerate(region.inputs)}
+        return Trial(operands | {name: values[name] for name in self._variables_in(region)}, description, model=values)
+
+
+def _is_too_large(node: Node, sources: list[Node], unknown_size: int) -> bool:
+    if all(each.type in CONSTANTS for each in sources) and node.type != "Data":  # Weights do not grow.
+        return False
+    shapes = [Endpoint(node, index).shape or () for index in range(node.get_outputs_size())]
+    return any(math.prod(unknown_size if size < 0 else size for size in each) > _LARGEST_LONG_TENSOR for each in shapes)
+
+
+def _open_sizes(tensor: Endpoint, shape: Sequence[int]) -> list[int]:
+    return [size for size, declared in zip(shape, tensor.shape or (), strict=True) if declared < 0]
+
+
+def _resized(array: Array, shape: Sequence[int]) -> Array:
+    if array.shape == shape or not array.size:
+        return array
+    return array[np.ix_(*(np.arange(size) % old for size, old in zip(shape, array.shape, strict=True)))]

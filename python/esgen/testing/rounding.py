@@ -7,7 +7,7 @@ So each element gets its own. It is how far the old graph's result moves when th
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -39,17 +39,25 @@ class Tolerance(NamedTuple):
     atol: float | None = None
 
 
+class Difference(NamedTuple):
+    """How two results differ."""
+
+    text: str
+    is_rounding: bool = False  # The formula is the same, but the new program is less precise or overflows.
+
+
 class Comparison:
     """Two programs, and what the trials so far have shown.
 
-    `types` are those that the old program computes in. For a `whole` model, whose changed regions were compared
-    alone, results that are close need no further runs.
+    `names` are those of the outputs, and `types` those that the old program computes in. For a `whole` model,
+    whose changed regions were compared alone, results that are close need no further runs.
     """
 
     def __init__(
         self,
         old: Program,
         new: Program,
+        names: Sequence[str],
         types: Iterable[DataType | None],
         tolerance: Tolerance,
         random: np.random.Generator,
@@ -57,6 +65,7 @@ class Comparison:
         whole: bool = False,
     ) -> None:
         self._old, self._new, self._tolerance, self._random, self._whole = old, new, tolerance, random, whole
+        self._names = names
         self._bits = {FLOAT_BITS[each] for each in types if each in FLOAT_BITS}
         self._variant = cache(Program.variant)
         self._wide_types: list[np.dtype[Any]] = [np.dtype(np.float64), np.dtype(np.float32)]
@@ -70,10 +79,10 @@ class Comparison:
         if not self._results:
             return f"the old nodes do not run: {self._failure}" if self._failure else "there is no result to compare"
         unseen = self._results - self._sizes.keys()
-        return f"{_label(min(unseen, key=str))} is empty, NaN or infinite in every trial" if unseen else None
+        return f"{self._label(min(unseen, key=str))} is empty, NaN or infinite in every trial" if unseen else None
 
     @np.errstate(all="ignore")
-    def difference(self, trial: Trial, old: Values | None = None) -> str | None:
+    def difference(self, trial: Trial, old: Values | None = None) -> Difference | None:
         """How a result differs. A trial that the old program refuses is left out; `old` is what it gave, if known."""
         try:
             old = self._old.run(trial.values) if old is None else old
@@ -85,19 +94,25 @@ class Comparison:
         except RUN_ERRORS as error:
             if _NOT_SUPPORTED.search(str(error)):
                 raise CannotCompareError(f"the CPU cannot run the new nodes: {error}") from error
-            return f"the graph no longer runs: {error}"
+            return Difference(f"the graph no longer runs: {error}")
         for key in old.keys() ^ new.keys():
-            return f"{_label(key)} is assigned by only one of the graphs"
+            return Difference(f"{self._label(key)} is assigned by only one of the graphs")
         self._note(old, trial)
         for key, expected in old.items():
             if (new[key].dtype, new[key].shape) != (expected.dtype, expected.shape):
-                return f"{_label(key)} is {_type_text(new[key])}, not {_type_text(expected)}"
-        for key, wrong in self._wrong_elements(trial, old, new).items():
+                return Difference(f"{self._label(key)} is {_type_text(new[key])}, not {_type_text(expected)}")
+        elements, is_rounding = self._wrong_elements(trial, old, new)
+        for key, wrong in elements.items():
             errors = np.abs(_picked(new[key], wrong) - _picked(old[key], wrong))
             worst = np.unravel_index(wrong[np.argmax(errors)], old[key].shape)
             values = f"at {list(map(int, worst))} it is {new[key][worst]!s}, not {old[key][worst]!s}"
-            return f"{_label(key)} differs in {wrong.size} of {old[key].size} elements: {values}"
+            verb = "overflows or loses precision" if is_rounding else "differs"
+            count = f"{wrong.size} of {old[key].size} elements"
+            return Difference(f"{self._label(key)} {verb} in {count}: {values}", is_rounding)
         return None
+
+    def _label(self, key: int | str) -> str:
+        return self._names[key] if isinstance(key, int) else f"variable {key!r}"
 
     def _note(self, old: Values, trial: Trial) -> None:
         self._results.update(old)
@@ -110,38 +125,36 @@ class Comparison:
         floats = [each for each in old.values() if is_float(each)] or filter(is_float, trial.values.values())
         self._bits.update(FLOAT_BITS[data_type_of(each.dtype)] for each in floats)
 
-    def _wrong_elements(self, trial: Trial, old: Values, new: Values) -> _Elements:
+    def _wrong_elements(self, trial: Trial, old: Values, new: Values) -> tuple[_Elements, bool]:
+        """Also whether they are wrong by their rounding alone."""
         suspects = _unequal(old, new)
         has_tolerance = self._tolerance != (None, None)
         if has_tolerance or self._whole:
             suspects = _where(suspects, lambda key, at: ~self._is_close(trial, new[key], old[key], at))
-        if not suspects or (has_tolerance and self._whole):
-            return suspects
-        if _unequal(old, self._old.run(trial.values)):
+        if suspects and _unequal(old, self._old.run(trial.values)):
             raise CannotCompareError("the old nodes give other results in each run")
-        if not self._bits:
-            return suspects
+        if not suspects or not self._bits or (has_tolerance and self._whole):
+            return suspects, False
 
-        roundoff, is_half = _ROUNDOFF[min(self._bits)], min(self._bits) < FLOAT_BITS[DataType.DT_FLOAT]
-        beyond_noise = partial(self._beyond_noise, trial)
+        bits, beyond_noise = min(self._bits), partial(self._beyond_noise, trial)
+        roundoff, is_half = _ROUNDOFF[bits], bits < FLOAT_BITS[DataType.DT_FLOAT]
         if not is_half:  # These are precise enough to explain most differences themselves.
             suspects = beyond_noise(suspects, new, old, None, roundoff, 0.0)
         precise = self._precise_results(trial) if suspects else None
-        if precise is None:
-            return beyond_noise(suspects, new, old, None, 4 * roundoff, 0.0) if is_half else suspects
+        if precise is None:  # Erf and convolutions, for example, do not run in float64.
+            return beyond_noise(suspects, new, old, None, 4 * roundoff if is_half else roundoff, 16 * 2.0**-bits), False
         wide, reference, precise_new = precise
         # With rounding out of the way, the two must compute one formula, but for the last bits of their constants.
         wrong = beyond_noise(suspects, precise_new, reference, wide, roundoff, 8 * float(np.finfo(wide).eps))
-        if self._whole:
-            return wrong
+        if wrong or self._whole:
+            return wrong, False
 
         # The new one must also come about as close to the precise result as the old one, and must not overflow.
         def is_less_accurate(key: int | str, at: Array) -> Array:
             before, after, exact = (_picked(each[key], at) for each in (old, new, reference))
-            return np.isfinite(before) & ~(np.abs(after - exact) <= 4 * np.abs(before - exact))  # type: ignore[no-any-return]
+            return np.logical_and(np.isfinite(before), ~(np.abs(after - exact) <= 4 * np.abs(before - exact)))
 
-        worse = beyond_noise(_where(suspects, is_less_accurate), new, reference, None, 4 * roundoff, 8 * roundoff)
-        return worse | wrong | {key: np.union1d(worse[key], wrong[key]) for key in worse.keys() & wrong.keys()}
+        return beyond_noise(_where(suspects, is_less_accurate), new, reference, None, 4 * roundoff, 8 * roundoff), True
 
     def _is_close(self, trial: Trial, new: Array, old: Array, at: Array) -> Array:
         rtol, atol = self._tolerance
@@ -154,15 +167,15 @@ class Comparison:
 
     def _precise_results(self, trial: Trial) -> tuple[np.dtype[Any], Values, Values] | None:
         """Those of both programs, in the widest type in which the CPU runs them."""
+        bits = min(self._bits)
         for wide in list(self._wide_types):
-            if FLOAT_BITS[data_type_of(wide)] <= min(self._bits) or (
-                self._whole and min(self._bits) < 24 and wide == np.float64
-            ):
-                continue
-            try:
-                return wide, *(self._variant(each, wide).run(trial.values) for each in (self._old, self._new))  # type: ignore[return-value]
-            except RUN_ERRORS:
-                self._wide_types.remove(wide)
+            # A whole model of half precision would take four times its memory in float64.
+            if bits < FLOAT_BITS[data_type_of(wide)] and not (self._whole and bits < 24 and wide == np.float64):
+                try:
+                    old, new = (self._variant(each, wide).run(trial.values) for each in (self._old, self._new))
+                    return wide, old, new
+                except RUN_ERRORS:
+                    self._wide_types.remove(wide)
         return None
 
     def _beyond_noise(
@@ -233,10 +246,6 @@ def _where(elements: _Elements, test: Callable[[int | str, Array], Array]) -> _E
 
 def _picked(array: Array, at: Array) -> Array:
     return array.ravel()[at].astype(float)
-
-
-def _label(key: int | str) -> str:
-    return f"output {key}" if isinstance(key, int) else f"variable {key!r}"
 
 
 def _type_text(array: Array) -> str:

@@ -30,6 +30,7 @@ class Trial(NamedTuple):
     description: str
     scale: float = 1.0
     has_ties: bool = False  # The values are exact, and equal to each other or to round thresholds on purpose.
+    model: Values | None = None  # The inputs of the model that gave these values, unless they are drawn.
 
 
 class Sampler:

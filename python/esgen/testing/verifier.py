@@ -13,12 +13,12 @@ from esgen.graph.tensor import Tensor
 from esgen.passes import PassReport, Replacement
 from esgen.passes.report import listed
 from esgen.session import ordered_inputs
-from esgen.testing.models import MODEL_VALUES, Model
+from esgen.testing.models import Model
 from esgen.testing.neighbours import compensating_consumers, limiting_producers
 from esgen.testing.pairing import CONSTANTS, VARIABLES, exact_form, operator_attrs, unchanged_nodes
 from esgen.testing.programs import Program, variables_of
 from esgen.testing.regions import Changes, Origin, Region, Side
-from esgen.testing.rounding import CannotCompareError, Comparison, Tolerance
+from esgen.testing.rounding import CannotCompareError, Comparison, Difference, Tolerance
 from esgen.testing.samples import Sampler, Trial
 
 if TYPE_CHECKING:
@@ -30,8 +30,8 @@ _SMALL_CONSTANT = 128  # Bytes.
 
 class _Fault(NamedTuple):
     region: Region
-    text: str
-    is_drawn: bool  # Whether the values that reach the region in the model gave no difference.
+    trial: Trial
+    difference: Difference
 
 
 class Verifier:
@@ -65,7 +65,7 @@ class Verifier:
             if fault := self._first_fault(model, changes, found, by_hand):
                 place = _place(changes, fault.region, report)
                 place += "" if changes is levels[0] else f" in subgraph {changes.new.name!r}"
-                self.difference = f"{who} {place}: {fault.text}"
+                self.difference = f"{who} {place}: on {fault.trial.description}, {fault.difference.text}"
                 return
         if how := self._compare_whole(model, new, levels[0]):
             self.difference = f"{whole}: {how}"
@@ -89,8 +89,9 @@ class Verifier:
         for _ in range(_ROUNDS):
             faults, neighbours, gaps = [], set[Node](), list[str]()
             for fault in self._faults(model, changes, regions, gaps):
-                producers = limiting_producers(changes, fault.region) if fault.is_drawn else set()
-                if not by_hand and not producers:  # A pattern states its boundary.
+                producers = limiting_producers(changes, fault.region) if fault.trial.model is None else set()
+                # A pattern states its boundary, and no later node brings lost precision back.
+                if not producers and (not by_hand or fault.difference.is_rounding):
                     return fault
                 faults.append(fault)
                 neighbours |= producers
@@ -108,7 +109,7 @@ class Verifier:
                 break
         # The region as it was first found says best where the mistake is, unless it has joined others.
         within = [each for each in first_faults if each.region.nodes <= faults[0].region.nodes]
-        return within[0] if len(within) == 1 else faults[0]
+        return faults[0]._replace(region=within[0].region) if len(within) == 1 else faults[0]
 
     def _faults(self, model: Model, changes: Changes, regions: list[Region], gaps: list[str]) -> Iterator[_Fault]:
         """Skips a region that equals a proved one. If only its weights differ, it gets just the model's values."""
@@ -118,7 +119,7 @@ class Verifier:
                 continue
             try:
                 samples = model.samples_for(changes, region, regions)
-                fault = self._try(changes, region, samples, draws=alike not in self._proved)
+                fault = self._try(model, changes, region, samples, draws=alike not in self._proved)
             except CannotCompareError as error:
                 gaps.append(f"{_place(changes, region, None)}, {error}")
                 continue
@@ -127,12 +128,17 @@ class Verifier:
             else:
                 self._proved |= {exact, alike}
 
-    def _try(self, changes: Changes, region: Region, samples: list[Trial], *, draws: bool) -> _Fault | None:
+    def _try(
+        self, model: Model, changes: Changes, region: Region, samples: list[Trial], *, draws: bool
+    ) -> _Fault | None:
         graphs = [side.as_graph(len(region.inputs)) for side in (region.old, region.new)]
         variables = variables_of(*graphs)
         old, new = (Program(graph, variables) for graph in graphs)
         computed = _computed(changes, list(region.old.nodes))
-        comparison = Comparison(old, new, [each.data_type for each in computed], self._tolerance, self._sampler.random)
+        names = [repr(node.name + f":{index}" * bool(index)) for node, index in region.old.outputs]
+        comparison = Comparison(
+            old, new, names, [each.data_type for each in computed], self._tolerance, self._sampler.random
+        )
         free: list[int | str] = [i for i, each in enumerate(region.inputs) if changes.origins[each.node] is Origin.DATA]
         trials: list[Iterator[Trial]] = [iter(samples)]
         types = {each.data_type for each in (*region.inputs, *computed)}
@@ -148,23 +154,24 @@ class Verifier:
             ]
             if all(each.size for each in values.values()):  # Other sizes are tried with the model's values alone.
                 break
-        for trial in chain(*trials):
-            if how := comparison.difference(trial):
-                return _Fault(region, f"on {trial.description}, {how}", trial.description != MODEL_VALUES)
+        for trial in chain(*trials, model.long_samples_for(region) if draws else ()):
+            if (difference := comparison.difference(trial)) and (trial.model is None or model.accepts(trial.model)):
+                return _Fault(region, trial, difference)
         if gap := comparison.gap():
             if not draws:
-                return self._try(changes, region, samples, draws=True)
+                return self._try(model, changes, region, samples, draws=True)
             raise CannotCompareError(gap)
         return None
 
     def _compare_whole(self, model: Model, new: Graph, changes: Changes) -> str | None:
         types = [each.data_type for each in _computed(changes, list(changes.old_nodes))]
         programs = model.program, Program(new, model.program.variables)
-        comparison = Comparison(*programs, types, self._tolerance, self._sampler.random, whole=True)
+        names = [f"output {index}" for index in range(len(new.outputs))]
+        comparison = Comparison(*programs, names, types, self._tolerance, self._sampler.random, whole=True)
         try:
             for values, results, _ in model.runs:
-                if how := comparison.difference(Trial(values, MODEL_VALUES), results):
-                    return f"in the whole graph, {how}"
+                if difference := comparison.difference(Trial(values, "its inputs"), results):
+                    return f"in the whole graph, {difference.text}"
             gap = model.failure or comparison.gap()
         except CannotCompareError as error:
             gap = str(error)
