@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from esgen.graph.graph import Endpoint, Graph, Node
+from esgen.graph.rules import findings
 from esgen.graph.tensor import Tensor
+from esgen.graph.updates import CONSTANTS, VARIABLES
 from esgen.session import ordered_inputs
-from esgen.testing.pairing import CONSTANTS, VARIABLES, has_effects
+from esgen.testing.pairing import has_effects
 from esgen.testing.programs import RUN_ERRORS, Array, Program, Values, is_float
 from esgen.testing.regions import Changes, Origin, Region
 from esgen.testing.rounding import CannotCompareError
@@ -62,6 +64,8 @@ class Model:
             key: end for key, node in (nodes | dict(variables)).items() if (end := Endpoint(node, 0)).shape is not None
         }
         self._smallest: Shapes | None = None  # Of the chosen shapes that ran.
+        is_open = any(-1 in (each.shape or ()) for each in self._fed.values())
+        self._checks_shapes = is_open and not any(is_error for _, is_error, _ in findings(graph))
         self._long_shapes: dict[tuple[int, int], tuple[Shapes, set[str]]] = {}
 
         for key in nodes.keys() - self._fed.keys() - self._given.keys():
@@ -72,10 +76,18 @@ class Model:
         ]
         if inputs is not None:
             self._run({key: shape for key, shape in next(shape_choices(self._fed))[0].items() if key in variables})
-        tries_sizes = inputs is None or (self.runs and open_inputs)
-        if tries_sizes and not any(map(self._run_all, shape_choices(self._fed))) and self.runs:
+        if inputs is None or (self.runs and open_inputs):
+            self._try_sizes()
+        if self.runs and open_inputs and self._smallest is None:
             self.notes.append(f"the graph ran only with the given sizes of {open_inputs[0]!r}, so no others were tried")
         self.failure = None if self.runs else self.failure
+
+    def _try_sizes(self) -> None:
+        """Token ids and their mask may run with unequal sizes by chance, so equal shapes are tried as well."""
+        for choices in shape_choices(self._fed):
+            shapes = {(tensor.shape, choices[0][key]) for key, tensor in self._fed.items()}
+            if self._run_all(choices) and len(shapes) == len(dict(shapes)):
+                return
 
     def _run_all(self, choices: list[Shapes]) -> bool:
         """Small and large sizes. Then a size of 1 if one of those ran, and else only large sizes."""
@@ -96,6 +108,8 @@ class Model:
         count = len(self.runs)
         for positive in (False, True) if shapes.keys() - self._given.keys() else (False,):
             try:
+                if self._checks_shapes:
+                    self._with_shapes(shapes).infer()  # This fails sooner than a run.
                 values = self._values(shapes, positive=positive)
                 if self._has_effects:
                     run = Run(values, self.program.run(values), {})
@@ -174,15 +188,19 @@ class Model:
             for key, shape in (self._smallest or {}).items():
                 sizes = zip(shape, self._fed[key].shape or (), strict=True)
                 shapes[key] = tuple(size if declared < 0 and each == short else each for each, declared in sizes)
-            graph, too_large = self.program.graph.copy(), set[str]()
-            for key, node in enumerate(graph.inputs):
-                node.output(0).set_shape(shapes[key] if key in shapes else self._given[key].shape)
-            for node in graph.sorted_nodes():
+            too_large = set[str]()
+            for node in self._with_shapes(shapes).sorted_nodes():
                 sources = [slot.source.node for slot in node.inputs if slot.source]
                 if any(each.name in too_large for each in sources) or _is_too_large(node, sources, size):
                     too_large.add(node.name)
             self._long_shapes[short, size] = shapes, too_large
         return self._long_shapes[short, size]
+
+    def _with_shapes(self, shapes: Shapes) -> Graph:
+        graph = self.program.graph.copy()
+        for key, node in enumerate(graph.inputs):
+            node.output(0).set_shape(shapes[key] if key in shapes else self._given[key].shape)
+        return graph
 
     def _variables_in(self, region: Region) -> list[str]:
         return [node.name for node in region.nodes if node.type in VARIABLES and node.name in self._fed]

@@ -12,9 +12,8 @@ from esgen.graph.bookkeeping import BOOKKEEPING_ATTRS
 from esgen.graph.graph import Graph, Node
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
+from esgen.graph.updates import CONSTANTS, VARIABLES, updates_of
 
-VARIABLES = ("Variable", "VariableV2")
-CONSTANTS = ("Const", "Constant")
 _POSITION = "position among the inputs"  # Their `index` may be unset, or the same for all.
 
 
@@ -109,8 +108,7 @@ def operator_attrs(node: Node) -> dict[str, Any]:
 
 def has_effects(node: Node) -> bool:
     """Whether it, or a node of its subgraphs, overwrites an operand."""
-    updates = not {slot.name for slot in node.inputs}.isdisjoint(slot.name for slot in node.outputs)
-    return updates or any(has_effects(inner) for graph in node.subgraphs for inner in graph.nodes)
+    return bool(updates_of(node)) or any(has_effects(inner) for graph in node.subgraphs for inner in graph.nodes)
 
 
 def _pair_by(

@@ -14,8 +14,8 @@ from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.enums import DataType
 from esgen.graph.graph import Graph, Node
 from esgen.graph.tensor import Tensor
+from esgen.graph.updates import CONSTANTS, VARIABLES
 from esgen.session import Session
-from esgen.testing.pairing import CONSTANTS, VARIABLES
 
 Array = NDArray[Any]
 Values = dict[int | str, Array]  # Inputs and outputs by their index, and variables by their name.

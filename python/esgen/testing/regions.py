@@ -10,8 +10,10 @@ from enum import IntEnum
 
 from esgen._core import rewrite
 from esgen.graph.graph import Endpoint, Graph, Node
+from esgen.graph.order import needed_nodes
+from esgen.graph.updates import VARIABLES
 from esgen.passes import Replacement
-from esgen.testing.pairing import VARIABLES, has_effects
+from esgen.testing.pairing import has_effects
 
 _SIZE_READERS = ("Shape", "ShapeN", "Size", "Rank")
 _DATA_SOURCES = re.compile(r"(?!Trans).*Data|Variable(V2)?|.*(Random|Multinomial|Bernoulli|TruncatedNormal|DropOut).*")
@@ -222,13 +224,9 @@ class _Sets:
 
 
 def _needed(graph: Graph) -> dict[Node, list[Endpoint | None]]:
-    """The sources of each node that a result or an effect depends on, producers first."""
-    needed, found = {*graph.inputs, *(each.node for each in graph.outputs)}, {}
-    for node in reversed(graph.sorted_nodes()):
-        if node.type != "NetOutput" and (node in needed or has_effects(node)):
-            found[node] = [slot.source for slot in node.inputs]
-            needed.update(source.node for source in found[node] if source)
-    return dict(reversed(found.items()))
+    """The sources of each input, and of each node that runs, producers first."""
+    nodes = [*graph.inputs, *needed_nodes(graph)]
+    return {node: [slot.source for slot in node.inputs] for node in nodes if node.type != "NetOutput"}
 
 
 def _origins(sources: dict[Node, list[Endpoint | None]], settings: set[Node]) -> dict[Node, Origin]:

@@ -10,12 +10,13 @@ from esgen.graph.enums import DataType
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Endpoint, Graph, Node
 from esgen.graph.tensor import Tensor
+from esgen.graph.updates import CONSTANTS, VARIABLES
 from esgen.passes import PassReport, Replacement
 from esgen.passes.report import listed
 from esgen.session import ordered_inputs
 from esgen.testing.models import Model
 from esgen.testing.neighbours import compensating_consumers, limiting_producers
-from esgen.testing.pairing import CONSTANTS, VARIABLES, exact_form, operator_attrs, unchanged_nodes
+from esgen.testing.pairing import exact_form, operator_attrs, unchanged_nodes
 from esgen.testing.programs import Program, variables_of
 from esgen.testing.regions import Changes, Origin, Region, Side
 from esgen.testing.rounding import CannotCompareError, Comparison, Difference, Tolerance
