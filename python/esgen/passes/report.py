@@ -15,7 +15,7 @@ Entry = tuple[str, str, tuple[str, ...], tuple[str, ...], str]
 
 _WHOLE_MATCHES = ("meet_requirements", "cycle", "scope", "repeat")
 _NAMES_SHOWN = 8
-_LONGEST_NAME, _LONGEST_NEW_NAME = 64, 32
+_LONGEST_NAME, _LONGEST_NEW_NAME, _LONGEST_LIST = 64, 32, 100  # Characters.
 
 
 class Replacement(NamedTuple):
@@ -27,7 +27,7 @@ class Replacement(NamedTuple):
     new_nodes: tuple[str, ...]
 
     def __str__(self) -> str:
-        old, new = listed(self.nodes), shortened(listed(self.new_nodes), _LONGEST_NEW_NAME)
+        old, new = listed(self.nodes), listed(self.new_nodes, _LONGEST_NEW_NAME)
         if not old:
             return f"added {new}" if new else "changed attributes or edges"
         return f"replaced {old} with {new}" if new else f"removed {old}"
@@ -154,9 +154,12 @@ def _first(lines: list[str], count: int) -> list[str]:
     return [f"  {line}" for line in lines + more]
 
 
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-    return shortened(", ".join(names[:_NAMES_SHOWN])) + more
+def listed(names: Sequence[str], longest: int = _LONGEST_NAME) -> str:
+    """As many names as fit into about a line, and the number of the others."""
+    shown = [shortened(name, longest) for name in names[:_NAMES_SHOWN]]
+    while len(shown) > 1 and len(", ".join(shown)) > _LONGEST_LIST:
+        shown.pop()
+    return ", ".join(shown) + (f" and {len(names) - len(shown)} more" if len(names) > len(shown) else "")
 
 
 def shortened(text: str, longest: int = _LONGEST_NAME) -> str:
