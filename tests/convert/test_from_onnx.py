@@ -143,13 +143,35 @@ def test_one_node_does_not_hide_the_rest():
         run(graph, np.ones((2, 3), np.float32))
 
 
+@pytest.mark.parametrize(
+    ("opset", "call", "messages"),
+    [
+        (18, "ReduceL2(x)", ["no published parser for ReduceL2 at opset 18, only at 8 to 17"]),
+        (20, "Gelu(x)", ["no published parser for Gelu at any opset"]),
+        (20, "Transpose(x)", ["parsers end at opset 18, and the model has opset 20", "refuses Transpose without perm"]),
+    ],
+)
+def test_findings_about_opsets(opset, call, messages):
+    found = findings(from_onnx(parsed(f"(float[2,3] x) => (float[] y) {{ y = {call} }}", opset)))
+    assert all(part in message for part, (_, _, message) in zip(messages, found, strict=True))
+
+
+def test_onnx_infers_what_an_opaque_node_gives():
+    graph = from_onnx(parsed("(float[1,8,1] x) => (float[] y) { f = DFT(x) [wrong] y = MatMul(f, f) }"))
+    assert [name for severity, name, _ in findings(graph) if severity == "error"] == ["wrong"]
+
+
+def test_a_reshape_to_an_empty_shape_is_checked_like_any_other():
+    text = "(float[3] x) => (float[] y) <int64[1] s = {0}> { [it] y = Reshape<allowzero=1>(x, s) }"
+    assert [found[:2] for found in findings(from_onnx(parsed(text)))] == [("error", "it")]
+
+
 def test_commands(capsys):
     onnx.save(parsed(DENSE, 20), "dense.onnx")
     assert main(["check", "dense.onnx", "--input_shape", "x:4,2"]) == 0
-    assert (
-        "activation (Relu): atc has no published parser for Relu at opset 20, only at 8 to 18"
-        in capsys.readouterr().out
-    )
+    report = capsys.readouterr().out
+    assert "atc's published parsers end at opset 18, and the model has opset 20" in report
+    assert "product" in report
     assert main(["convert", "dense.onnx", "--to", "air", "--input_shape", "x:4,2;"]) == 0
     converted = Graph.load("dense.air")
     assert (converted.outputs[0].shape, converted.check()) == ((4, 2), [])

@@ -65,7 +65,9 @@ def _imported(model: onnx.ModelProto, path: Path | None, input_shapes: _Shapes) 
             message = "atc's parser drops an output that depends on no input; the converted .air avoids this"
             scope.model.findings.append(ParserFinding(builder.name, tensor.name, message))
     graph = ImportedGraph.__new__(ImportedGraph)
+    builder._graph().checks = False  # An attribute that was set after a call may make it wrong. `check` lists that.
     graph._native = graph._root = builder.build_and_reset(outputs)._native
+    graph._native.checks = True
     graph.parser_findings = scope.model.findings
     return graph
 

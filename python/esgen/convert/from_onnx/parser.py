@@ -68,6 +68,7 @@ _PLUGINS = {
         WeightQuantBatchMatmulV2
     """,
 }
+_NEWEST_OPSET = 18  # Of any standard operator's plugin.
 _OPSETS = {(domain, name): opsets for (domain, opsets), names in _PLUGINS.items() for name in names.split()}
 
 
@@ -85,4 +86,6 @@ def missing_parser(domain: str, op_type: str, opset: int) -> str | None:
     spans = [[int(end) for end in span.split("-")] for span in opsets.split(",")]
     if any(span[0] <= opset <= span[-1] for span in spans):
         return None
+    if spans[-1][-1] == _NEWEST_OPSET < opset:  # This holds for most nodes, so they get one message.
+        return f"atc's published parsers end at opset {_NEWEST_OPSET}, and the model has opset {opset}"
     return f"{message} at opset {opset}, only at {opsets.replace('-', ' to ')}"

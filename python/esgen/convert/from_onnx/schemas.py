@@ -16,6 +16,8 @@ from esgen.graph.arrays import numpy_dtype
 from esgen.graph.builder import TensorHolder
 from esgen.graph.errors import GraphError
 
+_REFUSALS = (shape_inference.InferenceError, checker.ValidationError)
+
 
 class Schema(NamedTuple):
     """An operator at one opset. `proto` builds its lists anew on each access, so they are kept here."""
@@ -85,7 +87,10 @@ def definition(
             call.attribute[-1].name = name
         types = [_type_proto(each).SerializeToString() for each in inputs]
         build = proto.get_context_dependent_function_with_opset_version
-        encoded = build(_newest(versions, opset), call.SerializeToString(), types)
+        try:
+            encoded = build(_newest(versions, opset), call.SerializeToString(), types)
+        except _REFUSALS as error:
+            raise GraphError(str(error)) from None
     else:
         return None
     function = FunctionProto()
@@ -98,7 +103,7 @@ def inferred_types(node: NodeProto, opset: int, inputs: Sequence[Value | None]) 
     try:
         types = {name: _type_proto(each) for name, each in zip(node.input, inputs, strict=True) if name}
         return shape_inference.infer_node_outputs(schema.proto, node, types) if schema else {}
-    except (NotImplementedError, TypeError, ValueError, shape_inference.InferenceError, checker.ValidationError):
+    except (NotImplementedError, TypeError, ValueError, *_REFUSALS):
         return {}
 
 
