@@ -27,6 +27,9 @@ PYBIND11_MODULE(extension, module) {
   });
   module.def("set_text", [](const GNode &node, const char *name) { node.SetAttr(name, "text"); });
   module.def("connect", [](Graph graph, GNode source, GNode target) { return graph.AddControlEdge(source, target); });
+  module.def("copy_from", [](Graph &graph, const Graph &other) { return graph.CopyFrom(other); });
+  module.def("load", [](Graph &graph, const char *path) { return graph.LoadFromFile(path); });
+  module.def("around", [](Holder x, pybind11::function inner) { return Own(inner(Own(x)).cast<EsTensorHolder>()); });
   module.def("recover", [](EsGraphBuilder &builder) {
     builder.CreateInput(-1);
     EsgenClearFailure(builder.GetCGraphBuilder());

@@ -71,6 +71,23 @@ def test_scopes_cover_the_nodes_of_cpp(cpp, x):
     assert (y.node.attrs, y.node.control_inputs, first.node.attrs) == ({"_stream": 2}, [first.node], {})
 
 
+def test_a_scope_inside_a_callback_wins(cpp, x):
+    def inner(tensor):
+        with attr_scope({"_stream": 1}):
+            return Relu(tensor)
+
+    with attr_scope({"_stream": 2}):
+        y = cpp.around(x, inner)
+    assert (y.node.attrs, y.node.input(0).node.attrs) == ({"_stream": 2}, {"_stream": 1})
+
+
+def test_python_sees_the_graph_that_cpp_copies_or_loads(cpp, builder, x, tmp_path):
+    source, copy, loaded = builder.build_and_reset([Relu(x)]), Graph(), Graph()
+    source.save_to_air(tmp_path / "g.air")
+    assert cpp.copy_from(copy, source) == cpp.load(loaded, str(tmp_path / "g.air")) == 0
+    assert copy.outputs[0].node.type == loaded.outputs[0].node.type == "Relu"
+
+
 def test_a_failure_is_raised_whatever_the_function_returns(cpp, x, capfd):
     y = cpp.own(x, None)
     with pytest.raises(GraphError, match="Own: input 'bias' belongs to another builder"):
