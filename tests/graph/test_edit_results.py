@@ -86,6 +86,34 @@ def test_a_new_layout_does_not_spread_to_an_old_convolution():
     np.testing.assert_allclose(run(graph, IMAGE)[0], expected, rtol=1e-4)
 
 
+def test_a_convolution_keeps_its_layout_when_a_branch_gets_other_outputs():
+    def choice(x):
+        branches = [graph_of(lambda a: ops.Relu(a).set_format(NCHW), None, name) for name in ("then", "else")]
+        return ops.If(x.get_owner_builder().create_const(True), [x], 1, *branches)[0]
+
+    graph = graph_of(lambda x: convolution(choice(x)), IMAGE.shape)
+    [expected] = run(graph, IMAGE)
+    for branch in graph.get_all_subgraphs():
+        branch.set_outputs([ops.Relu(branch.inputs[0].output())])
+    np.testing.assert_allclose(run(graph, IMAGE)[0], expected, rtol=1e-4)
+
+
+def test_a_convolution_takes_the_layout_of_an_input_that_it_is_given_and_then_keeps_it():
+    graph = graph_of(convolution, IMAGE.shape)
+    the(graph, "Conv2D").set_input(0, ops.Neg(ops.Identity(graph.inputs[0].output()).set_format(NCHW)))
+    expected = np.einsum("nchw,co->nohw", -IMAGE, KERNEL[0, 0])
+    np.testing.assert_allclose(run(graph, IMAGE)[0], expected, rtol=1e-4)
+    passes.run(graph, DropIdentity)
+    np.testing.assert_allclose(run(graph, IMAGE)[0], expected, rtol=1e-4)
+
+
+def test_a_convolution_keeps_its_layout_when_a_rank_becomes_unknown():
+    graph = graph_of(lambda x: convolution(ops.Identity(x) + x), IMAGE.shape, format=NCHW)
+    [expected], unknown = run(graph, IMAGE), graph.builder.create_input(1, format=NCHW)
+    graph.replace_node(the(graph, "Identity"), unknown)
+    np.testing.assert_allclose(run(reloaded(graph), IMAGE, IMAGE)[0], expected, rtol=1e-4)
+
+
 def test_a_spliced_piece_keeps_the_layout_of_its_input():
     piece, graph = graph_of(convolution, IMAGE.shape, format=NCHW), graph_of(ops.Identity, IMAGE.shape)
     graph.set_outputs(graph.splice(piece, graph.outputs))

@@ -278,6 +278,10 @@ void Graph::SetOutputs(const std::vector<Output *> &results) {
   std::vector<Input> old_inputs;
   std::vector<Node *> awaited;
   if (replaced != nullptr) {
+    BeforeChange();
+    for (size_t slot = 0; &Root() != this && slot < results.size(); ++slot) {
+      if (const Output *former = replaced->inputs[slot].source) infer::KeepLayouts(*former, results[slot]);
+    }
     node_attrs = replaced->attrs;
     node_attrs.Set("is_input_const", std::move(is_const));
     old_inputs.assign(replaced->inputs.begin(), replaced->inputs.end());

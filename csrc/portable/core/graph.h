@@ -63,8 +63,10 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void NoteChange(Node &node);
 
   size_t NextPosition() const { return nodes_.size(); }
-  // Null if it was removed.
-  Node *NodeAt(size_t position) const { return nodes_[position]->removed ? nullptr : nodes_[position].get(); }
+  // Null if it was removed or rolled back.
+  Node *NodeAt(size_t position) const {
+    return position < nodes_.size() && !nodes_[position]->removed ? nodes_[position].get() : nullptr;
+  }
   // In the order of adding, unless MoveAfter has changed that.
   std::vector<Node *> Nodes() const;
   void MoveAfter(const std::vector<Node *> &nodes, const Node &anchor);

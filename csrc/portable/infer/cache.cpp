@@ -94,7 +94,7 @@ const NodeResult *InferenceCache::Recall(const Node &node) {
   hasher.Add(node.attrs.begin());
   for (const Input &input : node.inputs) hasher.Add(InfoAt(input));
   const uint32_t position = std::exchange(hasher.EntryOf(recent_nodes_), node.position);
-  const Node *recent = position < node.graph->NextPosition() ? node.graph->NodeAt(position) : nullptr;
+  const Node *recent = node.graph->NodeAt(position);
   if (recent == nullptr || recent->result == nullptr || recent->result->outputs == nullptr) return nullptr;
   return recent->result->stale == 0 && AreAlike(*recent, node) ? recent->result : nullptr;
 }

@@ -45,7 +45,10 @@ class InferenceCache {
   bool revising = false;  // While those are inferred again.
 
   bool takes_fingerprints = false;  // While FingerprintStoredDescs runs.
-  size_t first_unpinned = 0;        // KeepLayouts has nothing to do for the nodes before this position.
+
+  // The positions of the nodes that KeepLayouts may have to pin. It has not yet looked at those from `listed_end` on.
+  std::vector<uint32_t> unpinned;
+  size_t listed_end = 0;
 
   // Of a subgraph:
   Node *owner = nullptr;  // Valid while `parent` lives.
@@ -69,6 +72,12 @@ class InferenceCache {
 // Null if the slot is not connected. The producer must have its result.
 inline const TensorInfo *InfoAt(const Input &input) {
   return input.source != nullptr ? &input.source->node->result->Output(input.source->index) : nullptr;
+}
+
+// Whether the node's rule reads an operand in a certain layout, as that of Conv2D does.
+inline bool BindsLayouts(const Node &node) {
+  const Program *rule = InferenceCache::Of(*node.graph).PlanOf(*node.schema).rule;
+  return rule != nullptr && rule->binds_layouts;
 }
 
 // Gives the node, and all that it is computed from, a result.

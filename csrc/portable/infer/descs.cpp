@@ -73,11 +73,6 @@ class Describer {
   const Made::value_type *last_ = nullptr;
 };
 
-bool BindsLayouts(const Node &node) {
-  const Program *rule = InferenceCache::Of(*node.graph).PlanOf(*node.schema).rule;
-  return rule != nullptr && rule->binds_layouts;
-}
-
 // A node of which nothing is known is saved as it is.
 bool StatesLayouts(const Node &node) {
   const auto is_known = [](const Input &input) { return input.source != nullptr && !InfoAt(input)->IsBlank(); };
@@ -136,21 +131,23 @@ std::vector<DescPtr> DescsToSave(Node &node, Describer &describer, bool with_lay
   return descs;
 }
 
-// Whether the graph has gained a node since PinLayouts that is bound to a layout, or whose subgraphs may hold one.
+// Whether a node that is bound to a layout, or whose subgraphs may hold one, is new or changed since PinLayouts.
 bool HasUnpinnedNodes(Graph &graph) {
-  size_t &first = InferenceCache::Of(graph).first_unpinned;
-  for (; first < graph.NextPosition(); ++first) {
-    const Node *node = graph.NodeAt(first);
-    if (node != nullptr && (node->has_subgraphs() || BindsLayouts(*node))) return true;
+  InferenceCache &cache = InferenceCache::Of(graph);
+  for (; cache.listed_end < graph.NextPosition(); ++cache.listed_end) {
+    const Node *node = graph.NodeAt(cache.listed_end);
+    if (node != nullptr && (node->has_subgraphs() || BindsLayouts(*node))) cache.unpinned.push_back(node->position);
   }
-  return false;
+  return !cache.unpinned.empty();
 }
 
 // Declares the layouts that saving would add to the inputs of nodes.
 void PinLayouts(Graph &graph) {
+  if (!HasUnpinnedNodes(graph)) return;
   Describer describer;
-  for (size_t &first = InferenceCache::Of(graph).first_unpinned; HasUnpinnedNodes(graph); ++first) {
-    Node &node = *graph.NodeAt(first);
+  for (const uint32_t position : std::exchange(graph.inference->unpinned, {})) {
+    if (graph.NodeAt(position) == nullptr) continue;
+    Node &node = *graph.NodeAt(position);
     InferInContext(node);
     std::vector<std::pair<size_t, DescPtr>> pinned;
     for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
@@ -165,7 +162,11 @@ void PinLayouts(Graph &graph) {
   }
 }
 
-Format LayoutOf(const Output &output) { return InfoOf(output).has_layout() ? InfoOf(output).format : ge::FORMAT_ND; }
+// A layout spreads only to results of the same rank.
+std::pair<Format, int64_t> LayoutAndRank(const Output &output) {
+  const TensorInfo &info = InfoOf(output);
+  return {info.has_layout() ? info.format : ge::FORMAT_ND, info.sizes.known() ? int64_t{info.sizes.size} : -1};
+}
 
 // Declares shapes for inputs, and puts the old descriptors back unless it is kept.
 class Redeclaration {
@@ -246,7 +247,7 @@ std::vector<DescPtr> DescsToSave(Node &node) {
 void KeepLayouts(const Output &from, const Output *to) {
   Graph &graph = *from.node->graph, &root = graph.Root();
   if (!HasUnpinnedNodes(graph) && !HasUnpinnedNodes(root)) return;
-  if (to != nullptr && LayoutOf(from) == LayoutOf(*to)) return;
+  if (to != nullptr && LayoutAndRank(from) == LayoutAndRank(*to)) return;
   PinLayouts(root);
   for (const auto &subgraph : root.subgraphs()) PinLayouts(*subgraph);
 }

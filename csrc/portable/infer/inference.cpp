@@ -58,7 +58,7 @@ void Revise(Graph &graph) {
   InferenceCache &cache = *graph.inference;
   cache.revising = true;
   for (const InferenceCache::Change &change : std::exchange(cache.changes, {})) {
-    Node *node = change.position < graph.NextPosition() ? graph.NodeAt(change.position) : nullptr;
+    Node *node = graph.NodeAt(change.position);
     if (node == nullptr) continue;
     const NodeResult &now = Infer(*node);
     bool same = node->outputs.size() == change.output_count;
@@ -327,9 +327,11 @@ void CheckNodes(Graph &graph) {
 
 void Forget(Node &node) {
   if (!node.graph->inference) return;
+  InferenceCache &cache = *node.graph->inference;
+  if (node.position < cache.listed_end && BindsLayouts(node)) cache.unpinned.push_back(node.position);
   const bool has_consumers = node.result != nullptr && node.feeds_inferred;
   if (has_consumers && !node.has_subgraphs() && node.inputs.size() <= kMaxRevisedInputs) {
-    node.graph->inference->changes.push_back({node.position, node.outputs.size(), node.result});
+    cache.changes.push_back({node.position, node.outputs.size(), node.result});
     node.result = nullptr;
   } else if (node.result != nullptr || node.has_subgraphs()) {
     ForgetFrom(node, nullptr);
