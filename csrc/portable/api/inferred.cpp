@@ -8,9 +8,9 @@
 namespace {
 
 esgen::infer::TensorInfo InfoOfHolder(EsCTensorHolder *tensor) {
-  esgen::infer::TensorInfo facts;
-  esgen::Attempt([&] { facts = esgen::infer::InfoOf(esgen::Access::Of(tensor)); });
-  return facts;
+  esgen::infer::TensorInfo info;
+  esgen::Attempt([&] { info = esgen::infer::InfoOf(esgen::Access::Of(tensor)); });
+  return info;
 }
 
 }  // namespace

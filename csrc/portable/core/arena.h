@@ -1,24 +1,28 @@
-// Memory for nodes and their slots, which live as long as their graph.
+// Memory that is freed all at once: a graph's nodes, or the values of one call.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
-#include <vector>
 
 namespace esgen {
 
 class Arena {
  public:
   Arena() = default;
+  // Uses up `first_block` before it allocates.
+  template <size_t kWords>
+  explicit Arena(uint64_t (&first_block)[kWords])
+      : free_(reinterpret_cast<char *>(first_block)), free_size_(sizeof first_block), block_size_(free_size_) {}
   Arena(const Arena &) = delete;
   Arena &operator=(const Arena &) = delete;
   ~Arena();
 
-  // Uninitialised room for `count` objects. The caller constructs and destroys them.
+  // Uninitialised memory for `count` objects. The caller constructs and destroys them.
   template <typename T>
   T *Allocate(size_t count) {
-    static_assert(alignof(T) == alignof(void *));
-    const size_t size = count * sizeof(T);
+    static_assert(alignof(T) <= 8);
+    const size_t size = (count * sizeof(T) + 7) / 8 * 8;
     if (size > free_size_) AddBlock(size);
     free_size_ -= size;
     free_ += size;

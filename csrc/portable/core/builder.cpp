@@ -42,18 +42,18 @@ struct PortableBackend {
 
   static SubgraphInfo Inspect(void *pointer) {
     const Graph &graph = *static_cast<Graph *>(pointer);
-    SubgraphInfo facts;
-    facts.obstacle = graph.AttachObstacle();
-    facts.names.push_back(graph.name);
-    for (const auto &nested : graph.subgraphs()) facts.names.push_back(nested->name);
+    SubgraphInfo info;
+    info.obstacle = graph.AttachObstacle();
+    info.names.push_back(graph.name);
+    for (const auto &nested : graph.subgraphs()) info.names.push_back(nested->name);
     int net_outputs = 0;
     for (const Node *node : graph.Nodes()) {
       if (node->type() == "NetOutput")
-        facts.output_count = ++net_outputs == 1 ? static_cast<int64_t>(node->inputs.size()) : -1;
+        info.output_count = ++net_outputs == 1 ? static_cast<int64_t>(node->inputs.size()) : -1;
       const int64_t *index = IsInputType(node->type()) ? node->attrs.Get<int64_t>("index") : nullptr;
-      if (index != nullptr) facts.input_indexes.push_back(*index);
+      if (index != nullptr) info.input_indexes.push_back(*index);
     }
-    return facts;
+    return info;
   }
 };
 

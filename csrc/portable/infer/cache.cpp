@@ -82,7 +82,7 @@ const NodeResult &InferenceCache::Keep(const RuleCall &call, const Node &node, u
   for (size_t slot = 0; slot < node.outputs.size(); ++slot) outputs[slot] = &Keep(*call.outputs[slot]);
   Format *layouts = nullptr;
   if (call.layouts != nullptr) {
-    layouts = reinterpret_cast<Format *>(arena_.Allocate<uint64_t>((node.inputs.size() + 1) / 2));
+    layouts = arena_.Allocate<Format>(node.inputs.size());
     std::uninitialized_copy_n(call.layouts, node.inputs.size(), layouts);
   }
   return *new (arena_.Allocate<NodeResult>(1)) NodeResult{outputs, layouts, !call.error.empty(), stale};

@@ -21,7 +21,7 @@ RuleValue EqualLists(Context &context, RuleValue a, RuleValue b) {
 }
 
 RuleValue EitherTensor(Context &context, const TensorInfo &a, const TensorInfo &b) {
-  TensorInfo &common = *new (context.scratch.Allocate<TensorInfo>(1)) TensorInfo;
+  TensorInfo &common = context.scratch.Copy(kNothingKnown);
   if (a.dtype == b.dtype) common.dtype = a.dtype;
   if (a.format == b.format) common.format = a.format;
   common.sizes = Either(context, a.sizes, b.sizes);
@@ -34,9 +34,9 @@ RuleValue EitherTensor(Context &context, const TensorInfo &a, const TensorInfo &
 RuleValue ListOfOther(Context &context, RuleValue item) {
   switch (item.kind) {
     case Kind::kTensor: {
-      const Format format = item.facts->format;
+      const Format format = item.info->format;
       const bool is_blocked = format != ge::FORMAT_ND && format != kUnknownFormat && !IsPlain(format);
-      return is_blocked && !context.sees_blocks ? kUnknown : item.facts->sizes.From(item.origin);
+      return is_blocked && !context.sees_blocks ? kUnknown : item.info->sizes.From(item.origin);
     }
     case Kind::kText:
       return context.scratch.NewList(item.size, [&](size_t i) { return Text({item.letters + i, 1}); })
@@ -76,7 +76,7 @@ RuleValue EqualOthers(Context &context, RuleValue a, RuleValue b) {
 
 RuleValue Either(Context &context, RuleValue a, RuleValue b) {
   if (a.kind == b.kind && a.size == b.size && a.number == b.number) return a;
-  if (a.kind == Kind::kTensor && b.kind == Kind::kTensor) return EitherTensor(context, *a.facts, *b.facts);
+  if (a.kind == Kind::kTensor && b.kind == Kind::kTensor) return EitherTensor(context, *a.info, *b.info);
   if (IsSequence(a) && IsSequence(b)) {
     a = AsList(context, a), b = AsList(context, b);
     if (!a.known() || !b.known() || a.size != b.size) return kUnknown;
@@ -104,7 +104,7 @@ std::string Show(const Context &context, RuleValue item) {
     case Kind::kType:
       return TypeName(static_cast<DataType>(item.number));
     case Kind::kTensor:
-      return item.origin != 0 ? context.NameOf(item) : ToString(*item.facts);
+      return item.origin != 0 ? context.NameOf(item) : ToString(*item.info);
     case Kind::kList: {
       constexpr size_t kShown = 32;
       std::string text = "[";

@@ -35,7 +35,7 @@ class Context {
 // A tensor's shape, or the letters of a text. A list or an unknown stays as it is.
 RuleValue ListOfOther(Context &context, RuleValue item);
 inline RuleValue AsList(Context &context, RuleValue item) {
-  if (item.kind == Kind::kTensor && item.facts->format <= ge::FORMAT_ND) return item.facts->sizes.From(item.origin);
+  if (item.kind == Kind::kTensor && item.info->format <= ge::FORMAT_ND) return item.info->sizes.From(item.origin);
   return item.kind == Kind::kList ? item : ListOfOther(context, item);
 }
 

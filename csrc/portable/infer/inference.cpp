@@ -162,7 +162,7 @@ class Runs {
     Graph &subgraph = *graphs_[index];
     std::vector<const TensorInfo *> info;
     for (const RuleValue input : inputs)
-      info.push_back(&subgraph.inference->Keep(input.kind == Kind::kTensor ? *input.facts : kNothingKnown));
+      info.push_back(&subgraph.inference->Keep(input.kind == Kind::kTensor ? *input.info : kNothingKnown));
     Bind(subgraph, AsNumberedByInputs(subgraph, std::move(info)));
     ran_[index] = true;
     if (Node *wrong = InferAll(subgraph); wrong != nullptr && subgraph.checks)
@@ -254,16 +254,13 @@ Node *NextUninferred(const Node &node, size_t &slot) {
 
 uint8_t Apply(RuleCall &call, Node &node) {
   Scratch &scratch = call.scratch;
-  const auto set_output = [&](size_t slot, const TensorInfo &info) {
-    call.outputs[slot] = new (scratch.Allocate<TensorInfo>(1)) TensorInfo(info);
-  };
   if (!node.outputs.empty() && (IsInputType(node.type()) || node.IsVariable() || node.IsConstant())) {
     const TensorInfo *bound = IsInputType(node.type()) ? BoundTo(node, InferenceCache::Of(*node.graph).bound) : nullptr;
     const TensorInfo declared = InfoOfOutput(node, Deref(node.outputs[0].desc), scratch);
     TensorInfo info = bound != nullptr ? *bound : node.IsConstant() ? InfoOfConstant(node, declared, call) : declared;
     if (declared.has_layout()) info.format = declared.format;
     if (node.Is("AippData")) info = {};  // Preprocessing changes the image.
-    set_output(0, info);
+    call.outputs[0] = &scratch.Copy(info);
     return bound != nullptr ? Staleness(call, node) : 0;  // Otherwise its descriptor is a declaration.
   }
 
@@ -280,7 +277,8 @@ uint8_t Apply(RuleCall &call, Node &node) {
   }
   const uint8_t stale = Staleness(call, node);
   for (const Output &output : node.outputs) {
-    if (output.desc) set_output(output.index, WithDeclared(*call.outputs[output.index], output, stale, scratch));
+    const TensorInfo *&info = call.outputs[output.index];
+    if (output.desc) info = &scratch.Copy(WithDeclared(*info, output, stale, scratch));
   }
   return stale;
 }

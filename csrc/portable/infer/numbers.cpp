@@ -18,21 +18,21 @@ bool ShareType(const EsgenPort &number, const EsgenPort &tensor, bool is_fractio
 // `numbers` are the slots that hold one.
 std::vector<DataType> FindTypes(Node &node, const Plan &plan, const std::vector<size_t> &numbers) {
   const size_t count = node.inputs.size();
-  std::vector<TensorInfo> facts(count);
+  std::vector<TensorInfo> info(count);
   std::vector<size_t> ports;
   for (size_t port = 0; port < node.schema->inputs.size(); ++port)
     ports.insert(ports.end(), node.schema->inputs[port].slot_count, port);
   for (size_t slot = 0; slot < count; ++slot) {
-    if (node.inputs[slot].source != nullptr) facts[slot] = InfoOf(*node.inputs[slot].source);
+    if (node.inputs[slot].source != nullptr) info[slot] = InfoOf(*node.inputs[slot].source);
   }
 
   std::vector<DataType> ties(plan.op->input_count, ge::DT_UNDEFINED);
   if (plan.rule == nullptr) {
     std::vector<DataType> types(ties);
     std::vector<bool> is_fraction(ties.size());
-    for (const size_t slot : numbers) is_fraction[ports[slot]] = std::exchange(facts[slot], {}).dtype == ge::DT_FLOAT;
+    for (const size_t slot : numbers) is_fraction[ports[slot]] = std::exchange(info[slot], {}).dtype == ge::DT_FLOAT;
     for (size_t slot = count; slot-- > 0;) {
-      if (facts[slot].has_dtype()) types[ports[slot]] = facts[slot].dtype;
+      if (info[slot].has_dtype()) types[ports[slot]] = info[slot].dtype;
     }
     for (size_t port = 0; port < ties.size(); ++port) {
       for (size_t other = 0; other < ties.size() && ties[port] == ge::DT_UNDEFINED; ++other) {
@@ -43,16 +43,16 @@ std::vector<DataType> FindTypes(Node &node, const Plan &plan, const std::vector<
   // A number that has found its type can pass it on to another. So can a fraction that has found none.
   std::vector<size_t> fractions;
   std::copy_if(numbers.begin(), numbers.end(), std::back_inserter(fractions),
-               [&](size_t slot) { return facts[slot].dtype == ge::DT_FLOAT; });
+               [&](size_t slot) { return info[slot].dtype == ge::DT_FLOAT; });
   for (bool found = plan.rule != nullptr; found;) {
-    RuleCall application(node, plan);
-    for (const size_t slot : numbers) facts[slot].dtype = ties[ports[slot]], facts[slot].elements = kUnknown;
+    RuleCall call(node, plan);
+    for (const size_t slot : numbers) info[slot].dtype = ties[ports[slot]], info[slot].elements = kUnknown;
     for (size_t slot = 0; slot < count; ++slot) {
-      if (node.inputs[slot].source != nullptr) application.SetInput(slot, facts[slot]);
+      if (node.inputs[slot].source != nullptr) call.SetInput(slot, info[slot]);
     }
-    application.ties = ties.data();
-    application.Apply();
-    const auto is_new = [&](size_t slot) { return facts[slot].dtype != ties[ports[slot]]; };
+    call.ties = ties.data();
+    call.Apply();
+    const auto is_new = [&](size_t slot) { return info[slot].dtype != ties[ports[slot]]; };
     found = numbers.size() > 1 && std::any_of(numbers.begin(), numbers.end(), is_new);
     if (found || numbers.size() < 2) continue;
     for (const size_t slot : fractions) {

@@ -93,10 +93,10 @@ RuleCall::RuleCall(const Node &node, const Plan &plan)
   sees_blocks = node.Is("TransData");
 }
 
-void RuleCall::SetInput(size_t slot, const TensorInfo &facts) {
+void RuleCall::SetInput(size_t slot, const TensorInfo &info) {
   const DescPtr &desc = node_.inputs[slot].desc;
   const bool may_relabel = desc && desc->format != ge::FORMAT_ND && desc->format != kUnknownFormat;
-  inputs[slot] = may_relabel ? &NewInfo(WithDeclaredLayout(facts, desc, scratch)) : &facts;
+  inputs[slot] = may_relabel ? &scratch.Copy(WithDeclaredLayout(info, desc, scratch)) : &info;
 }
 
 bool RuleCall::Changes(const AddedAttr &attr) {
@@ -179,9 +179,9 @@ RuleValue RuleCall::PortArgument(size_t port) {
   const SlotRange slots = binding_.ports[port];
   if (slots.count == 0 && kind != ESGEN_DYNAMIC) return kind == ESGEN_OPTIONAL ? kNone.From(origin) : kUnknown;
   const auto tensor = [&](size_t i) {
-    const TensorInfo *facts = inputs[slots.first + i];
-    if (facts == nullptr && kind == ESGEN_OPTIONAL) return kNone.From(origin);
-    RuleValue item = TensorItem(facts != nullptr ? *facts : kNothingKnown).From(origin);
+    const TensorInfo *info = inputs[slots.first + i];
+    if (info == nullptr && kind == ESGEN_OPTIONAL) return kNone.From(origin);
+    RuleValue item = TensorItem(info != nullptr ? *info : kNothingKnown).From(origin);
     item.size = static_cast<uint32_t>(slots.first + i + 1);
     return item;
   };
@@ -211,7 +211,7 @@ RuleValue RuleCall::ItemOf(const Value &value) {
     RuleValue operator()(DataType type) const { return Type(type); }
     RuleValue operator()(const Encoded &) const { return kUnknown; }
     RuleValue operator()(const Tensor &tensor) const {
-      return TensorItem(*new (scratch.Allocate<TensorInfo>(1)) TensorInfo(InfoOfTensor(tensor, scratch)));
+      return TensorItem(scratch.Copy(InfoOfTensor(tensor, scratch)));
     }
     RuleValue operator()(const Dims &numbers) const {
       return scratch.NewList(numbers.size(), [&](size_t i) { return Int(numbers[i]); });
@@ -234,7 +234,7 @@ void RuleCall::Collect(RuleValue result, size_t &slot) {
   } else if (result.kind != Kind::kTensor && result.known() && !result.none()) {
     Misfit("a tensor as a result");
   } else if (slot++ < node_.outputs.size() && result.kind == Kind::kTensor) {
-    outputs[slot - 1] = result.facts;
+    outputs[slot - 1] = result.info;
   }
 }
 
@@ -247,17 +247,17 @@ void RuleCall::ApplyPrototype() {
       as_listed &= inputs[slot]->has_dtype() ? Lists(port, inputs[slot]->dtype) : !ListsOne(port);
   });
   ForEachSlot(binding_, op, false, [&](size_t output, const EsgenPort &result) {
-    TensorInfo &facts = NewInfo({});
-    outputs[output] = &facts;
-    if (as_listed && ListsOne(result)) facts.dtype = static_cast<DataType>(__builtin_ctzll(result.types));
+    TensorInfo &info = scratch.Copy(kNothingKnown);
+    outputs[output] = &info;
+    if (as_listed && ListsOne(result)) info.dtype = static_cast<DataType>(__builtin_ctzll(result.types));
     if (result.symbol == 0) return;
     bool agree = true;
     ForEachSlot(binding_, op, true, [&](size_t slot, const EsgenPort &port) {
       if (port.symbol != result.symbol || inputs[slot] == nullptr || !inputs[slot]->has_dtype()) return;
-      agree &= !facts.has_dtype() || facts.dtype == inputs[slot]->dtype;
-      facts.dtype = inputs[slot]->dtype;
+      agree &= !info.has_dtype() || info.dtype == inputs[slot]->dtype;
+      info.dtype = inputs[slot]->dtype;
     });
-    if (!agree) facts.dtype = ge::DT_UNDEFINED;
+    if (!agree) info.dtype = ge::DT_UNDEFINED;
   });
 }
 
@@ -265,10 +265,10 @@ void RuleCall::CheckListedTypes() {
   if (!Obstacle().empty()) return;
   const EsgenPort *reported = nullptr;
   ForEachSlot(binding_, *plan_.op, true, [&](size_t slot, const EsgenPort &port) {
-    const TensorInfo *facts = inputs[slot];
-    if (facts == nullptr || !facts->has_dtype() || Lists(port, facts->dtype) || reported == &port) return;
-    if (IsUsualWidth(port, facts->dtype, !node_.schema->lists_inputs)) return;
-    Warn(Concatenate({"the prototype does not list ", TypeName(facts->dtype), " for '", port.name, "'"}));
+    const TensorInfo *info = inputs[slot];
+    if (info == nullptr || !info->has_dtype() || Lists(port, info->dtype) || reported == &port) return;
+    if (IsUsualWidth(port, info->dtype, !node_.schema->lists_inputs)) return;
+    Warn(Concatenate({"the prototype does not list ", TypeName(info->dtype), " for '", port.name, "'"}));
     reported = &port;
   });
 }
@@ -296,10 +296,10 @@ std::string RuleCall::NameOf(RuleValue item) const {
 
 Format RuleCall::LayoutOfRank(size_t rank) const {
   for (size_t slot = 0; slot < node_.inputs.size(); ++slot) {
-    const TensorInfo *facts = inputs[slot];
-    if (facts != nullptr && facts->has_layout() && facts->sizes.known() && facts->sizes.size == rank &&
-        IsPlain(facts->format))
-      return facts->format;
+    const TensorInfo *info = inputs[slot];
+    if (info != nullptr && info->has_layout() && info->sizes.known() && info->sizes.size == rank &&
+        IsPlain(info->format))
+      return info->format;
   }
   return ge::FORMAT_ND;
 }

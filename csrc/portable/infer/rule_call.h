@@ -37,7 +37,7 @@ class RuleCall final : public Context {
   RuleCall(const Node &node, const Plan &plan);
 
   // Call this for each connected slot, and then Apply.
-  void SetInput(size_t slot, const TensorInfo &facts);
+  void SetInput(size_t slot, const TensorInfo &info);
   // Fills in the members below.
   void Apply();
 
@@ -77,7 +77,6 @@ class RuleCall final : public Context {
   RuleValue ItemOf(const Value &value);
   void Collect(RuleValue result, size_t &slot);
   void ApplyPrototype();
-  TensorInfo &NewInfo(const TensorInfo &facts) { return *new (scratch.Allocate<TensorInfo>(1)) TensorInfo(facts); }
 
   const Node &node_;
   const Plan &plan_;

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "core/arena.h"
 #include "core/enums.h"
 #include "esgen_error.h"
 
@@ -38,7 +37,7 @@ struct RuleValue {
     double real;
     const char *letters;
     const RuleValue *items;
-    const TensorInfo *facts;
+    const TensorInfo *info;
   };
 
   bool known() const { return kind != Kind::kUnknown; }
@@ -87,26 +86,27 @@ inline RuleValue List(const RuleValue *items, size_t size) {
   item.items = items;
   return item;
 }
-inline RuleValue TensorItem(const TensorInfo &facts) {
+inline RuleValue TensorItem(const TensorInfo &info) {
   RuleValue item{Kind::kTensor, 0, 0, {0}};
-  item.facts = &facts;
+  item.info = &info;
   return item;
 }
 
 // Memory for one evaluation. Most need no more than it holds itself.
 class Scratch {
  public:
-  Scratch() {}  // Leaves the room uninitialised.
-  Scratch(const Scratch &) = delete;
-  Scratch &operator=(const Scratch &) = delete;
+  Scratch() {}  // Unlike `= default`, this never zeroes the first block.
 
-  // Uninitialised room for `count` objects that need no destructor.
+  // Uninitialised memory for `count` objects that need no destructor.
   template <typename T>
   T *Allocate(size_t count) {
-    const size_t words = (count * sizeof(T) + 7) / 8;
-    if (words > static_cast<size_t>(end_ - free_)) AddBlock(words);
-    free_ += words;
-    return reinterpret_cast<T *>(free_ - words);
+    if ((allocated_ += count * sizeof(T)) > size_t{1} << 30) throw Fault("it needs more than 1 GiB");
+    return arena_.Allocate<T>(count);
+  }
+
+  template <typename T>
+  T &Copy(const T &value) {
+    return *new (Allocate<T>(1)) T(value);
   }
 
   // The list of `make(0)` to `make(size - 1)`.
@@ -120,12 +120,8 @@ class Scratch {
   RuleValue NewText(std::string_view text);
 
  private:
-  void AddBlock(size_t words);
-
-  uint64_t first_[640];
-  uint64_t *free_ = first_;
-  uint64_t *end_ = std::end(first_);
-  std::vector<std::unique_ptr<uint64_t[]>> blocks_;
+  uint64_t first_block_[640];
+  Arena arena_{first_block_};
   size_t allocated_ = 0;
 };
 

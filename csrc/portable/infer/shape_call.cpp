@@ -13,7 +13,7 @@ struct AttrEncoder {
   template <typename T>
   const void *operator()(const T &value) const {
     if constexpr (std::is_scalar_v<T>) {
-      return std::memcpy(new (scratch.Allocate<int64_t>(1)) int64_t(0), &value, sizeof value);
+      return std::memcpy(&scratch.Copy(int64_t{0}), &value, sizeof value);
     } else {
       return nullptr;
     }
@@ -38,7 +38,7 @@ struct AttrEncoder {
   }
 
   const void *NewList(size_t size, const void *elements) const {
-    return new (scratch.Allocate<EsgenShapeList>(1)) EsgenShapeList{size, elements};
+    return &scratch.Copy(EsgenShapeList{size, elements});
   }
 
   Scratch &scratch;
@@ -46,7 +46,7 @@ struct AttrEncoder {
 
 // The bytes of a tensor, or null unless every element is known.
 const void *EncodeValue(const TensorInfo &info, Scratch &scratch) {
-  if (ElementCount(info.sizes) == 0) return new (scratch.Allocate<int64_t>(1)) int64_t(0);
+  if (ElementCount(info.sizes) == 0) return &scratch.Copy(int64_t{0});
   const size_t width = BitsOf(info.dtype) / 8;
   if (!info.elements.known() || width == 0 || width > sizeof(int64_t)) return nullptr;
   char *const bytes = scratch.Allocate<char>(info.elements.size * width);

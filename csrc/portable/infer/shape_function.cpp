@@ -178,7 +178,7 @@ void ApplyShapeFunction(const Node &node, const Plan &plan, const TensorInfo *co
     }
     if (!info.has_dtype()) info.dtype = from_prototype[slot]->dtype;
     if (!info.has_format() && has_shape(info)) info.format = static_cast<Context &>(call).LayoutOfRank(info.sizes.size);
-    call.outputs[slot] = new (call.scratch.Allocate<TensorInfo>(1)) TensorInfo(info);
+    call.outputs[slot] = &call.scratch.Copy(info);
   }
 }
 

@@ -7,22 +7,22 @@ namespace esgen::infer {
 namespace {
 
 const TensorInfo &InfoIn(RuleValue item) {
-  return item.kind == Kind::kTensor ? *item.facts : (Misfit("a tensor"), kNothingKnown);
+  return item.kind == Kind::kTensor ? *item.info : (Misfit("a tensor"), kNothingKnown);
 }
 
 RuleValue ValueOf(Context &context, const RuleValue *args) {
-  const TensorInfo &facts = InfoIn(args[0]);
-  if (facts.elements.known()) return facts.elements.From(args[0].origin);
+  const TensorInfo &info = InfoIn(args[0]);
+  if (info.elements.known()) return info.elements.From(args[0].origin);
   // The length of a list of sizes or axes tells a rank, even where its elements tell nothing.
-  const int64_t count = ElementCount(facts.sizes);
+  const int64_t count = ElementCount(info.sizes);
   if (count < 0 || count > static_cast<int64_t>(kMaxIntegers)) return kUnknown;
   return context.scratch.NewList(count, [](size_t) { return kUnknown; }).From(args[0].origin);
 }
 
 RuleValue FormatOf(Context &, const RuleValue *args) {
-  const TensorInfo &facts = InfoIn(args[0]);
+  const TensorInfo &info = InfoIn(args[0]);
   // GE takes a tensor for which nobody gave a format as ND.
-  return Text(facts.has_format() ? ShortName(facts.format) : "ND").From(args[0].origin);
+  return Text(info.has_format() ? ShortName(info.format) : "ND").From(args[0].origin);
 }
 
 RuleValue ToDataType(Context &context, const RuleValue *args) {
@@ -44,19 +44,19 @@ RuleValue Bits(Context &, const RuleValue *args) {
 
 RuleValue NewTensor(Context &context, const RuleValue *args) {
   const RuleValue shape = args[1], format = args[2];
-  TensorInfo &facts = *new (context.scratch.Allocate<TensorInfo>(1)) TensorInfo;
-  facts.dtype = TypeIn(args[0]);
-  facts.sizes = shape;
+  TensorInfo &info = context.scratch.Copy(kNothingKnown);
+  info.dtype = TypeIn(args[0]);
+  info.sizes = shape;
   for (const RuleValue size : shape) {
     if (size.known() && size.AsInt() < 0) Refuse({"the result would have the shape ", Show(context, shape)});
   }
   if (format.none()) {
-    facts.format = shape.known() ? context.LayoutOfRank(shape.size) : ge::FORMAT_ND;
+    info.format = shape.known() ? context.LayoutOfRank(shape.size) : ge::FORMAT_ND;
   } else if (format.known()) {
-    facts.format = FormatNamed(format.AsText());
+    info.format = FormatNamed(format.AsText());
   }
-  if (!args[3].none()) facts.elements = HeldElements(AsList(context, args[3]), facts.dtype, shape, context.scratch);
-  return TensorItem(facts);
+  if (!args[3].none()) info.elements = HeldElements(AsList(context, args[3]), info.dtype, shape, context.scratch);
+  return TensorItem(info);
 }
 
 [[noreturn]] void RefusePair(Context &context, RuleValue a, RuleValue b, const char *cause) {
@@ -184,10 +184,10 @@ RuleValue Loop(Context &context, const RuleValue *args) {
   // Each further round repeats the rounds of the loops inside, so start from less: no elements, or deep down nothing.
   constexpr int kExactLevels = 6;
   RuleValue carried = context.scratch.NewList(args[1].size, [&](size_t i) {
-    TensorInfo &facts = *new (context.scratch.Allocate<TensorInfo>(1)) TensorInfo;
-    if (args[1][i].known() && context.nesting < kExactLevels) facts = InfoIn(args[1][i]);
-    facts.elements = kUnknown;
-    return TensorItem(facts);
+    TensorInfo &info = context.scratch.Copy(kNothingKnown);
+    if (args[1][i].known() && context.nesting < kExactLevels) info = InfoIn(args[1][i]);
+    info.elements = kUnknown;
+    return TensorItem(info);
   });
   while (true) {  // Each round but the last makes something unknown.
     const RuleValue next = Either(context, carried, context.Run(args[0].number, carried));

@@ -119,11 +119,11 @@ std::string TypeName(DataType dtype) {
   return name;
 }
 
-std::string ToString(const TensorInfo &facts) {
-  if (facts.IsBlank()) return "unknown";
-  const std::optional<Dims> shape = facts.shape();
-  return Concatenate({TypeName(facts.dtype), shape ? esgen::ToString(*shape) : "[...]", facts.has_layout() ? " " : "",
-                      facts.has_layout() ? ShortName(facts.format) : ""});
+std::string ToString(const TensorInfo &info) {
+  if (info.IsBlank()) return "unknown";
+  const std::optional<Dims> shape = info.shape();
+  return Concatenate({TypeName(info.dtype), shape ? esgen::ToString(*shape) : "[...]", info.has_layout() ? " " : "",
+                      info.has_layout() ? ShortName(info.format) : ""});
 }
 
 int64_t ElementCount(RuleValue sizes) {
@@ -150,38 +150,38 @@ TensorInfo InfoOfDesc(const TensorDesc &desc, Scratch &scratch) {
   const bool has_shape = !shape.empty() || desc.shape_from == Source::kUser;
   const bool has_dtype = has_shape || desc.dtype != ge::DT_FLOAT || desc.dtype_from == Source::kUser;
   const auto format = static_cast<Format>((was_converted ? desc.origin_format : desc.format) & 0xff);
-  TensorInfo facts;
-  if (has_shape && desc.shape_from != Source::kInference) facts.sizes = SizesOf(shape, scratch);
-  if (has_dtype && desc.dtype_from != Source::kInference) facts.dtype = desc.dtype;
+  TensorInfo info;
+  if (has_shape && desc.shape_from != Source::kInference) info.sizes = SizesOf(shape, scratch);
+  if (has_dtype && desc.dtype_from != Source::kInference) info.dtype = desc.dtype;
   if (desc.before_inference) {
     const TensorInfo earlier = InfoOfDesc(*desc.before_inference, scratch);
-    if (desc.shape_from == Source::kInference) facts.sizes = earlier.sizes;
-    if (desc.dtype_from == Source::kInference) facts.dtype = earlier.dtype;
-    if (desc.format_from == Source::kInference) facts.format = earlier.format;
+    if (desc.shape_from == Source::kInference) info.sizes = earlier.sizes;
+    if (desc.dtype_from == Source::kInference) info.dtype = earlier.dtype;
+    if (desc.format_from == Source::kInference) info.format = earlier.format;
   }
-  if ((format != ge::FORMAT_ND || !facts.IsBlank()) && desc.format_from != Source::kInference) facts.format = format;
-  return facts;
+  if ((format != ge::FORMAT_ND || !info.IsBlank()) && desc.format_from != Source::kInference) info.format = format;
+  return info;
 }
 
 TensorInfo InfoOfTensor(const Tensor &tensor, Scratch &scratch) {
   const TensorDesc &desc = Deref(tensor.desc);
-  TensorInfo facts = InfoOfDesc(desc, scratch);
-  if (tensor.bytes.size == 0) return facts;
-  facts.dtype = desc.dtype;
-  if (!facts.has_format()) facts.format = ge::FORMAT_ND;
+  TensorInfo info = InfoOfDesc(desc, scratch);
+  if (tensor.bytes.size == 0) return info;
+  info.dtype = desc.dtype;
+  if (!info.has_format()) info.format = ge::FORMAT_ND;
   // Older tools write a vector with no shape.
   if (desc.shape.empty())
-    facts.sizes = tensor.bytes.size * 8 <= size_t(BitsOf(desc.dtype)) ? List(nullptr, 0) : kUnknown;
-  const auto count = static_cast<size_t>(ElementCount(facts.sizes));
+    info.sizes = tensor.bytes.size * 8 <= size_t(BitsOf(desc.dtype)) ? List(nullptr, 0) : kUnknown;
+  const auto count = static_cast<size_t>(ElementCount(info.sizes));
   WithStorage(desc.dtype, [&](auto zero) {
     using Stored = decltype(zero);
     if (count > kMostElements<Stored> || count * sizeof zero != tensor.bytes.size || !IsPlain(desc.format)) return;
-    facts.elements = scratch.NewList(count, [&](size_t i) {
+    info.elements = scratch.NewList(count, [&](size_t i) {
       const auto stored = Load<Stored>(tensor.bytes.data.get(), i);
       return Held<Stored>(std::is_integral_v<Stored> ? Int(static_cast<int64_t>(stored)) : Real(double(stored)));
     });
   });
-  return facts;
+  return info;
 }
 
 RuleValue HeldElements(RuleValue elements, DataType dtype, RuleValue sizes, Scratch &scratch) {
@@ -197,22 +197,22 @@ RuleValue HeldElements(RuleValue elements, DataType dtype, RuleValue sizes, Scra
   return std::any_of(held.begin(), held.end(), [](RuleValue item) { return item.known(); }) ? held : kUnknown;
 }
 
-TensorInfo Completed(TensorInfo facts, const TensorInfo &other, Scratch &scratch) {
-  if (!facts.has_dtype()) facts.dtype = other.dtype;
-  if (!facts.has_format()) facts.format = other.format;
-  const RuleValue sizes = facts.sizes;
+TensorInfo Completed(TensorInfo info, const TensorInfo &other, Scratch &scratch) {
+  if (!info.has_dtype()) info.dtype = other.dtype;
+  if (!info.has_format()) info.format = other.format;
+  const RuleValue sizes = info.sizes;
   if (!sizes.known()) {
-    facts.sizes = other.sizes;
+    info.sizes = other.sizes;
   } else if (other.sizes.known() && other.sizes.size == sizes.size) {
-    facts.sizes = scratch.NewList(sizes.size, [&](size_t i) { return sizes[i].known() ? sizes[i] : other.sizes[i]; });
+    info.sizes = scratch.NewList(sizes.size, [&](size_t i) { return sizes[i].known() ? sizes[i] : other.sizes[i]; });
   }
-  return facts;
+  return info;
 }
 
-TensorInfo WithDeclaredLayout(TensorInfo facts, const DescPtr &desc, Scratch &scratch) {
+TensorInfo WithDeclaredLayout(TensorInfo info, const DescPtr &desc, Scratch &scratch) {
   const TensorInfo declared = desc ? InfoOfDesc(*desc, scratch) : kNothingKnown;
-  if (declared.has_layout()) facts.format = declared.format;
-  return facts;
+  if (declared.has_layout()) info.format = declared.format;
+  return info;
 }
 
 bool operator==(const TensorInfo &a, const TensorInfo &b) {

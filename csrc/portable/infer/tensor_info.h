@@ -42,7 +42,7 @@ Format FormatNamed(std::string_view name);
 std::string TypeName(DataType dtype);
 
 // As in "float16[-1, 8]", "float32[1, 3, 8, 8] NCHW", "int32[...]", "?[2]" and "unknown".
-std::string ToString(const TensorInfo &facts);
+std::string ToString(const TensorInfo &info);
 
 // -1 if a size is open or the product overflows.
 int64_t ElementCount(RuleValue sizes);
@@ -61,11 +61,11 @@ TensorInfo InfoOfTensor(const Tensor &tensor, Scratch &scratch);
 // The elements as a tensor of this type and these sizes holds them; unknown where that is not certain.
 RuleValue HeldElements(RuleValue elements, DataType dtype, RuleValue sizes, Scratch &scratch);
 
-// `facts`, with what it leaves open taken from `other`.
-TensorInfo Completed(TensorInfo facts, const TensorInfo &other, Scratch &scratch);
+// `info`, with what it leaves open taken from `other`.
+TensorInfo Completed(TensorInfo info, const TensorInfo &other, Scratch &scratch);
 
-// `facts`, in the layout that `desc` declares if it declares one.
-TensorInfo WithDeclaredLayout(TensorInfo facts, const DescPtr &desc, Scratch &scratch);
+// `info`, in the layout that `desc` declares if it declares one.
+TensorInfo WithDeclaredLayout(TensorInfo info, const DescPtr &desc, Scratch &scratch);
 
 bool operator==(const TensorInfo &a, const TensorInfo &b);
 

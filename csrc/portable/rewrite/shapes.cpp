@@ -26,13 +26,13 @@ void Infer(Graph &graph, const std::map<Node *, Dims> &input_shapes) {
 
 DescPtr DescLike(const Output &tensor) {
   const TensorDesc &stored = Deref(tensor.desc);
-  const infer::TensorInfo &facts = infer::InfoOf(tensor);
-  if (infer::WasConverted(stored) || facts.IsBlank()) return tensor.desc;
+  const infer::TensorInfo &info = infer::InfoOf(tensor);
+  if (infer::WasConverted(stored) || info.IsBlank()) return tensor.desc;
   TensorDesc desc;
-  if (facts.has_layout()) desc.SetFormat(facts.format);
-  if (facts.has_dtype()) desc.dtype = facts.dtype;
-  desc.dtype_from = facts.has_dtype() ? Source::kUser : Source::kInference;
-  if (const std::optional<Dims> shape = facts.shape()) {
+  if (info.has_layout()) desc.SetFormat(info.format);
+  if (info.has_dtype()) desc.dtype = info.dtype;
+  desc.dtype_from = info.has_dtype() ? Source::kUser : Source::kInference;
+  if (const std::optional<Dims> shape = info.shape()) {
     desc.SetShape(*shape);
     desc.shape_from = Source::kUser;
   }

@@ -24,12 +24,6 @@ bool IsFromCann(PyObject *object) {
 
 }  // namespace
 
-void *Scratch::Allocate(size_t size) {
-  const size_t words = (size + 7) / 8;
-  if (words * 8 > sizeof inline_ - used_) return blocks_.emplace_front(new int64_t[words]()).get();
-  return std::memset(inline_ + std::exchange(used_, used_ + words * 8), 0, size);
-}
-
 PyObject *Scratch::Keep(Ref object) {
   if (objects_.empty()) objects_.reserve(8);
   return objects_.emplace_back(std::move(object)).get();

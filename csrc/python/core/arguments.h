@@ -3,6 +3,7 @@
 
 #include <forward_list>
 
+#include "core/arena.h"
 #include "core/value.h"
 #include "esgen_op.h"
 #include "objects.h"
@@ -15,17 +16,14 @@ class Scratch {
   // Zeroed.
   template <typename T>
   T *Array(size_t count) {
-    return static_cast<T *>(Allocate(count * sizeof(T)));
+    return static_cast<T *>(std::memset(arena_.Allocate<T>(count), 0, count * sizeof(T)));
   }
   PyObject *Keep(Ref object);
   Tensor *Keep(Tensor tensor) { return &tensors_.emplace_front(std::move(tensor)); }
 
  private:
-  void *Allocate(size_t size);
-
-  alignas(8) char inline_[1024];
-  size_t used_ = 0;
-  std::forward_list<std::unique_ptr<int64_t[]>> blocks_;
+  uint64_t first_block_[128];
+  Arena arena_{first_block_};
   std::vector<Ref> objects_;
   std::forward_list<Tensor> tensors_;
 };

@@ -170,8 +170,8 @@ class GraphPrinter {
     }
   }
 
-  void EndLine(const infer::TensorInfo &facts) {
-    if (!facts.IsBlank()) text_.append("  # ").append(infer::ToString(facts));
+  void EndLine(const infer::TensorInfo &info) {
+    if (!info.IsBlank()) text_.append("  # ").append(infer::ToString(info));
     text_ += '\n';
   }
 
