@@ -22,25 +22,6 @@ auto Position(Items &items, std::string_view name) {
 // With no control block, threads that copy the pointer do not contend for a reference count.
 DescPtr Unowned(const TensorDesc &desc) { return {DescPtr(), &desc}; }
 
-TensorDesc Described(DataType dtype, Format format, Dims shape) {
-  TensorDesc desc;
-  desc.dtype = dtype;
-  desc.SetFormat(format);
-  desc.SetShape(std::move(shape));
-  FillDeclared(desc);
-  return desc;
-}
-
-// Every number, and every input that declares nothing, has one of these. Never destroyed: graphs may outlive statics.
-DescPtr ScalarDesc(DataType dtype) {
-  static const TensorDesc *const kByType = [] {
-    auto *descs = new TensorDesc[ge::DT_MAX];
-    for (int type = 0; type < ge::DT_MAX; ++type) descs[type] = Described(DataType(type), ge::FORMAT_ND, {});
-    return descs;
-  }();
-  return Unowned(kByType[dtype]);
-}
-
 }  // namespace
 
 Blob Blob::Allocate(size_t size, uint8_t *&writable) {
@@ -154,9 +135,11 @@ DescPtr Declare(TensorDesc desc) {
 }
 
 DescPtr Declare(DataType dtype, Format format, Dims shape) {
-  CheckedDataType(dtype);
-  if (format == ge::FORMAT_ND && shape.empty()) return ScalarDesc(dtype);
-  return Declare(Described(dtype, format, std::move(shape)));
+  TensorDesc desc;
+  desc.dtype = CheckedDataType(dtype);
+  desc.SetFormat(format);
+  desc.SetShape(std::move(shape));
+  return Declare(std::move(desc));
 }
 
 const DescPtr &AbsentDesc() {

@@ -56,21 +56,14 @@ DescPtr Describing(const DescPtr &desc, const TensorInfo &info, Update update) {
 class Describer {
  public:
   const DescPtr &Describe(const DescPtr &desc, const TensorInfo &info, Update update) {
-    const Key key{desc.get(), &info, update.adds, update.stale};
-    if (last_ == nullptr || last_->first != key) {
-      const auto [entry, is_new] = made_.try_emplace(key);
-      if (is_new) entry->second = {desc, Describing(desc, info, update)};
-      last_ = &*entry;
-    }
-    return last_->second.second;
+    const auto [entry, is_new] = made_.try_emplace(Key{desc, &info, update.adds, update.stale});
+    if (is_new) entry->second = Describing(desc, info, update);
+    return entry->second;
   }
 
  private:
-  using Key = std::tuple<const TensorDesc *, const TensorInfo *, bool, uint8_t>;
-  // The old descriptor is kept too, or another could take its address.
-  using Made = std::map<Key, std::pair<DescPtr, DescPtr>>;
-  Made made_;
-  const Made::value_type *last_ = nullptr;
+  using Key = std::tuple<DescPtr, const TensorInfo *, bool, uint8_t>;
+  std::map<Key, DescPtr> made_;
 };
 
 // A node of which nothing is known is saved as it is.

@@ -15,15 +15,19 @@ bool ShareType(const EsgenPort &number, const EsgenPort &tensor, bool is_fractio
   return is_fraction && number.types != 0 && number.types == tensor.types;
 }
 
-// `numbers` are the slots that hold one.
-std::vector<DataType> FindTypes(Node &node, const Plan &plan, const std::vector<size_t> &numbers) {
+}  // namespace
+
+std::vector<DataType> TypesForNumbers(Node &node, const std::function<bool(const Node &)> &is_number) {
+  const Plan &plan = InferenceCache::Of(*node.graph).PlanOf(*node.schema);
   const size_t count = node.inputs.size();
   std::vector<TensorInfo> info(count);
-  std::vector<size_t> ports;
+  std::vector<size_t> ports, numbers;  // The port of each slot, and the slots that hold a number.
   for (size_t port = 0; port < node.schema->inputs.size(); ++port)
     ports.insert(ports.end(), node.schema->inputs[port].slot_count, port);
   for (size_t slot = 0; slot < count; ++slot) {
-    if (node.inputs[slot].source != nullptr) info[slot] = InfoOf(*node.inputs[slot].source);
+    const Output *source = node.inputs[slot].source;
+    if (source != nullptr) info[slot] = InfoOf(*source);
+    if (source != nullptr && is_number(*source->node)) numbers.push_back(slot);
   }
 
   std::vector<DataType> ties(plan.op->input_count, ge::DT_UNDEFINED);
@@ -63,28 +67,6 @@ std::vector<DataType> FindTypes(Node &node, const Plan &plan, const std::vector<
   std::vector<DataType> types(count, ge::DT_UNDEFINED);
   for (const size_t slot : numbers) types[slot] = ties[ports[slot]];
   return types;
-}
-
-}  // namespace
-
-std::vector<DataType> TypesForNumbers(Node &node, const std::function<bool(const Node &)> &is_number) {
-  const Plan &plan = InferenceCache::Of(*node.graph).PlanOf(*node.schema);
-  Plan::Numbers now{node.attrs, std::vector<std::optional<TensorInfo>>(node.inputs.size()), {}, {}};
-  for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
-    const Output *source = node.inputs[slot].source;
-    if (source == nullptr) continue;
-    now.inputs[slot] = InfoOf(*source);
-    if (!is_number(*source->node)) continue;
-    now.inputs[slot]->elements = kUnknown;  // Its value has no say.
-    now.slots.push_back(slot);
-  }
-  Plan::Numbers &last = plan.numbers;
-  const bool repeats = now.attrs.begin() == last.attrs.begin() && now.inputs == last.inputs && now.slots == last.slots;
-  if (!repeats || node.has_subgraphs()) {
-    now.types = FindTypes(node, plan, now.slots);
-    last = std::move(now);
-  }
-  return last.types;
 }
 
 }  // namespace esgen::infer

@@ -210,9 +210,7 @@ RuleValue RuleCall::ItemOf(const Value &value) {
     RuleValue operator()(const std::string &text) const { return Text(text); }
     RuleValue operator()(DataType type) const { return Type(type); }
     RuleValue operator()(const Encoded &) const { return kUnknown; }
-    RuleValue operator()(const Tensor &tensor) const {
-      return TensorItem(scratch.Copy(InfoOfTensor(tensor, scratch)));
-    }
+    RuleValue operator()(const Tensor &tensor) const { return TensorItem(scratch.Copy(InfoOfTensor(tensor, scratch))); }
     RuleValue operator()(const Dims &numbers) const {
       return scratch.NewList(numbers.size(), [&](size_t i) { return Int(numbers[i]); });
     }

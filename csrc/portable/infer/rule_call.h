@@ -19,15 +19,6 @@ struct Plan {
   // Those that later releases added, that the rule has a parameter for, or that the node lists for its prototype.
   std::vector<AddedAttr> added_attrs;
   std::vector<int> members;  // For each parameter of the rule that has a name: see FindMember.
-
-  // The latest question to TypesForNumbers, and its answer.
-  struct Numbers {
-    Attrs attrs;
-    std::vector<std::optional<TensorInfo>> inputs;
-    std::vector<size_t> slots;
-    std::vector<DataType> types;
-  };
-  mutable Numbers numbers;
 };
 
 class RuleCall final : public Context {

@@ -37,9 +37,7 @@ struct AttrEncoder {
     return NewList(rows.size(), lists);
   }
 
-  const void *NewList(size_t size, const void *elements) const {
-    return &scratch.Copy(EsgenShapeList{size, elements});
-  }
+  const void *NewList(size_t size, const void *elements) const { return &scratch.Copy(EsgenShapeList{size, elements}); }
 
   Scratch &scratch;
 };

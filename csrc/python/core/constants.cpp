@@ -1,8 +1,6 @@
 #include "constants.h"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 
 #include "esgen_check.h"
 #include "holder.h"
@@ -34,8 +32,24 @@ Tensor Unwrap(const Parameter &parameter, PyObject *object, PyObject *converted)
   return std::move(*tensor);
 }
 
-// Numbers and flat lists of ints (shapes, axes) are common enough to be spared the trip through Python.
-Tensor Convert(const Parameter &parameter, PyObject *object, DataType type) {
+}  // namespace
+
+bool IsUntyped(PyObject *object) {
+  for (int depth = 0; depth < 64 && ItemsOf(object).begin() != ItemsOf(object).end(); ++depth)
+    object = *ItemsOf(object).begin();
+  return PyLong_CheckExact(object) || PyFloat_CheckExact(object) || PyBool_Check(object) || PyRange_Check(object) ||
+         PyList_CheckExact(object) || PyTuple_CheckExact(object);
+}
+
+PyObject *FirstHolderIn(PyObject *object) {
+  for (PyObject *item : ItemsOf(object)) {
+    if (!PyLong_CheckExact(item) && !PyFloat_CheckExact(item) && AsHolder(item) != nullptr) return item;
+  }
+  return nullptr;
+}
+
+// Numbers and flat lists of ints (shapes, axes) are common, so they are converted without calling Python.
+Tensor ReadConstant(const Parameter &parameter, PyObject *object, DataType type) {
   if (type == ge::DT_BOOL)  // Only what is not a bool already is read as one.
     parameter.Refuse(PyExc_ValueError, {"cannot be used: a number does not fit DT_BOOL; use True or False, or Cast"});
   const auto wants = [&](DataType own) { return type == own || type == ge::DT_UNDEFINED; };
@@ -54,48 +68,6 @@ Tensor Convert(const Parameter &parameter, PyObject *object, DataType type) {
   PyObject *converted = type == ge::DT_UNDEFINED ? PyObject_CallOneArg(classes.convert_operand, object)
                                                  : PyObject_CallFunction(classes.convert_operand, "Oi", object, type);
   return Unwrap(parameter, object, converted);
-}
-
-// Whether both are the same int or the same float. Unlike `==`, it tells -0.0 from 0.0.
-bool IsSameNumber(PyObject *a, PyObject *b) {
-  if (!Py_IS_TYPE(a, Py_TYPE(b)) || PyObject_RichCompareBool(a, b, Py_EQ) != 1) return false;
-  return !PyFloat_CheckExact(a) || std::signbit(PyFloat_AS_DOUBLE(a)) == std::signbit(PyFloat_AS_DOUBLE(b));
-}
-
-// A model repeats a few numbers, and for most types converting one takes a trip through Python.
-Tensor RecentOrConverted(const Parameter &parameter, PyObject *number, DataType type) {
-  struct CachedConstant {
-    Ref number;
-    DataType type;
-    Tensor value;
-  };
-  static auto &recent =
-      *new std::array<CachedConstant, 127>();  // The GIL guards it. Never destroyed: Python ends first.
-  CachedConstant &entry = recent[(static_cast<size_t>(PyObject_Hash(number)) * 64 + type) % recent.size()];
-  if (entry.number.get() == nullptr || entry.type != type || !IsSameNumber(entry.number.get(), number))
-    entry = {Ref::Share(number), type, Convert(parameter, number, type)};
-  return entry.value;
-}
-
-}  // namespace
-
-bool IsUntyped(PyObject *object) {
-  for (int depth = 0; depth < 64 && ItemsOf(object).begin() != ItemsOf(object).end(); ++depth)
-    object = *ItemsOf(object).begin();
-  return PyLong_CheckExact(object) || PyFloat_CheckExact(object) || PyBool_Check(object) || PyRange_Check(object) ||
-         PyList_CheckExact(object) || PyTuple_CheckExact(object);
-}
-
-PyObject *FirstHolderIn(PyObject *object) {
-  for (PyObject *item : ItemsOf(object)) {
-    if (!PyLong_CheckExact(item) && !PyFloat_CheckExact(item) && AsHolder(item) != nullptr) return item;
-  }
-  return nullptr;
-}
-
-Tensor ReadConstant(const Parameter &parameter, PyObject *object, DataType type) {
-  const bool is_number = PyFloat_CheckExact(object) || PyLong_CheckExact(object);
-  return is_number ? RecentOrConverted(parameter, object, type) : Convert(parameter, object, type);
 }
 
 Tensor ReadCannConstant(const Parameter &parameter, PyObject *object) {
