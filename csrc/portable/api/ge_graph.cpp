@@ -92,13 +92,8 @@ graphStatus Graph::AddControlEdge(GNode &source, GNode &target) {
 }
 
 graphStatus Graph::RemoveEdge(GNode &source, int32_t output, GNode &target, int32_t input) {
-  return StatusOf([&] {
-    if (output == esgen::kControl && input == esgen::kControl) {
-      Access::Of(*this).RemoveControlEdge(Access::Of(source), Access::Of(target));
-    } else {
-      Access::Of(*this).Disconnect(Access::Of(source).OutputAt(output), Access::Of(target), input);
-    }
-  });
+  return StatusOf(
+      [&] { Access::Of(*this).Disconnect(Access::Of(source).OutputAt(output), Access::Of(target), input); });
 }
 
 std::vector<GraphPtr> Graph::GetAllSubgraphs() const {

@@ -26,22 +26,12 @@ Graph::Graph(std::string name) : name(std::move(name)) { nodes_.reserve(8); }
 
 Graph::~Graph() { ReleaseHeldSubgraphs(); }
 
-const Schema *Graph::FindSchema(size_t hash, const Schema &schema) const {
-  for (auto [known, end] = schemas_.equal_range(hash); known != end; ++known) {
-    if (CanStandFor(known->second, schema)) return &known->second;
-  }
-  return nullptr;
-}
-
 const Schema &Graph::AddSchema(const Schema &schema) {
-  const Schema *known = FindSchema(Hash(schema), schema);
-  return known != nullptr ? *known : AddSchema(Schema(schema));
-}
-
-const Schema &Graph::AddSchema(Schema &&schema) {
   const size_t hash = Hash(schema);
-  const Schema *known = FindSchema(hash, schema);
-  return known != nullptr ? *known : schemas_.emplace(hash, std::move(schema))->second;
+  for (auto [known, end] = schemas_.equal_range(hash); known != end; ++known) {
+    if (CanStandFor(known->second, schema)) return known->second;
+  }
+  return schemas_.emplace(hash, schema)->second;
 }
 
 Node &Graph::Insert(const Schema &schema, std::string &&node_name, Attrs &&node_attrs) {
@@ -93,7 +83,7 @@ void Graph::Remove(Node &node) {
   for (int32_t output = kControl; output < static_cast<int32_t>(node.outputs.size()); ++output) {
     for (const UseIndex::Range uses = UsesOf(node, output); !uses.empty();) {
       const Use use = *uses.begin();
-      output == kControl ? RemoveControlEdge(node, *use.node) : Reconnect(nullptr, *use.node, use.slot);
+      Disconnect(node.OutputAt(output), *use.node, use.slot);
     }
   }
   Unlink(node);
@@ -199,6 +189,7 @@ void Graph::Connect(Output &source, Node &target, int64_t slot) {
 }
 
 void Graph::Disconnect(Output &source, Node &target, int64_t slot) {
+  if (source.index == kControl && slot == kControl) return RemoveControlEdge(*source.node, target);
   CheckOwn(target);
   if (target.InputAt(slot).source != &source) {
     Fail({"input ", slot, " of node '", target.name, "' is not connected to output ", source.index, " of '",
@@ -290,7 +281,7 @@ void Graph::SetOutputs(const std::vector<Output *> &results) {
   } else {
     node_attrs = NewNetOutputAttrs(std::move(is_const));
   }
-  Node &node = Insert(AddSchema(std::move(schema)), std::move(node_name), std::move(node_attrs));
+  Node &node = Insert(AddSchema(schema), std::move(node_name), std::move(node_attrs));
   for (size_t slot = 0; slot < results.size(); ++slot) {
     ConnectNew(*results[slot], node, slot);
     // In a subgraph, the descriptor also says which output of the node this is.

@@ -44,7 +44,6 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   // The graph's one copy of this schema.
   const Schema &AddSchema(const Schema &schema);
-  const Schema &AddSchema(Schema &&schema);
 
   // Every new node starts here, with its inputs unconnected. Its name is not checked.
   Node &Insert(const Schema &schema, std::string &&node_name, Attrs &&node_attrs);
@@ -90,7 +89,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   // Those that add an edge throw CycleError.
   void Connect(Output &source, Node &target, int64_t slot);
-  void Disconnect(Output &source, Node &target, int64_t slot);
+  void Disconnect(Output &source, Node &target, int64_t slot);  // With kControl at both ends, a control edge.
   // Whether or not the slot is connected. A null `source` disconnects it.
   // When an edge moves or goes, nodes keep the layouts in which they read their operands.
   void Reconnect(Output *source, Node &target, int64_t slot);
@@ -165,7 +164,6 @@ class Graph : public std::enable_shared_from_this<Graph> {
     bool was_absent;
   };
 
-  const Schema *FindSchema(size_t hash, const Schema &schema) const;
   void BuildRanks();
   void RankBefore(Node &source, Node &target);
   void SetSource(Node &target, size_t slot, Output *source);

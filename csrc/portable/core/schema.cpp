@@ -16,23 +16,6 @@ int Likeness(const Schema &schema, const EsgenOp &op) {
          std::equal(schema.attr_names.begin(), schema.attr_names.end(), op.attrs, op.attrs + op.attr_count, same);
 }
 
-struct AttrTypeOf {
-  using Type = std::optional<EsgenAttrType>;
-  Type operator()(int64_t) const { return ESGEN_INT; }
-  Type operator()(float) const { return ESGEN_FLOAT; }
-  Type operator()(bool) const { return ESGEN_BOOL; }
-  Type operator()(const std::string &) const { return ESGEN_STRING; }
-  Type operator()(DataType) const { return ESGEN_TYPE; }
-  Type operator()(const Tensor &) const { return ESGEN_TENSOR; }
-  Type operator()(const std::vector<int64_t> &) const { return ESGEN_LIST_INT; }
-  Type operator()(const std::vector<float> &) const { return ESGEN_LIST_FLOAT; }
-  Type operator()(const std::vector<bool> &) const { return ESGEN_LIST_BOOL; }
-  Type operator()(const std::vector<DataType> &) const { return ESGEN_LIST_TYPE; }
-  Type operator()(const std::vector<std::string> &) const { return ESGEN_LIST_STRING; }
-  Type operator()(const std::vector<Dims> &) const { return ESGEN_LIST_LIST_INT; }
-  Type operator()(const Encoded &) const { return std::nullopt; }
-};
-
 }  // namespace
 
 const EsgenOp *Schema::op() const {
@@ -86,7 +69,14 @@ const EsgenAttr *FindAttr(const EsgenOp &op, std::string_view name) {
   return nullptr;
 }
 
-std::optional<EsgenAttrType> TypeOf(const Value &value) { return std::visit(AttrTypeOf(), value); }
+std::optional<EsgenAttrType> TypeOf(const Value &value) {
+  constexpr EsgenAttrType kTypes[] = {// In the order of Value's alternatives, of which Encoded is the last.
+                                      ESGEN_INT,       ESGEN_FLOAT,       ESGEN_BOOL,      ESGEN_STRING,
+                                      ESGEN_TYPE,      ESGEN_TENSOR,      ESGEN_LIST_INT,  ESGEN_LIST_FLOAT,
+                                      ESGEN_LIST_BOOL, ESGEN_LIST_STRING, ESGEN_LIST_TYPE, ESGEN_LIST_LIST_INT};
+  static_assert(std::size(kTypes) + 1 == std::variant_size_v<Value>);
+  return std::holds_alternative<Encoded>(value) ? std::nullopt : std::optional(kTypes[value.index()]);
+}
 
 Value ToValue(EsgenAttrType type, const EsgenValue &value) {
   Value result;

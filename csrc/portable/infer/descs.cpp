@@ -161,47 +161,35 @@ std::pair<Format, int64_t> LayoutAndRank(const Output &output) {
   return {info.has_layout() ? info.format : ge::FORMAT_ND, info.sizes.known() ? int64_t{info.sizes.size} : -1};
 }
 
-// Declares shapes for inputs, and puts the old descriptors back unless it is kept.
-class Redeclaration {
- public:
-  Redeclaration(Graph &graph, const std::map<Node *, Dims> &input_shapes) : graph_(graph) {
-    for (const auto &entry : input_shapes) CheckShape(entry.second);
-    if (!input_shapes.empty()) graph.BeforeChange();
+// Declares shapes for inputs, unless that makes a node wrong.
+void DeclareShapes(Graph &graph, const std::map<Node *, Dims> &input_shapes) {
+  for (const auto &entry : input_shapes) CheckShape(entry.second);
+  if (!input_shapes.empty()) graph.BeforeChange();
+  std::vector<std::pair<DescPtr *, DescPtr>> former;
+  try {
     for (const auto &entry : input_shapes) {
-      const Dims &shape = entry.second;
-      const DescPtr desc = Edited(entry.first->OutputAt(0).desc, [&](TensorDesc &changed) {
-        changed.SetShape(shape);
+      Output &output = entry.first->OutputAt(0);
+      const DescPtr desc = Edited(output.desc, [&](TensorDesc &changed) {
+        changed.SetShape(entry.second);
         changed.shape_from = Source::kUser;
         changed.shape_range.reset();
       });
-      Replace(entry.first->outputs[0].desc, desc);
-      for (Input &input : entry.first->inputs) Replace(input.desc, desc);
+      former.emplace_back(&output.desc, std::exchange(output.desc, desc));
+      for (Input &input : entry.first->inputs) former.emplace_back(&input.desc, std::exchange(input.desc, desc));
     }
     ForgetAll(graph);
+    CheckNodes(graph);
+  } catch (...) {
+    for (auto &[place, desc] : former) *place = std::move(desc);
+    ForgetAll(graph);
+    throw;
   }
-  Redeclaration(const Redeclaration &) = delete;
-
-  ~Redeclaration() {
-    for (auto &entry : former_) *entry.first = std::move(entry.second);
-    if (!former_.empty()) ForgetAll(graph_);
-  }
-
-  void Keep() { former_.clear(); }
-
- private:
-  void Replace(DescPtr &place, DescPtr desc) { former_.emplace_back(&place, std::exchange(place, std::move(desc))); }
-
-  Graph &graph_;
-  std::vector<std::pair<DescPtr *, DescPtr>> former_;
-};
+}
 
 }  // namespace
 
 void WriteDescs(Graph &graph, const std::map<Node *, Dims> &input_shapes) {
-  Redeclaration redeclaration(graph, input_shapes);
-  CheckNodes(graph);
-  redeclaration.Keep();
-
+  DeclareShapes(graph, input_shapes);
   ++graph.desc_revision;
   Describer describer;
   for (Node *node : graph.AllNodes()) {

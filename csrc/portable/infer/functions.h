@@ -1,4 +1,4 @@
-// The operators and functions of the rule language, under the names that gen_esb/schema/rules gives them.
+// The operators and functions of the rule language, under the names that gen_esb/rules gives them.
 #pragma once
 
 #include <string_view>

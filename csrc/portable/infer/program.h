@@ -1,4 +1,4 @@
-// A rule, read from the text that gen_esb/schema/rules/program.py writes.
+// A rule, read from the text that gen_esb/rules/program.py writes.
 #pragma once
 
 #include <deque>

@@ -47,7 +47,7 @@ std::shared_ptr<Graph> SpareInput(const Graph &condition) {
   schema.inputs.push_back({"x"});
   schema.outputs.push_back({"y"});
   const auto holder = std::make_shared<Graph>("");
-  holder->AddNode(holder->AddSchema(std::move(schema)), name, 1, 1).attrs.Set("index", int64_t{0});
+  holder->AddNode(holder->AddSchema(schema), name, 1, 1).attrs.Set("index", int64_t{0});
   return holder;
 }
 

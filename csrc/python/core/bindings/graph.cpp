@@ -9,9 +9,6 @@
 namespace esgen::python {
 namespace {
 
-py::list ShareAll(const std::vector<Node *> &nodes) {
-  return Map(nodes, [](Node *node) { return Share(node); });
-}
 py::object Endpoint(const Output *output) {
   return !IsLive(output) ? py::object(py::none()) : py::make_tuple(Share(output->node), output->index);
 }
@@ -89,7 +86,7 @@ void BindNode(py::module_ &module) {
              return Map(self.graph->Uses(self, output.index),
                         [](const Use &use) { return py::make_tuple(Share(use.node), use.slot); });
            })
-      .def("control_inputs", [](const Node &self) { return ShareAll(std::vector(self.extras().control_inputs)); })
+      .def("control_inputs", [](const Node &self) { return Map(std::vector(self.extras().control_inputs), Share); })
       .def("subgraph_names",
            [](const Node &self) {
              return Map(self.extras().subgraphs, [](const SubgraphRef &ref) { return Str(ref.graph); });
@@ -111,13 +108,12 @@ void BindGraph(py::module_ &module) {
       .def_readonly("attrs", &Graph::attrs)
       .def_readwrite("checks", &Graph::checks)
       .def("name", [](const Graph &self) { return Str(self.name); })
-      .def("nodes", [](const Graph &self) { return ShareAll(self.Nodes()); })
+      .def("nodes", [](const Graph &self) { return Map(self.Nodes(), Share); })
       .def("sorted_nodes",
-           [](const Graph &self, bool control_edges) { return ShareAll(self.SortedNodes(nullptr, control_edges)); })
-      .def("all_nodes", [](const Graph &self) { return ShareAll(self.AllNodes()); })
-      .def("inputs", [](const Graph &self) { return ShareAll(self.Inputs()); })
-      .def("outputs",
-           [](const Graph &self) { return Map(self.Results(), [](const Output *output) { return Endpoint(output); }); })
+           [](const Graph &self, bool control_edges) { return Map(self.SortedNodes(nullptr, control_edges), Share); })
+      .def("all_nodes", [](const Graph &self) { return Map(self.AllNodes(), Share); })
+      .def("inputs", [](const Graph &self) { return Map(self.Inputs(), Share); })
+      .def("outputs", [](const Graph &self) { return Map(self.Results(), Endpoint); })
       .def("find",
            [](Graph &self, py::handle name) {
              Node *node = self.Find(ReadString("name", name));
@@ -132,9 +128,7 @@ void BindGraph(py::module_ &module) {
       .def("disconnect",
            [](Graph &self, Node &source, py::handle output, Node &target, py::handle input) {
              const int64_t slot = ReadInt("dst_port_index", input);
-             Output &from = source.OutputAt(ReadInt("src_port_index", output));
-             if (from.index == kControl && slot == kControl) return self.RemoveControlEdge(source, target);
-             self.Disconnect(from, target, slot);
+             self.Disconnect(source.OutputAt(ReadInt("src_port_index", output)), target, slot);
            })
       .def("add_control_edge", &Graph::AddControlEdge)
       .def("subgraphs",
