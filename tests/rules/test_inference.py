@@ -143,7 +143,7 @@ def test_a_loop_keeps_what_holds_in_every_round():
     assert loaded.outputs[0].type_text == "int8[2, -1]"
 
 
-def test_a_counted_loop_keeps_its_types(tmp_path):
+def test_a_counted_loop_keeps_its_types_and_shapes(tmp_path):
     bounds = [f"INPUT({name}, TensorType::ALL())" for name in ("start", "limit", "delta")]
     carried = "DYNAMIC_INPUT(input, TensorType::ALL())", "DYNAMIC_OUTPUT(output, TensorType::ALL())"
     (tmp_path / "for.h").write_text(reg_op("For", *bounds, *carried, "GRAPH(body)"))
@@ -151,7 +151,7 @@ def test_a_counted_loop_keeps_its_types(tmp_path):
     new = Inputs()
     count = new([], "int32")
     [y] = counted(count, count, count, [new([2], "int8")], 1, subgraph("body", lambda _, x: x + x, 2))
-    assert y.type_text == "int8[...]"
+    assert y.type_text == "int8[2]"
 
 
 def test_deeply_nested_loops():
