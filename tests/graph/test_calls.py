@@ -187,7 +187,7 @@ WRONG_CALLS = [
     (lambda x, odd: Add(x, x, x), TypeError, r"Add\(\) takes 2 positional arguments but 3 were given"),
     (lambda x, odd: Add(x, 1, x1=x), TypeError, r"Add\(\) got multiple values for argument 'x1'"),
     (lambda x, odd: Cast(x), TypeError, r"Cast\(\) missing required keyword argument 'dst_type'"),
-    (lambda x, odd: Cast(x, 1), TypeError, r"Cast\(\) takes 1 positional .* attributes go by keyword"),
+    (lambda x, odd: Cast(x, 1), TypeError, r"Cast\(\) takes 1 positional .* pass attributes by keyword"),
     (lambda x, odd: Cast(x, dst_typ=1), TypeError, r"Cast\(\) got an unexpected .* 'dst_typ'; did you mean dst_type"),
 ]
 

@@ -7,7 +7,7 @@ namespace esgen {
 namespace {
 
 Attrs StoredAttrs(const Call &call) {
-  // Inserting in the order of the names, into room of the right size, moves no value twice.
+  // Attrs is a sorted vector, so it is fastest to reserve it and then insert in the order of the names.
   std::vector<std::pair<const EsgenAttr *, EsgenValue>> stored;
   stored.reserve(call.op.attr_count);
   for (int i = 0; i < call.op.attr_count; ++i) {

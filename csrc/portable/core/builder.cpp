@@ -234,7 +234,7 @@ void Builder::CheckIndexIsFree(int64_t index) const {
   if (taken) Fail({"graph '", graph_->name, "' already has input ", index});
 }
 
-void Builder::CheckRoomForInput(int64_t index) {
+void Builder::CheckInputIsFree(int64_t index) {
   CheckIndexIsFree(index);
   CheckNameIsFree(DefaultInputName(index));
 }

@@ -39,7 +39,7 @@ class Builder : public std::enable_shared_from_this<Builder> {
   // An empty name gives `input_<index>`.
   Output &AddInput(int64_t index, std::string name, std::string_view type, DescPtr desc);
   // Throws what AddInput would throw for this index and an empty name.
-  void CheckRoomForInput(int64_t index);
+  void CheckInputIsFree(int64_t index);
   Output &AddVariable(int64_t index, std::string name);
   Output &AddConst(Tensor value);
   void Rename(Node &node, std::string name);
@@ -88,7 +88,7 @@ class Builder : public std::enable_shared_from_this<Builder> {
   std::shared_ptr<Builder> predecessor_;  // It becomes the graph's builder again when this one goes.
   std::map<SchemaKey, const Schema *> schemas_;
   AttrSets attr_sets_;
-  std::vector<Node *> numbered_;  // The node of each `<type>_<n>`, which spares the graph its index of names.
+  std::vector<Node *> numbered_;  // The node of each `<type>_<n>`, so the graph needs no index of names.
   std::unordered_set<std::string> claimed_names_;
   size_t highest_claimed_ = 0;  // The n of the claimed names that end in `_<n>`.
   // Like the names, these may still hold nodes that were removed through the graph.

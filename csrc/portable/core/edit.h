@@ -8,7 +8,7 @@
 
 namespace esgen {
 
-// Connects one input anew. If `source` has a layout, the node reads it in that layout, unless the slot declares one.
+// Reconnects one input. If `source` has a layout, the node reads it in that layout, unless the slot declares one.
 void SetInput(Node &node, int64_t slot, Output *source);
 
 // Moves every consumer of `from`, graph outputs included, to `to`. New nodes take the place of the old one in the

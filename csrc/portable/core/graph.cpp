@@ -258,7 +258,7 @@ void Graph::SetOutputs(const std::vector<Output *> &results) {
   Node *replaced = NetOutput();
   if (replaced != nullptr && &Root() != this && results.size() != replaced->inputs.size())
     Fail({"subgraph '", name, "' must keep its ", replaced->inputs.size(), " outputs, which its node returns"});
-  // A builder keeps the name free, so its graph is spared the index.
+  // A builder keeps the name free, so its graph needs no index of names.
   std::string node_name = replaced != nullptr ? replaced->name : "NetOutput_" + name;
   if (replaced == nullptr && (builder == nullptr || names_)) node_name = UniqueName(std::move(node_name));
 

@@ -57,7 +57,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void Truncate(size_t position);
   // Removes every node and subgraph.
   void Clear();
-  // Every change to an input, an attribute or a descriptor of a node that exists lies between these two calls.
+  // Call these before and after each change to an input, an attribute or a descriptor of an existing node.
   void BeforeChange();
   void NoteChange(Node &node);
 

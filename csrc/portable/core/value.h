@@ -83,7 +83,7 @@ class Attrs {
 };
 
 // Who gave a part of a descriptor. A file does not record that, and cannot tell a float32 scalar from nothing.
-//   kUser: declared. It is input to inference, and stays until it is declared anew.
+//   kUser: declared. It is input to inference, and stays until it is declared again.
 //   kFile: stored in a file, or never set. It fills what a rule leaves open, until an edit makes it stale.
 //   kInference: written by infer(). It is never input to inference, and follows every edit.
 enum class Source : uint8_t { kFile, kUser, kInference };
@@ -104,7 +104,7 @@ struct TensorDesc {
   std::string other_fields;  // Encoded fields of a loaded descriptor that have no member here.
   DescPtr before_inference;  // What the parts that inference wrote held before.
 
-  // These set both the origin and the storage side, and throw on a value that GE has no meaning for.
+  // These set both the origin and the storage side, and throw on a value that is invalid in GE.
   void SetFormat(Format value);
   void SetShape(Dims dims);
 };

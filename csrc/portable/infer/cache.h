@@ -11,7 +11,7 @@ namespace esgen::infer {
 // Which parts of the descriptors that a file stored for a node an edit has made stale.
 constexpr uint8_t kStaleTypes = 1, kStaleShapes = 2;
 
-// What inference found for a node. Nodes that are alike in all that matters share one.
+// What inference found for a node. Nodes with equal operators, attributes and operands can share one.
 struct NodeResult {
   const TensorInfo *const *outputs;  // Null while the node is being inferred, and on a cycle.
   const Format *layouts;             // As in RuleCall.
@@ -53,10 +53,10 @@ class InferenceCache {
   // Of a subgraph:
   Node *owner = nullptr;  // Valid while `parent` lives.
   std::weak_ptr<Graph> parent;
-  std::vector<const TensorInfo *> bound;  // What the owner passes; empty if it does not run this graph.
-  bool bound_is_current = false;          // False once the owner's inputs may have changed.
-  bool running = false;                   // While the owner is being inferred.
-  bool owner_was_sought = false;
+  std::vector<const TensorInfo *> arguments;  // What the owner passes; empty if it does not run this graph.
+  bool arguments_are_current = false;         // False once the owner's inputs may have changed.
+  bool running = false;                       // While the owner is being inferred.
+  bool searched_for_owner = false;
 
  private:
   static InferenceCache &Create(Graph &graph);
@@ -87,7 +87,7 @@ const NodeResult &InferInContext(Node &node);
 
 Fingerprint FingerprintOf(const RuleCall &call, const Node &node);
 
-// Starts afresh in the graph's whole tree. That frees what earlier answers took, and finds operators registered since.
+// Drops all results in the graph and its subgraphs. That frees their memory, and makes inference see new operators.
 void ForgetAll(Graph &graph);
 
 // Applies the rule of a node whose producers have their results. Subgraphs are run.

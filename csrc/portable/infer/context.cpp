@@ -26,7 +26,7 @@ RuleValue EitherTensor(Context &context, const TensorInfo &a, const TensorInfo &
   if (a.format == b.format) common.format = a.format;
   common.sizes = Either(context, a.sizes, b.sizes);
   common.elements = HeldElements(Either(context, a.elements, b.elements), common.dtype, common.sizes, context.scratch);
-  return TensorItem(common);
+  return TensorValue(common);
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ RuleValue ListOfOther(Context &context, RuleValue item) {
     case Kind::kUnknown:
       return kUnknown;
     default:
-      Misfit("a list");
+      FailExpecting("a list");
   }
 }
 

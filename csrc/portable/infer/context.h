@@ -1,4 +1,4 @@
-// What a rule can ask of, and tell to, whoever evaluates it; and what all its operations need to know about items.
+// The interface between a rule and its caller, and the operations on values that all rule functions use.
 #pragma once
 
 #include <string>
@@ -11,7 +11,7 @@ namespace esgen::infer {
 // The base class serves an expression that belongs to no node.
 class Context {
  public:
-  // "'x'", for an item that has an origin.
+  // "'x'", for a value that has an origin.
   virtual std::string NameOf(RuleValue) const { return {}; }
   virtual RuleValue OutputCount() const { return kUnknown; }
   // The layout of the first input of this rank that has one.
@@ -48,12 +48,12 @@ inline RuleValue Equal(Context &context, RuleValue a, RuleValue b) {
   return a.kind == b.kind && a.kind == Kind::kText ? Bool(a.AsText() == b.AsText()) : EqualOthers(context, a, b);
 }
 
-// What holds for both.
+// Keeps what the two values agree on, and makes the rest unknown.
 RuleValue Either(Context &context, RuleValue a, RuleValue b);
 
 // As a message shows it.
 std::string Show(const Context &context, RuleValue item);
-// The parameter that it came from or, failing that, the item itself.
+// The name of the parameter that the value came from, or else the value as text.
 std::string Name(const Context &context, RuleValue item);
 
 }  // namespace esgen::infer

@@ -147,7 +147,7 @@ RuleValue Fold(Context &context, const RuleValue *args) {
 
 template <bool largest>
 RuleValue Extreme(Context &, const RuleValue *args) {
-  if (args[0].size == 0) Misfit("a list that is not empty");
+  if (args[0].size == 0) FailExpecting("a list that is not empty");
   if (!AllKnown(args[0])) return kUnknown;
   return *(largest ? std::max_element(args[0].begin(), args[0].end(), Less)
                    : std::min_element(args[0].begin(), args[0].end(), Less));
@@ -166,7 +166,7 @@ RuleValue AnyIs(Context &, const RuleValue *args) {
 
 RuleValue Range(Context &context, const RuleValue *args) {
   const RuleValue given = args[0];
-  if (given.size == 0 || given.size > 3) Misfit("one to three bounds");
+  if (given.size == 0 || given.size > 3) FailExpecting("one to three bounds");
   for (const RuleValue bound : given) {
     if (!bound.known() || std::abs(bound.AsInt() / 2) > kMaxListSize * kMaxListSize) return kUnknown;
   }

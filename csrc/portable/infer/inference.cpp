@@ -13,7 +13,7 @@ namespace {
 // Deeper subgraphs are inferred from their own declarations.
 constexpr int kMaxRunNesting = 32;
 
-// A node with more is not worth inferring again after each change.
+// After a change to a node with more inputs, its consumers are forgotten without comparing its results.
 constexpr size_t kMaxRevisedInputs = 256;
 
 constexpr NodeResult kInProgress{nullptr, nullptr, false, 0};
@@ -42,7 +42,7 @@ void ForgetFrom(Node &start, const Graph *changed_subgraph) {
     Node *node = pending.back();
     pending.pop_back();
     ForEachSubgraph(*node, [&](Graph &subgraph) {
-      if (&subgraph != changed_subgraph && subgraph.inference) subgraph.inference->bound_is_current = false;
+      if (&subgraph != changed_subgraph && subgraph.inference) subgraph.inference->arguments_are_current = false;
     });
     node->result = nullptr;
     if (!std::exchange(node->feeds_inferred, false)) continue;
@@ -70,17 +70,17 @@ void Revise(Graph &graph) {
 }
 
 // Makes sure that a subgraph knows what its owner passes.
-void Settle(Graph &graph) {
+void UpdateArguments(Graph &graph) {
   if (!graph.is_subgraph()) return;
   InferenceCache &cache = InferenceCache::Of(graph);
   if (cache.running) return;
-  if (cache.owner == nullptr && !std::exchange(cache.owner_was_sought, true)) {
+  if (cache.owner == nullptr && !std::exchange(cache.searched_for_owner, true)) {
     for (Node *node : graph.Root().AllNodes()) LinkSubgraphs(*node);
   }
   if (Node *owner = OwnerOf(cache)) {
-    Settle(*owner->graph);
+    UpdateArguments(*owner->graph);
     Revise(*owner->graph);
-    if (!cache.bound_is_current) Infer(*owner);
+    if (!cache.arguments_are_current) Infer(*owner);
   }
 }
 
@@ -90,10 +90,10 @@ int64_t IndexInOwner(const Node &input) {
   return index != nullptr ? *index : -1;
 }
 
-const TensorInfo *BoundTo(const Node &input, const std::vector<const TensorInfo *> &bound) {
-  if (bound.empty()) return nullptr;
+const TensorInfo *ArgumentFor(const Node &input, const std::vector<const TensorInfo *> &arguments) {
+  if (arguments.empty()) return nullptr;
   const auto index = static_cast<size_t>(IndexInOwner(input));
-  return index < bound.size() ? bound[index] : nullptr;
+  return index < arguments.size() ? arguments[index] : nullptr;
 }
 
 // `_parent_node_index` counts all the owner's inputs, also a condition or a For's bounds. The first stands for its
@@ -107,13 +107,13 @@ std::vector<const TensorInfo *> AsNumberedByInputs(Graph &subgraph, std::vector<
   return arguments;
 }
 
-void Bind(Graph &subgraph, std::vector<const TensorInfo *> info) {
+void SetArguments(Graph &subgraph, std::vector<const TensorInfo *> info) {
   InferenceCache &cache = InferenceCache::Of(subgraph);
-  if (info == cache.bound) return;
+  if (info == cache.arguments) return;
   for (Node *input : subgraph.Inputs()) {
-    if (BoundTo(*input, info) != BoundTo(*input, cache.bound)) ForgetFrom(*input, nullptr);
+    if (ArgumentFor(*input, info) != ArgumentFor(*input, cache.arguments)) ForgetFrom(*input, nullptr);
   }
-  cache.bound = std::move(info);
+  cache.arguments = std::move(info);
 }
 
 std::string Subject(const Node &node) {
@@ -151,9 +151,9 @@ class Runs {
   ~Runs() {
     --run_nesting;
     for (size_t i = 0; i < graphs_.size(); ++i) {
-      if (!ran_[i]) Attempt([&] { Bind(*graphs_[i], {}); });
+      if (!ran_[i]) Attempt([&] { SetArguments(*graphs_[i], {}); });
       graphs_[i]->inference->running = false;
-      graphs_[i]->inference->bound_is_current = true;
+      graphs_[i]->inference->arguments_are_current = true;
     }
   }
 
@@ -163,7 +163,7 @@ class Runs {
     std::vector<const TensorInfo *> info;
     for (const RuleValue input : inputs)
       info.push_back(&subgraph.inference->Keep(input.kind == Kind::kTensor ? *input.info : kNothingKnown));
-    Bind(subgraph, AsNumberedByInputs(subgraph, std::move(info)));
+    SetArguments(subgraph, AsNumberedByInputs(subgraph, std::move(info)));
     ran_[index] = true;
     if (Node *wrong = InferAll(subgraph); wrong != nullptr && subgraph.checks)
       Refuse({"in ", Subject(*wrong), ": ", ErrorOf(*wrong)});
@@ -171,7 +171,7 @@ class Runs {
     const std::vector<size_t> order = ResultOrder(subgraph);
     return call.scratch.NewList(results.size(), [&](size_t i) {
       const Output *result = results[order[i]];
-      return TensorItem(result != nullptr ? result->node->result->Output(result->index) : kNothingKnown);
+      return TensorValue(result != nullptr ? result->node->result->Output(result->index) : kNothingKnown);
     });
   }
 
@@ -180,7 +180,7 @@ class Runs {
   std::vector<bool> ran_;
 };
 
-// Its descriptor has a say only in the format, as in GE. A dump leaves the value out.
+// As in GE, only the format comes from a constant's descriptor, unless a dump has left its value out.
 TensorInfo InfoOfConstant(const Node &node, const TensorInfo &declared, RuleCall &call) {
   const Tensor *value = node.attrs.Get<Tensor>("value");
   if (value == nullptr || IsCompiled(node) || WasConverted(Deref(node.outputs[0].desc))) return declared;
@@ -255,13 +255,14 @@ Node *NextUninferred(const Node &node, size_t &slot) {
 uint8_t Apply(RuleCall &call, Node &node) {
   Scratch &scratch = call.scratch;
   if (!node.outputs.empty() && (IsInputType(node.type()) || node.IsVariable() || node.IsConstant())) {
-    const TensorInfo *bound = IsInputType(node.type()) ? BoundTo(node, InferenceCache::Of(*node.graph).bound) : nullptr;
+    const TensorInfo *passed =
+        IsInputType(node.type()) ? ArgumentFor(node, InferenceCache::Of(*node.graph).arguments) : nullptr;
     const TensorInfo declared = InfoOfOutput(node, Deref(node.outputs[0].desc), scratch);
-    TensorInfo info = bound != nullptr ? *bound : node.IsConstant() ? InfoOfConstant(node, declared, call) : declared;
+    TensorInfo info = passed != nullptr ? *passed : node.IsConstant() ? InfoOfConstant(node, declared, call) : declared;
     if (declared.has_layout()) info.format = declared.format;
     if (node.Is("AippData")) info = {};  // Preprocessing changes the image.
     call.outputs[0] = &scratch.Copy(info);
-    return bound != nullptr ? Staleness(call, node) : 0;  // Otherwise its descriptor is a declaration.
+    return passed != nullptr ? Staleness(call, node) : 0;  // Otherwise its descriptor is a declaration.
   }
 
   for (size_t slot = 0; slot < node.inputs.size(); ++slot) {
@@ -303,7 +304,7 @@ const NodeResult &Infer(Node &start) {
 }
 
 const NodeResult &InferInContext(Node &node) {
-  Settle(*node.graph);
+  UpdateArguments(*node.graph);
   return Infer(node);
 }
 
@@ -319,7 +320,7 @@ void CheckCall(Node &node) {
 }
 
 void CheckNodes(Graph &graph) {
-  Settle(graph);
+  UpdateArguments(graph);
   if (Node *wrong = InferAll(graph); wrong != nullptr && graph.checks) Fail({Subject(*wrong), ": ", ErrorOf(*wrong)});
 }
 
@@ -355,10 +356,10 @@ void FingerprintStoredDescs(Graph &root) {
 
 void ForgetOwner(Graph &subgraph) {
   if (!subgraph.inference) return;
-  Bind(subgraph, {});
+  SetArguments(subgraph, {});
   InferenceCache &cache = *subgraph.inference;
   cache.owner = nullptr;
-  cache.bound_is_current = cache.owner_was_sought = false;
+  cache.arguments_are_current = cache.searched_for_owner = false;
 }
 
 std::vector<Problem> ProblemsOf(Node &node) {
@@ -374,10 +375,11 @@ std::vector<Problem> ProblemsOf(Node &node) {
     break;
   }
 
-  bool blames_subgraph = false;  // Its nodes speak for themselves.
-  ForEachSubgraph(node, [&](Graph &subgraph) { blames_subgraph |= InferAll(subgraph) != nullptr && subgraph.checks; });
+  bool has_wrong_subgraph = false;  // Then the wrong node inside is reported instead.
+  ForEachSubgraph(node,
+                  [&](Graph &subgraph) { has_wrong_subgraph |= InferAll(subgraph) != nullptr && subgraph.checks; });
   std::vector<Problem> problems;
-  if (!call.error.empty() && !blames_subgraph) problems.push_back({&node, true, call.Describe(call.error)});
+  if (!call.error.empty() && !has_wrong_subgraph) problems.push_back({&node, true, call.Describe(call.error)});
   for (const std::string &warning : call.warnings) problems.push_back({&node, false, call.Describe(warning)});
   return problems;
 }
@@ -395,11 +397,11 @@ void ForgetAll(Graph &graph) {
 std::vector<Problem> ProblemsOf(Graph &graph) {
   ForgetAll(graph);
   std::vector<Problem> problems = Contradictions(graph);
-  std::unordered_set<const NodeResult *> sound;
+  std::unordered_set<const NodeResult *> without_problems;
   for (Node *node : graph.AllNodes()) {
-    if (sound.count(&InferInContext(*node)) > 0) continue;
+    if (without_problems.count(&InferInContext(*node)) > 0) continue;
     const std::vector<Problem> own = ProblemsOf(*node);
-    if (own.empty()) sound.insert(node->result);
+    if (own.empty()) without_problems.insert(node->result);
     problems.insert(problems.end(), own.begin(), own.end());
   }
   return problems;

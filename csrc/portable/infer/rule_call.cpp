@@ -19,14 +19,14 @@ int FindMember(const EsgenOp &op, std::string_view name) {
   return -1;
 }
 
-// The builder's own descriptors for `+ - * /` have no rule, but their generated twins have.
+// The builder's own descriptors for `+ - * /` have no rule, but the generated ones have.
 const EsgenOp *WithRule(const EsgenOp *op, const Schema &schema) {
   const std::string_view type = op->type;
   if (op->rule != nullptr || (type != "Add" && type != "Sub" && type != "Mul" && type != "Div")) return op;
-  for (int64_t index = 0; const EsgenOp *twin = EsgenFindOp(op->type, index); ++index) {
-    if (twin->rule != nullptr && twin->input_count == op->input_count && twin->output_count == op->output_count &&
-        !Bind(schema, *twin).renames_ports)
-      return twin;
+  for (int64_t index = 0; const EsgenOp *generated = EsgenFindOp(op->type, index); ++index) {
+    if (generated->rule != nullptr && generated->input_count == op->input_count &&
+        generated->output_count == op->output_count && !Bind(schema, *generated).renames_ports)
+      return generated;
   }
   return op;
 }
@@ -102,7 +102,7 @@ void RuleCall::SetInput(size_t slot, const TensorInfo &info) {
 bool RuleCall::Changes(const AddedAttr &attr) {
   const Value *stored = node_.attrs.Find(attr.name);
   if (stored == nullptr) return false;
-  RuleValue value = ItemOf(*stored), neutral = attr.neutral;
+  RuleValue value = RuleValueOf(*stored), neutral = attr.neutral;
   for (RuleValue *item : {&value, &neutral}) {  // Writers store a data type as such, or as its number.
     if (item->kind == Kind::kType) *item = Int(item->number);
   }
@@ -162,7 +162,7 @@ RuleValue *RuleCall::Arguments() {
       *next++ = scratch.NewList(count, [&](size_t) { return PortArgument(port++); });
     } else if (*member < 0) {  // GE's importers, and later releases, set attributes that the prototype lacks.
       const Value *stored = node_.attrs.Find(source.operands[0].constant.AsText());
-      *next++ = stored != nullptr ? ItemOf(*stored) : source.operands[1].constant;
+      *next++ = stored != nullptr ? RuleValueOf(*stored) : source.operands[1].constant;
       ++member;
     } else {
       const int number = *member++;
@@ -181,7 +181,7 @@ RuleValue RuleCall::PortArgument(size_t port) {
   const auto tensor = [&](size_t i) {
     const TensorInfo *info = inputs[slots.first + i];
     if (info == nullptr && kind == ESGEN_OPTIONAL) return kNone.From(origin);
-    RuleValue item = TensorItem(info != nullptr ? *info : kNothingKnown).From(origin);
+    RuleValue item = TensorValue(info != nullptr ? *info : kNothingKnown).From(origin);
     item.size = static_cast<uint32_t>(slots.first + i + 1);
     return item;
   };
@@ -192,7 +192,7 @@ RuleValue RuleCall::MemberArgument(int member) {
   const EsgenOp &op = *plan_.op;
   if (member < op.attr_count) {
     const Value *value = node_.AttrOrDefault(op.attrs[member].name);
-    return value != nullptr ? ItemOf(*value) : kUnknown;
+    return value != nullptr ? RuleValueOf(*value) : kUnknown;
   }
   const size_t port = member - op.attr_count, count = node_.extras().subgraphs.size();
   const auto graph = [&](size_t i) { return RuleValue{Kind::kGraph, 0, 0, {static_cast<int64_t>(port + i)}}; };
@@ -201,7 +201,7 @@ RuleValue RuleCall::MemberArgument(int member) {
   return count == op.subgraph_count ? graph(0) : kUnknown;
 }
 
-RuleValue RuleCall::ItemOf(const Value &value) {
+RuleValue RuleCall::RuleValueOf(const Value &value) {
   struct Convert {
     Scratch &scratch;
     RuleValue operator()(int64_t number) const { return Int(number); }
@@ -210,7 +210,9 @@ RuleValue RuleCall::ItemOf(const Value &value) {
     RuleValue operator()(const std::string &text) const { return Text(text); }
     RuleValue operator()(DataType type) const { return Type(type); }
     RuleValue operator()(const Encoded &) const { return kUnknown; }
-    RuleValue operator()(const Tensor &tensor) const { return TensorItem(scratch.Copy(InfoOfTensor(tensor, scratch))); }
+    RuleValue operator()(const Tensor &tensor) const {
+      return TensorValue(scratch.Copy(InfoOfTensor(tensor, scratch)));
+    }
     RuleValue operator()(const Dims &numbers) const {
       return scratch.NewList(numbers.size(), [&](size_t i) { return Int(numbers[i]); });
     }
@@ -230,7 +232,7 @@ void RuleCall::Collect(RuleValue result, size_t &slot) {
   if (result.kind == Kind::kList) {
     for (const RuleValue item : result) Collect(item, slot);
   } else if (result.kind != Kind::kTensor && result.known() && !result.none()) {
-    Misfit("a tensor as a result");
+    FailExpecting("a tensor as a result");
   } else if (slot++ < node_.outputs.size() && result.kind == Kind::kTensor) {
     outputs[slot - 1] = result.info;
   }

@@ -65,7 +65,7 @@ class RuleCall final : public Context {
   RuleValue *Arguments();
   RuleValue PortArgument(size_t port);
   RuleValue MemberArgument(int member);
-  RuleValue ItemOf(const Value &value);
+  RuleValue RuleValueOf(const Value &value);
   void Collect(RuleValue result, size_t &slot);
   void ApplyPrototype();
 

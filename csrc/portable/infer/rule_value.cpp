@@ -6,7 +6,7 @@ namespace esgen::infer {
 
 void Refuse(std::initializer_list<Piece> cause) { throw Refusal(Concatenate(cause)); }
 
-void Misfit(const char *expected) { throw Fault(Concatenate({"it expected ", expected})); }
+void FailExpecting(const char *expected) { throw Fault(Concatenate({"it expected ", expected})); }
 
 RuleValue Scratch::NewText(std::string_view text) {
   char *letters = Allocate<char>(text.size());

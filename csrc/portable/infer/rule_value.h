@@ -24,7 +24,7 @@ struct Fault : Error {
 };
 
 [[noreturn]] __attribute__((cold)) void Refuse(std::initializer_list<Piece> cause);
-[[noreturn]] __attribute__((cold)) void Misfit(const char *expected);
+[[noreturn]] __attribute__((cold)) void FailExpecting(const char *expected);
 
 enum class Kind : uint8_t { kUnknown, kNone, kBool, kInt, kReal, kText, kType, kList, kTensor, kGraph };
 
@@ -33,7 +33,7 @@ struct RuleValue {
   uint16_t origin;  // The parameter that it came from, for messages; 0 for none.
   uint32_t size;    // Of a list or a text; of a tensor, 1 + its input slot, or 0.
   union {
-    int64_t number;  // An unknown item may carry one as a label, which stays with it as long as it is only moved.
+    int64_t number;  // For an unknown value, a label that it keeps while the rule only moves it.
     double real;
     const char *letters;
     const RuleValue *items;
@@ -45,9 +45,9 @@ struct RuleValue {
   bool integral() const { return kind == Kind::kInt || kind == Kind::kBool; }
   bool Is(int64_t value) const { return kind == Kind::kInt && number == value; }
 
-  int64_t AsInt() const { return integral() ? number : (Misfit("an integer"), 0); }
+  int64_t AsInt() const { return integral() ? number : (FailExpecting("an integer"), 0); }
   double AsReal() const { return kind == Kind::kReal ? real : static_cast<double>(AsInt()); }
-  std::string_view AsText() const { return {kind == Kind::kText ? letters : (Misfit("text"), ""), size}; }
+  std::string_view AsText() const { return {kind == Kind::kText ? letters : (FailExpecting("text"), ""), size}; }
 
   RuleValue From(uint16_t parameter) const {
     RuleValue item = *this;
@@ -86,7 +86,7 @@ inline RuleValue List(const RuleValue *items, size_t size) {
   item.items = items;
   return item;
 }
-inline RuleValue TensorItem(const TensorInfo &info) {
+inline RuleValue TensorValue(const TensorInfo &info) {
   RuleValue item{Kind::kTensor, 0, 0, {0}};
   item.info = &info;
   return item;

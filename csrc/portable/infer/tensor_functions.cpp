@@ -7,7 +7,7 @@ namespace esgen::infer {
 namespace {
 
 const TensorInfo &InfoIn(RuleValue item) {
-  return item.kind == Kind::kTensor ? *item.info : (Misfit("a tensor"), kNothingKnown);
+  return item.kind == Kind::kTensor ? *item.info : (FailExpecting("a tensor"), kNothingKnown);
 }
 
 RuleValue ValueOf(Context &context, const RuleValue *args) {
@@ -34,7 +34,7 @@ RuleValue ToDataType(Context &context, const RuleValue *args) {
 }
 
 DataType TypeIn(RuleValue item) {
-  if (item.known() && item.kind != Kind::kType) Misfit("a data type");
+  if (item.known() && item.kind != Kind::kType) FailExpecting("a data type");
   return item.known() ? static_cast<DataType>(item.number) : ge::DT_UNDEFINED;
 }
 
@@ -56,7 +56,7 @@ RuleValue NewTensor(Context &context, const RuleValue *args) {
     info.format = FormatNamed(format.AsText());
   }
   if (!args[3].none()) info.elements = HeldElements(AsList(context, args[3]), info.dtype, shape, context.scratch);
-  return TensorItem(info);
+  return TensorValue(info);
 }
 
 [[noreturn]] void RefusePair(Context &context, RuleValue a, RuleValue b, const char *cause) {
@@ -187,12 +187,12 @@ RuleValue Loop(Context &context, const RuleValue *args) {
     TensorInfo &info = context.scratch.Copy(kNothingKnown);
     if (args[1][i].known() && context.nesting < kExactLevels) info = InfoIn(args[1][i]);
     info.elements = kUnknown;
-    return TensorItem(info);
+    return TensorValue(info);
   });
   while (true) {  // Each round but the last makes something unknown.
     const RuleValue next = Either(context, carried, context.Run(args[0].number, carried));
     if (!next.known()) {
-      carried = context.scratch.NewList(carried.size, [](size_t) { return TensorItem(kNothingKnown); });
+      carried = context.scratch.NewList(carried.size, [](size_t) { return TensorValue(kNothingKnown); });
       return context.Run(args[0].number, carried), carried;
     }
     const auto same = [](RuleValue a, RuleValue b) { return InfoIn(a) == InfoIn(b); };

@@ -15,7 +15,7 @@ bool IsNumPyBool(PyObject *object) {
   return name == "numpy.bool" || name == "numpy.bool_";
 }
 
-// CANN's classes have the same names as ours, so the name alone would puzzle.
+// CANN's classes have the same names as ours, so the message must name the package.
 bool IsFromCann(PyObject *object) {
   const Ref module = Ref::Take(PyObject_GetAttrString(reinterpret_cast<PyObject *>(Py_TYPE(object)), "__module__"));
   const char *name = PyUnicode_Check(module.get()) ? PyUnicode_AsUTF8(module.get()) : nullptr;

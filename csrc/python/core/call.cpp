@@ -29,7 +29,7 @@ class PendingCall {
   }
 
   Added Run() {
-    if (!constants_.empty()) CheckRoomForConstants();
+    if (!constants_.empty()) CheckGraphForConstants();
     if (builder_ == nullptr) RefuseWithoutBuilder();
     const ActiveScope scope(*builder_, op_.type);
     const size_t mark = builder_->Mark();
@@ -152,7 +152,7 @@ class PendingCall {
     return Named("attribute", attr.name).Attribute(attr.type, object);
   }
 
-  void CheckRoomForConstants() const {
+  void CheckGraphForConstants() const {
     const Parameter &first = constants_.front().parameter;
     if (builder_ == nullptr) {
       first.Refuse(classes.graph_error, {"is a constant with no graph to go in: pass a TensorHolder as some input",

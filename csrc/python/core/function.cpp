@@ -78,7 +78,7 @@ PyObject **Bind(Function &function, PyObject *const *args, Py_ssize_t given, PyO
     Raise(PyExc_TypeError,
           {entry.name, "() takes ", entry.required_count < positional ? "at most " : "", positional,
            positional == 1 ? " positional argument" : " positional arguments", " but ", given,
-           given == 1 ? " was given" : " were given", entry.op->attr_count > 0 ? "; attributes go by keyword" : ""});
+           given == 1 ? " was given" : " were given", entry.op->attr_count > 0 ? "; pass attributes by keyword" : ""});
   }
   PyObject **bound = scratch.Array<PyObject *>(PyTuple_GET_SIZE(names));
   for (Py_ssize_t i = 0; i < given; ++i) bound[i] = args[i];

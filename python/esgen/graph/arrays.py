@@ -66,7 +66,7 @@ def as_array(value: Any) -> NDArray[Any]:
         return np.asarray(value)
     if not dlpack.is_on_cpu(value):
         if not hasattr(value, "__array__"):
-            raise TypeError(f"the {type(value).__name__} lies on a device; move it to the CPU first")
+            raise TypeError(f"the {type(value).__name__} is on a device; move it to the CPU first")
         return np.asarray(value)
     array, data_type = dlpack.view(value)
     return array if data_type is None else array.view(numpy_dtype(data_type))
@@ -84,7 +84,7 @@ def read_from(memory: memoryview, data_type: DataType, shape: Sequence[int]) -> 
 
 
 def copy_into(memory: memoryview, array: NDArray[Any], data_type: DataType) -> None:
-    """One pass settles strides and byte order. A conversion may round floats, but must lose nothing else."""
+    """Copies in one pass, for any strides and byte order. A conversion may round floats, but must lose nothing else."""
     if data_type != DataType.DT_INT4:
         _convert(read_from(memory, data_type, array.shape), array, data_type)
         return

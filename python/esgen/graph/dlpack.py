@@ -71,7 +71,7 @@ class _AsUnsigned:
 
 
 def is_on_cpu(tensor: Any) -> bool:
-    """Whether a tensor that speaks DLPack lies in the host's memory."""
+    """Whether a DLPack tensor is in the host's memory."""
     return bool(tensor.__dlpack_device__()[0] == _CPU)
 
 

@@ -150,7 +150,7 @@ class Node(HasAttrs):
         return None if source is None else _core.holder_of(*source)
 
     def set_input(self, index: int, tensor: TensorHolder | Endpoint | None) -> None:
-        """Connects an input slot anew. None disconnects an optional one."""
+        """Reconnects an input slot. None disconnects an optional one."""
         _core.reconnect(self._native, index, None if tensor is None else _holder(tensor))
 
     def set_attr(self, key: str, value: object, value_type: AttrValueType | None = None) -> None:

@@ -58,7 +58,7 @@ py::list AddInputs(py::handle self, py::handle start_index, py::handle num) {
   const int64_t first = ReadInt("start_index", start_index), count = ReadInt("num", num);
   if (first > INT64_MAX - count) Fail({"parameter 'start_index' is too large"});
   Builder &owner = Self(self);
-  for (int64_t i = 0; i < count; ++i) owner.CheckRoomForInput(first + i);  // So that a refused call adds none.
+  for (int64_t i = 0; i < count; ++i) owner.CheckInputIsFree(first + i);  // So that a refused call adds none.
   py::list inputs;
   for (int64_t i = 0; i < count; ++i) {
     inputs.append(AddSource(
