@@ -105,7 +105,7 @@ def test_a_cycle():
 
 def test_an_unknown_operator_is_checked_once_its_prototype_is_named(tmp_path):
     graph = with_bytes_replaced(small_graph(), b"Relu", b"Ulre")
-    assert found(graph) == [("Ulre", "warning", "no prototype of Ulre is known, so this node is not checked")]
+    assert found(graph) == [("Ulre", "warning", "no prototype of Ulre is known, so its nodes are not checked")]
     clauses = "INPUT(x, TensorType::ALL())", "OUTPUT(y, TensorType::ALL())", "REQUIRED_ATTR(gain, Float)"
     (tmp_path / "ulre.h").write_text(reg_op("Ulre", *clauses))
     assert found(graph, protos=[tmp_path]) == [("Ulre", "error", "the required attribute 'gain' is missing")]

@@ -59,6 +59,7 @@ def branch_that_updates(x):
         (lambda x: loop(variable(x), lambda a: a * 2.0), X, X, "does not carry the variable 'v'"),
         (lambda x: loop(ops.Identity(variable(x)), lambda a: a * 2.0), X * 8, X, None),
         (lambda x: loop(variable(x), lambda a: ops.AssignAdd(a, ONES)), X + 3, X + 3, None),
+        (lambda x: loop(variable(x), lambda a: ops.AssignAdd(a.set_name("v"), ONES)), X + 3, X + 3, None),
         (branch_that_updates, X + 1, X + 1, None),
         (lambda x: first_row(old := ops.Neg(x), 5) - old, 0 * X, X, "reads the new value"),
         (lambda x: first_row(ops.TensorMove(x), 5) - x, np.outer([4, 0, 0], [1, 1, 1]), X, None),

@@ -93,7 +93,7 @@ def test_onnx():
         ("net.air --to proto -o net.air", "is an input"),
         ("net.air -o out", "--output needs --to"),
         ("net.air --to cpp --package a", "--package goes with --to python"),
-        ("net.air --to python -o out --package a;b", "no name of a Python package"),
+        ("net.air --to python -o out --package a;b", "not the name of a Python package"),
         ("net.air --to onnx --input_shape image:1x3", "not of the form NAME:1,8"),
         ("net.air --to onnx --input_shape image:1,5,8,8", "has 5 channels"),
     ],

@@ -198,6 +198,21 @@ def test_layouts_spread_only_after_the_second_stage(stage, format):
     assert prepare(graph, stage).outputs[0].node.get_output_desc(0).format == format
 
 
+def test_a_file_constant_is_read_and_then_folded(tmp_path, monkeypatch):
+    def body(x):
+        attrs = {"file_path": str(tmp_path / "w"), "shape": [3, 3], "dtype": DataType.DT_FLOAT}
+        first, second = (ops.FileConstant(x.get_owner_builder(), **attrs) for _ in range(2))
+        return ops.MatMul(x, ops.Transpose(first, [1, 0])) + second.set_name("bias")
+
+    W.tofile(tmp_path / "w")
+    with pytest.warns(PassWarning, match="FileConstant x2; only files under the working directory"):
+        assert "Transpose" in types_of(prepare(graph_of(body), AFTER))
+    monkeypatch.chdir(tmp_path)
+    graph = prepare(graph_of(body), AFTER)
+    assert (set(types_of(graph)), graph.find_node_by_name("bias").type) == ({"Const", "MatMul", "Add"}, "Const")
+    assert results(graph) == results(graph_of(body))
+
+
 def test_convert_shows_a_stage(tmp_path, capsys):
     graph_of(lambda x: linear(x) + ops.Sin(const(x, W))).save_to_air(tmp_path / "net.air")
     assert main(["convert", str(tmp_path / "net.air"), "--to", "readable", "--stage", "AfterInferShape"]) == 0
@@ -205,3 +220,6 @@ def test_convert_shows_a_stage(tmp_path, capsys):
     assert "MatMul" in printed.out
     assert "Transpose" not in printed.out
     assert "not folded, although all operands are constant: Sin" in printed.err
+    unfolded = ["--stage", "AfterInferShape", "--option", "ge.oo.constantFolding=false"]
+    assert main(["convert", str(tmp_path / "net.air"), "--to", "readable", *unfolded]) == 0
+    assert "Transpose" in capsys.readouterr().out

@@ -40,6 +40,7 @@ _FAMILY = re.compile(r"ascend(?:310[bp](?=\d)|910b(?=\d)|910_9\d|950|910(?=[ab]$
 
 # Operator, then chip family (or "aicpu"), then port, then its type in each variant of the kernel.
 DeclaredKernels = Mapping[str, Mapping[str, Mapping[str, Sequence[str]]]]
+Chips = dict[str, list[str]]  # By unit.
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +59,7 @@ class Kernel:
     inputs: tuple[KernelPort, ...]
     outputs: tuple[KernelPort, ...]
     picks_types_late: bool = False  # Its own code lists the types while the graph compiles.
-    may_decline: bool = False  # Its own code has the last word on each node.
+    may_decline: bool = False  # Its own code can refuse a node.
     takes_open_sizes: bool = True
     file_name: str = ""  # Of its source and its prebuilt binaries, if the table gives one.
 
@@ -85,7 +86,7 @@ class KernelTables:
         self._found: dict[str, list[Kernel]] = {}
 
     def kernels(self, op_type: str) -> list[Kernel]:
-        """In the order in which GE tries them."""
+        """The operator's kernels, in the order in which GE tries them."""
         if op_type not in self._found:
             entries = {  # Of the AI Core's files in one folder, only the last one that has the operator counts.
                 path.parent if unit == AI_CORE else path: (unit, table[op_type], path)
@@ -95,6 +96,9 @@ class KernelTables:
             kernels = [*self._from_classes(op_type), *(_kernel(*entry) for entry in entries.values())]
             self._found[op_type] = sorted(kernels, key=lambda kernel: _UNITS.index(kernel.unit))
         return self._found[op_type]
+
+    def on_core(self, op_type: str) -> list[Kernel]:
+        return [kernel for kernel in self.kernels(op_type) if kernel.unit == AI_CORE]
 
     def prebuilt_variants(self, op_type: str, kernel: Kernel) -> list[dict[str, DataType | None]]:
         """The type of each port in each binary that CANN's package of kernels has. It may compile others too."""
@@ -141,7 +145,7 @@ def opp_folder(path: str | os.PathLike[str] | None, *, required: bool) -> Path |
     return opp
 
 
-def chips_with_kernel(op_type: str, opp: Path | None, declared: DeclaredKernels) -> dict[str, list[str]] | None:
+def chips_with_kernel(op_type: str, opp: Path | None, declared: DeclaredKernels) -> Chips | None:
     """For each unit, the chip families whose tables list the operator. None if there is no table to ask."""
     found: dict[str, set[str]] = {}
     for chip in declared.get(op_type, {}):

@@ -5,22 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
+from functools import cache, partial
 from typing import NamedTuple
 
 from esgen.checking.engine import COLLECTIVE_PREFIX, HANDLED_BY_GE, REPLACED_BY_PASSES
 from esgen.checking.kernels import AI_CORE, AI_CPU, Kernel, KernelPort, KernelTables, type_name
-from esgen.graph.binding import BoundPort, binding_of, why_opaque
+from esgen.graph.binding import binding_of, why_opaque
 from esgen.graph.enums import DataType
 from esgen.graph.graph import Endpoint, Graph, Node
-from esgen.graph.tensor_info import TensorInfo
-from esgen.graph.updates import CONSTANTS
-from esgen.passes.preparation.folding import is_random
+from esgen.graph.op_types import CONSTANTS, RANDOM_PREFIXES, READS_ONLY_SHAPES
 
 _CASTABLE = {DataType.DT_FLOAT16, DataType.DT_FLOAT, DataType.DT_BF16}
 _INDEXES = {DataType.DT_INT32, DataType.DT_INT64}
-_READS_SHAPES = ("GatherShapes", "Rank", "Shape", "ShapeN", "Size")
 _MOST_HOST_ELEMENTS = 8  # GE computes tensors up to this size on the host, if they follow from shapes.
-
 _LIBRARY_ATTR = "_ge_attr_op_kernel_lib_name"
 
 
@@ -53,7 +50,7 @@ class _Operand(NamedTuple):
     position: int  # Of the port, which can have many slots.
     is_input: bool
     data_type: DataType | None
-    is_parameter: bool  # A few numbers, such as an axis or a size, that cost nothing to convert.
+    is_parameter: bool = False  # A few numbers, such as an axis or a size, that cost nothing to convert.
 
 
 class _Change(NamedTuple):
@@ -75,7 +72,6 @@ class _Change(NamedTuple):
 
 
 _Answer = tuple[Verdict, str]
-_Slots = tuple[tuple[str | None, TensorInfo | None, bool], ...]  # Each slot's port, its tensor, and `is_parameter`.
 
 # By a word in the name of the kernel library that a compiled file records for a node.
 _RECORDED = {
@@ -88,28 +84,18 @@ _RECORDED = {
 
 
 def place_nodes(graph: Graph, tables: KernelTables) -> Iterator[NodePlacement]:
-    """For each node of the graph and its subgraphs."""
+    """Places each node of the graph and its subgraphs."""
     constants, parameters = _constants_and_parameters(graph)
-    answers: dict[tuple[str, _Slots, _Slots], _Answer] = {}
+    place = cache(partial(_place, tables))
     for node in graph.get_all_nodes():
-        if answer := _without_tables(node):
-            yield NodePlacement(node, *answer)
-            continue
-        inputs = tuple(
-            (slot.port, slot.source and slot.source.facts, bool(slot.source and slot.source.node in parameters))
-            for slot in node.inputs
-        )
-        outputs = tuple((slot.port, Endpoint(node, index).facts, False) for index, slot in enumerate(node.outputs))
-        answer = answers.get((node.type, inputs, outputs))
+        answer = _without_tables(node)
         if answer is None:
-            bound = binding_of(node)
-            operands = [*_operands(inputs, bound.inputs, True), *_operands(outputs, bound.outputs, False)]
-            has_open_sizes = any(info and info.shape and -1 in info.shape for _, info, _ in inputs)
-            answer = answers[node.type, inputs, outputs] = _place(tables, node.type, operands, has_open_sizes)
-        if node in constants and answer[0] is not Verdict.AI_CORE:
-            answer = Verdict.COMPILE_TIME, "its inputs are constant, so GE may compute it beforehand"
-        elif node in parameters and answer[0] in (Verdict.CAST, Verdict.AI_CPU):
-            answer = Verdict.COMPILE_TIME, "it computes a few sizes or scalars, which costs little on any unit"
+            has_open_sizes = any(-1 in (slot.source.shape or ()) for slot in node.inputs if slot.source)
+            answer = place(node.type, tuple(dict.fromkeys(_operands(node, parameters))), has_open_sizes)
+            if node in constants and answer[0] is not Verdict.AI_CORE:
+                answer = Verdict.COMPILE_TIME, "its inputs are constant, so GE may compute it beforehand"
+            elif node in parameters and answer[0] in (Verdict.CAST, Verdict.AI_CPU):
+                answer = Verdict.COMPILE_TIME, "it computes a few sizes or scalars, which costs little on any unit"
         yield NodePlacement(node, *answer)
 
 
@@ -134,10 +120,10 @@ def _constants_and_parameters(graph: Graph) -> tuple[set[Node], set[Node]]:
     parameters: set[Node] = set()
     for each in (graph, *graph.get_all_subgraphs()):
         for node in each.sorted_nodes():
-            if not node.get_outputs_size() or is_random(node.type):
+            if not node.get_outputs_size() or node.type.startswith(RANDOM_PREFIXES):
                 continue
             sources, shape = [slot.source for slot in node.inputs if slot.source], Endpoint(node, 0).shape
-            if node.type in _READS_SHAPES:
+            if node.type in READS_ONLY_SHAPES:
                 is_constant, is_parameter = all(_count(source.shape) is not None for source in sources), True
             elif sources:
                 is_constant = all(source.node in constants for source in sources)
@@ -158,16 +144,17 @@ def _count(shape: tuple[int, ...] | None) -> int | None:
     return None if shape is None or min(shape, default=0) < 0 else math.prod(shape)
 
 
-def _operands(slots: _Slots, ports: list[BoundPort], is_input: bool) -> Iterable[_Operand]:
-    positions = {port.name: position for position, port in enumerate(ports)}
-    return dict.fromkeys(
-        _Operand(port or "", positions.get(port or "", index), is_input, info.data_type, is_parameter)
-        for index, (port, info, is_parameter) in enumerate(slots)
-        if info
-    )
+def _operands(node: Node, parameters: set[Node]) -> Iterator[_Operand]:
+    bound = binding_of(node)
+    inputs, outputs = ({port.name: at for at, port in enumerate(side)} for side in (bound.inputs, bound.outputs))
+    for index, (_, port, source) in enumerate(node.inputs):
+        if source:
+            yield _Operand(port or "", inputs.get(port or "", index), True, source.data_type, source.node in parameters)
+    for index, slot in enumerate(node.outputs):
+        yield _Operand(slot.port or "", outputs.get(slot.port or "", index), False, Endpoint(node, index).data_type)
 
 
-def _place(tables: KernelTables, op_type: str, operands: list[_Operand], has_open_sizes: bool) -> _Answer:
+def _place(tables: KernelTables, op_type: str, operands: Sequence[_Operand], has_open_sizes: bool) -> _Answer:
     verdict, reason = _on_any_unit(tables, op_type, operands, has_open_sizes)
     has_bfloat16 = any(operand.data_type == DataType.DT_BF16 for operand in operands)
     if has_bfloat16 and not tables.has_bfloat16 and verdict is Verdict.COMPILE_TIME:
@@ -177,15 +164,15 @@ def _place(tables: KernelTables, op_type: str, operands: list[_Operand], has_ope
     return verdict, reason
 
 
-def _on_any_unit(tables: KernelTables, op_type: str, operands: list[_Operand], has_open_sizes: bool) -> _Answer:
+def _on_any_unit(tables: KernelTables, op_type: str, operands: Sequence[_Operand], has_open_sizes: bool) -> _Answer:
     kernels = tables.kernels(op_type)
-    on_core = _on_core(tables, op_type)
+    on_core = tables.on_core(op_type)
     answers = [answer for kernel in on_core if (answer := _on_ai_core(kernel, operands, has_open_sizes))]
     best = min(answers, key=lambda answer: answer[0] is Verdict.CAST, default=None)
     if best and best[0] is not Verdict.CAST:
         return best
     has_parameter = any(operand.is_parameter for operand in operands[1:])
-    for twin in _on_core(tables, f"{op_type}D"):
+    for twin in tables.on_core(f"{op_type}D"):
         if not on_core or (has_parameter and _takes_first_operand(twin, operands)):
             return Verdict.COMPILE_TIME, f"the AI Core has a kernel for {op_type}D, the form with constant operands"
     if best:
@@ -210,27 +197,23 @@ def _on_any_unit(tables: KernelTables, op_type: str, operands: list[_Operand], h
     return Verdict.NO_KERNEL, f"{lacks}, and {nor}; it compiles only if a pass replaces it"
 
 
-def _on_core(tables: KernelTables, op_type: str) -> list[Kernel]:
-    return [kernel for kernel in tables.kernels(op_type) if kernel.unit == AI_CORE]
-
-
-def _takes_first_operand(kernel: Kernel, operands: list[_Operand]) -> bool:
+def _takes_first_operand(kernel: Kernel, operands: Sequence[_Operand]) -> bool:
     """For the kernel of another version of the operator, whose other ports differ."""
     first = [operand._replace(port="") for operand in operands[:1]]
     return kernel.picks_types_late or all(each.data_type in port.types for port, each in _pairs(kernel, first))
 
 
-def _alternatives(tables: KernelTables, op_type: str, operands: list[_Operand]) -> Iterator[str]:
+def _alternatives(tables: KernelTables, op_type: str, operands: Sequence[_Operand]) -> Iterator[str]:
     """What would have an AI Core kernel: other types, or another version of the operator."""
     inputs = [operand for operand in operands if operand.is_input]
-    for kernel in _on_core(tables, op_type)[:1]:
+    for kernel in tables.on_core(op_type)[:1]:
         pairs = _pairs(kernel, inputs) + _pairs(kernel, operands)
         for port in [port for port, operand in pairs if operand.data_type not in port.types][:1]:
             yield f"the AI Core takes {port.name} as {_listed(dict.fromkeys(port.types))}"
     siblings = [
         name
         for name in tables.siblings(op_type)
-        if any(_takes_first_operand(kernel, operands) for kernel in _on_core(tables, name))
+        if any(_takes_first_operand(kernel, operands) for kernel in tables.on_core(name))
     ]
     if siblings:
         yield f"the AI Core has a kernel for {' and for '.join(siblings)}"

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from esgen.checking.coverage import unchecked_nodes
 from esgen.checking.engine import HANDLED_BY_GE
 from esgen.checking.kernels import DeclaredKernels, KernelTables, opp_folder
 from esgen.checking.onnx_import import onnx_problems
@@ -15,6 +14,7 @@ from esgen.checking.placement import NodePlacement, Verdict, place_nodes
 from esgen.checking.problems import Problem, Severity, error, warning
 from esgen.checking.structure import structural_problems
 from esgen.checking.surprises import inputs_without_shape, surprises
+from esgen.graph.binding import why_unchecked
 from esgen.graph.graph import Graph, Node
 from esgen.graph.rules import findings
 from esgen.prototypes import declare_operator
@@ -35,7 +35,7 @@ _Path = str | os.PathLike[str]
 class Report(NamedTuple):
     """`family` names the kernel tables that were read. Without a chip it is None, and there are no placements.
 
-    `unchecked` has the nodes that no rule could judge, each with the reason. `checked` counts the others.
+    `unchecked` has the nodes that no rule could check, each with the reason. `checked` counts the others.
     """
 
     problems: list[Problem]
@@ -78,12 +78,18 @@ def report_on(
     positions = {node: position for position, node in enumerate(graph.get_all_nodes())}
     problems.sort(key=lambda problem: positions.get(problem.node, len(positions)))
     refused = {node for node, severity, _ in problems if severity is Severity.ERROR}
-    unchecked = {node: reason for node, reason in unchecked_nodes(graph).items() if node not in refused}
+    unchecked = {node: reason for node in positions if node not in refused and (reason := _why_unchecked(node))}
     return Report(problems, placements, tables.family if tables else None, unchecked, len(positions) - len(unchecked))
 
 
+def _why_unchecked(node: Node) -> str:
+    operands = [slot.source.facts for slot in node.inputs if slot.source] if node.type != "NetOutput" else []
+    is_unknown = any(operand.data_type is None or operand.shape is None for operand in operands)
+    return why_unchecked(node) or ("the data type or the rank of an operand is not known" if is_unknown else "")
+
+
 def _declare_prototypes(graph: Graph, protos: Sequence[_Path] | Catalog, opp: Path | None) -> DeclaredKernels:
-    """Makes known the graph's operators that `protos` has, and then those that only CANN has."""
+    """Declares the graph's operators that `protos` has, and then those that only CANN has."""
     nodes = {node.type: node for node in graph.get_all_nodes()}
     sources = [protos] if isinstance(protos, str | os.PathLike) else protos
     catalog = sources if isinstance(sources, Catalog) else read_operators([*map(Path, sources)], only=nodes)

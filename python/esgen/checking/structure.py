@@ -1,18 +1,18 @@
-"""What the builder never lets happen, but an edited graph or another tool's file can hold."""
+"""Finds the mistakes that the builder prevents, but that an edited graph or another tool's file can have."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
-from typing import NamedTuple
+from itertools import filterfalse
 
 from esgen.checking.engine import FED_FROM_OUTSIDE, HANDLED_BY_GE
 from esgen.checking.problems import Problem, error, warning
 from esgen.graph.binding import binding_of, why_opaque
 from esgen.graph.enums import AttrValueType, PortKind
-from esgen.graph.graph import Graph, InputSlot, Node
+from esgen.graph.graph import Graph, Node
 from esgen.graph.order import cycle_edges
+from esgen.graph.updates import PARENT_INDEX
 from esgen.prototypes import AttrSpec, Prototype
 
 # Huawei's own parsers store a data type or a flag as an integer, and some operators read either.
@@ -23,51 +23,34 @@ _CONFUSED = (
 )
 
 
-class _Demands(NamedTuple):
-    inputs: list[str]
-    subgraphs: list[str]
-    attrs: list[AttrSpec]
-
-
 def structural_problems(graph: Graph) -> Iterator[Problem]:
-    """Of the graph and all its subgraphs."""
-    unknown: dict[str, list[Node]] = {}
+    """Checks the graph and all its subgraphs."""
+    by_operator: dict[tuple[str, Prototype | None], list[Node]] = {}
     for each in (graph, *graph.get_all_subgraphs()):
-        slots = {node: node.inputs for node in each.sorted_nodes()}
-        yield from _repeated_names(each.nodes)
+        yield from _repeated_names(nodes := each.nodes)
         for producer, node in cycle_edges(each):
             yield error(node, f"its edge from {producer.name!r} closes a cycle")
         yield from _input_indexes(each, is_outermost=each is graph)
-        for node, inputs in slots.items():
-            if why_opaque(node):
-                continue
-            if prototype := node.prototype:
-                demands = _demands(prototype)
-                yield from _inputs(node, inputs, demands)
-                yield from _attrs(node, demands)
-                yield from _subgraphs(node, demands)
-            elif node.type not in HANDLED_BY_GE:
-                unknown.setdefault(node.type, []).append(node)
-    for op_type, (first, *others) in unknown.items():
-        nodes_are = f"this node and {len(others)} more are" if others else "this node is"
-        yield warning(first, f"no prototype of {op_type} is known, so {nodes_are} not checked")
-
-
-@cache
-def _demands(prototype: Prototype) -> _Demands:
-    return _Demands(
-        [port.name for port in prototype.inputs],
-        [port.name for port in prototype.subgraphs if port.kind is PortKind.REQUIRED],
-        prototype.attrs,
-    )
+        for node in filterfalse(why_opaque, nodes):
+            by_operator.setdefault((node.type, node.prototype), []).append(node)
+    for (op_type, prototype), nodes in by_operator.items():
+        if prototype:
+            inputs, attrs = [port.name for port in prototype.inputs], prototype.attrs
+            subgraphs = [port.name for port in prototype.subgraphs if port.kind is PortKind.REQUIRED]
+            for node in nodes:
+                yield from _inputs(node, inputs)
+                yield from _attrs(node, attrs)
+                for name in subgraphs[len(node.subgraphs) :]:
+                    yield error(node, f"the subgraph {name!r} is missing")
+        elif op_type not in HANDLED_BY_GE:
+            yield warning(nodes[0], f"no prototype of {op_type} is known, so its nodes are not checked")
 
 
 def _repeated_names(nodes: list[Node]) -> Iterator[Problem]:
     last = {node.name: node for node in nodes}
-    if len(last) < len(nodes):
-        for name, count in Counter(node.name for node in nodes).items():
-            if count > 1:
-                yield error(last[name], f"{count} nodes have this name, and GE gives the edges of all to the last")
+    for name, count in Counter(node.name for node in nodes).items():
+        if count > 1:
+            yield error(last[name], f"{count} nodes have this name, and GE gives the edges of all to the last")
 
 
 def _input_indexes(graph: Graph, *, is_outermost: bool) -> Iterator[Problem]:
@@ -81,17 +64,17 @@ def _input_indexes(graph: Graph, *, is_outermost: bool) -> Iterator[Problem]:
                 return
     else:
         for node, index in zip(inputs, indexes, strict=True):
-            if index is None and not node.has_attr("_parent_node_index"):
+            if index is None and not node.has_attr(PARENT_INDEX):
                 yield error(node, f"this input of the subgraph {graph.name!r} has no attribute 'index'")
 
 
-def _inputs(node: Node, slots: list[InputSlot], demands: _Demands) -> Iterator[Problem]:
-    is_whole = len(slots) == len(demands.inputs) and [slot.port for slot in slots if slot.source] == demands.inputs
-    if is_whole or node.type in FED_FROM_OUTSIDE:
+def _inputs(node: Node, declared: list[str]) -> Iterator[Problem]:
+    slots = node.inputs
+    if [slot.source and slot.port for slot in slots] == declared or node.type in FED_FROM_OUTSIDE:
         return
     ports, _, renames_ports = binding_of(node)
     if renames_ports:
-        theirs, ours = ", ".join(port.name for port in node.ir_inputs), ", ".join(demands.inputs)
+        theirs, ours = ", ".join(port.name for port in node.ir_inputs), ", ".join(declared)
         yield warning(node, f"the node records the inputs ({theirs}), but the prototype has ({ours})")
         return
     for name, kind, numbers in ports:
@@ -103,9 +86,9 @@ def _inputs(node: Node, slots: list[InputSlot], demands: _Demands) -> Iterator[P
                 yield error(node, f"input {each!r} is not connected")
 
 
-def _attrs(node: Node, demands: _Demands) -> Iterator[Problem]:
-    stored = node.attr_types if demands.attrs else {}
-    for attr in demands.attrs:
+def _attrs(node: Node, declared: list[AttrSpec]) -> Iterator[Problem]:
+    stored = node.attr_types if declared else {}
+    for attr in declared:
         found = stored.get(attr.name)
         if found is None:
             if attr.required:
@@ -119,9 +102,3 @@ def _spelled(value_type: AttrValueType) -> str:
     if value_type is AttrValueType.VT_NONE:
         return "a type that no prototype has"
     return value_type.name.removeprefix("VT_").title().replace("_", "").replace("DataType", "Type")
-
-
-def _subgraphs(node: Node, demands: _Demands) -> Iterator[Problem]:
-    if demands.subgraphs:
-        for name in demands.subgraphs[len(node.subgraphs) :]:
-            yield error(node, f"the subgraph {name!r} is missing")

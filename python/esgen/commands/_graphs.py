@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from esgen.commands import _protos
 from esgen.graph.graph import Graph
 from esgen.graph.onnx_files import is_onnx_file
-from esgen.prototypes import declare_operator
 from esgen.prototypes.installed import installed_prototypes
 from gen_esb.diagnostics import InputError, Location
 
@@ -24,6 +23,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--input_shape", "--input-shape", action="append", metavar="NAME:1,8", help="an input's shape; -1 is open"
     )
     group.add_argument("--importer", action="append", metavar="FILE", help="a Python file with ONNX importers")
+
+
+def add_option_argument(parser: argparse.ArgumentParser, purpose: str) -> None:
+    def option(text: str) -> tuple[str, str]:
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+        return key, value
+
+    parser.add_argument("--option", action="append", default=[], type=option, metavar="KEY=VALUE", help=purpose)
 
 
 def input_shapes(args: argparse.Namespace) -> dict[str, list[int]]:
@@ -66,9 +75,7 @@ def _load(path: str, args: argparse.Namespace) -> Graph:
 
     from esgen.convert.from_onnx.model import from_onnx
 
-    if getattr(args, "protos", None):  # A node whose type has a prototype needs no importer.
-        for operator in _protos.read_catalog(args).operators.values():
-            declare_operator(operator)
+    _protos.declare_named(args)  # A node whose type has a prototype needs no importer.
     for source in args.importer or ():
         runpy.run_path(source)
     return from_onnx(path, shapes)

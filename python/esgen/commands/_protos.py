@@ -9,6 +9,7 @@ from pathlib import Path
 
 from esgen import _core
 from esgen.commands import _inputs
+from esgen.prototypes import declare_operator
 from esgen.prototypes.descriptors import operator_of
 from esgen.prototypes.installed import installed_prototypes
 from gen_esb.diagnostics import InputError, nearest_hint
@@ -82,6 +83,12 @@ def read_catalog(
         kept = {name: operators[name] for name in sorted(operators) if name not in excluded}
         return replace(catalog, operators=kept, names=catalog.names.union(installed_prototypes()))
     return catalog
+
+
+def declare_named(args: argparse.Namespace) -> None:
+    """Declares the operators of --protos, so that their nodes have rules."""
+    for operator in read_catalog(args).operators.values() if getattr(args, "protos", None) else ():
+        declare_operator(operator)
 
 
 def installed_operators(only: Collection[str] | None) -> dict[str, Operator]:

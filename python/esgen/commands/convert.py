@@ -24,7 +24,7 @@ from gen_esb.signatures.python import signature
 
 _DUMPS = {"readable": DumpFormat.kReadable, "proto": DumpFormat.kTxt, "onnx-text": DumpFormat.kOnnx}
 _SUFFIXES = {"air": ".air", "python": ".py", "cpp": ".cpp", "onnx": ".onnx"}
-_ONLY_FOR = {"package": ["python"], "lossy": ["python", "cpp"], "protos": ["python", "cpp", "air"]}
+_ONLY_FOR = {"package": ["python"], "lossy": ["python", "cpp"]}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--lossy", action="store_true", help="leave out, with a warning, what no call can express")
     stages = [stage.value for stage in PassStage]
     parser.add_argument("--stage", choices=stages, help="first change the graph as GE does before this stage of passes")
+    _graphs.add_option_argument(parser, "an option of GE, for --stage")
     _graphs.add_arguments(parser)
     _protos.add_arguments(parser)
 
@@ -45,13 +46,16 @@ def run(args: argparse.Namespace) -> int:
     for option, targets in _ONLY_FOR.items():
         if getattr(args, option) and args.to not in targets:
             raise InputError(f"--{option} goes with --to {' or '.join(targets)}")
+    if args.option and not args.stage:
+        raise InputError("--option needs --stage")
     if args.output and not args.to:
         raise InputError("--output needs --to")
     if args.package and not all(map(str.isidentifier, args.package.split("."))):
-        raise InputError(f"--package {args.package!r} is no name of a Python package")
+        raise InputError(f"--package {args.package!r} is not the name of a Python package")
     with _graphs.loaded(args.model, args) as graph:
         if args.stage:
-            for note in Preparation(graph, {}).advance(PassStage(args.stage)):
+            _protos.declare_named(args)
+            for note in Preparation(graph, dict(args.option)).advance(PassStage(args.stage)):
                 warn_on_stderr(note, Location(args.model))
         if args.to is None:
             for dump_format in _DUMPS.values():
@@ -92,11 +96,7 @@ def _write_source(graph: Graph, path: Path, args: argparse.Namespace) -> None:
     from esgen.convert import source
 
     types = {node.type for node in graph.get_all_nodes()}
-    named: dict[str, Operator] = {}
-    if args.protos:
-        catalog = _protos.read_catalog(args, only=types)
-        check_named(path, catalog.files)
-        named.update(catalog.operators)
+    named = _protos.read_catalog(args, only=types).operators if args.protos else {}
     built_in = read_operators(_protos.default_sources(), only=types).operators
     used = {node.prototype for node in graph.get_all_nodes()}
     packages = {name: each.function.__module__ for name, each in installed_prototypes().items() if each in used}

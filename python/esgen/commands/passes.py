@@ -47,9 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--inputs", type=Path, metavar="NPZ", help="inputs for --verify by name, not drawn ones")
     parser.add_argument("--soc", metavar="NAME", help="the chip for the passes and their new nodes, such as 910B3")
     parser.add_argument("--opp_path", "--opp-path", metavar="DIR", help="CANN's opp folder (default: $ASCEND_OPP_PATH)")
-    parser.add_argument(
-        "--option", action="append", default=[], type=_option, metavar="KEY=VALUE", help="for get_option_value"
-    )
+    _graphs.add_option_argument(parser, "an option of GE, for the preparation and for get_option_value")
     parser.add_argument("--all", action="store_true", help="list every replacement and near miss, not ten of each")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument(
@@ -205,13 +203,6 @@ def _read_inputs(path: Path | None) -> dict[str, Any] | None:
     import numpy as np
 
     return dict(np.load(path)) if path else None
-
-
-def _option(text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
-    return key, value
 
 
 def _json(report: passes.Report, fault: str | None, verification: Verification | None) -> str:

@@ -6,9 +6,11 @@ import argparse
 import json
 import textwrap
 from collections.abc import Iterable, Iterator
+from typing import Any
 
-from esgen.checking.kernels import AI_CORE, Kernel, KernelTables, chips_with_kernel, opp_folder, type_name
+from esgen.checking.kernels import AI_CORE, Chips, Kernel, KernelTables, chips_with_kernel, opp_folder, type_name
 from esgen.commands import _protos
+from esgen.prototypes.installed import installed_prototypes
 from gen_esb.reference import page, to_json
 from gen_esb.schema.dtypes import allowed_types
 from gen_esb.schema.model import Operator
@@ -30,13 +32,18 @@ def run(args: argparse.Namespace) -> int:
     declared = {operator.name: catalog.kernels(operator.name)}
     if args.soc:
         tables = KernelTables(args.soc, opp, declared)
-        fields: dict[str, object] = {"tables": tables.family}
+        fields: dict[str, Any] = {"tables": tables.family}
         fields["kernels"] = [_kernel_json(kernel) for kernel in tables.kernels(operator.name)]
         text = "\n".join(_kernels(operator, tables))
     else:
-        runs, chips = _runs_on_cpu(operator), chips_with_kernel(operator.name, opp, declared)
-        fields = {"has_rule": bool(operator.rule), "runs_on_cpu": runs, "chips": chips}
-        text = f"{page(operator, catalog.names)}\n\n{_support(operator, runs, chips)}"
+        installed = installed_prototypes().get(operator.name)
+        fields = {
+            "has_rule": bool(operator.rule),
+            "shape_function": (installed and installed._entry.op.shape_file) or None,
+            "runs_on_cpu": _runs_on_cpu(operator),
+            "chips": chips_with_kernel(operator.name, opp, declared),
+        }
+        text = f"{page(operator, catalog.names)}\n\n{_support(**fields)}"
     print(json.dumps(to_json(operator) | fields, indent=2) if args.json else text)
     return 0
 
@@ -52,11 +59,11 @@ def _runs_on_cpu(operator: Operator) -> bool | None:
     return find_implementation(operator.name) is not None
 
 
-def _support(operator: Operator, runs: bool | None, chips: dict[str, list[str]] | None) -> str:
-    rows = {
-        "Rule": "yes" if operator.rule else "no, so its types and shapes are neither inferred nor checked",
-        "Runs on the CPU": {True: "yes", False: "no", None: "not known without the `cpu` extra"}[runs],
-    }
+def _support(has_rule: bool, shape_function: str | None, runs_on_cpu: bool | None, chips: Chips | None) -> str:
+    rows = {"Rule": "yes" if has_rule else "no, so its types and shapes are neither inferred nor checked"}
+    if shape_function:
+        rows = {"Rule": "yes" if has_rule else "no", "Shape function": shape_function}
+    rows["Runs on the CPU"] = {True: "yes", False: "no", None: "not known without the `cpu` extra"}[runs_on_cpu]
     if chips is None:
         rows["Kernels"] = "not known without CANN's tables; name its opp folder with --opp_path"
     else:
@@ -71,7 +78,7 @@ def _kernels(operator: Operator, tables: KernelTables) -> Iterator[str]:
     texts = ["\n".join(_types(operator, kernel, tables)) for kernel in kernels]
     for unit, text in dict.fromkeys(zip((kernel.unit for kernel in kernels), texts, strict=True)):
         yield f"\n{unit}\n{textwrap.indent(text, '  ')}"
-    if not any(kernel.unit == AI_CORE for kernel in kernels):
+    if not tables.on_core(op_type):
         yield f"\n{tables.why_no_kernel(op_type)}"
         if siblings := tables.siblings(op_type):
             yield f"The AI Core has kernels for {', '.join(siblings)}."

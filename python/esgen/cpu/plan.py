@@ -14,11 +14,10 @@ from esgen.graph.binding import results_for_owner, why_opaque
 from esgen.graph.enums import Format
 from esgen.graph.graph import Endpoint, Graph, InputSlot, Node
 from esgen.graph.order import cycle_edges, needed_nodes, targets_of
-from esgen.graph.updates import updates_of
+from esgen.graph.updates import owner_slot, updates_of
 from gen_esb.console import collector_paused
 
 MAX_NESTING = 64
-_PARENT_INDEX = "_parent_node_index"
 
 Source = tuple["Step", int]
 _T = TypeVar("_T")
@@ -51,7 +50,7 @@ class Step:
         return [None if place is None else slots[place] for place in self.form.arrangement]
 
     def outputs_in(self, returned: object) -> list[Any]:
-        """An entry per output, from what its implementation returned."""
+        """One entry for each output, from what its implementation returned."""
         outputs = list(returned) if isinstance(returned, list | tuple) else [returned]
         if len(outputs) != len(self.form.output_formats):
             raise ValueError(f"it has {len(self.form.output_formats)} outputs, but gives {len(outputs)} results")
@@ -75,7 +74,7 @@ class Plan:
 
     def needed_after(self, start: int, stop: int) -> list[Source]:
         """The results of these steps that later steps read, or that are outputs."""
-        if stop == len(self.steps):  # The usual case, which spares finding all the last uses.
+        if stop == len(self.steps):  # The usual case, in which the last uses are not needed.
             given = {*self.inputs, *self.steps[:start]}
             return [source for source in (*self.outputs, *self.watched) if source[0] not in given]
         results = (source for step in self.steps[start:stop] for source in step.results)
@@ -84,14 +83,11 @@ class Plan:
     def pick(self, offered: Sequence[_T], caller: Step) -> list[_T]:
         """The arguments that this subgraph takes."""
         picked = []
-        for position, parameter in enumerate(self.inputs):
-            attrs = parameter.node.attrs
-            index = attrs.get("index", position)
-            if isinstance(slot := attrs.get(_PARENT_INDEX), int):
-                # GE numbers all the owner's inputs, also a condition or a For's bounds. 0 is a For's counter.
-                is_counter = slot == 0 and caller.form.type == "For"
-                index = 0 if is_counter else slot - (len(caller.sources) - len(offered))
-            if not (isinstance(index, int) and 0 <= index < len(offered)):
+        for parameter in self.inputs:
+            # The offered arguments are the caller's last inputs, but for the counter of a For.
+            slot = owner_slot(caller.node, parameter.node)
+            index = 0 if (caller.form.type, slot) == ("For", 0) else slot - (len(caller.sources) - len(offered))
+            if not 0 <= index < len(offered):
                 cause = f"its index is {index}, but {caller.origin.name!r} passes {len(offered)}"
                 raise NodeError(parameter.origin, cause)
             picked.append(offered[index])
@@ -148,7 +144,10 @@ class _Planner:
 
         own_watched = [each for each in self._watched if each.node.graph == self._graph]
         targets = [node for node, _ in (*self._outputs, *own_watched)]
-        for node in self._needed(targets + (targets_of(self._graph) if self._whole else [])):
+        in_cycles = {consumer: producer for producer, consumer in cycle_edges(self._graph)}
+        for node in needed_nodes(self._graph, targets + (targets_of(self._graph) if self._whole else [])):
+            if node in in_cycles:
+                raise NodeError(self._origin(in_cycles[node]), "it depends on a cycle of edges")
             if node not in steps and node.type != "NetOutput":
                 steps[node] = step = self._step(node, slots := node.inputs)
                 step.sources = [source and (steps[source.node], source.output) for _, _, source in slots]
@@ -188,14 +187,6 @@ class _Planner:
         if origin.type == "Variable":
             self._variables[origin.name] = None
         return step
-
-    def _needed(self, targets: list[Node]) -> list[Node]:
-        needed = needed_nodes(self._graph, targets)
-        if cycles := cycle_edges(self._graph):
-            members = set(needed)
-            for producer in (producer for producer, consumer in cycles if consumer in members):
-                raise NodeError(self._origin(producer), "it depends on a cycle of edges")
-        return needed
 
 
 def _is_updated(node: Node) -> bool:

@@ -1,4 +1,4 @@
-"""Runs a plan stage by stage. Between stages it calls NumPy meanings, and takes the branches that need them."""
+"""Runs a plan stage by stage. Between stages it calls NumPy implementations, and runs the subgraphs that have any."""
 
 from __future__ import annotations
 
@@ -64,12 +64,8 @@ class Runner:
 
     def _bound(self, arguments: Sequence[RuntimeTensor]) -> dict[Key, RuntimeTensor]:
         return {
-            (step, 0): RuntimeTensor(
-                runtime_tensor.content,
-                first_set(*step.form.output_formats, runtime_tensor.format),
-                runtime_tensor.constant,
-            )
-            for step, runtime_tensor in zip(self.plan.inputs, arguments, strict=True)
+            (step, 0): tensor._replace(format=first_set(*step.form.output_formats, tensor.format))
+            for step, tensor in zip(self.plan.inputs, arguments, strict=True)
         }
 
     def _runs_here(self, step: Step) -> bool:
@@ -105,13 +101,10 @@ class Runner:
     def _run_step(self, step: Step, data: Store, variables: Store) -> dict[Key, RuntimeTensor]:
         arrays = [source and read_only(_array(source, data, reader=step)) for source in step.sources]
         given = [NOTHING if source is None else data[source] for source in step.sources]
-        ruling = Ruling(
-            step, [(array, runtime_tensor.format) for array, runtime_tensor in zip(arrays, given, strict=True)]
-        )
-        each = zip(arrays, ruling.input_formats, given, strict=True)
+        ruling = Ruling(step, [(array, tensor.format) for array, tensor in zip(arrays, given, strict=True)])
         slots = [
-            RuntimeTensor(array, first_set(format, runtime_tensor.format), runtime_tensor.constant)
-            for array, format, runtime_tensor in each
+            RuntimeTensor(array, first_set(format, tensor.format), tensor.constant)
+            for array, format, tensor in zip(arrays, ruling.input_formats, given, strict=True)
             if array is not None
         ]
         operands = step.arranged(arrays)
@@ -123,10 +116,8 @@ class Runner:
             for at, slot in step.form.updates.items():
                 if isinstance(variable := given[slot].content, Declaration) and outputs[at] is not None:
                     variable.check(TensorType.of(outputs[at]), TensorType.of(np.asarray(arrays[slot])))
-                    results |= {
-                        variable.name: RuntimeTensor(outputs[at]),
-                        (step, at): RuntimeTensor(variable, results[step, at].format),
-                    }
+                    results[variable.name] = RuntimeTensor(outputs[at])
+                    results[step, at] = results[step, at]._replace(content=variable)
             return results
         except NodeError:
             raise

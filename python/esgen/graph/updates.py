@@ -7,12 +7,8 @@ from typing import NamedTuple
 
 from esgen._core import preparation
 from esgen.graph.graph import Endpoint, Graph, Node
+from esgen.graph.op_types import CASES, CONSTANTS, IFS, VARIABLES, WHILES
 
-CONSTANTS = frozenset({"Const", "Constant"})
-VARIABLES = frozenset({"Variable", "VariableV2"})
-IFS = frozenset({"If", "StatelessIf", "_If"})
-CASES = frozenset({"Case", "StatelessCase"})
-WHILES = frozenset({"While", "StatelessWhile", "_While"})
 PARENT_INDEX = "_parent_node_index"
 OVERWRITES_CONSTANT = "GE refuses to overwrite a constant; put a TensorMove in between"
 
@@ -55,7 +51,7 @@ def updates_of(node: Node) -> list[Update]:
 
 
 def find_updates(graph: Graph) -> list[Update]:
-    """Those of the graph's own nodes, producers first."""
+    """The updates that the graph's own nodes make, producers first."""
     nodes = graph.sorted_nodes()
     examples = {node.type: node for node in nodes}
     in_place = {
@@ -63,7 +59,7 @@ def find_updates(graph: Graph) -> list[Update]:
         for op_type, node in examples.items()
         if {slot.name for slot in node.inputs} & {slot.name for slot in node.outputs}
     }
-    return [update for node in nodes if node.type in in_place for update in updates_of(node)] if in_place else []
+    return [update for node in nodes if node.type in in_place for update in updates_of(node)]
 
 
 def overwritten_constants(graph: Graph) -> list[Update]:
@@ -106,11 +102,19 @@ def producers_of(node: Node) -> list[Node]:
     return [slot.source.node for slot in node.inputs if slot.source] + node.control_inputs
 
 
+def owners_in(graph: Graph) -> list[Node]:
+    """The nodes that have subgraphs, at any depth, outermost first."""
+    return [node for node in graph.get_all_nodes() if node.subgraphs] if graph.get_all_subgraphs() else []
+
+
 def owner_slot(owner: Node, parameter: Node) -> int:
     """The input slot of `owner` that an input of one of its subgraphs stands for."""
-    if parameter.has_attr(PARENT_INDEX):
-        return int(parameter.get_attr(PARENT_INDEX))
-    index = int(parameter.attrs.get("index", -1))
+    attrs = parameter.attrs
+    index = attrs.get(PARENT_INDEX, attrs.get("index"))
+    if not isinstance(index, int):
+        return -1
+    if PARENT_INDEX in attrs:
+        return index
     if owner.type == "For":  # The counter stands for `start`.
         return index and index + 2
     return index + (owner.type in IFS or owner.type in CASES)
@@ -134,13 +138,10 @@ def loop_output(owner: Node, slot: int) -> int | None:
 
 def copy_variables_into_subgraphs(graph: Graph) -> None:
     """A subgraph that is passed a variable uses the variable itself. So a loop does not carry it as a value."""
-    if not graph.get_all_subgraphs():
-        return
-    for owner in graph.get_all_nodes():  # Outer owners come first.
+    for owner in owners_in(graph):
         for subgraph in (subgraphs := owner.subgraphs):
             for parameter, slot, variable in list(passed_variables(owner, subgraph)):
-                copy = next((node for node in subgraph.nodes if _is_namesake(node, variable)), None)
-                copy = copy or preparation.copy_node(subgraph._native, variable._native, variable.name)
+                copy = _variable_in(subgraph, variable)
                 subgraph.replace_all_uses(parameter.output(), copy.output())
                 subgraph.add_control_edge(parameter, copy)
                 if subgraph == subgraphs[-1] and (output := loop_output(owner, slot)) is not None:
@@ -149,5 +150,12 @@ def copy_variables_into_subgraphs(graph: Graph) -> None:
                         owner.graph.add_control_edge(owner, reader)
 
 
-def _is_namesake(node: Node, variable: Node) -> bool:
-    return node.type in VARIABLES and node.name == variable.name
+def _variable_in(subgraph: Graph, variable: Node) -> Node:
+    """A variable is identified by its name, so another node that has this name must give it up."""
+    for node in subgraph.nodes:
+        if node.name == variable.name:
+            if node.type in VARIABLES:
+                return node
+            node.output().set_name(f"{subgraph.name}/{node.name}")
+    copy: Node = preparation.copy_node(subgraph._native, variable._native, variable.name)
+    return copy

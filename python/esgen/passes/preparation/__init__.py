@@ -8,12 +8,12 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 
 from esgen._core import preparation
+from esgen.graph import updates
 from esgen.graph.builtin import operator
 from esgen.graph.enums import Format
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Endpoint, Graph, Node
 from esgen.graph.scopes import for_cann
-from esgen.graph.updates import OVERWRITES_CONSTANT, copy_variables_into_subgraphs, later_readers, overwritten_constants
 from esgen.passes.base import PassStage
 from esgen.passes.preparation.editing import isolate_with_producers, named
 from esgen.passes.preparation.folding import Folder
@@ -72,15 +72,16 @@ class Preparation:
 
     def _normalize(self) -> None:
         graph, options = self._graph, self._options
-        for update in overwritten_constants(graph):
-            raise GraphError(f"node {update.node.name!r} ({update.node.type}): {OVERWRITES_CONSTANT}")
+        for update in updates.overwritten_constants(graph):
+            raise GraphError(f"node {update.node.name!r} ({update.node.type}): {updates.OVERWRITES_CONSTANT}")
         preparation.declare_scalars(graph._native)
         if options.input_format != "ND":
             _label_inputs(graph, Format[f"FORMAT_{options.input_format}"])
-        for node in reversed([node for node in graph.get_all_nodes() if node.type == "For"]):  # Inner loops first.
-            for_to_while(node)
+        for node in reversed(updates.owners_in(graph)):  # Inner loops first.
+            if node.type == "For":
+                for_to_while(node)
         wire_subgraphs(graph)
-        copy_variables_into_subgraphs(graph)
+        updates.copy_variables_into_subgraphs(graph)
         names = (f"inner_identity_{number}" for number in count())
         for each in _tree(graph):
             _protect_operands(each, names)
@@ -91,7 +92,7 @@ class Preparation:
                 isolate_with_producers(node)
 
     def _simplify(self, *, is_last: bool) -> None:
-        for node in self._graph.get_all_nodes():
+        for node in updates.owners_in(self._graph):
             cast_condition(node)
         for each in _tree(self._graph):
             remove_pass_through_nodes(each, self._options, casts=is_last, is_subgraph=each != self._graph)
@@ -115,8 +116,7 @@ class Preparation:
 
 def _tree(graph: Graph) -> list[Graph]:
     """The graph and the subgraphs of its nodes, outermost first."""
-    owners = graph.get_all_nodes() if graph.get_all_subgraphs() else []
-    return [graph, *(subgraph for node in owners for subgraph in node.subgraphs)]
+    return [graph, *(subgraph for node in updates.owners_in(graph) for subgraph in node.subgraphs)]
 
 
 def _label_inputs(graph: Graph, format: Format) -> None:
@@ -133,7 +133,7 @@ def _reads_channels_last(graph: Graph) -> bool:
 
 def _protect_operands(graph: Graph, names: Iterator[str]) -> None:
     """An in-place operator gets a copy of a plain tensor to overwrite. The later readers move to that copy."""
-    for update, readers in later_readers(graph).items():
+    for update, readers in updates.later_readers(graph).items():
         update.node.set_attr("reference", True)
         source, output = update.target
         is_own_copy = source.type == "TensorMove" and len(source.get_out_data_nodes_and_port_indexes(output)) == 1

@@ -10,9 +10,8 @@ from esgen.graph.builder import TensorHolder
 from esgen.graph.builtin import operator
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Node
+from esgen.graph.op_types import INPUTS
 from esgen.graph.updates import producers_of
-
-INPUTS = frozenset({"Data", "RefData", "AippData", "AnnData"})
 
 
 def named(tensor: TensorHolder, name: str) -> TensorHolder:

@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Container, Sequence
 from itertools import count
+from pathlib import Path
 
 from esgen._core import byte_size, preparation
 from esgen.graph.binding import results_for_owner
-from esgen.graph.builder import GraphBuilder
+from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.enums import DataType, Format
 from esgen.graph.graph import Endpoint, Graph, Node
+from esgen.graph.op_types import CASES, CONSTANTS, IFS, RANDOM_PREFIXES, READS_ONLY_SHAPES, WHILES
 from esgen.graph.tensor import Tensor
-from esgen.graph.updates import CASES, CONSTANTS, IFS, WHILES, owner_slot, updates_of
-from esgen.passes.preparation.editing import INPUTS, Edges, call, is_read, isolate_with_producers, named
+from esgen.graph.updates import owner_slot, updates_of
+from esgen.passes.preparation.editing import Edges, call, is_read, isolate, isolate_with_producers, named
 from esgen.passes.preparation.options import Options
 from esgen.passes.preparation.subgraphs import branch_to_call, chosen_branch
 
@@ -32,9 +34,9 @@ _FOLDED_BY_CANN = """
     SquaredDifference StridedSliceD StridedSliceV2 TensorScatterUpdate Tile TopK Trace Where
 """
 FOLDABLE = frozenset(_FOLDED_BY_GE.split() + _FOLDED_BY_CANN.split())
-_READS_SHAPES = frozenset({"GatherShapes", "Rank", "Shape", "ShapeN", "Size"})
-_NEVER_EMPTIED = CONSTANTS.union(INPUTS, ["FileConstant", "LoopCond", "Stack", "StackPop", "StackPush"])
+_NEVER_EMPTIED = frozenset({"LoopCond", "Stack", "StackPop", "StackPush"})
 _FLOW_SUFFIXES = ("Switch", "Merge", "Enter", "NextIteration", "Exit")
+_CPU_FAILURES = (ModuleNotFoundError, RuntimeError, ValueError)
 
 _BATCH_BYTES = 2**28  # The old and the new values of a batch are in memory together.
 _MOST_BYTES = 2**31
@@ -76,6 +78,8 @@ class Folder:
         if node.subgraphs:
             self._compute_batch()
             self._visit_owner(node)
+        elif node.type == "FileConstant":
+            self._read_file(node)
         elif not sources or node.attrs.get("_do_not_constant_folding"):
             return
         elif self._is_empty(node):
@@ -83,7 +87,7 @@ class Folder:
             self._replace(node, [Tensor(b"", data_type=info.data_type, shape=info.shape) for info in infos])
         elif node.has_attr("no_need_constant_folding"):
             return
-        elif node.type in _READS_SHAPES:
+        elif node.type in READS_ONLY_SHAPES:
             self._fold_sizes(node, sources)
         elif self._options.runs("ConstantFoldingPass") and all(self._is_constant(each.node) for each in sources):
             self._collect(node, sources)
@@ -105,6 +109,22 @@ class Folder:
                 if not varies and (source := sources.get(slot)) and self._is_constant(source.node):
                     self._passed[parameter] = self._passed.get(source.node, source.node)
             self._walk(subgraph)
+
+    def _read_file(self, node: Node) -> None:
+        """GE reads the file into a Const of the same name. It leaves a node that has only a `file_id`."""
+        name, path = node.name, node.attrs.get("location") or node.attrs.get("file_path")
+        if path and not Path(str(path)).resolve().is_relative_to(Path.cwd()):
+            # Otherwise someone else's graph could copy any file into the graph that is saved afterwards.
+            self.left[node] = "only files under the working directory are read"
+        elif path:
+            try:
+                [value] = _run(self._copy_of([], _outputs(node)))
+            except _CPU_FAILURES as error:
+                self.left[node] = str(getattr(error, "cause", error))
+            else:
+                constant = _put_constant(Endpoint(node, 0), value)
+                isolate(node)
+                named(constant, name)
 
     def _is_constant(self, node: Node) -> bool:
         return node.type in CONSTANTS or node in self._batch or node in self._passed
@@ -144,7 +164,7 @@ class Folder:
 
     def _collect(self, node: Node, sources: list[Endpoint]) -> None:
         if node.type not in FOLDABLE:
-            if node.get_outputs_size() and not updates_of(node) and not is_random(node.type):
+            if node.get_outputs_size() and not updates_of(node) and not node.type.startswith(RANDOM_PREFIXES):
                 self.left[node] = "GE 9.2 and CANN 8.1 list no kernel that folds it, but another release may have one"
             return
         if self._options.saves_memory and any(map(_is_large_and_shared, sources)):
@@ -177,7 +197,7 @@ class Folder:
         ]
         try:
             values = dict(zip(wanted, _run(self._copy_of(nodes, wanted)), strict=True)) if wanted else {}
-        except (ModuleNotFoundError, RuntimeError, ValueError) as error:
+        except _CPU_FAILURES as error:
             return str(getattr(error, "cause", error))
         ends = dict.fromkeys([node for node in nodes if not is_read(node)] + [output.node for output in wanted])
         for node in (node for node in nodes if node in ends):
@@ -199,28 +219,28 @@ class Folder:
             sources = [(index, slot.source) for index, slot in enumerate(node.inputs) if slot.source]
             for index, source, output in [(index, copy_of(source.node), source.output) for index, source in sources]:
                 piece.add_data_edge(source, output, copy_of(node), index)
-        piece.set_outputs([Endpoint(copies[node], index) for node, index in outputs])
+        piece.set_outputs([Endpoint(copy_of(node), index) for node, index in outputs])
         return piece
 
     def _replace(self, node: Node, values: Sequence[Tensor | None], folded: Container[Node] = ()) -> None:
         """Gives the readers of each output a constant. The nodes in `folded` go as soon as nothing reads them."""
-        graph = node.graph
         for output, value in zip(_outputs(node), values, strict=True):
             if value is not None and node.get_out_data_nodes_and_port_indexes(output.output):
-                constant = graph.builder.create_const(value, format=output.format or Format.FORMAT_ND)
-                named(constant, next(self._names)).node.set_attr("_is_from_constant_folding", True)
-                preparation.move_after(constant.node._native, node._native)
-                graph.replace_all_uses(output, constant)
-                graph.add_control_edge(node, constant.node)
+                named(_put_constant(output, value), next(self._names)).node.set_attr("_is_from_constant_folding", True)
         for removed in isolate_with_producers(node, folded or self._batch):
             self._batch.pop(removed, None)
             self.left.pop(removed, None)
         self._changed = True
 
 
-def is_random(op_type: str) -> bool:
-    """Whether it gives other results each time, so that GE cannot compute it beforehand."""
-    return op_type.startswith(("Random", "Truncated", "Multinomial", "DropOutGenMask"))
+def _put_constant(output: Endpoint, value: Tensor) -> TensorHolder:
+    """Gives the readers of an output a new constant, which waits for that output's node."""
+    graph = output.node.graph
+    constant = graph.builder.create_const(value, format=output.format or Format.FORMAT_ND)
+    preparation.move_after(constant.node._native, output.node._native)
+    graph.replace_all_uses(output, constant)
+    graph.add_control_edge(output.node, constant.node)
+    return constant
 
 
 def _run(graph: Graph) -> list[Tensor]:

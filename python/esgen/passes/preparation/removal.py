@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from esgen.graph.graph import Graph, Node
+from esgen.graph.op_types import CONSTANTS
 from esgen.graph.order import needed_nodes, targets_of
-from esgen.graph.updates import CONSTANTS, find_updates
+from esgen.graph.updates import find_updates
 from esgen.passes.preparation.editing import is_read, isolate
 from esgen.passes.preparation.options import Options
 

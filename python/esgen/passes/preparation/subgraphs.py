@@ -6,7 +6,8 @@ from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.builtin import operator
 from esgen.graph.enums import DataType
 from esgen.graph.graph import Graph, Node
-from esgen.graph.updates import CASES, CONSTANTS, IFS, PARENT_INDEX, VARIABLES, WHILES, owner_slot
+from esgen.graph.op_types import CASES, CONSTANTS, IFS, VARIABLES, WHILES
+from esgen.graph.updates import PARENT_INDEX, owner_slot, owners_in
 from esgen.passes.preparation.editing import Edges, call, named
 
 _FOR_BOUNDS = 3  # start, limit and delta.
@@ -52,7 +53,7 @@ def wire_subgraphs(graph: Graph) -> None:
 
     A While is left as it is, because saving wires it.
     """
-    for owner in graph.get_all_nodes() if graph.get_all_subgraphs() else ():
+    for owner in owners_in(graph):
         for subgraph in () if owner.type in WHILES else owner.subgraphs:
             parameters = subgraph.inputs
             if any(each.has_attr(PARENT_INDEX) for each in parameters) or _has_prefix(subgraph, owner):
