@@ -7,9 +7,6 @@ from collections.abc import Mapping
 from gen_esb.emit import c, cpp, ge_plugin, shards, support
 from gen_esb.emit.module import Module
 from gen_esb.signatures.cpp import OverloadSet
-from gen_esb.two_cores import both
-
-_MANY_OPERATORS = 300
 
 
 def generate(
@@ -21,12 +18,9 @@ def generate(
     with_python_package: bool = False,
 ) -> dict[str, str]:
     """The text of every file, by its path in the output folder."""
-    in_c, wrappers = both(
-        lambda: support.emit() | c.emit(module),
-        lambda: cpp.emit(module, overloads) | (ge_plugin.emit(module) if with_ge_plugin else {}),
-        worthwhile=len(module.operators) >= _MANY_OPERATORS,
-    )
-    files = in_c | wrappers
+    files = support.emit() | c.emit(module) | cpp.emit(module, overloads)
+    if with_ge_plugin:
+        files |= ge_plugin.emit(module)
     if shard_count:
         files |= shards.emit(module, shard_count, files)
     if with_python_package:

@@ -19,10 +19,8 @@ from zlib import crc32
 from gen_esb.diagnostics import InputError, Location, Warn
 from gen_esb.output import NOTICE, check_derived, has_notice
 from gen_esb.output.locking import exclusive
-from gen_esb.two_cores import both
 
 _STATE = ".gen_esb"
-_MANY_FILES = 2000
 # Files that may have no notice, so that only the record tells who wrote them.
 _UNMARKED = re.compile(r"_?esgen_.*|es_log\.h|_docs\.json|_ops\.pyi|py\.typed")
 
@@ -57,12 +55,7 @@ def _create_folder(folder: Path, module: str, files: Mapping[str, str]) -> bool:
     staging = folder.parent / f"{_STATE}-{crc32(os.fsencode(folder.name)):08x}"  # The next run finds what is left.
     if folder.name == ".." or (os.path.lexists(folder) and not os.path.lexists(staging)):
         return False
-    staged, items = f"{staging}/new/", list(files.items())
-
-    def create(share: list[tuple[str, str]]) -> None:
-        for name, text in share:
-            _create(staged + name, text.encode())
-
+    staged = f"{staging}/new/"
     staging.mkdir(parents=True, exist_ok=True)
     with suppress(FileNotFoundError), exclusive(staging):  # It is gone once another run is done.
         try:
@@ -71,7 +64,8 @@ def _create_folder(folder: Path, module: str, files: Mapping[str, str]) -> bool:
             shutil.rmtree(staged, ignore_errors=True)
             for subfolder in {_STATE, *(name.rpartition("/")[0] for name in files)}:
                 Path(staged, subfolder).mkdir(parents=True, exist_ok=True)
-            both(lambda: create(items[::2]), lambda: create(items[1::2]), worthwhile=len(items) >= _MANY_FILES)
+            for name, text in files.items():
+                _create(staged + name, text.encode())
             _create(f"{staged}{_STATE}/{module}.files", _record_of(files))
             with suppress(OSError):
                 Path(staged).rename(folder)
@@ -107,10 +101,9 @@ def _update(
     staging.mkdir()
     changed: list[str] = []
     listed = set(files)
-    unchanged = _unchanged(root, [item for item in files.items() if item[0].partition("/")[0] in present])
     for name, text in files.items():
         if name.partition("/")[0] in present:
-            if name in unchanged:
+            if _holds(root + name, text.encode()):
                 if name not in previous and NOTICE not in text and not is_generated(folder / name):
                     listed.remove(name)  # It happens to be equal, as an empty py.typed would be.
                 continue
@@ -133,14 +126,6 @@ def _update(
     removed = _remove(folder, stale, lambda path: is_generated(path) and not any(map(path.samefile, inputs_inside)))
     _write_record(record, staging, listed)
     return Changes(len(changed), removed)
-
-
-def _unchanged(root: str, files: list[tuple[str, str]]) -> set[str]:
-    def among(share: list[tuple[str, str]]) -> list[str]:
-        return [name for name, text in share if _holds(root + name, text.encode())]
-
-    first, second = both(lambda: among(files[::2]), lambda: among(files[1::2]), worthwhile=len(files) >= _MANY_FILES)
-    return {*first, *second}
 
 
 def _holds(path: str, data: bytes) -> bool:
