@@ -2,9 +2,10 @@
 
 cmake_policy(VERSION 3.16...4.0)
 
+# In the cache, because ESGen's functions may be called from any directory.
 include("${CMAKE_CURRENT_LIST_DIR}/ESGenPaths.cmake")
-set_property(GLOBAL PROPERTY _esgen_root "${_esgen_root}")
-set_property(GLOBAL PROPERTY _esgen_generator_dir "${_esgen_generator_dir}")
+set(_ESGEN_ROOT "${_esgen_root}" CACHE INTERNAL "")
+set(_ESGEN_GENERATOR "${_esgen_generator_dir}" CACHE INTERNAL "")
 
 # The files below `directory` that match the patterns. A build notices when one comes or goes.
 function(_esgen_glob result directory)
@@ -36,9 +37,8 @@ function(_esgen_host_python result)
       endif()
     endforeach()
   endif()
-  get_property(generator_dir GLOBAL PROPERTY _esgen_generator_dir)
   set(hints "")
-  if(generator_dir MATCHES "^(.*)/lib(64)?/(python3[.0-9]*)/site-packages/gen_esb$")
+  if(_ESGEN_GENERATOR MATCHES "^(.*)/lib(64)?/(python3[.0-9]*)/site-packages/gen_esb$")
     set(hints "${CMAKE_MATCH_1}/bin")
   endif()
   find_program(ESGEN_PYTHON NAMES python3 python NAMES_PER_DIR HINTS ${hints} NO_CMAKE_FIND_ROOT_PATH
@@ -48,10 +48,8 @@ endfunction()
 
 # The command that runs a step of gen_esb.cmake_steps.
 function(_esgen_step result step)
-  get_property(root GLOBAL PROPERTY _esgen_root)
-  get_property(generator_dir GLOBAL PROPERTY _esgen_generator_dir)
   _esgen_host_python(python)
-  set(${result} "${python}" "${root}/cmake/run_gen_esb.py" "${generator_dir}" ${step} PARENT_SCOPE)
+  set(${result} "${python}" "${_ESGEN_ROOT}/cmake/run_gen_esb.py" "${_ESGEN_GENERATOR}" ${step} PARENT_SCOPE)
 endfunction()
 
 function(_esgen_generate_now directory)
@@ -69,15 +67,15 @@ function(_esgen_generate_now directory)
   endif()
 endfunction()
 
-# Has each build begin by bringing `directory` up to date, and configure again if that changed the list of its files.
+# Each build first updates `directory`, and configures again if that changed the list of its files.
 function(_esgen_watch directory)
   if(NOT TARGET esgen_watch)
     _esgen_step(watch watch)
     set(signal "${CMAKE_BINARY_DIR}/CMakeFiles/esgen_configure")
-    if(CMAKE_GENERATOR MATCHES "Ninja") # It makes the inputs of its build file before it looks at anything else.
+    if(CMAKE_GENERATOR MATCHES "Ninja") # Ninja updates the inputs of its build file before anything else.
       set(reaction BYPRODUCTS "${signal}")
       set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${signal}")
-    else() # Make reads a target's rules only when its turn has come.
+    else() # Make reads a target's rules only when it builds that target.
       set(reaction COMMAND test ! -s "${signal}" || "${CMAKE_COMMAND}" "${CMAKE_BINARY_DIR}")
     endif()
     file(WRITE "${signal}" "")
@@ -118,9 +116,6 @@ function(_esgen_generate directory)
   if(arg_OPP_PATH)
     set(arg_PROTOS "ASCEND_OPP_PATH=${arg_OPP_PATH}" "ASCEND_CUSTOM_OPP_PATH=$ENV{ASCEND_CUSTOM_OPP_PATH}")
   endif()
-  if(CANN_HOME AND NOT CMAKE_CROSSCOMPILING)
-    list(APPEND arg_PROTOS "ASCEND_HOME_PATH=${CANN_HOME}") # Its libraries load those of vendors.
-  endif()
   if(_CANN_LAST_HOME) # It loads compiled prototypes, also in a shell that has not sourced set_env.sh.
     list(APPEND arg_PROTOS "ASCEND_HOME_PATH=${_CANN_LAST_HOME}")
   endif()
@@ -143,8 +138,7 @@ function(_esgen_generate directory)
   list(TRANSFORM shards PREPEND "${directory}/shards/${arg_MODULE}_")
   list(TRANSFORM shards APPEND .cpp)
   set_property(GLOBAL PROPERTY "_esgen_shards:${directory}" "${shards}")
-  get_property(root GLOBAL PROPERTY _esgen_root)
-  _esgen_glob(copies "${root}/csrc" "common/*.h" "cann/*")
+  _esgen_glob(copies "${_ESGEN_ROOT}/csrc" "common/*.h" "cann/*")
   list(TRANSFORM copies REPLACE "^.*/" "")
   list(TRANSFORM copies PREPEND "${directory}/")
   file(GENERATE OUTPUT "${directory}.request" CONTENT "${request}\n--shards=8")

@@ -18,10 +18,19 @@ function(_esgen_set_build_options target)
   endif()
 endfunction()
 
-# For sources whose speed does not matter: optimised builds of them come out smaller, and sooner.
+# For sources whose speed does not matter: -Os gives smaller code, and compiles faster.
 function(_esgen_optimise_for_size)
   set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS
     "$<$<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>>:-Os>")
+endfunction()
+
+function(_esgen_link_backend target)
+  _esgen_choose_backend(backend)
+  if(backend STREQUAL "cann")
+    _esgen_link_cann(${target})
+  else()
+    target_link_libraries(${target} PUBLIC ESGen::runtime)
+  endif()
 endfunction()
 
 # Makes `target` the library of the operators that were generated into `directory`.
@@ -33,19 +42,15 @@ function(_esgen_compile target directory)
   _esgen_set_build_options(${target})
   _esgen_optimise_for_size(${shards})
   set_property(SOURCE ${shards} APPEND PROPERTY COMPILE_OPTIONS -fmerge-all-constants) # Many operators have equal ports.
+  _esgen_link_backend(${target})
   _esgen_choose_backend(backend)
-  if(backend STREQUAL "cann")
-    _esgen_link_cann(${target})
-  else()
-    target_link_libraries(${target} PUBLIC ESGen::runtime)
+  get_target_property(type ${target} TYPE)
+  if(backend STREQUAL "portable" AND type STREQUAL "STATIC_LIBRARY")
     # A program that only loads graphs calls no operator, and must still find them all.
     list(GET shards 0 shard)
     get_filename_component(shard "${shard}" NAME_WLE)
     string(MAKE_C_IDENTIFIER "esgen_shard_${shard}" anchor)
-    get_target_property(type ${target} TYPE)
-    if(type STREQUAL "STATIC_LIBRARY")
-      target_link_options(${target} INTERFACE "LINKER:--undefined=${anchor}")
-    endif()
+    target_link_options(${target} INTERFACE "LINKER:--undefined=${anchor}")
   endif()
 endfunction()
 

@@ -1,4 +1,4 @@
-# ESGen::passes: GE's headers for fusion passes, and what stands behind them. See docs/reference/passes.md.
+# ESGen::passes: GE's headers for fusion passes, and their implementation. See docs/reference/passes.md.
 
 function(_esgen_add_passes)
   _esgen_choose_backend(backend)
@@ -7,13 +7,13 @@ function(_esgen_add_passes)
     return()
   endif()
 
-  get_property(root GLOBAL PROPERTY _esgen_root)
-  include("${root}/cmake/ESGenConfigVersion.cmake")
+  include("${_ESGEN_ROOT}/cmake/ESGenConfigVersion.cmake")
   add_library(esgen_passes STATIC EXCLUDE_FROM_ALL)
-  _esgen_add_folder(esgen_passes "${root}/csrc/portable/passes")
+  _esgen_add_folder(esgen_passes "${_ESGEN_ROOT}/csrc/portable/passes")
   _esgen_set_build_options(esgen_passes)
   target_compile_definitions(esgen_passes PRIVATE "ESGEN_PASSES_VERSION=\"${PACKAGE_VERSION}\"")
-  target_include_directories(esgen_passes PRIVATE "${root}/csrc/portable" PUBLIC "${root}/csrc/portable/passes/include")
+  target_include_directories(esgen_passes
+    PRIVATE "${_ESGEN_ROOT}/csrc/portable" PUBLIC "${_ESGEN_ROOT}/csrc/portable/passes/include")
   target_link_libraries(esgen_passes PUBLIC ESGen::runtime)
   _esgen_publish(ESGen::passes esgen_passes)
   _esgen_offer_all_ops_header()
@@ -21,11 +21,10 @@ endfunction()
 
 # Only passes need the matcher, so a program that only builds graphs does not compile it. The prebuilt runtime has it.
 function(_esgen_add_matcher)
-  get_property(root GLOBAL PROPERTY _esgen_root)
   if(SKBUILD AND CMAKE_PROJECT_NAME STREQUAL "ESGen")
-    _esgen_add_folder(esgen_runtime "${root}/csrc/portable/rewrite")
+    _esgen_add_folder(esgen_runtime "${_ESGEN_ROOT}/csrc/portable/rewrite")
   else()
-    _esgen_add_folder(esgen_passes "${root}/csrc/portable/rewrite")
+    _esgen_add_folder(esgen_passes "${_ESGEN_ROOT}/csrc/portable/rewrite")
   endif()
 endfunction()
 
@@ -55,9 +54,7 @@ function(_esgen_offer_all_ops_header)
 endfunction()
 
 function(_esgen_publish_cann_passes)
-  get_property(root GLOBAL PROPERTY _esgen_root)
-  list(PREPEND CMAKE_MODULE_PATH "${root}/cmake")
-  find_package(CANN MODULE QUIET)
+  _esgen_find_cann()
   set(libraries ESGen::runtime)
   foreach(name ge_compiler register platform ascendcl)
     list(APPEND libraries "$<TARGET_NAME_IF_EXISTS:CANN::${name}>")

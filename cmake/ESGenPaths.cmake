@@ -1,5 +1,4 @@
 # Sets _esgen_root, which holds cmake/, csrc/ and ops/, and _esgen_generator_dir, the gen_esb package.
-# Functions read the global properties of the same names, since they may be called from any directory.
 
 get_filename_component(_esgen_root "${CMAKE_CURRENT_LIST_DIR}/.." ABSOLUTE)
 if(EXISTS "${_esgen_root}/generator/gen_esb")

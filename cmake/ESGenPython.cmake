@@ -107,8 +107,7 @@ function(_esgen_make_extension target module suffix)
   endif()
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${module} SUFFIX "${suffix}" DEBUG_POSTFIX "")
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    get_property(root GLOBAL PROPERTY _esgen_root)
-    target_link_options(${target} PRIVATE "SHELL:-Xlinker \"--version-script=${root}/cmake/extension.map\"")
+    target_link_options(${target} PRIVATE "SHELL:-Xlinker \"--version-script=${_ESGEN_ROOT}/cmake/extension.map\"")
     # Descriptors need nothing of libc, but auditwheel refuses an extension that names none.
     target_link_options(${target} PRIVATE "LINKER:--push-state,--no-as-needed,-lc,--pop-state")
   endif()
@@ -116,16 +115,15 @@ endfunction()
 
 # The package holds only descriptors, so it links nothing and one build serves every Python from 3.10 on.
 function(_esgen_add_python_package target directory package destination)
-  get_property(root GLOBAL PROPERTY _esgen_root)
   string(REPLACE "." "/" package_path "${package}")
   set(package_dir "${CMAKE_CURRENT_BINARY_DIR}/python/${package_path}")
 
   _esgen_shards(shards "${directory}")
-  add_library(${target} MODULE "${root}/csrc/python/ops/module.cpp" "${directory}/python/table.cpp" ${shards})
+  add_library(${target} MODULE "${_ESGEN_ROOT}/csrc/python/ops/module.cpp" "${directory}/python/table.cpp" ${shards})
   _esgen_wait_for_code(${target} "${directory}")
   _esgen_make_extension(${target} _ops .abi3.so)
   target_compile_definitions(${target} PRIVATE ESGEN_DESCRIPTORS_ONLY Py_LIMITED_API=0x030A0000)
-  target_include_directories(${target} PRIVATE "${directory}" "${root}/csrc/python/ops" "${root}/csrc/portable/include")
+  target_include_directories(${target} PRIVATE "${directory}" "${_ESGEN_ROOT}/csrc/python/ops" "${_ESGEN_ROOT}/csrc/portable/include")
   # The empty expression keeps multi-config generators from adding a subfolder.
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package_dir}$<0:>")
 

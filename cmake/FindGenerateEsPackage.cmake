@@ -1,4 +1,4 @@
-# Stands in for CANN's module of this name: add_es_library() and add_es_library_and_whl(). See docs/reference/switching.md.
+# Replaces CANN's module of this name: add_es_library() and add_es_library_and_whl(). See docs/reference/switching.md.
 
 include("${CMAKE_CURRENT_LIST_DIR}/ESGenConfig.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/ESGenEsPackage.cmake")

@@ -1,7 +1,6 @@
 // The CANN backend: carries out a call of a generated function on CANN's own graph builder.
 
-// CANN's libraries take std::string in the old ABI. This file's own interface is plain C, so it can always use that
-// ABI.
+// CANN's libraries take std::string in the old ABI. This file can always use it, since its own interface is C.
 #undef _GLIBCXX_USE_CXX11_ABI
 #define _GLIBCXX_USE_CXX11_ABI 0
 

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* Descriptors cross between Python extensions that were built apart: change this with any layout below. */
+/* Separately built Python extensions share descriptors: change this with any layout below. */
 #define ESGEN_OP_ABI_VERSION 3
 
 /* One argument, or one default. Members that its kind does not use are zero. */
@@ -93,8 +93,7 @@ ESGEN_API bool EsgenHasPasses(void);
 ESGEN_API void EsgenSetSoc(const char *soc);
 ESGEN_API const char *EsgenSoc(void);
 
-/* For a copy of the runtime that is linked apart from the others, such as an extension's: from now on it uses theirs.
- */
+/* Makes a separately linked copy of the runtime, such as an extension's, use the registry of another copy. */
 typedef struct EsgenRegistry {
   void (*register_ops)(const char *library, const EsgenOp *const *ops);
   void (*unregister_ops)(const EsgenOp *const *ops);

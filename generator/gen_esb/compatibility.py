@@ -1,4 +1,4 @@
-"""How an operator changed between two definitions, and whether code written for the old one survives."""
+"""How an operator changed between two definitions, and whether code written for the old one still works."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _Member = Port | Attr | Subgraph
 
 
 class Impact(IntEnum):
-    """In rising order of harm."""
+    """From the least to the most harmful."""
 
     TYPES = 1  # Only the text of a port's data types differs; no signature does.
     EXTENDED = 2  # An optional input or an optional attribute was appended.
@@ -27,7 +27,7 @@ class Change:
 
 
 class Verdict(Enum):
-    """What became of an operator between two releases, the worst first."""
+    """What happened to an operator between two releases, the worst first."""
 
     REMOVED = "removed"
     BROKEN = "broken"
@@ -46,7 +46,7 @@ _VERDICTS = {
 
 
 def compare(old: Mapping[str, Operator], new: Mapping[str, Operator]) -> dict[Verdict, dict[str, list[Change]]]:
-    """Each operator that differs, with all its changes, under the verdict that the worst of them earns."""
+    """Each operator that differs, with all its changes, under the verdict of its worst change."""
     report: dict[Verdict, dict[str, list[Change]]] = {verdict: {} for verdict in Verdict}
     for name in sorted(old.keys() | new.keys()):
         if name not in old or name not in new:

@@ -27,7 +27,7 @@ class InputError(Exception):
 
 
 class SeveralErrors(InputError):
-    """Lets the user mend many faults in one go. `cause` and `location` are those of the first."""
+    """Lets the user fix many errors at once. `cause` and `location` are those of the first."""
 
     _SHOWN = 20
 

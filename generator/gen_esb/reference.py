@@ -41,7 +41,7 @@ def to_json(operator: Operator) -> JsonObject:
 
 
 def page(operator: Operator, names: Container[str]) -> str:
-    """`names` has the other operators of its module, which the names in its signatures give way to."""
+    """`names` has the other operators of its module, which the names in its signatures must not clash with."""
     tables = {
         "Inputs": [(port.name, port.kind.value, port.dtype) for port in operator.inputs],
         "Outputs": [(port.name, port.kind.value, port.dtype) for port in operator.outputs],

@@ -21,7 +21,7 @@ from gen_esb.output import NOTICE, check_derived, has_notice
 from gen_esb.output.locking import exclusive
 
 _STATE = ".gen_esb"
-# Files that may have no notice, so that only the record tells who wrote them.
+# Files that may have no notice, so that only the record says who wrote them.
 _UNMARKED = re.compile(r"_?esgen_.*|es_log\.h|_docs\.json|_ops\.pyi|py\.typed")
 
 
@@ -103,7 +103,7 @@ def _update(
     listed = set(files)
     for name, text in files.items():
         if name.partition("/")[0] in present:
-            if _holds(root + name, text.encode()):
+            if _has_content(root + name, text.encode()):
                 if name not in previous and NOTICE not in text and not is_generated(folder / name):
                     listed.remove(name)  # It happens to be equal, as an empty py.typed would be.
                 continue
@@ -128,7 +128,7 @@ def _update(
     return Changes(len(changed), removed)
 
 
-def _holds(path: str, data: bytes) -> bool:
+def _has_content(path: str, data: bytes) -> bool:
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     except (FileNotFoundError, NotADirectoryError):
@@ -177,6 +177,6 @@ def _record_of(names: Iterable[str]) -> bytes:
 
 def _write_record(record: Path, staging: Path, names: Iterable[str]) -> None:
     data = _record_of(names)
-    if not _holds(str(record), data):
+    if not _has_content(str(record), data):
         (staging / record.name).write_bytes(data)
         (staging / record.name).replace(record)

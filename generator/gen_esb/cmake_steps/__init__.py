@@ -1,1 +1,1 @@
-"""The steps of a CMake build that take more than CMake's language is fit for. They are not commands for users."""
+"""The steps of a CMake build that are too complex for CMake's language. They are not commands for users."""

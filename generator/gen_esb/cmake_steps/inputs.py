@@ -13,7 +13,7 @@ from pathlib import Path
 from zlib import adler32, crc32
 
 _Status = tuple[int, ...]
-_UNSETTLED = ((-1,), (-1,))
+_CHANGED_DURING_RUN = ((-1,), (-1,))
 
 
 def remember(record: Path, inputs: Iterable[str], products: Iterable[str], started_ns: int) -> None:
@@ -22,7 +22,7 @@ def remember(record: Path, inputs: Iterable[str], products: Iterable[str], start
     for path in set(inputs).difference(products):
         status = states[path][0]
         if status and started_ns <= status[0] <= time.time_ns():
-            states[path] = _UNSETTLED
+            states[path] = _CHANGED_DURING_RUN
     record.write_bytes(marshal.dumps(states))
 
 

@@ -10,7 +10,7 @@ from gen_esb.emit.module import Module
 from gen_esb.emit.rendering import render
 from gen_esb.schema.model import Operator
 from gen_esb.signatures import c
-from gen_esb.signatures.c_macros import shelter
+from gen_esb.signatures.c_macros import macro_guard
 from gen_esb.signatures.layout import Role
 
 
@@ -21,7 +21,7 @@ def emit(module: Module) -> dict[str, str]:
         function = c.signature(op, module.stems)
         prototype = str(function)
         fields = [name for output in function.outputs for name in (output.name, output.count) if name]
-        macros = shelter([*[name for argument in function.arguments for name in argument.names], *fields])
+        macros = macro_guard([*[name for argument in function.arguments for name in argument.names], *fields])
         link_name = _link_name(op, prototype, fields)
         declarations[f"{stem}_c.h"] = render(
             "c/op.h.j2",

@@ -10,7 +10,7 @@ from gen_esb.emit.module import Module
 from gen_esb.emit.rendering import render
 from gen_esb.schema.model import Operator, PortKind
 from gen_esb.signatures import c, cpp
-from gen_esb.signatures.c_macros import shelter
+from gen_esb.signatures.c_macros import macro_guard
 from gen_esb.signatures.layout import ResultKind, Role
 from gen_esb.signatures.literals import block_comment
 
@@ -40,7 +40,7 @@ def emit(module: Module, overloads: Mapping[str, cpp.OverloadSet]) -> dict[str, 
             name=current.name,
             returns=current.returns,
             fields=_fields(current),
-            macros=shelter(_names(current)),
+            macros=macro_guard(_names(current)),
             doc=block_comment(doc) if doc else "",
             functions=[_function(op, current, parameters, result) for parameters in parameter_lists],
         )

@@ -13,22 +13,22 @@ from gen_esb.signatures.names import UsedNames
 
 _RUNTIME = "_esgen_plugin"
 _RUNTIME_SOURCE = Path(__file__).parents[1] / "templates" / "ge_plugin" / f"{_RUNTIME}.py"
-# CANN's plugins export these too, and scripts that `import *` count on it.
+# CANN's plugins export these too, and scripts that `import *` rely on it.
 _CANN_NAMES = ("DataType", "Format", "Graph", "GraphBuilder", "Tensor", "TensorHolder", "TensorLike")
 
 
 def emit(module: Module) -> dict[str, str]:
     files = {f"{_RUNTIME}.py": _RUNTIME_SOURCE.read_text(encoding="utf-8")}
-    homes = dict.fromkeys(_CANN_NAMES, _RUNTIME)
+    modules = dict.fromkeys(_CANN_NAMES, _RUNTIME)
     for op in module.operators:
         stem = module.stems[op.name]
         function = python.signature(op, module.stems)
         exports = [function.name, function.result_class] if function.result is ResultKind.STRUCT else [function.name]
-        homes |= dict.fromkeys(exports, stem)
+        modules |= dict.fromkeys(exports, stem)
         files[f"{stem}.py"] = _operator_module(module, op, function, exports)
     files[f"es_{module.name}_ops.py"] = render("ge_plugin/aggregate.py.j2", stems=module.stems.values())
     # Kept out of the flat folder, which several modules may share.
-    files[f"ge_plugin/{module.name}/__init__.py"] = render("ge_plugin/init.py.j2", module=module.name, homes=homes)
+    files[f"ge_plugin/{module.name}/__init__.py"] = render("ge_plugin/init.py.j2", module=module.name, modules=modules)
     return files
 
 

@@ -16,9 +16,9 @@ def complete(headers: dict[str, str], module: Module, suffix: str, guard_tail: s
         notes=[block_comment(f"{name} is left out: {reason}.") for name, reason in sorted(module.left_out.items())],
     )
     files = {**headers, f"es_{module.name}_ops{suffix}": aggregate}
-    for twins in module.case_twins():
+    for names in module.case_clashes():
         # Their plain names get the same text, so nothing is lost on a disk that keeps only one of the files.
-        text = headers[f"es_{twins[0]}{suffix}"]
-        text += "".join(f'#include "{module.stems[name]}{suffix}"\n' for name in twins[1:])
-        files.update({f"es_{name}{suffix}": text for name in twins})
+        text = headers[f"es_{names[0]}{suffix}"]
+        text += "".join(f'#include "{module.stems[name]}{suffix}"\n' for name in names[1:])
+        files.update({f"es_{name}{suffix}": text for name in names})
     return files

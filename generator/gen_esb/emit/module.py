@@ -47,7 +47,7 @@ class Module:
         """CANN's include guards, so that two packages that both hold an operator can be included together."""
         return f"AIR_CXX_COMPILER_GRAPH_EAGER_STYLE_GRAPH_BUILDER{self.guard_prefix}{tail}"
 
-    def case_twins(self) -> Iterator[list[str]]:
+    def case_clashes(self) -> Iterator[list[str]]:
         """Groups of operators whose names differ only in case. The first of each has its plain file name."""
         groups: dict[str, list[str]] = {}
         for op in self.operators:

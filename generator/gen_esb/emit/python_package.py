@@ -14,7 +14,7 @@ from gen_esb.signatures.function_table import field_names, table_entry
 from gen_esb.signatures.layout import ResultKind
 
 # What annotations and defaults refer to. An operator or an output of the same name would hide it.
-_HOMES = {
+_MODULE_OF = {
     **dict.fromkeys(("bool", "float", "int", "list", "str"), "builtins"),
     **dict.fromkeys(("NamedTuple", "Sequence"), "typing"),
     **dict.fromkeys(("DataType", "Graph", "GraphBuilder", "Tensor", "TensorHolder", "TensorLike"), "esgen"),
@@ -34,12 +34,12 @@ def emit(module: Module) -> dict[str, str]:
     pairs = list(zip(module.operators, signatures, strict=True))
     docs = {op.name: without_tags(op.doc) for op in module.operators if op.doc}
     names = [signature.name for signature in signatures]
-    hidden = _HOMES.keys() & {*names, *[field.name for signature in signatures for field in signature.fields]}
+    hidden = _MODULE_OF.keys() & {*names, *[field.name for signature in signatures for field in signature.fields]}
     stub = render(
         "python_package/init.pyi.j2",
         names=names,
-        homes=sorted({_HOMES[name] for name in hidden}),
-        imports={home: _imports(home, hidden) for home in ("typing", "esgen")},
+        modules=sorted({_MODULE_OF[name] for name in hidden}),
+        imports={each: _imports(each, hidden) for each in ("typing", "esgen")},
         named_tuple=_qualify("NamedTuple", hidden),
         stubs=[_stub(signature, docs.get(op.name, ""), hidden) for op, signature in pairs],
     )
@@ -55,8 +55,8 @@ def emit(module: Module) -> dict[str, str]:
     }
 
 
-def _imports(home: str, hidden: set[str]) -> list[str]:
-    return [name for name, its_home in _HOMES.items() if its_home == home and name not in hidden]
+def _imports(module: str, hidden: set[str]) -> list[str]:
+    return [name for name, its_module in _MODULE_OF.items() if its_module == module and name not in hidden]
 
 
 def _stub(signature: python.Signature, doc: str, hidden: set[str]) -> _Stub:
@@ -80,4 +80,6 @@ def _stub(signature: python.Signature, doc: str, hidden: set[str]) -> _Stub:
 def _qualify(source: str, hidden: set[str]) -> str:
     if not hidden:
         return source
-    return _STRING_OR_NAME.sub(lambda word: f"_{_HOMES[word[0]]}.{word[0]}" if word[0] in hidden else word[0], source)
+    return _STRING_OR_NAME.sub(
+        lambda word: f"_{_MODULE_OF[word[0]]}.{word[0]}" if word[0] in hidden else word[0], source
+    )

@@ -1,7 +1,7 @@
 """Adds a release to a registry. Nothing that was archived is ever rewritten.
 
 A release exists once the index names it, and the index is replaced last, in one step. Until then a marker names
-the unfinished folder, so that the run after a killed one can tell that folder from an archived one.
+the unfinished folder, so that after a killed run, the next run knows that the folder was not archived.
 """
 
 from __future__ import annotations

@@ -51,7 +51,7 @@ _NUMERIC = set(ATTR_TYPES.values()) - {_STRING, _TENSOR, ATTR_TYPES[AttrType.LIS
 class _Overload:
     inputs: list[Parameter]
     rest: list[Parameter]
-    frozen: bool = False  # Only its length tells it from the next overload, so it can take no more attributes.
+    frozen: bool = False  # It differs from the next overload only in length, so it can take no more attributes.
 
 
 def plan(forms: Sequence[Operator], operators: Container[str] = ()) -> list[list[Parameter]]:
@@ -122,14 +122,14 @@ def _branch(older: _Overload, added: list[Parameter], rest: list[Parameter]) -> 
         older.frozen = True
         return _Overload(kept + added, list(rest))
 
-    rival = older.rest[0]
-    if rival.type is _STRING:
-        older.rest[0] = replace(rival, type=_STRING_NOT_NULL)
-    elif rival.role is Role.BUILDER and len(rest) == 1:
+    displaced = older.rest[0]
+    if displaced.type is _STRING:
+        older.rest[0] = replace(displaced, type=_STRING_NOT_NULL)
+    elif displaced.role is Role.BUILDER and len(rest) == 1:
         # With no attribute to reach, a null builder can only be a mistake for the new input.
-        older.rest[0] = replace(rival, type=_BUILDER_NOT_NULL, default="wrap::kNoBuilder")
-    takes_null = has_required and rival.role is not Role.BUILDER
-    takes_numbers = rival.type not in _NUMERIC and rival.role is not Role.BUILDER
+        older.rest[0] = replace(displaced, type=_BUILDER_NOT_NULL, default="wrap::kNoBuilder")
+    takes_null = has_required and displaced.role is not Role.BUILDER
+    takes_numbers = displaced.type not in _NUMERIC and displaced.role is not Role.BUILDER
     inputs = [
         replace(
             parameter,

@@ -71,7 +71,7 @@ def _split(forms: list[_Form]) -> tuple[list[_Form], list[_Form]]:
 
 
 def _warnings(kept: list[_Form], others: list[_Form]) -> list[str]:
-    found: dict[str, str] = {}  # By cause, so that only the last release to have a fault is named.
+    found: dict[str, str] = {}  # By cause, so that only the last release with that cause is named.
     for form in others:
         if form.in_window:
             # A form can fit the current one and still clash with a release between them.

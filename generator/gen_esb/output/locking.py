@@ -1,4 +1,4 @@
-"""Lets runs that write to one folder take turns."""
+"""Lets only one run at a time write to a folder."""
 
 from __future__ import annotations
 

@@ -63,7 +63,7 @@ class Signature:
 
 
 class OverloadSet(NamedTuple):
-    """What stands in for a signature whose operator has changed between releases."""
+    """The overloads of an operator that has changed between releases."""
 
     overloads: list[list[Parameter]]  # Newest first. Each has some of the signature's parameters, by name.
     warnings: list[str]

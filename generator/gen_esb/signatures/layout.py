@@ -49,10 +49,10 @@ def lay_out(op: Operator, reserved: frozenset[str], builder_name: str, prefixes:
 
     A name is replaced if it is `reserved`, or starts with one of the `prefixes`.
     """
-    spelled_out = [item.name for group in (op.inputs, op.subgraphs, op.attrs) for item in group]
+    declared = [item.name for group in (op.inputs, op.subgraphs, op.attrs) for item in group]
     output_names = [port.name for port in op.outputs]
-    scope, output_scope = UsedNames(spelled_out), UsedNames(output_names)
-    every_name = spelled_out + output_names
+    scope, output_scope = UsedNames(declared), UsedNames(output_names)
+    every_name = declared + output_names
     if prefixes and any(prefix in " ".join(every_name) for prefix in prefixes):
         reserved = reserved.union([name for name in every_name if name.startswith(prefixes)])
     # Nearly every prototype's names can stay as they are.
@@ -62,8 +62,8 @@ def lay_out(op: Operator, reserved: frozenset[str], builder_name: str, prefixes:
     def claim(among: UsedNames, name: str, if_like_input: str, if_reserved: str) -> str:
         if is_plain:
             return name
-        wish = if_like_input + inputs[name] if name in inputs else if_reserved * (name in reserved) + name
-        return among.claim(wish, name)
+        wanted = if_like_input + inputs[name] if name in inputs else if_reserved * (name in reserved) + name
+        return among.claim(wanted, name)
 
     fields = [Field(claim(output_scope, port.name, "ref_", "out_"), port) for port in op.outputs]
     slots = [Slot(claim(scope, port.name, "", ""), Role.INPUT, port, i) for i, port in enumerate(op.inputs)]

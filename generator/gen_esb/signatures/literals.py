@@ -8,7 +8,7 @@ import re
 from gen_esb.schema.model import ELEMENT_TYPES, AttrType, AttrValue, shortest_float32
 
 _UNSAFE_IN_STRING = re.compile(r'[^ -~]|["\\]|(?<=\?)\?')  # `??` starts a trigraph.
-# Controls, direction overrides and undecodable bytes draw warnings, or hide text from the reader.
+# Controls, direction overrides and undecodable bytes cause warnings, or hide text from the reader.
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 

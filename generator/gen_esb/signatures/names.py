@@ -29,33 +29,33 @@ PYTHON_RESERVED = frozenset([*keyword.kwlist, "__debug__"])
 
 
 class UsedNames:
-    """Hands out distinct names. A name that the prototype spells out is never given to something else."""
+    """Gives distinct names. A name that the prototype declares is never given to something else."""
 
-    __slots__ = ("_spelled_out", "_taken")
+    __slots__ = ("_declared", "_taken")
 
-    def __init__(self, spelled_out: Iterable[str]) -> None:
-        self._spelled_out = set(spelled_out)
+    def __init__(self, declared: Iterable[str]) -> None:
+        self._declared = set(declared)
         self._taken: set[str] = set()
 
-    def claim(self, wish: str, prototype_name: str = "") -> str:
-        name, attempt = wish, 1
-        while name in self._taken or (name != prototype_name and name in self._spelled_out):
+    def claim(self, wanted: str, prototype_name: str = "") -> str:
+        name, attempt = wanted, 1
+        while name in self._taken or (name != prototype_name and name in self._declared):
             attempt += 1
-            name = f"{wish}_{attempt}"
+            name = f"{wanted}_{attempt}"
         self._taken.add(name)
         return name
 
 
 def function_name(operator: str, reserved: Container[str], operators: Container[str]) -> str:
-    return _unlike(f"op_{operator}", operators) if operator in reserved else operator
+    return _unused(f"op_{operator}", operators) if operator in reserved else operator
 
 
 def result_name(operator: str, operators: Container[str]) -> str:
-    """The type that holds several outputs. It gives way to an operator that is itself called `<Op>Output`."""
-    return _unlike(f"{operator}Output", operators)
+    """The type that holds several outputs. It gets a `_` if an operator is itself called `<Op>Output`."""
+    return _unused(f"{operator}Output", operators)
 
 
-def _unlike(name: str, operators: Container[str]) -> str:
+def _unused(name: str, operators: Container[str]) -> str:
     while name in operators:
         name += "_"
     return name
