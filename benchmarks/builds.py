@@ -101,14 +101,26 @@ def custom_with_python(contender: Contender) -> Figures:
 
 
 def shape_functions(contender: Contender) -> Figures:
-    return {}
+    """Those of ops-math's `math` folder. The peer only compiles each file, with CANN's headers and on every core."""
+    checkout = contender.inputs.ops_math
+    if checkout is None:
+        return {}
+    sources = sorted(checkout.glob("math/*/op_host/*_infershape.cpp"))
+    build = Build(contender, contender.work / "shape_functions", checkout / "math")
+    options = f"-DOPS_MATH={checkout}", f"-DSHAPE_FUNCTIONS={';'.join(map(str, sources))}"
+    if contender.name == "g++":
+        build.configure(*options, "-DCMAKE_BUILD_TYPE=")
+        return {"shape_functions": build.make("plain").seconds}
+    build.configure(*options)
+    return {"shape_functions": build.make("es_bench_shape_functions").seconds}
 
 
 def install(contender: Contender) -> Figures:
     """In a new environment, with neither CANN nor a build folder, and with pip's own cache as it is."""
-    command = next(line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("python3 -m venv"))
-    copy = contender.work / "checkout"
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "build", "build-*"))
+    source = contender.inputs.before if contender.name == "before" else ROOT
+    assert source
+    copy = shutil.copytree(source, contender.work / "checkout", ignore=shutil.ignore_patterns(".*", "build", "build-*"))
+    command = next(line for line in (copy / "README.md").read_text().splitlines() if line.startswith("python3 -m venv"))
     hidden = ("ASCEND", "PYTHONPATH", "LD_LIBRARY_PATH")
     env = {name: value for name, value in contender.env.items() if not name.startswith(hidden)}
     env["PATH"] = os.pathsep.join([str(Path(sys.base_prefix, "bin")), env["PATH"]])

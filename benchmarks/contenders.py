@@ -25,7 +25,8 @@ ESGEN_GENERATOR = (sys.executable, "-m", "gen_esb")
 class Inputs(NamedTuple):
     protos: Path
     llama: Path | None
-    shape_functions: Path | None
+    ops_math: Path | None
+    before: Path | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class Contender:
 
 
 def available(inputs: Inputs, work: Path) -> Iterator[Contender]:
-    """The portable backend and the installed peers. ASCEND_HOME_PATH adds the CANN backend and the original."""
+    """The portable backend and the installed peers. ASCEND_HOME_PATH adds the CANN backend and the peers that need CANN."""
     env = {name: value for name, value in os.environ.items() if not name.endswith("_COMPILER_LAUNCHER")}
     env["CCACHE_DISABLE"] = "1"
 
@@ -48,11 +49,13 @@ def available(inputs: Inputs, work: Path) -> Iterator[Contender]:
 
     python = f"-DPython_EXECUTABLE={sys.executable}"
     yield contender("portable", f"-DESGen_DIR={ESGEN_CMAKE}", "-DESGEN_BACKEND=portable", python)
-    yield contender("g++")
+    if inputs.before:
+        yield contender("before")
     yield from (contender(name) for name in ("onnx", "onnxruntime", "onnxscript", "torch") if find_spec(name))
     if "ASCEND_HOME_PATH" in env:
         cann = Path(env["ASCEND_HOME_PATH"])
         yield contender("cann", f"-DMODULE_DIR={ESGEN_CMAKE}", "-DESGEN_BACKEND=cann", python)
+        yield contender("g++")
         if (cann / "bin/gen_esb").exists():
             options = (f"-DMODULE_DIR={cann / 'include/ge/cmake'}", f"-DPython3_EXECUTABLE={sys.executable}")
             yield contender("original", *options, env=env | {"PATH": f"{cann / 'bin'}:{env['PATH']}"})

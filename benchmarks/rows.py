@@ -41,7 +41,7 @@ _FIXED = [
     Row("edit", "All operators: change one, rebuild", builds.edit, "edit", 200),
     Row("custom", "One custom operator with Python, clean build", builds.custom_with_python, "custom_python", 4),
     Row("shape_functions", "Shape functions, clean build", builds.shape_functions, "shape_functions", 3, "g++"),
-    Row("install", "The README's first command", builds.install, "install", 44, None),
+    Row("install", "The README's first command", builds.install, "install", 1.5, "before"),
     Row("nodes", "Python, per `Add` node", graphs.python_add, "python_add", 30),
     Row("nodes", "C++, per `Conv2D` node with its own attributes and shapes", graphs.cpp_conv, "cpp_conv", 4),
     Row("files", f"Save {graphs.NODES:,} nodes", graphs.saving, "save", 80),

@@ -69,7 +69,8 @@ def main() -> None:
     parser.add_argument("--models", type=Path, help="a folder of ONNX files")
     parser.add_argument("--model", action="append", metavar="GLOB", help="only these files of that folder; repeatable")
     parser.add_argument("--llama", type=Path, help="a download of HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--shape-functions", type=Path, help="a checkout of CANN's ops-math repository")
+    parser.add_argument("--ops-math", type=Path, help="a checkout of CANN's ops-math, for its shape functions")
+    parser.add_argument("--before", type=Path, help="a checkout of an earlier ESGen, for the time to install")
     parser.add_argument("--recorded", type=Path, help='JSON of peers\' seconds, such as {"original": {"clean": 211}}')
     parser.add_argument("--cpu-time", action="store_true", help="count processor time, on a busy machine")
     args = parser.parse_args()
@@ -81,7 +82,7 @@ def main() -> None:
     if args.models and not files:
         parser.error(f"no ONNX file in {args.models} matches")
 
-    inputs = Inputs(*(path and path.resolve() for path in (args.protos, args.llama, args.shape_functions)))
+    inputs = Inputs(*(path and path.resolve() for path in (args.protos, args.llama, args.ops_math, args.before)))
     with tempfile.TemporaryDirectory() as work:
         results = Results({each.name: each for each in available(inputs, Path(work))}, args.recorded)
         rows = (_cells(row, results) for row in all_rows(files) if row.key in args.rows)
