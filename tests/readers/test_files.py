@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from gen_esb.diagnostics import InputError
-from gen_esb.files import MAX_TEXT_BYTES, read_text
+from gen_esb.files import MAX_TEXT_BYTES, read_bytes, read_text
 from gen_esb.output import write_atomically
 
 
@@ -56,3 +56,9 @@ def test_a_huge_file_is_refused(tmp_path):
         file.truncate(MAX_TEXT_BYTES + 1)
     with pytest.raises(InputError, match="larger than the limit of 128 MiB"):
         read_text(tmp_path / "huge.h")
+
+
+def test_a_file_at_the_limit_is_read_whole(tmp_path):
+    with (tmp_path / "large.h").open("wb") as file:
+        file.truncate(MAX_TEXT_BYTES)
+    assert len(read_bytes(tmp_path / "large.h")) == MAX_TEXT_BYTES
