@@ -149,6 +149,23 @@ REG_OP(Trilu)
     .DATATYPE(T_K, TensorType({DT_INT32, DT_INT64}))
     .OP_END_FACTORY_REG(Trilu)
 
+/** @brief The sum, mean or max of the rows of `weight` in each bag of `indices`. The CPU computes only `y`. */
+REG_OP(EmbeddingBag)
+    .INPUT(weight, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .INPUT(indices, TensorType({DT_INT32, DT_INT64}))
+    .OPTIONAL_INPUT(offsets, TensorType({DT_INT32, DT_INT64}))
+    .OPTIONAL_INPUT(per_sample_weights, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(offset2bag, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(bag_size, TensorType({DT_INT32, DT_INT64}))
+    .OUTPUT(max_indices, TensorType({DT_INT32, DT_INT64}))
+    .ATTR(mode, String, "mean")
+    .ATTR(scale_grad_by_freq, Bool, false)
+    .ATTR(sparse, Bool, false)
+    .ATTR(include_last_offset, Bool, false)
+    .ATTR(padding_idx, Int, -1)
+    .OP_END_FACTORY_REG(EmbeddingBag)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_INDEXING_H_

@@ -161,6 +161,20 @@ REG_OP(AdaptiveMaxPool2d)
     .REQUIRED_ATTR(output_size, ListInt)
     .OP_END_FACTORY_REG(AdaptiveMaxPool2d)
 
+/** @brief MaxPool3D with PyTorch's attributes. The CPU does not compute `argmax`. Since CANN 9. */
+REG_OP(MaxPool3DWithArgmaxV2)
+    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_BF16}))
+    .OUTPUT(argmax, TensorType({DT_INT32, DT_INT64}))
+    .REQUIRED_ATTR(ksize, ListInt)
+    .REQUIRED_ATTR(strides, ListInt)
+    .REQUIRED_ATTR(pads, ListInt)
+    .ATTR(dilation, ListInt, {1, 1, 1})
+    .ATTR(ceil_mode, Bool, false)
+    .ATTR(data_format, String, "NCDHW")
+    .ATTR(dtype, Int, 3)
+    .OP_END_FACTORY_REG(MaxPool3DWithArgmaxV2)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_POOLING_H_

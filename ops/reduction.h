@@ -282,6 +282,17 @@ REG_OP(ReduceStdWithMean)
     .ATTR(correction, Int, 1)
     .OP_END_FACTORY_REG(ReduceStdWithMean)
 
+/** @brief The standard deviation and the mean along `dim`, or along all axes if it is empty. Since CANN 9. */
+REG_OP(ReduceStdV2)
+    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(std, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .OUTPUT(mean, TensorType({DT_FLOAT, DT_FLOAT16, DT_BF16}))
+    .ATTR(dim, ListInt, {})
+    .ATTR(correction, Int, 1)
+    .ATTR(keepdim, Bool, false)
+    .ATTR(is_mean_out, Bool, true)
+    .OP_END_FACTORY_REG(ReduceStdV2)
+
 }  // namespace ge
 
 #endif  // ESGEN_OPS_REDUCTION_H_

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from esgen import ops
-from support.cpu import Draw, check, either, graph_of, ints
+from support.cpu import Draw, check, check_in_session, either, graph_of, ints, outputs
 
 X = Draw("x").tensor([3, 4, 5])
 ROWS = np.int64([[2], [0]])
@@ -89,3 +89,15 @@ def test_index_by_tensor_has_a_shape_at_the_call():
         lambda x, *indices: ops.IndexByTensor(x, list(indices), indices_mask=[1, 0, 1]), X, ROWS, COLUMNS
     )
     assert graph.outputs[0].shape == (2, 3, 4)
+
+
+def test_embedding_bag():
+    bag, table, indices, none = outputs("EmbeddingBag", 0), X[0], np.int32([3, 0, 1, 2, 3]), np.zeros(5, "f4")
+    starts = np.int32([0, 2, 2])
+    for mode in ("sum", "mean", "max"):
+        first, last = (getattr(np, mode)(table[rows], 0) for rows in ([3, 0], [1, 2, 3]))
+        check_in_session(bag, [table, indices, starts], np.stack([first, none, last]), slack=1e-6, mode=mode)
+    expected = np.stack([table[0], (table[1] + table[2]) / 2])
+    check_in_session(bag, [table, indices, np.int32([0, 2, 5])], expected, padding_idx=3, include_last_offset=True)
+    scales = X[1, 0]
+    check_in_session(bag, [table, indices, starts[:1], scales], (scales @ table[indices])[None], slack=1e-5, mode="sum")

@@ -142,3 +142,10 @@ def test_layout_does_not_survive_a_transpose():
         run(to_channels_last_and_pool, Formatted(x, "NCHW")),
         [laid_out(largest(x, [2, 2], [2, 2], [0] * 4).astype("f4"), "NHWC")],
     )
+
+
+def test_max_pooling_of_a_volume_as_torchair_writes_it():
+    x = Draw("volume").tensor([2, 3, 5, 6, 7])
+    expected = largest(x, [2, 3, 2], [2, 1, 3], [1, 1, 0, 0, 1, 1], True, [1, 2, 1])
+    attrs = {"ksize": [2, 3, 2], "strides": [2, 1, 3], "pads": [1, 0, 1], "dilation": [1, 2, 1], "ceil_mode": True}
+    check_rounded(outputs("MaxPool3DWithArgmaxV2", 0), [x], expected, **attrs)

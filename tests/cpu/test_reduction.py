@@ -209,3 +209,10 @@ def test_sorting_is_stable_and_puts_nan_above_infinity(descending, order):
     x, order = np.float32([2, np.nan, np.inf, 2, -np.inf, 0, np.nan, 2]), np.int32(order)
     check("Sort", [x], [x[order], order], descending=descending)
     check("TopK", [x, 3], [x[order[:3]], order[:3]], largest=descending)
+
+
+@pytest.mark.parametrize(("dim", "correction", "keepdim"), [([], 1, False), ([-1, 0], 0, True), ([1], 2, False)])
+def test_deviation_and_mean(draw, dim, correction, keepdim):
+    x, axes = draw.tensor([2, 4, 3]), tuple(dim) or None
+    expected = [exact(x).std(axes, ddof=correction, keepdims=keepdim), exact(x).mean(axes, keepdims=keepdim)]
+    check_rounded("ReduceStdV2", [x], expected, slack=1e-6, dim=dim, correction=correction, keepdim=keepdim)

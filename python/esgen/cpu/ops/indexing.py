@@ -2,11 +2,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import pairwise
 from operator import add
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from esgen.cpu.axes import counting, flattened, permuted, reshaped, sizes_of
+from esgen.cpu.implementations import reference
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.operands import (
     axis_of,
@@ -83,6 +87,25 @@ def gather_elements(op: Op, x: Value, index: Value, *, dim: int) -> Value:
         return reshaped(op, y, *sizes_of(op, index))
     axis = axis_of(dim, x.rank)
     return op.emit("GatherElements", x, in_range(op, index, x, axis, negative=True), axis=axis)
+
+
+@reference("EmbeddingBag")
+def embedding_bag(
+    weight: NDArray[Any], indices: NDArray[Any], offsets: NDArray[Any] | None, scales: NDArray[Any] | None, **attrs: Any
+) -> list[NDArray[Any] | None]:
+    """An empty bag gives zeros. As in CANN's kernels, a negative `padding_idx` names no row."""
+    mode = attrs["mode"]
+    if offsets is None or indices.ndim != 1 or (scales is not None and mode != "sum"):
+        raise ValueError("it is covered for a vector of indices with offsets, and with per_sample_weights only as a sum")
+    bounds = offsets.tolist() if attrs["include_last_offset"] else [*offsets.tolist(), len(indices)]
+    if ((indices < 0) | (indices >= len(weight))).any() or (np.diff([0, *bounds, len(indices)]) < 0).any():
+        raise ValueError("an index or an offset is out of range")
+    rows = weight[indices].astype(np.float64) * (1 if scales is None else scales.astype(np.float64)[:, None])
+    y = np.zeros((len(bounds) - 1, weight.shape[1]))
+    for bag, (start, stop) in enumerate(pairwise(bounds)):
+        if len(members := rows[start:stop][indices[start:stop] != attrs["padding_idx"]]):
+            y[bag] = getattr(np, mode)(members, 0)
+    return [y.astype(weight.dtype), None, None, None]
 
 
 @lowering("OneHot")

@@ -75,7 +75,7 @@ def _largest(op: Op, image: Value, windows: _Windows) -> Value:
 def _average(op: Op, image: Value, windows: _Windows, *, counts_pads: bool, divisor: int) -> Value:
     """What overhangs the padding never counts."""
     if divisor < 0:
-        raise ValueError(f"divisor_override must not be negative, but is {divisor}")
+        raise ValueError("a negative divisor_override is not covered")
     outside = windows.all_pads
     if divisor or counts_pads:  # ONNX Runtime 1.23 miscounts the far side with count_include_pad.
         image = padded(op, image, outside if divisor else windows.pads)
@@ -131,6 +131,13 @@ def max_pool_with_argmax(
     image, margins = layout.enter(x), [pads[1], pads[1], pads[2], pads[2]]
     windows = _windows(image, Layout(op, "NHWC"), ksize, strides, "CALCULATED", margins, ceil_mode, dilation)
     return [layout.leave(_largest(op, image, windows), x), None]
+
+
+@lowering("MaxPool3DWithArgmaxV2")
+def max_pool_3d_with_argmax(op: Op, x: Value, *, dtype: int, **attrs: Any) -> list[Value | None]:
+    if x.rank == 4:
+        raise ValueError("a volume with no batch axis is not covered")
+    return [max_pool_3d(op, x, padding="CALCULATED", **attrs), None]
 
 
 @lowering("MaxPool")

@@ -183,6 +183,17 @@ def standard_deviation(
     return (1 / op.emit("Sqrt", variance + epsilon) if invert else op.emit("Sqrt", variance)).cast(x.dtype)
 
 
+@lowering("ReduceStdV2")
+def deviation_and_mean(
+    op: Op, x: Value, *, dim: Sequence[int], correction: int, keepdim: bool, is_mean_out: bool
+) -> list[Value | None]:
+    wide, axes = x.widened(), dim or range(x.rank)
+    squares = square_sum(op, wide - reduced(op, wide, axes, True, mean_over), axis=dim, keep_dims=keepdim)
+    count = op.emit("Relu", (count_over(op, x, axes if x.rank else []) - correction).cast(squares.dtype))
+    mean = reduced(op, x, axes, keepdim, mean_over) if is_mean_out else None
+    return [op.emit("Sqrt", squares / count).cast(x.dtype), mean]
+
+
 @lowering("L2Loss")
 def l2_loss(op: Op, x: Value) -> Value:
     return (square_sum(op, x.widened(), axis=[], keep_dims=False) / 2).cast(x.dtype)

@@ -80,12 +80,11 @@ def resize(op: Op, x: Value, roi: Value | None, scales: Value | None, sizes: Val
     if sizes is not None and sizes.shape != (0,):
         dims = known_ints(op, sizes, "sizes")
         wanted: list[Value | None] = [None, op.constant(dims, np.int64)]
-    elif scales is not None:
+    else:
+        assert scales is not None
         factors = op.known(scales, "scales").astype(np.float32)
         dims = [math.floor(np.float32(size) * factor) for size, factor in zip(fixed_sizes(x), factors, strict=True)]
         wanted = [op.constant(factors)]
-    else:
-        raise ValueError("it needs scales or sizes")
     wide = x.widened()  # The type is stated, since ONNX 1.19's inference takes omitted scales for given ones.
     return op.emit_typed("Resize", [wide, roi, *wanted], attrs, [TensorType(wide.dtype, tuple(dims))])[0].cast(x.dtype)
 
