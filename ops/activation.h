@@ -1,6 +1,5 @@
 // Activation functions.
-#ifndef ESGEN_OPS_ACTIVATION_H_
-#define ESGEN_OPS_ACTIVATION_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -203,5 +202,3 @@ REG_OP(HardMax)
     .OP_END_FACTORY_REG(HardMax)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_ACTIVATION_H_

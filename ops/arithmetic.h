@@ -1,6 +1,5 @@
 // Element-wise arithmetic. Operands broadcast as in NumPy.
-#ifndef ESGEN_OPS_ARITHMETIC_H_
-#define ESGEN_OPS_ARITHMETIC_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -344,5 +343,3 @@ REG_OP(NanToNum)
     .OP_END_FACTORY_REG(NanToNum)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_ARITHMETIC_H_

@@ -1,6 +1,5 @@
 // Attention, and the softmaxes inside it.
-#ifndef ESGEN_OPS_ATTENTION_H_
-#define ESGEN_OPS_ATTENTION_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -190,5 +189,3 @@ REG_OP(MaskedSoftmaxWithRelPosBias)
     .OP_END_FACTORY_REG(MaskedSoftmaxWithRelPosBias)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_ATTENTION_H_

@@ -1,6 +1,5 @@
 // Updates in place, as for the keys and values that a language model has seen.
-#ifndef ESGEN_OPS_CACHE_H_
-#define ESGEN_OPS_CACHE_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -96,5 +95,3 @@ REG_OP(DequantRopeQuantKvcache)
     .OP_END_FACTORY_REG(DequantRopeQuantKvcache)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_CACHE_H_

@@ -1,6 +1,5 @@
 // Changing the data type.
-#ifndef ESGEN_OPS_CASTS_H_
-#define ESGEN_OPS_CASTS_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -53,5 +52,3 @@ REG_OP(SignBitsUnpack)
     .OP_END_FACTORY_REG(SignBitsUnpack)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_CASTS_H_

@@ -1,6 +1,5 @@
 // Communication between the NPUs of a group.
-#ifndef ESGEN_OPS_COLLECTIVE_H_
-#define ESGEN_OPS_COLLECTIVE_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -151,5 +150,3 @@ REG_OP(MatmulReduceScatter)
     .OP_END_FACTORY_REG(MatmulReduceScatter)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_COLLECTIVE_H_

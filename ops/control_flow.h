@@ -1,6 +1,5 @@
 // Operators that run subgraphs. A subgraph's input i receives element i of the dynamic input.
-#ifndef ESGEN_OPS_CONTROL_FLOW_H_
-#define ESGEN_OPS_CONTROL_FLOW_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -61,5 +60,3 @@ REG_OP(PartitionedCall)
     .OP_END_FACTORY_REG(PartitionedCall)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_CONTROL_FLOW_H_

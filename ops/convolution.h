@@ -1,6 +1,5 @@
 // Convolutions. Strides and dilations have an entry per axis of x; pads are before and after each spatial axis.
-#ifndef ESGEN_OPS_CONVOLUTION_H_
-#define ESGEN_OPS_CONVOLUTION_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -208,5 +207,3 @@ REG_OP(DeformableConv2D)
     .OP_END_FACTORY_REG(DeformableConv2D)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_CONVOLUTION_H_

@@ -1,6 +1,5 @@
 // Boxes, as object detectors use them. A box is (x0, y0, x1, y1).
-#ifndef ESGEN_OPS_DETECTION_H_
-#define ESGEN_OPS_DETECTION_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -140,5 +139,3 @@ REG_OP(ROIPooling)
     .OP_END_FACTORY_REG(ROIPooling)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_DETECTION_H_

@@ -1,6 +1,5 @@
 // Matrix products with other weights for each range of rows.
-#ifndef ESGEN_OPS_EXPERTS_H_
-#define ESGEN_OPS_EXPERTS_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -110,5 +109,3 @@ REG_OP(AddLora)
     .OP_END_FACTORY_REG(AddLora)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_EXPERTS_H_

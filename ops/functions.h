@@ -1,6 +1,5 @@
 // Roots, powers, logarithms and the trigonometric functions, element by element.
-#ifndef ESGEN_OPS_FUNCTIONS_H_
-#define ESGEN_OPS_FUNCTIONS_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -150,5 +149,3 @@ REG_OP(Power)
     .OP_END_FACTORY_REG(Power)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_FUNCTIONS_H_

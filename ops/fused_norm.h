@@ -1,6 +1,5 @@
 // Normalizations that are fused with the operations around them.
-#ifndef ESGEN_OPS_FUSED_NORM_H_
-#define ESGEN_OPS_FUSED_NORM_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -109,5 +108,3 @@ REG_OP(GroupNormSwish)
     .OP_END_FACTORY_REG(GroupNormSwish)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_FUSED_NORM_H_

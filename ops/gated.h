@@ -1,6 +1,5 @@
 // Gated activations: one half of an axis, times an activation of the other half.
-#ifndef ESGEN_OPS_GATED_H_
-#define ESGEN_OPS_GATED_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -66,5 +65,3 @@ REG_OP(GLUGrad)
     .OP_END_FACTORY_REG(GLUGrad)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_GATED_H_

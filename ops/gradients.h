@@ -1,6 +1,5 @@
 // The gradients of activations and of other element-wise operators.
-#ifndef ESGEN_OPS_GRADIENTS_H_
-#define ESGEN_OPS_GRADIENTS_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -121,5 +120,3 @@ REG_OP(BiasAddGrad)
     .OP_END_FACTORY_REG(BiasAddGrad)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_GRADIENTS_H_

@@ -1,6 +1,5 @@
 // Picking elements by index, and tensors made from indices.
-#ifndef ESGEN_OPS_INDEXING_H_
-#define ESGEN_OPS_INDEXING_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -167,5 +166,3 @@ REG_OP(EmbeddingBag)
     .OP_END_FACTORY_REG(EmbeddingBag)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_INDEXING_H_

@@ -1,6 +1,5 @@
 // Concatenating and splitting.
-#ifndef ESGEN_OPS_JOINING_H_
-#define ESGEN_OPS_JOINING_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -137,5 +136,3 @@ REG_OP(PhonySplit)
     .OP_END_FACTORY_REG(PhonySplit)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_JOINING_H_

@@ -1,6 +1,5 @@
 // Matrix products.
-#ifndef ESGEN_OPS_LINEAR_H_
-#define ESGEN_OPS_LINEAR_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -114,5 +113,3 @@ REG_OP(TransposeBatchMatMul)
     .OP_END_FACTORY_REG(TransposeBatchMatMul)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_LINEAR_H_

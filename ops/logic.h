@@ -1,6 +1,5 @@
 // Comparisons, Boolean algebra and selection. Operands broadcast as in NumPy unless noted.
-#ifndef ESGEN_OPS_LOGIC_H_
-#define ESGEN_OPS_LOGIC_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -165,5 +164,3 @@ REG_OP(RightShift)
     .OP_END_FACTORY_REG(RightShift)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_LOGIC_H_

@@ -1,6 +1,5 @@
 // Losses. `reduction` is "none", "sum" or "mean".
-#ifndef ESGEN_OPS_LOSSES_H_
-#define ESGEN_OPS_LOSSES_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -56,5 +55,3 @@ REG_OP(SoftmaxCrossEntropyWithLogits)
     .OP_END_FACTORY_REG(SoftmaxCrossEntropyWithLogits)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_LOSSES_H_

@@ -1,6 +1,5 @@
 // Mixtures of experts: choosing experts, and routing tokens to them and back.
-#ifndef ESGEN_OPS_MOE_H_
-#define ESGEN_OPS_MOE_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -110,5 +109,3 @@ REG_OP(MoeFinalizeRoutingV2)
     .OP_END_FACTORY_REG(MoeFinalizeRoutingV2)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_MOE_H_

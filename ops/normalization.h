@@ -1,6 +1,5 @@
 // Normalization layers.
-#ifndef ESGEN_OPS_NORMALIZATION_H_
-#define ESGEN_OPS_NORMALIZATION_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -218,5 +217,3 @@ REG_OP(GemmaRmsNorm)
     .OP_END_FACTORY_REG(GemmaRmsNorm)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_NORMALIZATION_H_

@@ -1,6 +1,5 @@
 // Padding.
-#ifndef ESGEN_OPS_PADDING_H_
-#define ESGEN_OPS_PADDING_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -59,5 +58,3 @@ REG_OP(MirrorPad)
     .OP_END_FACTORY_REG(MirrorPad)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_PADDING_H_

@@ -1,6 +1,5 @@
 // Pooling over images. Window sizes and strides have four entries in the order of data_format.
-#ifndef ESGEN_OPS_POOLING_H_
-#define ESGEN_OPS_POOLING_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -176,5 +175,3 @@ REG_OP(MaxPool3DWithArgmaxV2)
     .OP_END_FACTORY_REG(MaxPool3DWithArgmaxV2)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_POOLING_H_

@@ -1,6 +1,5 @@
 // To and from int8 and int4, and matrix products of such numbers.
-#ifndef ESGEN_OPS_QUANTIZATION_H_
-#define ESGEN_OPS_QUANTIZATION_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -186,5 +185,3 @@ REG_OP(WeightQuantBatchMatmulV2)
     .OP_END_FACTORY_REG(WeightQuantBatchMatmulV2)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_QUANTIZATION_H_

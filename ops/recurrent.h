@@ -1,6 +1,5 @@
 // Recurrent layers.
-#ifndef ESGEN_OPS_RECURRENT_H_
-#define ESGEN_OPS_RECURRENT_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -48,5 +47,3 @@ REG_OP(CommonGRU)
     .OP_END_FACTORY_REG(CommonGRU)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_RECURRENT_H_

@@ -1,6 +1,5 @@
 // Operators that combine or rank values along axes. Negative axes count from the end.
-#ifndef ESGEN_OPS_REDUCTION_H_
-#define ESGEN_OPS_REDUCTION_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -294,5 +293,3 @@ REG_OP(ReduceStdV2)
     .OP_END_FACTORY_REG(ReduceStdV2)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_REDUCTION_H_

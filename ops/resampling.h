@@ -1,6 +1,5 @@
 // Resizing, sampling and rearranging images.
-#ifndef ESGEN_OPS_RESAMPLING_H_
-#define ESGEN_OPS_RESAMPLING_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -133,5 +132,3 @@ REG_OP(Col2ImV2)
     .OP_END_FACTORY_REG(Col2ImV2)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_RESAMPLING_H_

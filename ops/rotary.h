@@ -1,6 +1,5 @@
 // Rotary position embeddings, which turn pairs of features by an angle that depends on the position.
-#ifndef ESGEN_OPS_ROTARY_H_
-#define ESGEN_OPS_ROTARY_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -81,5 +80,3 @@ REG_OP(RopeWithSinCosCache)
     .OP_END_FACTORY_REG(RopeWithSinCosCache)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_ROTARY_H_

@@ -1,6 +1,5 @@
 // Random numbers. With both seeds at 0, they differ from session to session.
-#ifndef ESGEN_OPS_SAMPLING_H_
-#define ESGEN_OPS_SAMPLING_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -85,5 +84,3 @@ REG_OP(Dropout)
     .OP_END_FACTORY_REG(Dropout)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_SAMPLING_H_

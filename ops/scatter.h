@@ -1,6 +1,5 @@
 // Writing into chosen places of a tensor. The operators whose output is named `var` update it in place.
-#ifndef ESGEN_OPS_SCATTER_H_
-#define ESGEN_OPS_SCATTER_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -214,5 +213,3 @@ REG_OP(ScatterNdUpdate)
     .OP_END_FACTORY_REG(ScatterNdUpdate)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_SCATTER_H_

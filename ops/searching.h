@@ -1,6 +1,5 @@
 // Finding, counting and binning values.
-#ifndef ESGEN_OPS_SEARCHING_H_
-#define ESGEN_OPS_SEARCHING_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -64,5 +63,3 @@ REG_OP(HistogramV2)
     .OP_END_FACTORY_REG(HistogramV2)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_SEARCHING_H_

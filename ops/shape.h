@@ -1,6 +1,5 @@
 // Operators that read or change shapes, and that make tensors of a given shape.
-#ifndef ESGEN_OPS_SHAPE_H_
-#define ESGEN_OPS_SHAPE_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -235,5 +234,3 @@ REG_OP(LinSpace)
     .OP_END_FACTORY_REG(LinSpace)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_SHAPE_H_

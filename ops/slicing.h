@@ -1,6 +1,5 @@
 // Slices and other regular selections.
-#ifndef ESGEN_OPS_SLICING_H_
-#define ESGEN_OPS_SLICING_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -129,5 +128,3 @@ REG_OP(ViewCopy)
     .OP_END_FACTORY_REG(ViewCopy)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_SLICING_H_

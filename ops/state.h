@@ -1,6 +1,5 @@
 // Constants, variables and operators that pass tensors through.
-#ifndef ESGEN_OPS_STATE_H_
-#define ESGEN_OPS_STATE_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -88,5 +87,3 @@ REG_OP(IdentityN)
     .OP_END_FACTORY_REG(IdentityN)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_STATE_H_

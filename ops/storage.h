@@ -1,6 +1,5 @@
 // Where tensors lie: in files, in the caller's memory, in the NPU's blocks.
-#ifndef ESGEN_OPS_STORAGE_H_
-#define ESGEN_OPS_STORAGE_H_
+#pragma once
 
 #include "graph/operator_reg.h"
 
@@ -43,5 +42,3 @@ REG_OP(Cmo)
     .OP_END_FACTORY_REG(Cmo)
 
 }  // namespace ge
-
-#endif  // ESGEN_OPS_STORAGE_H_

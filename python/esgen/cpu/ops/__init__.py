@@ -1,4 +1,4 @@
-"""The meanings of the starter operators, a module for each family. Importing this package registers them all."""
+"""The CPU functions of the built-in operators, a module for each family. Importing this package registers them."""
 
 from importlib import import_module
 from pkgutil import iter_modules

@@ -14,6 +14,7 @@ from esgen.cpu.ops.operands import (
     elementwise,
     filler_for,
     fixed,
+    formulas,
     per_channel,
     same_in_onnx,
     scalar,
@@ -26,23 +27,26 @@ from esgen.cpu.values import FLOATS, Value, layout_of
 
 GELU_SCALE, GELU_CUBIC = math.sqrt(8 / math.pi), 0.044715
 
-same_in_onnx("Tanh")
-same_in_onnx("Softplus")
+same_in_onnx("Tanh", "Softplus")
+formulas(
+    Relu6=lambda op, x: minimum(op, relu(op, x), 6),
+    LeakyRelu=lambda op, x, *, negative_slope: _where_positive(op, x, x * negative_slope),
+    Selu=lambda op, x: elu(op, x, alpha=1.6732632423543772, scale=1.0507009873554805, input_scale=1),
+    HardSigmoid=lambda op, x, *, alpha, beta: op.emit("Clip", x * alpha + beta, 0, 1),
+    HardSwish=lambda op, x: x * (minimum(op, relu(op, x + 3), 6) / 6),
+    Gelu=lambda op, x: gelu(op, x, approximate="tanh"),  # CANN's kernel has only this form.
+    LogSigmoid=lambda op, x: -_softplus(op, -x),
+    Mish=lambda op, x: x * op.emit("Tanh", _softplus(op, x)),
+    Softsign=lambda op, x: x / (1 + op.emit("Abs", x)),
+    HardShrink=lambda op, x, *, lambd: shrink(op, x, lambd=lambd, bias=0),
+    SoftShrink=lambda op, x, *, lambd: shrink(op, x, lambd=lambd, bias=lambd),
+    Threshold=lambda op, x, *, threshold: (x > threshold).cast(x.dtype),
+)
 
 
 @elementwise("Relu")
 def relu(op: Op, x: Value) -> Value:
     return op.emit("Relu", x) if x.dtype in FLOATS else maximum(op, x, 0)
-
-
-@elementwise("Relu6")
-def relu6(op: Op, x: Value) -> Value:
-    return minimum(op, relu(op, x), 6)
-
-
-@elementwise("LeakyRelu")
-def leaky_relu(op: Op, x: Value, *, negative_slope: float) -> Value:
-    return _where_positive(op, x, x * negative_slope)
 
 
 @lowering("PRelu")
@@ -62,11 +66,6 @@ def elu(op: Op, x: Value, *, alpha: float, scale: float, input_scale: float) -> 
     return _where_positive(op, x, expm1(op, x * input_scale) * alpha) * scale
 
 
-@elementwise("Selu")
-def selu(op: Op, x: Value) -> Value:
-    return elu(op, x, alpha=1.6732632423543772, scale=1.0507009873554805, input_scale=1)
-
-
 @elementwise("Celu")
 def celu(op: Op, x: Value, *, alpha1: float, alpha2: float, alpha3: float) -> Value:
     return op.emit("Where", x > 0, x * alpha3, expm1(op, x / alpha2) * alpha1)
@@ -82,28 +81,13 @@ def sigmoid(op: Op, x: Value) -> Value:
     return 1 / (1 + op.emit("Exp", -x))
 
 
-@elementwise("HardSigmoid")
-def hard_sigmoid(op: Op, x: Value, *, alpha: float, beta: float) -> Value:
-    return op.emit("Clip", x * alpha + beta, 0, 1)
-
-
-@elementwise("HardSwish")
-def hard_swish(op: Op, x: Value) -> Value:
-    return x * (relu6(op, x + 3) / 6)
-
-
 @elementwise("Swish")
 def swish(op: Op, x: Value, *, scale: float) -> Value:
     return x * sigmoid(op, x * scale)
 
 
-@elementwise("Gelu")
-def gelu(op: Op, x: Value) -> Value:
-    return x * gelu_gate(op, x, tanh=True)  # CANN's kernel has only this form.
-
-
 @elementwise("GeluV2")
-def gelu_v2(op: Op, x: Value, *, approximate: str) -> Value:
+def gelu(op: Op, x: Value, *, approximate: str) -> Value:
     return x * gelu_gate(op, x, tanh=approximate == "tanh")
 
 
@@ -128,39 +112,9 @@ def softplus_v2(op: Op, x: Value, *, beta: float, threshold: float) -> Value:
     return op.emit("Where", x * beta > threshold, x, _softplus(op, x * beta) / beta)
 
 
-@elementwise("LogSigmoid")
-def log_sigmoid(op: Op, x: Value) -> Value:
-    return -_softplus(op, -x)
-
-
-@elementwise("Mish")
-def mish(op: Op, x: Value) -> Value:
-    return x * op.emit("Tanh", _softplus(op, x))
-
-
-@elementwise("Softsign")
-def softsign(op: Op, x: Value) -> Value:
-    return x / (1 + op.emit("Abs", x))
-
-
 @elementwise("Shrink")
 def shrink(op: Op, x: Value, *, lambd: float, bias: float) -> Value:
     return op.where(op.emit("Abs", x) <= lambd, 0, x - op.emit("Sign", x) * bias)
-
-
-@elementwise("HardShrink")
-def hard_shrink(op: Op, x: Value, *, lambd: float) -> Value:
-    return shrink(op, x, lambd=lambd, bias=0)
-
-
-@elementwise("SoftShrink")
-def soft_shrink(op: Op, x: Value, *, lambd: float) -> Value:
-    return shrink(op, x, lambd=lambd, bias=lambd)
-
-
-@elementwise("Threshold")
-def threshold(op: Op, x: Value, *, threshold: float) -> Value:
-    return (x > threshold).cast(x.dtype)
 
 
 @lowering("ThresholdV2")

@@ -12,6 +12,7 @@ from esgen.cpu.ops.casts import to_integers
 from esgen.cpu.ops.operands import (
     elementwise,
     expect_shape,
+    formulas,
     one_type,
     promoted,
     same_in_onnx,
@@ -21,14 +22,17 @@ from esgen.cpu.ops.operands import (
 from esgen.cpu.table import lowering
 from esgen.cpu.values import BOOLS, FLOATS, Value
 
-for _name in ("Add", "Mul"):
-    same_in_onnx(_name, common=sum_type)
-same_in_onnx("AddV2", "Add")
-for _name in ("Sub", "Abs"):
-    same_in_onnx(_name)
-for _name in ("Reciprocal", "Floor", "Ceil"):
-    same_in_onnx(_name)
-same_in_onnx("Inv", "Reciprocal")
+same_in_onnx("Add", "Mul", common=sum_type)
+same_in_onnx("Sub", "Abs", "Reciprocal", "Floor", "Ceil", AddV2="Add", Inv="Reciprocal")
+formulas(
+    Neg=lambda op, x: -x,
+    Square=lambda op, x: x * x,
+    SquaredDifference=lambda op, x1, x2: (difference := x1 - x2) * difference,
+    ClipByValue=lambda op, x, low, high: maximum(op, minimum(op, x, high), low),
+    ClipByValueV2=lambda op, x, low, high: minimum(op, maximum(op, x, low), high),
+    MulNoNan=lambda op, x1, x2: op.where(x2.equals(0), 0, x1 * x2),
+    DivNoNan=lambda op, x1, x2: op.where(x2.equals(0), 0, div(op, x1, op.where(x2.equals(0), 1, x2))),
+)
 
 
 # ONNX Runtime 1.23, the last for Python 3.10, misjudges some int64 values in Max, Min, Clip and Sign.
@@ -68,31 +72,6 @@ def _with_number(op: Op, x: Value, number: float, combine: Callable[[Value, floa
     if x.dtype in FLOATS or (float(number).is_integer() and np.iinfo(x.dtype).min <= number < np.iinfo(x.dtype).max):
         return combine(x, number)
     return to_integers(op, combine(x.cast(np.float32), number), x.dtype)
-
-
-@elementwise("Neg")
-def neg(op: Op, x: Value) -> Value:
-    return -x
-
-
-@elementwise("Square")
-def square(op: Op, x: Value) -> Value:
-    return x * x
-
-
-@elementwise("SquaredDifference")
-def squared_difference(op: Op, x1: Value, x2: Value) -> Value:
-    return square(op, x1 - x2)
-
-
-@elementwise("ClipByValue")
-def clip_by_value(op: Op, x: Value, low: Value, high: Value) -> Value:
-    return maximum(op, minimum(op, x, high), low)
-
-
-@elementwise("ClipByValueV2")
-def clip_by_value_v2(op: Op, x: Value, low: Value, high: Value) -> Value:
-    return minimum(op, maximum(op, x, low), high)
 
 
 @elementwise("NanToNum")
@@ -140,16 +119,6 @@ def lerp(op: Op, start: Value, end: Value, weight: Value) -> Value:
     dtype, start, end, weight = start.dtype, start.widened(), end.widened(), weight.widened()
     span = end - start  # From the nearer end, so that a weight of 1 gives exactly `end`.
     return op.where(op.emit("Abs", weight) < 0.5, start + weight * span, end - span * (1 - weight)).cast(dtype)
-
-
-@elementwise("MulNoNan")
-def mul_no_nan(op: Op, x1: Value, x2: Value) -> Value:
-    return op.where(x2.equals(0), 0, x1 * x2)
-
-
-@elementwise("DivNoNan")
-def div_no_nan(op: Op, x1: Value, x2: Value) -> Value:
-    return op.where(x2.equals(0), 0, div(op, x1, op.where(x2.equals(0), 1, x2)))
 
 
 @lowering("RealDiv")

@@ -22,14 +22,14 @@ def _written(op: Op, cache: Value, indices: Value, updates: Value, axis: int) ->
     axis = axis_of(axis, cache.rank)
     if axis == 0:
         raise ValueError("axis 0, which indices run along, is not covered")
-    sizes, room, indices = sizes_of(op, updates), sizes_of(op, cache), indices.cast(np.int64)
+    sizes, limits, indices = sizes_of(op, updates), sizes_of(op, cache), indices.cast(np.int64)
     column = [sizes[0], *[1] * (axis + 1)]
     if indices.rank == 2:
         entries, starts = op.emit_many("Split", indices, results=2, axis=1, num_outputs=2)
-        entries = op.checked(entries, (entries < 0) | ~(entries < room[0]), _OUTSIDE)
+        entries = op.checked(entries, (entries < 0) | ~(entries < limits[0]), _OUTSIDE)
     else:
         entries, starts = counting(op, sizes[0]), indices
-    starts = op.checked(starts, (starts < 0) | (starts > room[axis] - sizes[axis]), _OUTSIDE)
+    starts = op.checked(starts, (starts < 0) | (starts > limits[axis] - sizes[axis]), _OUTSIDE)
 
     directions = [op.constant(row, np.int64) for row in np.eye(axis + 1)]
     places = reshaped(op, entries, *column) * directions[0]

@@ -10,19 +10,10 @@ import numpy as np
 
 from esgen.cpu.axes import Size, as_rows, flattened, padded, reshaped, sizes_of, sliced, spread, swapped
 from esgen.cpu.lowering import Op
-from esgen.cpu.ops.activation import fast_gelu
-from esgen.cpu.ops.gated import gelu_of, halves, silu
+from esgen.cpu.ops.activation import fast_gelu, gelu
+from esgen.cpu.ops.gated import halves, silu
 from esgen.cpu.ops.operands import fixed, sum_over
-from esgen.cpu.ops.scaling import (
-    Antiquant,
-    dequantized,
-    given,
-    group_ends,
-    multiplied,
-    quantized,
-    real,
-    refuse,
-)
+from esgen.cpu.ops.scaling import Antiquant, dequantized, given, group_ends, multiplied, quantized, real, refuse
 from esgen.cpu.table import lowering
 from esgen.cpu.values import BFLOAT16, FLOATS, Value
 
@@ -31,7 +22,7 @@ _Stretch = Callable[[Value], Value]
 _ACTIVATIONS: dict[str, Callable[[Op, Value], Value]] = {
     "none": lambda op, x: x,
     "relu": lambda op, x: op.emit("Relu", x),
-    "gelu": partial(gelu_of, tanh=True),
+    "gelu": partial(gelu, approximate="tanh"),
     "fastgelu": fast_gelu,
     "silu": silu,
 }

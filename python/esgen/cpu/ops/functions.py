@@ -14,8 +14,7 @@ from esgen.cpu.lowering import Op
 from esgen.cpu.ops.operands import elementwise, same_in_onnx
 from esgen.cpu.values import Value
 
-for _name in ("Sqrt", "Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh"):
-    same_in_onnx(_name)
+same_in_onnx("Sqrt", "Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh")
 
 
 @elementwise("Rsqrt")

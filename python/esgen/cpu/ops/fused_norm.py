@@ -5,7 +5,7 @@ import numpy as np
 from esgen.cpu.axes import product_of, reshaped, sizes_of
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.gated import silu
-from esgen.cpu.ops.normalization import add_rms_norm, layer_norm_v4
+from esgen.cpu.ops.normalization import add_rms_norm, layer_norm_v4, normalized_groups
 from esgen.cpu.ops.operands import fixed, mean_over, promote, sum_over
 from esgen.cpu.ops.scaling import affine, quantized, real
 from esgen.cpu.table import lowering
@@ -115,14 +115,7 @@ def group_norm_swish(
     activate_swish: bool,
     swish_scale: float,
 ) -> list[Value]:
-    batch, channels, *image = (fixed(size, "the shape of x") for size in x.shape)
-    length = channels // num_groups * int(np.prod(image))
-    groups = reshaped(op, real(x), batch, num_groups, length)
-    y, *statistics = layer_norm_v4(op, groups, op.constant([length], np.int64), None, None, epsilon=eps)
-    scale, offset = (
-        None if each is None else reshaped(op, each, channels, *[1] * len(image)) for each in (gamma, beta)
-    )
-    y = affine(reshaped(op, y, batch, channels, *image), scale, offset)
+    y, mean, _, rstd = normalized_groups(op, x, gamma, beta, num_groups, eps)
     y = silu(op, y, swish_scale) if activate_swish else y
     like = next(each for each in (gamma, beta, x) if each is not None)
-    return [y.cast(x.dtype), *(reshaped(op, each, batch, num_groups).cast(like.dtype) for each in statistics)]
+    return [y.cast(x.dtype), mean.cast(like.dtype), rstd.cast(like.dtype)]

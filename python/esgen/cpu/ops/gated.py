@@ -18,11 +18,6 @@ def silu(op: Op, x: Value, steepness: float = 1) -> Value:
     return x / (1 + op.emit("Exp", x * -steepness))
 
 
-def gelu_of(op: Op, x: Value, *, tanh: bool) -> Value:
-    """GELU of a widened `x`, exactly or in the tanh form."""
-    return x * gelu_gate(op, x, tanh=tanh)
-
-
 @lowering("SwiGlu")
 def swi_glu(op: Op, x: Value, *, dim: int) -> Value:
     gate, linear = halves(op, x, dim)
@@ -53,7 +48,7 @@ def glu_grad(op: Op, y_grad: Value, x: Value, *, dim: int) -> Value:
 @lowering("GeGluV2")
 def ge_glu(op: Op, x: Value, *, dim: int, approximate: int, activate_left: bool) -> list[Value]:
     linear, gate = halves(op, x, dim)[:: -1 if activate_left else 1]
-    gelu = gelu_of(op, gate, tanh=approximate == 1)
+    gelu = gate * gelu_gate(op, gate, tanh=approximate == 1)
     return [(linear * gelu).cast(x.dtype), gelu.cast(x.dtype)]
 
 

@@ -6,60 +6,27 @@ from collections.abc import Sequence
 
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.activation import GELU_CUBIC, GELU_SCALE, gelu_gate, sigmoid, softmax_axes
-from esgen.cpu.ops.operands import channel_axis, elementwise, promoted, sum_over
+from esgen.cpu.ops.operands import channel_axis, elementwise, formulas, promoted, sum_over
 from esgen.cpu.ops.reduction import reduced, summed
 from esgen.cpu.table import lowering
 from esgen.cpu.values import Value
 
-
-@elementwise("ReluGrad")
-def relu_grad(op: Op, gradients: Value, features: Value) -> Value:
-    return op.where(features > 0, gradients, 0)
-
-
-@elementwise("Relu6Grad")
-def relu6_grad(op: Op, gradients: Value, features: Value) -> Value:
-    return op.where((features > 0) & (features < 6), gradients, 0)
-
-
-@elementwise("LeakyReluGrad")
-def leaky_relu_grad(op: Op, gradients: Value, features: Value, *, negative_slope: float) -> Value:
-    return op.where(features > 0, gradients, gradients * negative_slope)
-
-
-@elementwise("ThresholdGradV2D")
-def threshold_grad(op: Op, gradients: Value, features: Value, *, threshold: float) -> Value:
-    return op.where((features < threshold) | features.equals(threshold), 0, gradients)
-
-
-@elementwise("HardtanhGrad")
-def hardtanh_grad(op: Op, result: Value, grad: Value, *, min_val: float, max_val: float) -> Value:
-    return op.where((result <= min_val) | (result >= max_val), 0, grad)
-
-
-@elementwise("EluGrad")
-def elu_grad(op: Op, grads: Value, activations: Value) -> Value:
-    return op.where(activations < 0, grads * (activations + 1), grads)
-
-
-@elementwise("SigmoidGrad")
-def sigmoid_grad(op: Op, y: Value, dy: Value) -> Value:
-    return (1 - y) * dy * y
-
-
-@elementwise("LogSigmoidGrad")
-def log_sigmoid_grad(op: Op, grads: Value, features: Value) -> Value:
-    return grads * sigmoid(op, -features)
+formulas(
+    ReluGrad=lambda op, dy, x: op.where(x > 0, dy, 0),
+    Relu6Grad=lambda op, dy, x: op.where((x > 0) & (x < 6), dy, 0),
+    LeakyReluGrad=lambda op, dy, x, *, negative_slope: op.where(x > 0, dy, dy * negative_slope),
+    ThresholdGradV2D=lambda op, dy, x, *, threshold: op.where(x <= threshold, 0, dy),
+    HardtanhGrad=lambda op, y, dy, *, min_val, max_val: op.where((y <= min_val) | (y >= max_val), 0, dy),
+    EluGrad=lambda op, dy, y: op.where(y < 0, dy * (y + 1), dy),
+    SigmoidGrad=lambda op, y, dy: (1 - y) * dy * y,
+    LogSigmoidGrad=lambda op, dy, x: dy * sigmoid(op, -x),
+    SqrtGrad=lambda op, y, dy: dy / (2 * y),
+)
 
 
 @elementwise("TanhGrad", common=promoted)
 def tanh_grad(op: Op, y: Value, dy: Value) -> Value:
     return (1 - y * y) * dy
-
-
-@elementwise("SqrtGrad")
-def sqrt_grad(op: Op, y: Value, dy: Value) -> Value:
-    return dy / (2 * y)
 
 
 @elementwise("GeluGrad")

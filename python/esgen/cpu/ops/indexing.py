@@ -12,16 +12,7 @@ from numpy.typing import NDArray
 from esgen.cpu.axes import counting, flattened, permuted, reshaped, sizes_of
 from esgen.cpu.implementations import reference
 from esgen.cpu.lowering import Op
-from esgen.cpu.ops.operands import (
-    axis_of,
-    fixed,
-    fixed_sizes,
-    in_range,
-    indices_of,
-    known_int,
-    known_ints,
-    scalar,
-)
+from esgen.cpu.ops.operands import axis_of, fixed, fixed_sizes, in_range, indices_of, known_int, known_ints, scalar
 from esgen.cpu.table import lowering
 from esgen.cpu.values import FLOATS, Value
 
@@ -96,7 +87,9 @@ def embedding_bag(
     """An empty bag gives zeros. As in CANN's kernels, a negative `padding_idx` names no row."""
     mode = attrs["mode"]
     if offsets is None or indices.ndim != 1 or (scales is not None and mode != "sum"):
-        raise ValueError("it is covered for a vector of indices with offsets, and with per_sample_weights only as a sum")
+        raise ValueError(
+            "only a vector of indices with offsets is covered, and per_sample_weights only for a sum"
+        )
     bounds = offsets.tolist() if attrs["include_last_offset"] else [*offsets.tolist(), len(indices)]
     if ((indices < 0) | (indices >= len(weight))).any() or (np.diff([0, *bounds, len(indices)]) < 0).any():
         raise ValueError("an index or an offset is out of range")

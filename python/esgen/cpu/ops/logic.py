@@ -7,38 +7,18 @@ import numpy as np
 
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.arithmetic import maximum, minimum
-from esgen.cpu.ops.operands import elementwise, expect_shape, filler_for, promoted, same_in_onnx
+from esgen.cpu.ops.operands import expect_shape, filler_for, formulas, promoted, same_in_onnx
 from esgen.cpu.table import lowering
 from esgen.cpu.values import Value
 
-for _name in ("Equal", "Greater"):
-    same_in_onnx(_name)
+same_in_onnx("Equal", "Greater", "IsInf", "BitwiseAnd", "BitwiseOr", "BitwiseXor", Invert="BitwiseNot", IsNan="IsNaN")
 same_in_onnx("Less", common=promoted)
-for _name in ("BitwiseAnd", "BitwiseOr", "BitwiseXor"):
-    same_in_onnx(_name)
-same_in_onnx("Invert", "BitwiseNot")
-same_in_onnx("IsInf")
-same_in_onnx("IsNan", "IsNaN")
-
-
-@elementwise("LessEqual")
-def less_equal(op: Op, x1: Value, x2: Value) -> Value:
-    return x1 <= x2
-
-
-@elementwise("GreaterEqual")
-def greater_equal(op: Op, x1: Value, x2: Value) -> Value:
-    return x1 >= x2
-
-
-@elementwise("NotEqual")
-def not_equal(op: Op, x1: Value, x2: Value) -> Value:
-    return ~x1.equals(x2)
-
-
-@elementwise("IsFinite")
-def is_finite(op: Op, x: Value) -> Value:
-    return op.emit("Abs", x) < math.inf
+formulas(
+    LessEqual=lambda op, x1, x2: x1 <= x2,
+    GreaterEqual=lambda op, x1, x2: x1 >= x2,
+    NotEqual=lambda op, x1, x2: ~x1.equals(x2),
+    IsFinite=lambda op, x: op.emit("Abs", x) < math.inf,
+)
 
 
 @lowering("LogicalAnd")

@@ -4,7 +4,6 @@ from esgen.cpu.lowering import Op
 from esgen.cpu.ops.activation import log_softmax
 from esgen.cpu.ops.operands import count_over, in_range, indices_of, sum_over
 from esgen.cpu.ops.reduction import reduced
-from esgen.cpu.ops.shape import zeros_like
 from esgen.cpu.table import lowering
 from esgen.cpu.values import Value
 
@@ -70,6 +69,7 @@ def cross_entropy(
 @lowering("SoftmaxCrossEntropyWithLogits")
 def cross_entropy_with_logits(op: Op, features: Value, labels: Value) -> list[Value]:
     axis, wanted = 1 if features.rank == 4 else -1, labels.widened()
-    logs = log_softmax(op, features.widened() + zeros_like(op, wanted), axes=[axis])  # Either may be broadcast.
+    spread = op.emit("Expand", features.widened(), op.shape_of(wanted))  # Either may be broadcast.
+    logs = log_softmax(op, spread, axes=[axis])
     loss = reduced(op, -logs * wanted, [axis], False, sum_over)
     return [loss.cast(features.dtype), (op.emit("Exp", logs) - wanted).cast(features.dtype)]

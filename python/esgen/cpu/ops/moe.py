@@ -4,17 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from esgen.cpu.axes import (
-    as_rows,
-    counting,
-    flattened,
-    padded,
-    product_of,
-    reshaped,
-    sizes_of,
-    sliced,
-    swapped,
-)
+from esgen.cpu.axes import as_rows, counting, flattened, padded, product_of, reshaped, sizes_of, sliced, swapped
 from esgen.cpu.lowering import Op
 from esgen.cpu.ops.operands import fixed
 from esgen.cpu.ops.scaling import affine, real

@@ -122,13 +122,19 @@ def group_norm(
     """CANN's kernel takes the channels from axis 1, whatever `data_format` says."""
     if (layout := layout_of(op.input_formats[0]) or "NC")[1] != "C":
         raise ValueError(f"x has the format {layout}, but the channels must be on axis 1")
+    y, mean, variance, rstd = normalized_groups(op, x, gamma, beta, num_groups, eps)
+    statistics = (flattened(op, mean), flattened(op, rstd)) if op.step.form.type == "GroupNormV2" else (mean, variance)
+    return [each.cast(x.dtype) for each in (y, *statistics)]
+
+
+def normalized_groups(op: Op, x: Value, gamma: Value | None, beta: Value | None, count: int, eps: float) -> list[Value]:
+    """The widened result, then the mean, the variance and the reciprocal standard deviation of each group."""
     batch, channels, *sizes = fixed_sizes(x)
-    groups = reshaped(op, x.widened(), batch, num_groups, channels // num_groups * math.prod(sizes))
+    groups = reshaped(op, x.widened(), batch, count, channels // count * math.prod(sizes))
     mean, variance = _moments(op, groups, [2])
-    y = _scaled(op, reshaped(op, (groups - mean) * _rstd(op, variance, eps), batch, channels, *sizes), gamma, beta, 1)
-    if op.step.form.type == "GroupNormV2":
-        return [each.cast(x.dtype) for each in (y, flattened(op, mean), flattened(op, _rstd(op, variance, eps)))]
-    return [each.cast(x.dtype) for each in (y, op.emit("Squeeze", mean, [2]), op.emit("Squeeze", variance, [2]))]
+    rstd = _rstd(op, variance, eps)
+    y = _scaled(op, reshaped(op, (groups - mean) * rstd, batch, channels, *sizes), gamma, beta, 1)
+    return [y, *(reshaped(op, each, batch, count) for each in (mean, variance, rstd))]
 
 
 @composite("GroupNormRelu")
@@ -136,9 +142,9 @@ def group_norm_relu(x: TensorHolder, gamma: TensorHolder, beta: TensorHolder, *,
     return ops.Relu(ops.GroupNorm(x, gamma, beta, num_groups=num_groups, data_format="NCHW", eps=eps).y)
 
 
-def _scaled(op: Op, x: Value, gamma: Value, beta: Value, channel: int) -> Value:
-    gamma, beta = (per_channel(op, each, x, channel) for each in (gamma, beta))
-    return x * gamma + beta
+def _scaled(op: Op, x: Value, gamma: Value | None, beta: Value | None, channel: int) -> Value:
+    y = x if gamma is None else x * per_channel(op, gamma, x, channel)
+    return y if beta is None else y + per_channel(op, beta, x, channel)
 
 
 def _normalize_channels(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce, wraps
+from functools import partial, reduce, wraps
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,17 +12,7 @@ import numpy as np
 from esgen.cpu.axes import reshaped, sizes_of
 from esgen.cpu.lowering import Op
 from esgen.cpu.table import lowering
-from esgen.cpu.values import (
-    BOOLS,
-    FLOATS,
-    HALVES,
-    INTEGERS,
-    Dims,
-    Value,
-    layout_of,
-    may_equal,
-    show_dims,
-)
+from esgen.cpu.values import BOOLS, FLOATS, HALVES, INTEGERS, Dims, Value, layout_of, may_equal, show_dims
 
 _Function = TypeVar("_Function", bound=Callable[..., Value])
 _Common = Callable[..., np.dtype[Any]]
@@ -74,8 +64,20 @@ def elementwise(*op_types: str, common: _Common = one_type) -> Callable[[_Functi
     return register
 
 
-def same_in_onnx(op_type: str, onnx_type: str | None = None, *, common: _Common = one_type) -> None:
-    elementwise(op_type, common=common)(lambda op, *operands: op.emit(onnx_type or op_type, *operands))
+def formulas(**by_type: Callable[..., Value]) -> None:
+    """A table of `elementwise` lowerings that are one expression each."""
+    for op_type, formula in by_type.items():
+        elementwise(op_type)(formula)
+
+
+def same_in_onnx(*op_types: str, common: _Common = one_type, **renamed: str) -> None:
+    """Each is one ONNX operator: that of the same name, or the one that its keyword gives."""
+    for op_type in (*op_types, *renamed):
+        elementwise(op_type, common=common)(partial(_emitted, renamed.get(op_type, op_type)))
+
+
+def _emitted(onnx_type: str, op: Op, *operands: Value) -> Value:
+    return op.emit(onnx_type, *operands)
 
 
 def promote(left: np.dtype[Any], right: np.dtype[Any]) -> np.dtype[Any]:

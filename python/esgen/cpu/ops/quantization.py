@@ -4,7 +4,7 @@ import numpy as np
 
 from esgen.cpu.axes import as_rows, flattened, reshaped, sizes_of, swapped
 from esgen.cpu.lowering import Op
-from esgen.cpu.ops.gated import gelu_of
+from esgen.cpu.ops.activation import gelu
 from esgen.cpu.ops.scaling import (
     OFFSET_BITS,
     OFFSET_SHIFT,
@@ -92,7 +92,7 @@ def dynamic_quant_v2(
 def gelu_quant(
     op: Op, x: Value, input_scale: Value | None, input_offset: Value | None, *, approximate: str, quant_mode: str
 ) -> list[Value | None]:
-    y = gelu_of(op, real(x), tanh=approximate == "tanh")
+    y = gelu(op, real(x), approximate=approximate)
     if quant_mode == "static":
         return [quantized(op, by_column(op, y, input_scale, input_offset)), None]
     y, scale = row_quantized(op, by_column(op, y, input_scale))

@@ -98,9 +98,9 @@ def grid_sample(
     interpolation_mode: str,
     padding_mode: str,
     align_corners: bool,
-    data_format: str = "ND",
+    data_format: str = "NCDHW",
 ) -> Value:
-    layout = Layout.named(op, "NCHW" if x.rank == 4 else "NCDHW" if data_format == "ND" else data_format)
+    layout = Layout.named(op, "NCHW" if x.rank == 4 else data_format)
     mode = interpolation_mode.removeprefix("bi")
     attrs = {"mode": mode, "padding_mode": padding_mode, "align_corners": int(align_corners)}
     return layout.leave(op.emit("GridSample", layout.enter(x), grid.widened(), shape=None, **attrs), x)

@@ -9,14 +9,7 @@ import numpy as np
 
 from esgen.cpu.axes import flattened, reshaped, sizes_of, sliced
 from esgen.cpu.lowering import Op
-from esgen.cpu.ops.operands import (
-    axis_of,
-    fixed_sizes,
-    in_range,
-    indices_of,
-    scalar,
-    size_of,
-)
+from esgen.cpu.ops.operands import axis_of, fixed_sizes, in_range, indices_of, scalar, size_of
 from esgen.cpu.ops.shape import broadcast_to
 from esgen.cpu.table import lowering
 from esgen.cpu.values import Value

@@ -100,12 +100,12 @@ def written(op: Op, result: Value, layout: str, queries: Sequences) -> Value:
     return in_layout(op, by_head(op, padded(op, rows, 0, queries.packed), "TND", 0), layout)
 
 
-def _lengths(op: Op, lengths: Value, batch: Size, room: Size) -> Value:
+def _lengths(op: Op, lengths: Value, batch: Size, most: Size) -> Value:
     """One length serves all sequences, and those beyond the batch do not count."""
     lengths = flattened(op, lengths).cast(np.int64)
     if fixed(lengths.shape[0], "the number of lengths") != 1:
         lengths = sliced(op, lengths, 0, 0, batch)
-    return op.checked(lengths, (lengths < 0) | (lengths > room), "a length is negative, or more than the tokens given")
+    return op.checked(lengths, (lengths < 0) | (lengths > most), "a length is negative, or more than the tokens given")
 
 
 def read_list(op: Op, tensors: Sequence[Value], layout: str, heads: int, lengths: Value | None) -> Sequences:
@@ -114,9 +114,9 @@ def read_list(op: Op, tensors: Sequence[Value], layout: str, heads: int, lengths
         return read(op, tensors[0], layout, heads, lengths)
     parts = [by_head(op, each, layout, heads) for each in tensors]
     sizes = [fixed(part.shape[2], "the length of each key") for part in parts]
-    room = op.constant(sizes, np.int64)
+    most = op.constant(sizes, np.int64)
     tokens = op.emit("Concat", *(padded(op, part, 2, max(sizes)) for part in parts), axis=0)
-    return Sequences(tokens, room if lengths is None else _lengths(op, lengths, len(parts), room))
+    return Sequences(tokens, most if lengths is None else _lengths(op, lengths, len(parts), most))
 
 
 def read_pages(op: Op, pool: Value, heads: int, table: Value, block_size: int, lengths: Value | None) -> Sequences:

@@ -6,16 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from esgen.cpu.lowering import Op
-from esgen.cpu.ops.operands import (
-    axis_of,
-    count_over,
-    fixed,
-    int_vector,
-    known_int,
-    known_ints,
-    scalar,
-    size_of,
-)
+from esgen.cpu.ops.operands import axis_of, count_over, fixed, int_vector, known_int, known_ints, scalar, size_of
 from esgen.cpu.table import lowering
 from esgen.cpu.values import FLOATS, Dims, Value, covered_dtype, show_dims
 
@@ -197,18 +188,10 @@ def empty(op: Op, shape: Value, *, dtype: int, init: bool) -> Value:
     return broadcast_to(op, op.constant(0, covered_dtype(dtype)), shape)
 
 
-@lowering("ZerosLike")
-def zeros_like(op: Op, x: Value) -> Value:
-    return _full_like(op, x, 0)
-
-
-@lowering("OnesLike")
-def ones_like(op: Op, x: Value) -> Value:
-    return _full_like(op, x, 1)
-
-
-def _full_like(op: Op, x: Value, number: int) -> Value:
-    return op.emit("Expand", op.constant(number, x.dtype).widened(), op.shape_of(x), shape=x.shape).cast(x.dtype)
+@lowering("ZerosLike", "OnesLike")
+def constant_like(op: Op, x: Value) -> Value:
+    number = op.constant(op.step.form.type == "OnesLike", x.dtype)
+    return op.emit("Expand", number.widened(), op.shape_of(x), shape=x.shape).cast(x.dtype)
 
 
 @lowering("Range")

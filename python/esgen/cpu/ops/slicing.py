@@ -8,16 +8,7 @@ import numpy as np
 
 from esgen.cpu.axes import flattened, permuted, reshaped, sizes_of
 from esgen.cpu.lowering import Op
-from esgen.cpu.ops.operands import (
-    axis_of,
-    fixed_sizes,
-    in_range,
-    indices_of,
-    int_vector,
-    known_int,
-    known_ints,
-    scalar,
-)
+from esgen.cpu.ops.operands import axis_of, fixed_sizes, in_range, indices_of, int_vector, known_int, known_ints, scalar
 from esgen.cpu.table import lowering
 from esgen.cpu.values import Value
 

@@ -30,7 +30,7 @@ class Layout:
 
     @classmethod
     def named(cls, op: Op, data_format: str) -> Layout:
-        """For operators that name it in an attribute. CANN's kernels differ in which of the two they go by."""
+        """For operators that name it in an attribute. CANN's kernels differ in which of the two they use."""
         layout = cls.of_input(op, data_format)
         if layout.letters != data_format:
             raise ValueError(f"x has the format {layout.letters}, but data_format is {data_format}")
