@@ -169,6 +169,16 @@ def test_a_number_for_a_filler_or_a_factor_takes_the_type_of_the_tensor(call):
     assert Calls()(*call).node.inputs[-1].source.data_type is DataType.DT_FLOAT16
 
 
+@pytest.mark.parametrize(
+    "call",
+    [("Mul", "f16[2]", "i64[]=1"), ("PadV3", "f32[2]", "i64[2]=1,1", "i64[1]=0"), ("ThresholdV2", "f32[2]", "i64[]=0")],
+    ids=lambda call: call[0],
+)
+def test_no_warning_for_a_python_integer_as_torchair_passes_it(call):
+    calls = Calls()
+    assert not calls.builder.build_and_reset([calls(*call)]).check()
+
+
 def test_sizes_are_followed_through_arithmetic():
     calls = Calls()
     x = calls.tensor("f32[-1, 6, 4]")

@@ -87,9 +87,7 @@ def embedding_bag(
     """An empty bag gives zeros. As in CANN's kernels, a negative `padding_idx` names no row."""
     mode = attrs["mode"]
     if offsets is None or indices.ndim != 1 or (scales is not None and mode != "sum"):
-        raise ValueError(
-            "only a vector of indices with offsets is covered, and per_sample_weights only for a sum"
-        )
+        raise ValueError("only a vector of indices with offsets is covered, and per_sample_weights only for a sum")
     bounds = offsets.tolist() if attrs["include_last_offset"] else [*offsets.tolist(), len(indices)]
     if ((indices < 0) | (indices >= len(weight))).any() or (np.diff([0, *bounds, len(indices)]) < 0).any():
         raise ValueError("an index or an offset is out of range")

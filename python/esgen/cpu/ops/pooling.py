@@ -134,10 +134,24 @@ def max_pool_with_argmax(
 
 
 @lowering("MaxPool3DWithArgmaxV2")
-def max_pool_3d_with_argmax(op: Op, x: Value, *, dtype: int, **attrs: Any) -> list[Value | None]:
+def max_pool_3d_with_argmax(
+    op: Op,
+    x: Value,
+    *,
+    ksize: Ints,
+    strides: Ints,
+    pads: Ints,
+    dilation: Ints,
+    ceil_mode: bool,
+    data_format: str,
+    dtype: int,
+) -> list[Value | None]:
     if x.rank == 4:
         raise ValueError("a volume with no batch axis is not covered")
-    return [max_pool_3d(op, x, padding="CALCULATED", **attrs), None]
+    layout = Layout.named(op, data_format)
+    image = layout.enter(x)
+    windows = _windows(image, layout, ksize, strides, "CALCULATED", pads, ceil_mode, dilation)
+    return [layout.leave(_largest(op, image, windows), x), None]
 
 
 @lowering("MaxPool")
