@@ -52,6 +52,12 @@ FORMULAS = [
         for mode, outside, corners in [("bilinear", "zeros", 0), ("nearest", "border", 1), ("bicubic", "reflection", 0)]
     ),
     ("GridSampler3D", [VOLUME, POINTS], {}, onnx_reference("GridSample", VOLUME, POINTS)),
+    (
+        "GridSampler3D",
+        [np.moveaxis(VOLUME, 1, -1), POINTS],
+        {"data_format": "NDHWC"},
+        np.moveaxis(onnx_reference("GridSample", VOLUME, POINTS), 1, -1),
+    ),
     ("AffineGrid", [THETA, [2, 1, 2, 3, 4]], {}, onnx_reference("AffineGrid", THETA, [2, 1, 2, 3, 4])),
     (
         "AffineGrid",

@@ -1,6 +1,7 @@
 """Builds small graphs, runs them on the CPU and compares the results."""
 
 import os
+import re
 import zlib
 from functools import partial
 from typing import NamedTuple
@@ -27,6 +28,8 @@ EVERY_TYPE = [*NUMBERS, np.dtype("u8"), np.dtype(bool)]
 _RELATIVE_ERROR = {np.dtype("f8"): 1e-7, np.dtype("f4"): 2e-5, np.dtype("f2"): 2**-10, BF16: 2**-7}
 _SPECIAL = np.array([np.nan, np.inf, -np.inf, 0, 1, -1, 0.5, 1.5, -2.5, 1e-6, -1e-6, 30, -15, -30], "f4")
 _varied = set()
+# The value tests try more types than kernels take, and some calls that GE treats in a surprising way.
+_EXPECTED_WARNINGS = re.compile("does not list|no kernel takes|differ in type|GE casts|atc refuses|linear_before_reset")
 
 
 class Draw:
@@ -173,6 +176,7 @@ def check_in_session(operator, arguments, expected, *, slack=0.0, **attrs):
     graph, feeds = build(arguments, attrs)
     results = Session(device="cpu").run(graph, feeds)
     assert_close(results, expected if isinstance(expected, list) else [expected], slack)
+    assert [str(problem) for problem in graph.check() if not _EXPECTED_WARNINGS.search(problem.message)] == []
 
     # Only a test's first call of an operator is varied, so that a test does the same whichever others run.
     key = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition("::")[2], graph.outputs[0].node.type
