@@ -39,7 +39,7 @@ class Contender:
 
 
 def available(inputs: Inputs, work: Path) -> Iterator[Contender]:
-    """The portable backend and the installed peers. ASCEND_HOME_PATH adds the CANN backend and the peers that need CANN."""
+    """The portable backend and the installed peers. ASCEND_HOME_PATH adds those that need CANN."""
     env = {name: value for name, value in os.environ.items() if not name.endswith("_COMPILER_LAUNCHER")}
     env["CCACHE_DISABLE"] = "1"
 
