@@ -1,23 +1,16 @@
 // Activation functions.
 #pragma once
 
-#include "graph/operator_reg.h"
+#include "signatures.h"
 
 namespace ge {
 
 /** @brief max(x, 0). */
-REG_OP(Relu)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                          DT_UINT16, DT_QINT8}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_QINT8}))
-    .OP_END_FACTORY_REG(Relu)
+ESGEN_UNARY_OP(Relu, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+                                 DT_UINT8, DT_UINT16, DT_QINT8}))
 
 /** @brief `x` limited to [0, 6]. */
-REG_OP(Relu6)
-    .INPUT(x, TensorType::RealNumberType())
-    .OUTPUT(y, TensorType::RealNumberType())
-    .OP_END_FACTORY_REG(Relu6)
+ESGEN_UNARY_OP(Relu6, TensorType::RealNumberType())
 
 /** @brief `x` where it is positive, else negative_slope * x. */
 REG_OP(LeakyRelu)
@@ -43,10 +36,7 @@ REG_OP(Elu)
     .OP_END_FACTORY_REG(Elu)
 
 /** @brief 1 / (1 + exp(-x)). */
-REG_OP(Sigmoid)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Sigmoid)
+ESGEN_UNARY_OP(Sigmoid, TensorType::UnaryDataType())
 
 /** @brief alpha * input_x + beta, limited to [0, 1]. */
 REG_OP(HardSigmoid)
@@ -57,10 +47,7 @@ REG_OP(HardSigmoid)
     .OP_END_FACTORY_REG(HardSigmoid)
 
 /** @brief x * Relu6(x + 3) / 6. */
-REG_OP(HardSwish)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
-    .OP_END_FACTORY_REG(HardSwish)
+ESGEN_UNARY_OP(HardSwish, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
 
 /** @brief x * Sigmoid(scale * x), which is SiLU when `scale` is 1. */
 REG_OP(Swish)
@@ -70,10 +57,7 @@ REG_OP(Swish)
     .OP_END_FACTORY_REG(Swish)
 
 /** @brief GELU in its tanh form: x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3))). */
-REG_OP(Gelu)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
-    .OP_END_FACTORY_REG(Gelu)
+ESGEN_UNARY_OP(Gelu, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
 
 /** @brief x * P(X <= x) for a standard normal X, or Gelu if `approximate` is "tanh". Since CANN 9. */
 REG_OP(GeluV2)
@@ -84,16 +68,10 @@ REG_OP(GeluV2)
     .OP_END_FACTORY_REG(GeluV2)
 
 /** @brief The hyperbolic tangent of `x`. */
-REG_OP(Tanh)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Tanh)
+ESGEN_UNARY_OP(Tanh, TensorType::UnaryDataType())
 
 /** @brief log(1 + exp(x)). */
-REG_OP(Softplus)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
-    .OP_END_FACTORY_REG(Softplus)
+ESGEN_UNARY_OP(Softplus, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
 
 /** @brief exp(x) divided by its sum over `axes`. With `half_to_float`, a float16 input gives float32. */
 REG_OP(SoftmaxV2)
@@ -111,10 +89,7 @@ REG_OP(LogSoftmaxV2)
     .OP_END_FACTORY_REG(LogSoftmaxV2)
 
 /** @brief Elu with the two constants that keep the mean at 0 and the variance at 1. */
-REG_OP(Selu)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32}))
-    .OP_END_FACTORY_REG(Selu)
+ESGEN_UNARY_OP(Selu, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32}))
 
 /** @brief `alpha3` * x where x is positive, otherwise `alpha1` * (exp(x / `alpha2`) - 1). */
 REG_OP(Celu)
@@ -126,28 +101,16 @@ REG_OP(Celu)
     .OP_END_FACTORY_REG(Celu)
 
 /** @brief x * sigmoid(1.702 * x). */
-REG_OP(FastGelu)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
-    .OP_END_FACTORY_REG(FastGelu)
+ESGEN_UNARY_OP(FastGelu, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
 
 /** @brief x * tanh(softplus(x)). */
-REG_OP(Mish)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
-    .OP_END_FACTORY_REG(Mish)
+ESGEN_UNARY_OP(Mish, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
 
 /** @brief log(sigmoid(x)). */
-REG_OP(LogSigmoid)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
-    .OP_END_FACTORY_REG(LogSigmoid)
+ESGEN_UNARY_OP(LogSigmoid, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
 
 /** @brief x / (1 + |x|). */
-REG_OP(Softsign)
-    .INPUT(x, TensorType({FloatingDataType, DT_BF16}))
-    .OUTPUT(y, TensorType({FloatingDataType, DT_BF16}))
-    .OP_END_FACTORY_REG(Softsign)
+ESGEN_UNARY_OP(Softsign, TensorType({FloatingDataType, DT_BF16}))
 
 /** @brief log(1 + exp(`beta` * x)) / `beta`, or x itself where `beta` * x exceeds `threshold`. */
 REG_OP(SoftplusV2)

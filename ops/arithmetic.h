@@ -1,29 +1,17 @@
 // Element-wise arithmetic. Operands broadcast as in NumPy.
 #pragma once
 
-#include "graph/operator_reg.h"
+#include "signatures.h"
 
 namespace ge {
 
 /** @brief x1 + x2, with broadcasting. */
-REG_OP(Add)
-    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_BOOL, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128, DT_STRING}))
-    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_BOOL, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128, DT_STRING}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_BOOL, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128, DT_STRING}))
-    .OP_END_FACTORY_REG(Add)
+ESGEN_BINARY_OP(Add, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+                                 DT_UINT8, DT_BOOL, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128, DT_STRING}))
 
 /** @brief x1 + x2, under the name that TensorFlow 2 uses. */
-REG_OP(AddV2)
-    .INPUT(x1, TensorType({DT_FLOAT, DT_INT32, DT_INT64, DT_FLOAT16, DT_INT16, DT_INT8, DT_UINT8, DT_DOUBLE,
-                           DT_COMPLEX64, DT_BF16, DT_COMPLEX128}))
-    .INPUT(x2, TensorType({DT_FLOAT, DT_INT32, DT_INT64, DT_FLOAT16, DT_INT16, DT_INT8, DT_UINT8, DT_DOUBLE,
-                           DT_COMPLEX64, DT_BF16, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT, DT_INT32, DT_INT64, DT_FLOAT16, DT_INT16, DT_INT8, DT_UINT8, DT_DOUBLE,
-                           DT_COMPLEX64, DT_BF16, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(AddV2)
+ESGEN_BINARY_OP(AddV2, TensorType({DT_FLOAT, DT_INT32, DT_INT64, DT_FLOAT16, DT_INT16, DT_INT8, DT_UINT8, DT_DOUBLE,
+                                   DT_COMPLEX64, DT_BF16, DT_COMPLEX128}))
 
 /** @brief The sum of the `N` tensors in `x`. */
 REG_OP(AddN)
@@ -44,14 +32,8 @@ REG_OP(Adds)
     .OP_END_FACTORY_REG(Adds)
 
 /** @brief x1 - x2, with broadcasting. */
-REG_OP(Sub)
-    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_BOOL, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128}))
-    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_BOOL, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_BOOL, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(Sub)
+ESGEN_BINARY_OP(Sub, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+                                 DT_UINT8, DT_UINT16, DT_BOOL, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128}))
 
 /** @brief x1 * x2, with broadcasting. */
 REG_OP(Mul)
@@ -73,14 +55,8 @@ REG_OP(Muls)
     .OP_END_FACTORY_REG(Muls)
 
 /** @brief x1 / x2, with broadcasting. For integers it is rounded down. */
-REG_OP(Div)
-    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128}))
-    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(Div)
+ESGEN_BINARY_OP(Div, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+                                 DT_UINT8, DT_UINT16, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128}))
 
 /** @brief x1 / x2, with broadcasting. For integers it is rounded toward zero. */
 REG_OP(RealDiv)
@@ -93,38 +69,18 @@ REG_OP(RealDiv)
     .OP_END_FACTORY_REG(RealDiv)
 
 /** @brief x1 / x2 rounded down, like Python's `//`, with broadcasting. */
-REG_OP(FloorDiv)
-    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16}))
-    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16}))
-    .OP_END_FACTORY_REG(FloorDiv)
+ESGEN_BINARY_OP(FloorDiv, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+                                      DT_UINT8, DT_UINT16}))
 
 /** @brief x1 / x2 rounded toward zero, like C's integer `/`, with broadcasting. */
-REG_OP(TruncateDiv)
-    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_COMPLEX64, DT_COMPLEX128}))
-    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_COMPLEX64, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(TruncateDiv)
+ESGEN_BINARY_OP(TruncateDiv, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32,
+                                         DT_INT64, DT_UINT8, DT_UINT16, DT_COMPLEX64, DT_COMPLEX128}))
 
 /** @brief The remainder of FloorDiv. It has the sign of `x2`, like Python's `%`. */
-REG_OP(FloorMod)
-    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64}))
-    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64}))
-    .OP_END_FACTORY_REG(FloorMod)
+ESGEN_BINARY_OP(FloorMod, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64}))
 
 /** @brief The remainder of TruncateDiv. It has the sign of `x1`, like C's `%` and `fmod`. */
-REG_OP(Mod)
-    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
-    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
-    .OP_END_FACTORY_REG(Mod)
+ESGEN_BINARY_OP(Mod, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
 
 /** @brief x1 raised to x2, with broadcasting. */
 REG_OP(Pow)
@@ -139,25 +95,14 @@ REG_OP(Pow)
     .OP_END_FACTORY_REG(Pow)
 
 /** @brief The larger of x1 and x2, with broadcasting. */
-REG_OP(Maximum)
-    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64}))
-    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64}))
-    .OP_END_FACTORY_REG(Maximum)
+ESGEN_BINARY_OP(Maximum, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64}))
 
 /** @brief The smaller of x1 and x2, with broadcasting. */
-REG_OP(Minimum)
-    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64}))
-    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64}))
-    .OP_END_FACTORY_REG(Minimum)
+ESGEN_BINARY_OP(Minimum, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64}))
 
 /** @brief (x1 - x2) squared, with broadcasting. */
-REG_OP(SquaredDifference)
-    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
-    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(SquaredDifference)
+ESGEN_BINARY_OP(SquaredDifference, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64,
+                                               DT_COMPLEX64, DT_COMPLEX128}))
 
 /** @brief `x` limited to [clip_value_min, clip_value_max], with broadcasting. */
 REG_OP(ClipByValue)
@@ -168,48 +113,28 @@ REG_OP(ClipByValue)
     .OP_END_FACTORY_REG(ClipByValue)
 
 /** @brief The absolute value of `x`. */
-REG_OP(Abs)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64}))
-    .OP_END_FACTORY_REG(Abs)
+ESGEN_UNARY_OP(Abs, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64}))
 
 /** @brief -x. */
-REG_OP(Neg)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_COMPLEX64,
-                          DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_COMPLEX64,
-                           DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(Neg)
+ESGEN_UNARY_OP(Neg, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_COMPLEX64,
+                                DT_COMPLEX128}))
 
 /** @brief -1, 0 or 1, by the sign of `x`. */
-REG_OP(Sign)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(Sign)
+ESGEN_UNARY_OP(Sign, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64,
+                                 DT_COMPLEX128}))
 
 /** @brief x * x. */
-REG_OP(Square)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(Square)
+ESGEN_UNARY_OP(Square, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64,
+                                   DT_COMPLEX128}))
 
 /** @brief 1 / x. */
-REG_OP(Reciprocal)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(Reciprocal)
+ESGEN_UNARY_OP(Reciprocal, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
 
 /** @brief `x` rounded down to a whole number. */
-REG_OP(Floor)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
-    .OP_END_FACTORY_REG(Floor)
+ESGEN_UNARY_OP(Floor, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
 
 /** @brief `x` rounded up to a whole number. */
-REG_OP(Ceil)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
-    .OP_END_FACTORY_REG(Ceil)
+ESGEN_UNARY_OP(Ceil, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
 
 /** @brief `x` rounded to `decimals` places. Ties go to the even neighbour. */
 REG_OP(Round)
@@ -287,25 +212,14 @@ REG_OP(Lerp)
     .OP_END_FACTORY_REG(Lerp)
 
 /** @brief x1 * x2, but 0 wherever x2 is 0. */
-REG_OP(MulNoNan)
-    .INPUT(x1, TensorType::NumberType())
-    .INPUT(x2, TensorType::NumberType())
-    .OUTPUT(y, TensorType::NumberType())
-    .OP_END_FACTORY_REG(MulNoNan)
+ESGEN_BINARY_OP(MulNoNan, TensorType::NumberType())
 
 /** @brief x1 / x2, but 0 wherever x2 is 0. */
-REG_OP(DivNoNan)
-    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_UINT8}))
-    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_UINT8}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_UINT8}))
-    .OP_END_FACTORY_REG(DivNoNan)
+ESGEN_BINARY_OP(DivNoNan, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_UINT8}))
 
 /** @brief The remainder of TruncateDiv, which has the sign of x1. */
-REG_OP(TruncateMod)
-    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
-    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
-    .OP_END_FACTORY_REG(TruncateMod)
+ESGEN_BINARY_OP(TruncateMod, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT32, DT_INT64,
+                                         DT_UINT8}))
 
 /** @brief 1 / x. */
 REG_OP(Inv)
@@ -320,10 +234,7 @@ REG_OP(Trunc)
     .OP_END_FACTORY_REG(Trunc)
 
 /** @brief Rounds to the nearest integer, and halves to the even one. */
-REG_OP(Rint)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
-    .OP_END_FACTORY_REG(Rint)
+ESGEN_UNARY_OP(Rint, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
 
 /** @brief min(max(x, clip_value_min), clip_value_max), so the upper bound wins where they cross. */
 REG_OP(ClipByValueV2)

@@ -1,21 +1,15 @@
 // Roots, powers, logarithms and the trigonometric functions, element by element.
 #pragma once
 
-#include "graph/operator_reg.h"
+#include "signatures.h"
 
 namespace ge {
 
 /** @brief The square root of `x`. */
-REG_OP(Sqrt)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(Sqrt)
+ESGEN_UNARY_OP(Sqrt, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
 
 /** @brief 1 / sqrt(x). */
-REG_OP(Rsqrt)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Rsqrt)
+ESGEN_UNARY_OP(Rsqrt, TensorType::UnaryDataType())
 
 /** @brief base raised to (scale * x + shift). A `base` of -1 stands for e. */
 REG_OP(Exp)
@@ -37,101 +31,55 @@ REG_OP(Log)
     .OP_END_FACTORY_REG(Log)
 
 /** @brief The sine of `x`, in radians. */
-REG_OP(Sin)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Sin)
+ESGEN_UNARY_OP(Sin, TensorType::UnaryDataType())
 
 /** @brief The cosine of `x`, in radians. */
-REG_OP(Cos)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Cos)
+ESGEN_UNARY_OP(Cos, TensorType::UnaryDataType())
 
 /** @brief erf(x): 2 / sqrt(pi) times the integral of exp(-t^2) from 0 to x. */
-REG_OP(Erf)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
-    .OP_END_FACTORY_REG(Erf)
+ESGEN_UNARY_OP(Erf, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE}))
 
 /** @brief 1 - erf(x). */
-REG_OP(Erfc)
-    .INPUT(x, TensorType({FloatingDataType, DT_BF16}))
-    .OUTPUT(y, TensorType({FloatingDataType, DT_BF16}))
-    .OP_END_FACTORY_REG(Erfc)
+ESGEN_UNARY_OP(Erfc, TensorType({FloatingDataType, DT_BF16}))
 
 /** @brief The tangent. */
-REG_OP(Tan)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(Tan)
+ESGEN_UNARY_OP(Tan, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64,
+                                DT_COMPLEX128}))
 
 /** @brief The inverse of the sine. */
-REG_OP(Asin)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(Asin)
+ESGEN_UNARY_OP(Asin, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64,
+                                 DT_COMPLEX128}))
 
 /** @brief The inverse of the cosine. */
-REG_OP(Acos)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(Acos)
+ESGEN_UNARY_OP(Acos, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64, DT_COMPLEX64,
+                                 DT_COMPLEX128}))
 
 /** @brief The inverse of the tangent. */
-REG_OP(Atan)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Atan)
+ESGEN_UNARY_OP(Atan, TensorType::UnaryDataType())
 
 /** @brief The angle of the point (x2, x1), from -pi to pi. */
-REG_OP(Atan2)
-    .INPUT(x1, TensorType({FloatingDataType, DT_BF16}))
-    .INPUT(x2, TensorType({FloatingDataType, DT_BF16}))
-    .OUTPUT(y, TensorType({FloatingDataType, DT_BF16}))
-    .OP_END_FACTORY_REG(Atan2)
+ESGEN_BINARY_OP(Atan2, TensorType({FloatingDataType, DT_BF16}))
 
 /** @brief The hyperbolic sine. */
-REG_OP(Sinh)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Sinh)
+ESGEN_UNARY_OP(Sinh, TensorType::UnaryDataType())
 
 /** @brief The hyperbolic cosine. */
-REG_OP(Cosh)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Cosh)
+ESGEN_UNARY_OP(Cosh, TensorType::UnaryDataType())
 
 /** @brief The inverse of the hyperbolic sine. */
-REG_OP(Asinh)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Asinh)
+ESGEN_UNARY_OP(Asinh, TensorType::UnaryDataType())
 
 /** @brief The inverse of the hyperbolic cosine. */
-REG_OP(Acosh)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Acosh)
+ESGEN_UNARY_OP(Acosh, TensorType::UnaryDataType())
 
 /** @brief The inverse of the hyperbolic tangent. */
-REG_OP(Atanh)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Atanh)
+ESGEN_UNARY_OP(Atanh, TensorType::UnaryDataType())
 
 /** @brief exp(x) - 1, exact also near zero. */
-REG_OP(Expm1)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Expm1)
+ESGEN_UNARY_OP(Expm1, TensorType::UnaryDataType())
 
 /** @brief log(1 + x), exact also near zero. */
-REG_OP(Log1p)
-    .INPUT(x, TensorType::UnaryDataType())
-    .OUTPUT(y, TensorType::UnaryDataType())
-    .OP_END_FACTORY_REG(Log1p)
+ESGEN_UNARY_OP(Log1p, TensorType::UnaryDataType())
 
 /** @brief The inverse of the error function. */
 REG_OP(Erfinv)

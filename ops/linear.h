@@ -1,7 +1,7 @@
 // Matrix products.
 #pragma once
 
-#include "graph/operator_reg.h"
+#include "signatures.h"
 
 namespace ge {
 
@@ -93,10 +93,7 @@ REG_OP(Einsum)
     .OP_END_FACTORY_REG(Einsum)
 
 /** @brief The determinant of each square matrix in the last two axes. */
-REG_OP(MatrixDeterminant)
-    .INPUT(x, TensorType({DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(MatrixDeterminant)
+ESGEN_UNARY_OP(MatrixDeterminant, TensorType({DT_FLOAT, DT_DOUBLE, DT_COMPLEX64, DT_COMPLEX128}))
 
 /** @brief BatchMatMul between transpositions of its operands and of its result. */
 REG_OP(TransposeBatchMatMul)

@@ -1,53 +1,29 @@
 // Comparisons, Boolean algebra and selection. Operands broadcast as in NumPy unless noted.
 #pragma once
 
-#include "graph/operator_reg.h"
+#include "signatures.h"
 
 namespace ge {
 
 /** @brief x1 == x2, with broadcasting. */
-REG_OP(Equal)
-    .INPUT(x1, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_BOOL, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8, DT_QINT32, DT_QUINT8, DT_STRING}))
-    .INPUT(x2, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_BOOL, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8, DT_QINT32, DT_QUINT8, DT_STRING}))
-    .OUTPUT(y, TensorType({DT_BOOL}))
-    .OP_END_FACTORY_REG(Equal)
+ESGEN_COMPARISON_OP(Equal, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+                                       DT_UINT8, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8, DT_QINT32, DT_QUINT8,
+                                       DT_STRING}))
 
 /** @brief x1 != x2, with broadcasting. */
-REG_OP(NotEqual)
-    .INPUT(x1, TensorType::RealNumberType())
-    .INPUT(x2, TensorType::RealNumberType())
-    .OUTPUT(y, TensorType({DT_BOOL}))
-    .OP_END_FACTORY_REG(NotEqual)
+ESGEN_COMPARISON_OP(NotEqual, TensorType::RealNumberType())
 
 /** @brief x1 < x2, with broadcasting. */
-REG_OP(Less)
-    .INPUT(x1, TensorType::RealNumberType())
-    .INPUT(x2, TensorType::RealNumberType())
-    .OUTPUT(y, TensorType({DT_BOOL}))
-    .OP_END_FACTORY_REG(Less)
+ESGEN_COMPARISON_OP(Less, TensorType::RealNumberType())
 
 /** @brief x1 <= x2, with broadcasting. */
-REG_OP(LessEqual)
-    .INPUT(x1, TensorType::RealNumberType())
-    .INPUT(x2, TensorType::RealNumberType())
-    .OUTPUT(y, TensorType({DT_BOOL}))
-    .OP_END_FACTORY_REG(LessEqual)
+ESGEN_COMPARISON_OP(LessEqual, TensorType::RealNumberType())
 
 /** @brief x1 > x2, with broadcasting. */
-REG_OP(Greater)
-    .INPUT(x1, TensorType::RealNumberType())
-    .INPUT(x2, TensorType::RealNumberType())
-    .OUTPUT(y, TensorType({DT_BOOL}))
-    .OP_END_FACTORY_REG(Greater)
+ESGEN_COMPARISON_OP(Greater, TensorType::RealNumberType())
 
 /** @brief x1 >= x2, with broadcasting. */
-REG_OP(GreaterEqual)
-    .INPUT(x1, TensorType::RealNumberType())
-    .INPUT(x2, TensorType::RealNumberType())
-    .OUTPUT(y, TensorType({DT_BOOL}))
-    .OP_END_FACTORY_REG(GreaterEqual)
+ESGEN_COMPARISON_OP(GreaterEqual, TensorType::RealNumberType())
 
 /** @brief True where `x` is NaN. */
 REG_OP(IsNan)
@@ -63,24 +39,13 @@ REG_OP(IsFinite)
     .OP_END_FACTORY_REG(IsFinite)
 
 /** @brief x1 and x2, with broadcasting. */
-REG_OP(LogicalAnd)
-    .INPUT(x1, TensorType({DT_BOOL}))
-    .INPUT(x2, TensorType({DT_BOOL}))
-    .OUTPUT(y, TensorType({DT_BOOL}))
-    .OP_END_FACTORY_REG(LogicalAnd)
+ESGEN_BINARY_OP(LogicalAnd, TensorType({DT_BOOL}))
 
 /** @brief x1 or x2, with broadcasting. */
-REG_OP(LogicalOr)
-    .INPUT(x1, TensorType({DT_BOOL}))
-    .INPUT(x2, TensorType({DT_BOOL}))
-    .OUTPUT(y, TensorType({DT_BOOL}))
-    .OP_END_FACTORY_REG(LogicalOr)
+ESGEN_BINARY_OP(LogicalOr, TensorType({DT_BOOL}))
 
 /** @brief not x. */
-REG_OP(LogicalNot)
-    .INPUT(x, TensorType({DT_BOOL}))
-    .OUTPUT(y, TensorType({DT_BOOL}))
-    .OP_END_FACTORY_REG(LogicalNot)
+ESGEN_UNARY_OP(LogicalNot, TensorType({DT_BOOL}))
 
 /**
  * @brief `x1` where `condition` is true, else `x2`.
@@ -123,31 +88,16 @@ REG_OP(IsInf)
     .OP_END_FACTORY_REG(IsInf)
 
 /** @brief The bits that both operands have. */
-REG_OP(BitwiseAnd)
-    .INPUT(x1, TensorType::IntegerDataType())
-    .INPUT(x2, TensorType::IntegerDataType())
-    .OUTPUT(y, TensorType::IntegerDataType())
-    .OP_END_FACTORY_REG(BitwiseAnd)
+ESGEN_BINARY_OP(BitwiseAnd, TensorType::IntegerDataType())
 
 /** @brief The bits that either operand has. */
-REG_OP(BitwiseOr)
-    .INPUT(x1, TensorType::IntegerDataType())
-    .INPUT(x2, TensorType::IntegerDataType())
-    .OUTPUT(y, TensorType::IntegerDataType())
-    .OP_END_FACTORY_REG(BitwiseOr)
+ESGEN_BINARY_OP(BitwiseOr, TensorType::IntegerDataType())
 
 /** @brief The bits that only one operand has. */
-REG_OP(BitwiseXor)
-    .INPUT(x1, TensorType::IntegerDataType())
-    .INPUT(x2, TensorType::IntegerDataType())
-    .OUTPUT(y, TensorType::IntegerDataType())
-    .OP_END_FACTORY_REG(BitwiseXor)
+ESGEN_BINARY_OP(BitwiseXor, TensorType::IntegerDataType())
 
 /** @brief Flips each bit. */
-REG_OP(Invert)
-    .INPUT(x, TensorType::IntegerDataType())
-    .OUTPUT(y, TensorType::IntegerDataType())
-    .OP_END_FACTORY_REG(Invert)
+ESGEN_UNARY_OP(Invert, TensorType::IntegerDataType())
 
 /** @brief Shifts `x` left by `y` bits, a count that is clamped to the width of the type. */
 REG_OP(LeftShift)

@@ -1,7 +1,7 @@
 // Pooling over images. Window sizes and strides have four entries in the order of data_format.
 #pragma once
 
-#include "graph/operator_reg.h"
+#include "signatures.h"
 
 namespace ge {
 
@@ -133,10 +133,7 @@ REG_OP(MaxPoolWithArgmaxV2)
     .OP_END_FACTORY_REG(MaxPoolWithArgmaxV2)
 
 /** @brief The mean over all axes after the first two, which stay with size 1. */
-REG_OP(GlobalAveragePool)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
-    .OP_END_FACTORY_REG(GlobalAveragePool)
+ESGEN_UNARY_OP(GlobalAveragePool, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE}))
 
 /** @brief The `p`-norm over all axes after the first two, which stay with size 1. */
 REG_OP(GlobalLpPool)

@@ -1,17 +1,12 @@
 // Operators that combine or rank values along axes. Negative axes count from the end.
 #pragma once
 
-#include "graph/operator_reg.h"
+#include "signatures.h"
 
 namespace ge {
 
 /** @brief The sum over `axes`, which stay with size 1 if `keep_dims`. */
-REG_OP(ReduceSum)
-    .INPUT(x, TensorType::NumberType())
-    .INPUT(axes, TensorType::IndexNumberType())
-    .OUTPUT(y, TensorType::NumberType())
-    .ATTR(keep_dims, Bool, false)
-    .OP_END_FACTORY_REG(ReduceSum)
+ESGEN_REDUCTION_OP(ReduceSum, TensorType::NumberType())
 
 /**
  * @brief The mean over `axes`, which stay with size 1 if `keep_dims`. Empty `axes` mean none if
@@ -35,60 +30,25 @@ REG_OP(ReduceMeanD)
     .OP_END_FACTORY_REG(ReduceMeanD)
 
 /** @brief The largest value over `axes`, which stay with size 1 if `keep_dims`. */
-REG_OP(ReduceMax)
-    .INPUT(x, TensorType::NumberType())
-    .INPUT(axes, TensorType::IndexNumberType())
-    .OUTPUT(y, TensorType::NumberType())
-    .ATTR(keep_dims, Bool, false)
-    .OP_END_FACTORY_REG(ReduceMax)
+ESGEN_REDUCTION_OP(ReduceMax, TensorType::NumberType())
 
 /** @brief ReduceMax, with the axes as an attribute. No axes means all of them. */
-REG_OP(ReduceMaxD)
-    .INPUT(x, TensorType({DT_FLOAT, DT_UINT8, DT_INT8, DT_FLOAT16, DT_INT32, DT_BF16}))
-    .OUTPUT(y, TensorType({DT_FLOAT, DT_UINT8, DT_INT8, DT_FLOAT16, DT_INT32, DT_BF16}))
-    .REQUIRED_ATTR(axes, ListInt)
-    .ATTR(keep_dims, Bool, false)
-    .OP_END_FACTORY_REG(ReduceMaxD)
+ESGEN_REDUCTION_D_OP(ReduceMaxD, TensorType({DT_FLOAT, DT_UINT8, DT_INT8, DT_FLOAT16, DT_INT32, DT_BF16}))
 
 /** @brief The smallest value over `axes`, which stay with size 1 if `keep_dims`. */
-REG_OP(ReduceMin)
-    .INPUT(x, TensorType::NumberType())
-    .INPUT(axes, TensorType::IndexNumberType())
-    .OUTPUT(y, TensorType::NumberType())
-    .ATTR(keep_dims, Bool, false)
-    .OP_END_FACTORY_REG(ReduceMin)
+ESGEN_REDUCTION_OP(ReduceMin, TensorType::NumberType())
 
 /** @brief ReduceMin, with the axes as an attribute. No axes means all of them. */
-REG_OP(ReduceMinD)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8, DT_INT32, DT_BF16}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8, DT_INT32, DT_BF16}))
-    .REQUIRED_ATTR(axes, ListInt)
-    .ATTR(keep_dims, Bool, false)
-    .OP_END_FACTORY_REG(ReduceMinD)
+ESGEN_REDUCTION_D_OP(ReduceMinD, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_UINT8, DT_INT32, DT_BF16}))
 
 /** @brief The product over `axes`, which stay with size 1 if `keep_dims`. */
-REG_OP(ReduceProd)
-    .INPUT(x, TensorType::NumberType())
-    .INPUT(axes, TensorType::IndexNumberType())
-    .OUTPUT(y, TensorType::NumberType())
-    .ATTR(keep_dims, Bool, false)
-    .OP_END_FACTORY_REG(ReduceProd)
+ESGEN_REDUCTION_OP(ReduceProd, TensorType::NumberType())
 
 /** @brief True where all values over `axes` are. The axes stay with size 1 if `keep_dims`. */
-REG_OP(ReduceAll)
-    .INPUT(x, TensorType({DT_BOOL}))
-    .INPUT(axes, TensorType::IndexNumberType())
-    .OUTPUT(y, TensorType({DT_BOOL}))
-    .ATTR(keep_dims, Bool, false)
-    .OP_END_FACTORY_REG(ReduceAll)
+ESGEN_REDUCTION_OP(ReduceAll, TensorType({DT_BOOL}))
 
 /** @brief True where any value over `axes` is. The axes stay with size 1 if `keep_dims`. */
-REG_OP(ReduceAny)
-    .INPUT(x, TensorType({DT_BOOL}))
-    .INPUT(axes, TensorType::IndexNumberType())
-    .OUTPUT(y, TensorType({DT_BOOL}))
-    .ATTR(keep_dims, Bool, false)
-    .OP_END_FACTORY_REG(ReduceAny)
+ESGEN_REDUCTION_OP(ReduceAny, TensorType({DT_BOOL}))
 
 /** @brief The index of the first largest value along `dimension`. */
 REG_OP(ArgMaxV2)
@@ -161,20 +121,10 @@ REG_OP(TopKV2)
     .OP_END_FACTORY_REG(TopKV2)
 
 /** @brief ReduceSum with `axes` as an attribute. Without any, it reduces all. */
-REG_OP(ReduceSumD)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
-    .REQUIRED_ATTR(axes, ListInt)
-    .ATTR(keep_dims, Bool, false)
-    .OP_END_FACTORY_REG(ReduceSumD)
+ESGEN_REDUCTION_D_OP(ReduceSumD, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT}))
 
 /** @brief ReduceProd with `axes` as an attribute. Without any, it reduces all. */
-REG_OP(ReduceProdD)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .REQUIRED_ATTR(axes, ListInt)
-    .ATTR(keep_dims, Bool, false)
-    .OP_END_FACTORY_REG(ReduceProdD)
+ESGEN_REDUCTION_D_OP(ReduceProdD, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
 
 /** @brief ReduceMean of `x` cast to `dtype`. */
 REG_OP(ReduceMeanWithCast)
@@ -190,12 +140,7 @@ REG_OP(ReduceMeanWithCast)
     .OP_END_FACTORY_REG(ReduceMeanWithCast)
 
 /** @brief The logarithm of the sum over `axes`. */
-REG_OP(ReduceLogSum)
-    .INPUT(x, TensorType::NumberType())
-    .INPUT(axes, TensorType::IndexNumberType())
-    .OUTPUT(y, TensorType::NumberType())
-    .ATTR(keep_dims, Bool, false)
-    .OP_END_FACTORY_REG(ReduceLogSum)
+ESGEN_REDUCTION_OP(ReduceLogSum, TensorType::NumberType())
 
 /** @brief log(sum(exp(x))) over `axes`, without overflow. */
 REG_OP(ReduceLogSumExp)
@@ -214,10 +159,7 @@ REG_OP(SquareSumV1)
     .OP_END_FACTORY_REG(SquareSumV1)
 
 /** @brief Half the sum of all squares. */
-REG_OP(L2Loss)
-    .INPUT(x, TensorType({FloatingDataType, DT_BF16}))
-    .OUTPUT(y, TensorType({FloatingDataType, DT_BF16}))
-    .OP_END_FACTORY_REG(L2Loss)
+ESGEN_UNARY_OP(L2Loss, TensorType({FloatingDataType, DT_BF16}))
 
 /** @brief The `p`-norm over `axes`, or over all if there are none. It is at least `epsilon`. */
 REG_OP(LpNormV2)

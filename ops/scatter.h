@@ -1,7 +1,7 @@
 // Writing into chosen places of a tensor. The operators whose output is named `var` update it in place.
 #pragma once
 
-#include "graph/operator_reg.h"
+#include "signatures.h"
 
 namespace ge {
 
@@ -19,97 +19,36 @@ REG_OP(ScatterElements)
     .OP_END_FACTORY_REG(ScatterElements)
 
 /** @brief var[indices] = updates. */
-REG_OP(ScatterUpdate)
-    .INPUT(var, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
-    .INPUT(indices, TensorType::IndexNumberType())
-    .INPUT(updates, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
-    .OUTPUT(var, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
-    .ATTR(use_locking, Bool, false)
-    .OP_END_FACTORY_REG(ScatterUpdate)
+ESGEN_SCATTER_OP(ScatterUpdate, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT8, DT_INT32, DT_INT64, DT_UINT8}))
 
 /** @brief var[indices] += updates, once for each time that an index occurs. */
-REG_OP(ScatterAdd)
-    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .INPUT(indices, TensorType::IndexNumberType())
-    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .ATTR(use_locking, Bool, false)
-    .OP_END_FACTORY_REG(ScatterAdd)
+ESGEN_SCATTER_OP(ScatterAdd, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
 
 /** @brief var[indices] -= updates, once for each time that an index occurs. */
-REG_OP(ScatterSub)
-    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .INPUT(indices, TensorType::IndexNumberType())
-    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .ATTR(use_locking, Bool, false)
-    .OP_END_FACTORY_REG(ScatterSub)
+ESGEN_SCATTER_OP(ScatterSub, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
 
 /** @brief var[indices] *= updates, once for each time that an index occurs. */
-REG_OP(ScatterMul)
-    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .INPUT(indices, TensorType::IndexNumberType())
-    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .ATTR(use_locking, Bool, false)
-    .OP_END_FACTORY_REG(ScatterMul)
+ESGEN_SCATTER_OP(ScatterMul, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
 
 /** @brief Raises var[indices] to `updates` where those are larger. */
-REG_OP(ScatterMax)
-    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .INPUT(indices, TensorType::IndexNumberType())
-    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .ATTR(use_locking, Bool, false)
-    .OP_END_FACTORY_REG(ScatterMax)
+ESGEN_SCATTER_OP(ScatterMax, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
 
 /** @brief Lowers var[indices] to `updates` where those are smaller. */
-REG_OP(ScatterMin)
-    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .INPUT(indices, TensorType::IndexNumberType())
-    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .ATTR(use_locking, Bool, false)
-    .OP_END_FACTORY_REG(ScatterMin)
+ESGEN_SCATTER_OP(ScatterMin, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
 
 /** @brief ScatterAdd with coordinates along the last axis of `indices`. */
-REG_OP(ScatterNdAdd)
-    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8, DT_UINT16,
-                            DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128}))
-    .INPUT(indices, TensorType::IndexNumberType())
-    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                                DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128}))
-    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                             DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX64, DT_COMPLEX128}))
-    .ATTR(use_locking, Bool, false)
-    .OP_END_FACTORY_REG(ScatterNdAdd)
+ESGEN_SCATTER_OP(ScatterNdAdd, TensorType({DT_FLOAT16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+                                           DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_COMPLEX64,
+                                           DT_COMPLEX128}))
 
 /** @brief ScatterSub with coordinates along the last axis of `indices`. */
-REG_OP(ScatterNdSub)
-    .INPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .INPUT(indices, TensorType::IndexNumberType())
-    .INPUT(updates, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .OUTPUT(var, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
-    .ATTR(use_locking, Bool, false)
-    .OP_END_FACTORY_REG(ScatterNdSub)
+ESGEN_SCATTER_OP(ScatterNdSub, TensorType({DT_FLOAT16, DT_FLOAT, DT_INT8, DT_INT32, DT_UINT8}))
 
 /** @brief ScatterMax with coordinates along the last axis of `indices`. */
-REG_OP(ScatterNdMax)
-    .INPUT(var, TensorType::BasicType())
-    .INPUT(indices, TensorType::IndexNumberType())
-    .INPUT(updates, TensorType::BasicType())
-    .OUTPUT(var, TensorType::BasicType())
-    .ATTR(use_locking, Bool, false)
-    .OP_END_FACTORY_REG(ScatterNdMax)
+ESGEN_SCATTER_OP(ScatterNdMax, TensorType::BasicType())
 
 /** @brief ScatterMin with coordinates along the last axis of `indices`. */
-REG_OP(ScatterNdMin)
-    .INPUT(var, TensorType::BasicType())
-    .INPUT(indices, TensorType::IndexNumberType())
-    .INPUT(updates, TensorType::BasicType())
-    .OUTPUT(var, TensorType::BasicType())
-    .ATTR(use_locking, Bool, false)
-    .OP_END_FACTORY_REG(ScatterNdMin)
+ESGEN_SCATTER_OP(ScatterNdMin, TensorType::BasicType())
 
 /** @brief Zeros of `shape`, with `x` added at the coordinates in `indices`. */
 REG_OP(ScatterNd)
@@ -204,12 +143,6 @@ REG_OP(ArgMaxGrad)
     .OP_END_FACTORY_REG(ArgMaxGrad)
 
 /** @brief Replaces the slices of `var` that the rows of `indices` point to. It also fills a paged cache, by slot. */
-REG_OP(ScatterNdUpdate)
-    .INPUT(var, TensorType({BasicType(), DT_BOOL}))
-    .INPUT(indices, TensorType::IndexNumberType())
-    .INPUT(updates, TensorType({BasicType(), DT_BOOL}))
-    .OUTPUT(var, TensorType({BasicType(), DT_BOOL}))
-    .ATTR(use_locking, Bool, false)
-    .OP_END_FACTORY_REG(ScatterNdUpdate)
+ESGEN_SCATTER_OP(ScatterNdUpdate, TensorType({BasicType(), DT_BOOL}))
 
 }  // namespace ge

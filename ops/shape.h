@@ -1,7 +1,7 @@
 // Operators that read or change shapes, and that make tensors of a given shape.
 #pragma once
 
-#include "graph/operator_reg.h"
+#include "signatures.h"
 
 namespace ge {
 
@@ -145,22 +145,14 @@ REG_OP(FillD)
     .OP_END_FACTORY_REG(FillD)
 
 /** @brief Zeros in the shape and type of `x`. */
-REG_OP(ZerosLike)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                          DT_UINT16, DT_UINT32, DT_UINT64, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8,
-                          DT_QINT16, DT_QINT32, DT_QUINT8, DT_QUINT16, DT_VARIANT}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_UINT32, DT_UINT64, DT_COMPLEX32, DT_COMPLEX64, DT_COMPLEX128, DT_QINT8,
-                           DT_QINT16, DT_QINT32, DT_QUINT8, DT_QUINT16, DT_VARIANT}))
-    .OP_END_FACTORY_REG(ZerosLike)
+ESGEN_UNARY_OP(ZerosLike, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+                                      DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_COMPLEX32, DT_COMPLEX64,
+                                      DT_COMPLEX128, DT_QINT8, DT_QINT16, DT_QINT32, DT_QUINT8, DT_QUINT16,
+                                      DT_VARIANT}))
 
 /** @brief Ones in the shape and type of `x`. */
-REG_OP(OnesLike)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                          DT_UINT16, DT_BOOL, DT_COMPLEX128}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_BOOL, DT_COMPLEX128}))
-    .OP_END_FACTORY_REG(OnesLike)
+ESGEN_UNARY_OP(OnesLike, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+                                     DT_UINT8, DT_UINT16, DT_BOOL, DT_COMPLEX128}))
 
 /** @brief start, start + delta, ... up to `limit`, which is left out unless `is_closed`. */
 REG_OP(Range)

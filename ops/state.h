@@ -1,7 +1,7 @@
 // Constants, variables and operators that pass tensors through.
 #pragma once
 
-#include "graph/operator_reg.h"
+#include "signatures.h"
 
 namespace ge {
 
@@ -20,20 +20,12 @@ REG_OP(Constant)
     .OP_END_FACTORY_REG(Constant)
 
 /** @brief `x`, unchanged. */
-REG_OP(Identity)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                          DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_STRING}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_STRING}))
-    .OP_END_FACTORY_REG(Identity)
+ESGEN_UNARY_OP(Identity, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+                                     DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL, DT_STRING}))
 
 /** @brief `x` unchanged. */
-REG_OP(StopGradient)
-    .INPUT(x, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_UINT32,
-                          DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
-    .OUTPUT(y, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32, DT_INT64, DT_UINT32,
-                           DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
-    .OP_END_FACTORY_REG(StopGradient)
+ESGEN_UNARY_OP(StopGradient, TensorType({DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT16, DT_UINT16, DT_UINT8, DT_INT32,
+                                         DT_INT64, DT_UINT32, DT_UINT64, DT_BOOL, DT_DOUBLE, DT_STRING}))
 
 /** @brief Computes nothing. Use it to join control edges. */
 REG_OP(NoOp)
@@ -71,12 +63,8 @@ REG_OP(AssignSub)
     .OP_END_FACTORY_REG(AssignSub)
 
 /** @brief A copy of `x`, which an in-place operator may change without touching the original. */
-REG_OP(TensorMove)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                          DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
-    .OUTPUT(y, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64, DT_UINT8,
-                           DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
-    .OP_END_FACTORY_REG(TensorMove)
+ESGEN_UNARY_OP(TensorMove, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT8, DT_INT16, DT_INT32, DT_INT64,
+                                       DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64, DT_BOOL}))
 
 /** @brief Each of `x`, unchanged. */
 REG_OP(IdentityN)

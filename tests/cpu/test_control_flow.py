@@ -284,3 +284,12 @@ def spared(tensor):
 def test_unused_nodes_are_pruned_as_ge_prunes_them(session, unused, runs, outputs):
     session.run(*graph_of(lambda x: (unused(x), [x][:outputs])[1], X))
     assert_close(value_of_v(session), [X * (1 + runs)])
+
+
+@pytest.mark.parametrize(("start", "limit", "delta"), [(1, 6, 2), (3, 0, -1), (2, 2, 1)])
+def test_for(start, limit, delta):
+    def counted(x):
+        body = subgraph("body", 2, lambda index, x: x + ops.Cast(index, dst_type=DataType.DT_FLOAT))
+        return ops.For(*map(np.int32, (start, limit, delta)), [x], 1, body)
+
+    assert_close(run(counted, X), [X + sum(range(start, limit, delta))], slack=1e-6)

@@ -10,7 +10,8 @@ from gen_esb.files import read_text
 from gen_esb.resources import share_dir
 
 # These headers have one fixed style, so the full reader, which is much slower, is not needed.
-_DECLARATION = re.compile(r"^REG_OP\((\w+)\)\n((?: .*\n)*)", re.M)
+_DECLARATION = re.compile(r"^(\w+_OP)\((\w+).*\n((?: .*\n)*)", re.M)
+_MACRO = re.compile(r"^#define (\w+).*\n((?: .*\n)*)", re.M)
 
 
 class Declaration(NamedTuple):
@@ -27,13 +28,14 @@ def input_signature(required: int, dynamic: int) -> str:
 
 @cache
 def built_in_declarations() -> dict[str, Declaration]:
+    macros = dict(_MACRO.findall(read_text(share_dir() / "ops" / "signatures.h")))
     return {
-        name: Declaration(
-            header.stem,
-            input_signature(body.count(".INPUT("), body.count(".DYNAMIC_INPUT(")),
-            body.count("OUTPUT("),
-            frozenset(re.findall(r"ATTR\((\w+)", body)),
-        )
+        name: _declaration(header.stem, macros.get(macro, body))
         for header in sorted((share_dir() / "ops").glob("*.h"))
-        for name, body in _DECLARATION.findall(read_text(header))
+        for macro, name, body in _DECLARATION.findall(read_text(header))
     }
+
+
+def _declaration(family: str, body: str) -> Declaration:
+    inputs = input_signature(body.count(".INPUT("), body.count(".DYNAMIC_INPUT("))
+    return Declaration(family, inputs, body.count("OUTPUT("), frozenset(re.findall(r"ATTR\((\w+)", body)))

@@ -28,20 +28,6 @@ from esgen.cpu.values import FLOATS, Value, layout_of
 GELU_SCALE, GELU_CUBIC = math.sqrt(8 / math.pi), 0.044715
 
 same_in_onnx("Tanh", "Softplus")
-formulas(
-    Relu6=lambda op, x: minimum(op, relu(op, x), 6),
-    LeakyRelu=lambda op, x, *, negative_slope: _where_positive(op, x, x * negative_slope),
-    Selu=lambda op, x: elu(op, x, alpha=1.6732632423543772, scale=1.0507009873554805, input_scale=1),
-    HardSigmoid=lambda op, x, *, alpha, beta: op.emit("Clip", x * alpha + beta, 0, 1),
-    HardSwish=lambda op, x: x * (minimum(op, relu(op, x + 3), 6) / 6),
-    Gelu=lambda op, x: gelu(op, x, approximate="tanh"),  # CANN's kernel has only this form.
-    LogSigmoid=lambda op, x: -_softplus(op, -x),
-    Mish=lambda op, x: x * op.emit("Tanh", _softplus(op, x)),
-    Softsign=lambda op, x: x / (1 + op.emit("Abs", x)),
-    HardShrink=lambda op, x, *, lambd: shrink(op, x, lambd=lambd, bias=0),
-    SoftShrink=lambda op, x, *, lambd: shrink(op, x, lambd=lambd, bias=lambd),
-    Threshold=lambda op, x, *, threshold: (x > threshold).cast(x.dtype),
-)
 
 
 @elementwise("Relu")
@@ -161,3 +147,19 @@ def softmax_axes(axes: Sequence[int], x: Value) -> list[int]:
     if not axes:
         raise ValueError("empty axes are not covered")
     return sorted({axis_of(axis, x.rank) for axis in axes}) if x.rank else []
+
+
+formulas(
+    Relu6=lambda op, x: minimum(op, relu(op, x), 6),
+    LeakyRelu=lambda op, x, *, negative_slope: _where_positive(op, x, x * negative_slope),
+    Selu=lambda op, x: elu(op, x, alpha=1.6732632423543772, scale=1.0507009873554805, input_scale=1),
+    HardSigmoid=lambda op, x, *, alpha, beta: op.emit("Clip", x * alpha + beta, 0, 1),
+    HardSwish=lambda op, x: x * (minimum(op, relu(op, x + 3), 6) / 6),
+    Gelu=lambda op, x: gelu(op, x, approximate="tanh"),  # CANN's kernel has only this form.
+    LogSigmoid=lambda op, x: -_softplus(op, -x),
+    Mish=lambda op, x: x * op.emit("Tanh", _softplus(op, x)),
+    Softsign=lambda op, x: x / (1 + op.emit("Abs", x)),
+    HardShrink=lambda op, x, *, lambd: shrink(op, x, lambd=lambd, bias=0),
+    SoftShrink=lambda op, x, *, lambd: shrink(op, x, lambd=lambd, bias=lambd),
+    Threshold=lambda op, x, *, threshold: (x > threshold).cast(x.dtype),
+)

@@ -24,15 +24,6 @@ from esgen.cpu.values import BOOLS, FLOATS, Value
 
 same_in_onnx("Add", "Mul", common=sum_type)
 same_in_onnx("Sub", "Abs", "Reciprocal", "Floor", "Ceil", AddV2="Add", Inv="Reciprocal")
-formulas(
-    Neg=lambda op, x: -x,
-    Square=lambda op, x: x * x,
-    SquaredDifference=lambda op, x1, x2: (difference := x1 - x2) * difference,
-    ClipByValue=lambda op, x, low, high: maximum(op, minimum(op, x, high), low),
-    ClipByValueV2=lambda op, x, low, high: minimum(op, maximum(op, x, low), high),
-    MulNoNan=lambda op, x1, x2: op.where(x2.equals(0), 0, x1 * x2),
-    DivNoNan=lambda op, x1, x2: op.where(x2.equals(0), 0, div(op, x1, op.where(x2.equals(0), 1, x2))),
-)
 
 
 # ONNX Runtime 1.23, the last for Python 3.10, misjudges some int64 values in Max, Min, Clip and Sign.
@@ -199,3 +190,14 @@ def round_(op: Op, x: Value, *, decimals: int = 0) -> Value:
         raise ValueError(f"decimals={decimals} is not covered for this data type")
     unit = 10.0 ** abs(decimals)
     return op.emit("Round", x * unit) / unit if decimals > 0 else op.emit("Round", x / unit) * unit
+
+
+formulas(
+    Neg=lambda op, x: -x,
+    Square=lambda op, x: x * x,
+    SquaredDifference=lambda op, x1, x2: (difference := x1 - x2) * difference,
+    ClipByValue=lambda op, x, low, high: maximum(op, minimum(op, x, high), low),
+    ClipByValueV2=lambda op, x, low, high: minimum(op, maximum(op, x, low), high),
+    MulNoNan=lambda op, x1, x2: op.where(x2.equals(0), 0, x1 * x2),
+    DivNoNan=lambda op, x1, x2: op.where(x2.equals(0), 0, div(op, x1, op.where(x2.equals(0), 1, x2))),
+)

@@ -97,7 +97,7 @@ def convolution(
     window = fixed_sizes(weights, 2)
     geometry = _Geometry.of(layout, strides, dilations, pads, padding, auto_pad)
     margins = onnx_pads(geometry.margins(image.shape[2:], window))
-    steps = {"strides": geometry.strides, "dilations": geometry.dilations}
+    steps: dict[str, Any] = {"strides": geometry.strides, "dilations": geometry.dilations}
     addend = None if bias is None else reshaped(op, bias.cast(image.dtype), fixed_sizes(weights)[0])
     return layout.leave(op.emit("Conv", image, weights, addend, group=groups, pads=margins, **steps), x)
 

@@ -71,7 +71,8 @@ def strided_slice(
 def strided_slice_d(
     op: Op, x: Value, *, begin: Sequence[int], end: Sequence[int], strides: Sequence[int], **masks: int
 ) -> Value:
-    return strided_slice(op, x, *(op.constant(each, np.int64) for each in (begin, end, strides)), **masks)
+    starts, stops, steps = (op.constant(each, np.int64) for each in (begin, end, strides))
+    return strided_slice(op, x, starts, stops, steps, **masks)
 
 
 def _bounds(op: Op, value: Value, what: str) -> list[int | Value]:
