@@ -14,8 +14,8 @@ bool IsFlagged(const Node &node, std::string_view attr_name) {
 
 // GE takes an output that is named like an input for that input, changed in place. Null if there is no such input.
 const Output *InPlaceSource(const Output &output) {
-  const std::vector<std::string> inputs = SlotNames(output.node->schema->inputs);
-  const std::vector<std::string> outputs = SlotNames(output.node->schema->outputs);
+  const std::vector<std::string> inputs = BoundSlotNames(*output.node->schema, true);
+  const std::vector<std::string> outputs = BoundSlotNames(*output.node->schema, false);
   const auto index = static_cast<size_t>(output.index);
   if (index >= outputs.size() || outputs[index].empty()) return nullptr;
   const size_t slot = std::find(inputs.begin(), inputs.end(), outputs[index]) - inputs.begin();

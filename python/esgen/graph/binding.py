@@ -44,7 +44,12 @@ def binding_of(node: Node, prototype: Prototype | None = None) -> Binding:
 
 def changed_attrs(node: Node) -> list[str]:
     """The stored attributes that the prototype lacks, but that may change the result, such as `padding="SAME"`."""
-    return _core.changed_attrs(node._native)
+    return _core.stored_added_attrs(node._native, True)
+
+
+def neutral_attrs(node: Node) -> list[str]:
+    """The stored attributes that the prototype lacks, and that have their default, such as `allowzero=0`."""
+    return _core.stored_added_attrs(node._native, False)
 
 
 def why_opaque(node: Node) -> str:

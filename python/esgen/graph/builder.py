@@ -55,6 +55,15 @@ class TensorHolder(_core.Holder, Operators):
         """Declares the layout, both as given and as stored."""
         return self._update(self._desc().set_format(format).set_origin_format(format))
 
+    def set_node_format(self, format: Format) -> TensorHolder:
+        """Declares the layout on every connected input and every output of its node."""
+        node = self.node
+        for index in (index for index, slot in enumerate(node.inputs) if slot.source is not None):
+            node.update_input_desc(index, node.get_input_desc(index).set_format(format).set_origin_format(format))
+        for index in range(node.get_outputs_size()):
+            node.update_output_desc(index, node.get_output_desc(index).set_format(format).set_origin_format(format))
+        return self
+
     def set_shape(self, shape: Sequence[int]) -> TensorHolder:
         """Declares the shape, with -1 for an unknown size and [-2] for an unknown rank."""
         return self._update(self._desc().set_shape(shape).set_origin_shape(shape))

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 
 from esgen import _core
+from esgen.graph.enums import Format, decode_format
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Graph, Node
 
@@ -24,6 +25,11 @@ def require_values(graph: Graph) -> None:
     """Refuses a graph with such a constant, which GE would take for an empty one."""
     for node in filter(lacks_value, graph.get_all_nodes()):
         raise GraphError(f"constant {node.name!r} has no values; GE leaves them out of its dumps")
+
+
+def formats_to_save(node: Node) -> list[Format]:
+    """The format that a file would state for each input slot, and then for each output. Saving adds layouts."""
+    return list(map(decode_format, _core.formats_to_save(node._native)))
 
 
 def has_descs_of(node: Node, other: Node, *, once_saved: bool = False) -> bool:

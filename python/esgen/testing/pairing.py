@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any
 
-from esgen.graph.bookkeeping import BOOKKEEPING_ATTRS
+from esgen.graph.bookkeeping import BOOKKEEPING_ATTRS, needless_attrs
 from esgen.graph.graph import Graph, Node
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
@@ -139,9 +139,8 @@ def _pair_upwards(first: PairedNode, second: PairedNode) -> None:
 
 
 def _item(node: Node, input_position: int | None, is_outermost: bool) -> PairedNode:
-    facts = {
-        name: value for name, value in (node.all_attrs | node.encoded_attrs).items() if name not in BOOKKEEPING_ATTRS
-    }
+    needless = needless_attrs(node)
+    facts = {name: value for name, value in (node.all_attrs | node.encoded_attrs).items() if name not in needless}
     if input_position is not None:
         facts[_POSITION] = input_position
     if node.type in VARIABLES:

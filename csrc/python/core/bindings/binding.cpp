@@ -31,12 +31,12 @@ py::tuple BindingOf(const Node &node, const EsgenFunction *other) {
   return py::make_tuple(inputs, outputs, binding.renames_ports);
 }
 
-py::list ChangedAttrs(const Node &node) {
+py::list StoredAddedAttrs(const Node &node, bool changed) {
   const infer::Plan plan(*node.schema);
   infer::RuleCall call(node, plan);
   py::list names;
   for (const infer::AddedAttr &attr : plan.added_attrs) {
-    if (call.Changes(attr)) names.append(Str(attr.name));
+    if (node.attrs.Find(attr.name) != nullptr && call.Changes(attr) == changed) names.append(Str(attr.name));
   }
   return names;
 }
@@ -79,7 +79,7 @@ py::object AddOpaqueNode(Graph &graph, py::handle type, py::handle name, const p
 
 void BindBinding(py::module_ &module) {
   module.def("binding_of", BindingOf);
-  module.def("changed_attrs", ChangedAttrs);
+  module.def("stored_added_attrs", StoredAddedAttrs);
   module.def("added_attrs", AddedAttrs);
   module.def("result_order",
              [](const Graph &subgraph) { return Map(ResultOrder(subgraph), [](size_t i) { return i; }); });

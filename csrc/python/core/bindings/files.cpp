@@ -27,6 +27,11 @@ bool HasDescsOf(Node &node, Node &other, bool once_saved) {
          std::equal(own.begin(), own.end(), wanted.begin(), wanted.end(), is_equal);
 }
 
+py::list FormatsToSave(Node &node) {
+  const std::vector<DescPtr> changed = infer::DescsToSave(node);
+  return Map(changed.empty() ? DescsOf(node) : changed, [](const DescPtr &desc) { return int{Deref(desc).format}; });
+}
+
 bool IsFromCompiler(const py::bytes &path) {
   const io::FileFormat format = io::FormatOf(io::InputFile(ReadPath(path)).Read(0, io::kHeadSize));
   return format == io::FileFormat::kProtoDump || format == io::FileFormat::kOm;
@@ -49,6 +54,7 @@ void SaveModel(const py::bytes &path, const std::string &weight_folder, const py
 void BindFiles(py::module_ &module) {
   module.def("has_descs_of", HasDescsOf);
   module.def("save_model", SaveModel);
+  module.def("formats_to_save", FormatsToSave);
   module.def("is_from_compiler", IsFromCompiler);
 }
 

@@ -30,9 +30,7 @@ def save_python(
     program declares the operators of nodes that fit no prototype.
     """
     constants = ConstantFiles(path)
-    constants.write(
-        python.render(plan(graph, operators, constants, on_loss, can_declare=True), packages or {}).encode()
-    )
+    constants.write(python.render(plan(graph, operators, constants, on_loss, is_python=True), packages or {}).encode())
 
 
 def save_cpp(
@@ -40,4 +38,4 @@ def save_cpp(
 ) -> None:
     """Like `save_python`, for a program that links `ESGen::ops`."""
     constants = ConstantFiles(path)
-    constants.write(cpp.render(plan(graph, operators, constants, on_loss, can_declare=False)).encode())
+    constants.write(cpp.render(plan(graph, operators, constants, on_loss, is_python=False)).encode())

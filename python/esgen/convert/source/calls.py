@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from esgen.convert.source import steps, values
-from esgen.convert.source.layout import per_operator
 from esgen.convert.source.matching import Matcher
 from esgen.convert.source.recorder import Made, Recorder
 from esgen.convert.source.steps import Argument, Holder, Implicit, Value
@@ -23,8 +23,8 @@ from gen_esb.signatures.python import signature
 
 Passed = tuple[Argument, Any]  # An argument as the program writes it, and as the twin's call takes it.
 
-_signature = per_operator(signature)
-_function = per_operator(lambda operator: declare_operator(operator).function)
+_signature = cache(signature)
+_function = cache(lambda operator: declare_operator(operator).function)
 
 
 class NodeCall:
@@ -41,10 +41,9 @@ class NodeCall:
         for slots, port in zip(self._inputs, operator.inputs, strict=True):
             if port.kind is PortKind.DYNAMIC and not all(self._slots[slot].source for slot in slots):
                 raise GraphError(f"an element of input {port.name!r} has no producer")
-        # An attribute that is stored with another type than its prototype's is set after the call.
-        self._settled = {attr.name for attr in operator.attrs if self._stored_type(attr) is attr.type}
+        self._settled = {attr.name for attr in operator.attrs if self._can_pass(attr)}  # Others are set after the call.
         for attr in operator.attrs:
-            if attr.required and attr.name in self._attr_types and not self._is_passed(attr):
+            if attr.required and attr.name in self._attr_types and attr.name not in self._settled:
                 raise GraphError(f"attribute {attr.name!r} is not of its prototype's type, {attr.type.value}")
 
     def make(self, variable: str, subgraphs_of: Callable[[Node, Operator], list[Passed]]) -> None:
@@ -94,21 +93,21 @@ class NodeCall:
         return tensors[0] if tensors else (Implicit.ABSENT, None)
 
     def _attribute(self, attr: Attr, variable: str) -> Passed:
-        if not self._is_passed(attr):
+        if attr.name not in self._settled:
             return Implicit.DEFAULT, None
         value, stored_type = self._node.get_attr(attr.name), self._attr_types[attr.name]
         if attr.type is AttrType.TYPE:
             value, stored_type = DataType(value), AttrValueType.VT_DATA_TYPE
+        elif attr.type is AttrType.INT:
+            value, stored_type = int(value), AttrValueType.VT_INT
         argument = self._recorder.value(attr.name, value, stored_type, variable)
         is_left_out = attr.type is AttrType.TENSOR and not attr.required and argument == values.EMPTY_TENSOR
         return (Implicit.DEFAULT, None) if is_left_out else (argument, value)
 
-    def _stored_type(self, attr: Attr) -> AttrType | None:
-        return values.ATTR_TYPES.get(self._attr_types.get(attr.name, AttrValueType.VT_NONE))
-
-    def _is_passed(self, attr: Attr) -> bool:
-        is_type_by_number = attr.required and attr.type is AttrType.TYPE and self._stored_type(attr) is AttrType.INT
-        return is_type_by_number or attr.name in self._settled
+    def _can_pass(self, attr: Attr) -> bool:
+        """Writers store a data type as such or as its number, whichever of the two the prototype has."""
+        stored = values.ATTR_TYPES.get(self._attr_types.get(attr.name, AttrValueType.VT_NONE))
+        return stored is attr.type or {stored, attr.type} == {AttrType.INT, AttrType.TYPE}
 
     def _tensors(self, result: Any, variable: str, order: list[int | None]) -> list[Made]:
         """The node's outputs in its own order, from what the call returned; or else any way to the node."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from esgen.convert.source import layout, steps
 from esgen.convert.source.steps import Argument, Descriptor, Holder, Implicit, NodeRef, Slot, TensorValue, Value
@@ -31,7 +32,7 @@ _VALUE_TYPES = {
     AttrType.LIST_STRING: "std::vector<AscendString>",
     AttrType.LIST_LIST_INT: "std::vector<std::vector<int64_t>>",
 }
-_signature = layout.per_operator(signature)
+_signature = cache(signature)
 
 _READ = """\
 std::string constants = {folder};
@@ -134,7 +135,6 @@ def _build(step: steps.Build) -> str:
     return f"builder.BuildAndReset({_braces(map(_holder, step.outputs)) if step.outputs else ''})"
 
 
-@layout.per_operator
 def _callee(operator: Operator) -> str:
     """Qualified where a class of `ge` has the operator's name."""
     name = _signature(operator).name

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from esgen.convert.source.steps import Holder
 from gen_esb.schema.model import Operator
 from gen_esb.signatures.layout import Field
 
 _WIDTH = 120
-_T = TypeVar("_T")
 
 
 def call(start: str, arguments: Sequence[str], end: str, indent: str) -> list[str]:
@@ -24,17 +22,6 @@ def call(start: str, arguments: Sequence[str], end: str, indent: str) -> list[st
             lines.append(f"    {argument}")
     lines[-1] += f"){end}"
     return lines
-
-
-def per_operator(compute: Callable[[Operator], _T]) -> Callable[[Operator], _T]:
-    """Caches by identity, since hashing an operator takes longer than writing its call."""
-    known: dict[int, tuple[Operator, _T]] = {}
-
-    def cached(operator: Operator) -> _T:
-        entry = known.get(id(operator)) or known.setdefault(id(operator), (operator, compute(operator)))
-        return entry[1]
-
-    return cached
 
 
 def holder(tensor: Holder, fields_of: Callable[[Operator], Sequence[Field]]) -> str:

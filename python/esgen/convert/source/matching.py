@@ -11,9 +11,9 @@ from esgen.convert.source import steps, values
 from esgen.convert.source.recorder import Recorder
 from esgen.convert.source.steps import Descriptor, Holder, NodeRef, Slot
 from esgen.graph.attributes import HasAttrs
-from esgen.graph.bookkeeping import BOOKKEEPING_ATTRS
+from esgen.graph.bookkeeping import BOOKKEEPING_ATTRS, needless_attrs
 from esgen.graph.enums import AttrValueType, DataType, Format, Placement
-from esgen.graph.files import has_descs_of
+from esgen.graph.files import formats_to_save, has_descs_of
 from esgen.graph.graph import Endpoint, Node
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
@@ -36,6 +36,8 @@ class Matcher(NamedTuple):
         match_attrs(recorder, node, twin, ref, self.settled)  # First, since they can change what is inferred.
         in_order = all(list(order) == list(range(len(order))) for order in (self.inputs, self.outputs))
         if not (in_order and (has_descs_of(twin, node) or has_descs_of(twin, node, once_saved=True))):
+            if isinstance(ref, Holder) and recorder.shared.is_python and not recorder.shared.exact:
+                _match_node_format(recorder, node, ref)
             match_slots(recorder, node, ref, True, self.inputs)
             match_slots(recorder, node, ref, False, self.outputs)
         if node.control_inputs:
@@ -50,8 +52,9 @@ class Matcher(NamedTuple):
 def match_attrs(
     recorder: Recorder, original: HasAttrs, twin: HasAttrs, owner: NodeRef | Slot | None, settled: Container[str] = ()
 ) -> None:
+    needless = needless_attrs(original) if isinstance(original, Node) else BOOKKEEPING_ATTRS
     for name, value_type in original.attr_types.items():
-        if name not in settled and (recorder.shared.exact or name not in BOOKKEEPING_ATTRS):
+        if name not in settled and (recorder.shared.exact or name not in needless):
             _match_attr(recorder, owner, name, original.get_attr(name), value_type, twin)
 
 
@@ -85,6 +88,25 @@ def _match_control_inputs(recorder: Recorder, name: str, ref: NodeRef) -> None:
         recorder.once_built.append((name, partial(_add_control_edges, recorder, sources, name)))
 
 
+def _match_node_format(recorder: Recorder, node: Node, holder: Holder) -> None:
+    """Exporters often declare one format on all slots of a node. One call does that too."""
+
+    def connected(each: Node, formats: list[Format]) -> set[Format]:
+        count = each.get_inputs_size()
+        return {format for slot, format in enumerate(formats) if slot >= count or each.input(slot) is not None}
+
+    descs = [*map(node.get_input_desc, range(len(node.inputs))), *map(node.get_output_desc, range(len(node.outputs)))]
+    wanted, twin = connected(node, [desc.format for desc in descs]), recorder.twin(node.name)
+    if (
+        len(descs) > 1
+        and len(wanted) == 1
+        and wanted not in ({Format.FORMAT_ND}, connected(twin, formats_to_save(twin)))
+    ):
+        [format] = wanted
+        recorder.made[node.name][0][1].set_node_format(format)
+        recorder.describe(holder, {"node_format": format})
+
+
 def match_slots(
     recorder: Recorder,
     node: Node,
@@ -96,6 +118,7 @@ def match_slots(
     twin = recorder.twin(node.name)
     desc_of = Node.get_input_desc if is_input else Node.get_output_desc
     slot_names: list[str] = []
+    saved_formats = formats_to_save(twin)[0 if is_input else twin.get_inputs_size() :]
     for twin_number, number in enumerate(numbers):
         if number is None:
             continue
@@ -111,7 +134,7 @@ def match_slots(
         slot = Slot(ref, is_input, twin_number)
         has_holder = isinstance(ref, Holder) and not is_input
         holder = recorder.made[node.name][number][0] if has_holder else None
-        is_stated = recorder.shared.exact or not _is_redundant(wanted, current)
+        is_stated = recorder.shared.exact or not _is_redundant(wanted, saved_formats[twin_number])
         if not (is_stated or is_input):
             is_stated = Endpoint(node, number).facts != Endpoint(twin, twin_number).facts
         if is_stated:
@@ -120,11 +143,11 @@ def match_slots(
         (twin.update_input_desc if is_input else twin.update_output_desc)(twin_number, current)
 
 
-def _is_redundant(wanted: TensorDesc, current: TensorDesc) -> bool:
-    """Whether the descriptor adds no more than a type and a shape, which inference may give too."""
+def _is_redundant(wanted: TensorDesc, saved_format: Format) -> bool:
+    """Whether the descriptor states no more than the format that saving adds, and a type and a shape."""
     stated = values.descriptor(wanted)
     return (
-        stated.format in (Format.FORMAT_ND, current.format)
+        stated.format in (Format.FORMAT_ND, saved_format)
         and stated.origin_format in (None, Format.FORMAT_ND, stated.format)
         and stated.origin_shape in (None, (), stated.shape)
         and not (stated.shape_range or stated.on_device or wanted.origin_symbol_shape)

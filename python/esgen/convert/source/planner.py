@@ -30,14 +30,12 @@ _SOURCE_TYPES = {*_INPUT_TYPES, "Const", "Variable"}
 
 
 def plan(
-    graph: Graph, operators: Mapping[str, Operator], constants: ConstantFiles, on_loss: Warn | None, can_declare: bool
+    graph: Graph, operators: Mapping[str, Operator], constants: ConstantFiles, on_loss: Warn | None, is_python: bool
 ) -> Program:
     """The program's builders check their calls, unless that would refuse the graph."""
 
     def attempt(checks: bool) -> Shared:
-        shared = Shared(
-            operators, constants, Program(checks), on_loss is not None, can_declare, _is_from_builder(graph)
-        )
+        shared = Shared(operators, constants, Program(checks), on_loss is not None, is_python, _is_from_builder(graph))
         _Planner(shared, graph, "build", 0).run()
         return shared
 
@@ -186,9 +184,8 @@ class _Planner(Recorder):
         if lacks_value(node):
             self.emit(steps.LeftOut("the values of this constant, which the graph does not hold"))
         # Calling Const would store its default, an empty tensor, in the place of values that were left out.
-        if (shared.can_declare and lacks_value(node)) or not self._call_prototype(node, variable):
+        if (shared.is_python and lacks_value(node)) or not self._call_prototype(node, variable):
             operator = operator_shown_by(node)
-            operator = shared.shown.setdefault(operator, operator)  # Equal ones are then identical, for the caches.
             if operator not in shared.program.declared:
                 shared.program.declared[operator] = shared.functions.new(node.type, prefix="op_")
             NodeCall(self, node, operator, slot_by_slot=True).make(variable, self._subgraph_arguments)
@@ -196,7 +193,7 @@ class _Planner(Recorder):
     def _call_prototype(self, node: Node, variable: str) -> bool:
         """False if the node fits no prototype, and the program is to declare one."""
         shared, call = self.shared, None
-        may_declare = shared.can_declare and shared.lossy
+        may_declare = shared.is_python and shared.lossy
         if (operator := shared.operators.get(node.type)) is None:
             if may_declare:
                 return False

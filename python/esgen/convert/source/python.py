@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 from esgen.convert.source import layout, steps
 from esgen.convert.source.steps import Argument, Descriptor, Holder, Implicit, NodeRef, Slot, TensorValue, Value
@@ -18,7 +19,7 @@ from gen_esb.signatures.python import signature
 _INDENT = "    "
 _CLASSES = ("AttrValueType", "DataType", "Format", "InputType", "Placement", "Tensor", "TensorDesc")
 _VALUE_TYPES = {attr_type: value_type for value_type, attr_type in ATTR_TYPES.items()}
-_signature = layout.per_operator(signature)
+_signature = cache(signature)
 
 
 def render(program: steps.Program, packages: Mapping[str, str]) -> str:
@@ -75,9 +76,8 @@ def _import(package: str, names: list[str]) -> str:
 
 def _function(function: steps.SourceFunction, program: steps.Program) -> str:
     body = [f"builder = GraphBuilder({function.graph_name!r}{'' if program.checks else ', check=False'})"]
-    callee = layout.per_operator(lambda operator: program.declared.get(operator) or _signature(operator).name)
     for step in function.steps:
-        body += _statement(step, function.used, callee)
+        body += _statement(step, function.used, program.declared)
     if isinstance(last := function.steps[-1], steps.Build):
         body[-1] = f"return {_build(last)}"
     else:
@@ -90,10 +90,11 @@ def _assignment(step: steps.NewNode, used: set[str], callee: str, arguments: lis
     return layout.call(start, arguments, "".join(_setters(step)), _INDENT)
 
 
-def _statement(step: steps.Step, used: set[str], callee_of: Callable[[Operator], str]) -> list[str]:
+def _statement(step: steps.Step, used: set[str], declared: Mapping[Operator, str]) -> list[str]:
     match step:
         case steps.CallStep():
-            return _assignment(step, used, callee_of(step.operator), _call_arguments(step))
+            callee = declared.get(step.operator) or _signature(step.operator).name
+            return _assignment(step, used, callee, _call_arguments(step))
         case steps.Input():
             return _assignment(step, used, "builder.create_input", list(_input_arguments(step)))
         case steps.Variable():

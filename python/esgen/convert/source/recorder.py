@@ -44,9 +44,8 @@ class Shared:
     files: ConstantFiles  # The constants that are too large, or too unusual, to be spelt out.
     program: Program
     lossy: bool
-    can_declare: bool  # Whether the program can declare an operator by what a node shows of it.
+    is_python: bool  # Only Python can declare an operator by what a node shows of it.
     exact: bool  # Whether to keep the descriptors that only repeat what inference gives.
-    shown: dict[Operator, Operator] = field(default_factory=dict)
     losses: list[str] = field(default_factory=list)
     functions: values.Identifiers = field(init=False)
 
@@ -91,9 +90,9 @@ class Recorder:
             self.describe(holder, {"name": node.name})
 
     def describe(self, holder: Holder, settings: dict[str, Setting]) -> None:
-        """Calls setters of a tensor, in the statement that made it if that is the last one."""
+        """Calls setters of a tensor, in the last statement if that is about the same tensor."""
         last = self.function.steps[-1]
-        if isinstance(last, NewNode) and holder == Holder(last.variable):
+        if isinstance(last, (NewNode, Describe)) and holder == last.holder:
             last.settings |= settings
         else:
             self.emit(Describe(self.use(holder), settings))

@@ -73,6 +73,10 @@ class NewNode:
     variable: str
     settings: dict[str, Setting] = field(default_factory=dict, kw_only=True)  # As in Describe.
 
+    @property
+    def holder(self) -> Holder:
+        return Holder(self.variable)
+
 
 @dataclass(slots=True)
 class Input(NewNode):

@@ -31,6 +31,8 @@ _USED_BY_PROGRAMS = """
 _RESERVED = C_RESERVED | PYTHON_RESERVED | set(_USED_BY_PROGRAMS.split())
 _MAX_IDENTIFIER = 32
 _WORD = re.compile(r"(?:[A-Z0-9]|[a-z](?![A-Z]))*[a-z](?=[A-Z])|[A-Za-z0-9]+")  # It ends before the B of aB.
+# What GE's parser adds to a name, and a module that PyTorch names again in its child, as in /layers/layers.0/Add.
+_NOISE = re.compile(r"^PartitionedCall_|_Initializer_\d+$|(?<=/)([^/]+)/(?=\1\.)")
 
 
 class InexpressibleError(Exception):
@@ -46,7 +48,7 @@ class Identifiers:
 
     def new(self, wish: str, fallback: str = "", *, prefix: str = "") -> str:
         """From `fallback` if `wish` has no letter."""
-        stem = _snake_case(wish)
+        stem = _snake_case(_NOISE.sub("", wish))
         if not stem.islower():
             stem = _snake_case(fallback) if _snake_case(fallback).islower() else "value"
         if len(stem) > _MAX_IDENTIFIER:  # The end of a long name says most. Keep whole words of it.
