@@ -17,8 +17,13 @@ BOOKKEEPING_ATTRS = frozenset(
         "true_branch_stream",
         # torchair writes these.
         "_fx_tensor_name",
+        "_input_placements",
+        "_inputs_all_sym",
         "_meta",
+        "_output_dtypes",
         "_readable_value",
+        "input_layout_info",
+        "output_layout_info",
     }
 )
 
