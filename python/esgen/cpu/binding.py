@@ -13,6 +13,7 @@ from esgen.cpu.values import TILINGS, Declared, check_format, covered_dtype, dim
 from esgen.graph.binding import binding_of, changed_attrs
 from esgen.graph.enums import Format, PortKind, decode_format
 from esgen.graph.graph import Endpoint, InputSlot, Node
+from esgen.graph.updates import updates_of
 
 _UNSET = inspect.Parameter.empty
 
@@ -71,8 +72,7 @@ def form_of(node: Node, implementation: Implementation, slots: Sequence[InputSlo
         defaults |= dict.fromkeys(changed_attrs(node), _UNSET)
     else:
         defaults = dict.fromkeys(node.ir_attr_names, _UNSET)
-    inputs = {slot.name: at for at, slot in enumerate(slots) if slot.name}
-    implementation = implementation.taking(defaults.keys() - inputs.keys())
+    implementation = implementation.taking(defaults.keys() - {slot.name for slot in slots})
 
     form = Form(node.type, implementation, _arrangement(node, implementation, slots))
     _read_outputs(node, form, declared=node.type == "Variable")
@@ -80,7 +80,7 @@ def form_of(node: Node, implementation: Implementation, slots: Sequence[InputSlo
         _plain_format(node.get_input_desc(at).format) if slot.source else Format.FORMAT_ND
         for at, slot in enumerate(slots)
     ]
-    form.updates = {at: inputs[slot.name] for at, slot in enumerate(node.outputs) if slot.name in inputs}
+    form.updates = {update.output: update.slot for update in updates_of(node)}
 
     names = defaults | implementation.attrs if implementation.any_attrs else implementation.attrs
     form.taken = names | {name: defaults[name] for name in names if defaults.get(name, _UNSET) is not _UNSET}

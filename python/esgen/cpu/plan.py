@@ -84,9 +84,9 @@ class Plan:
         """The arguments that this subgraph takes."""
         picked = []
         for parameter in self.inputs:
-            # The offered arguments are the caller's last inputs, but for the counter of a For.
+            # The owner does not pass on its first inputs: a condition, or a For's bounds. Slot 0 is a For's counter.
             slot = owner_slot(caller.node, parameter.node)
-            index = 0 if (caller.form.type, slot) == ("For", 0) else slot - (len(caller.sources) - len(offered))
+            index = 0 if slot == 0 and caller.form.type == "For" else slot - (len(caller.sources) - len(offered))
             if not 0 <= index < len(offered):
                 cause = f"its index is {index}, but {caller.origin.name!r} passes {len(offered)}"
                 raise NodeError(parameter.origin, cause)
