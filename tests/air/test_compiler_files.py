@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import os
 import pickle
 import tarfile
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 from google.protobuf import text_format
 
-from esgen import DataType, DumpFormat, Graph, GraphError
+from esgen import DataType, DumpFormat, Graph, GraphBuilder, GraphError, Session, ops
 from support.air import as_text, assert_same_graph, decode, wired
 from support.air_samples import convolution, foreign_model, loop, model
 from support.offline_models import compress, merge_weights, om
@@ -191,3 +192,36 @@ def test_the_dumps_and_models_in_ges_own_tests():
         ]
     for path in (tests / "ge/st/st_run_data/origin_model").glob("*.om"):
         assert Graph.load(path).nodes
+
+
+def test_torchairs_dump_has_no_model_around_its_graph():
+    source = decode(convolution())
+    assert_same_graph(parse(text_format.MessageToString(source.graph[0])), parse(as_text(source)))
+
+
+@pytest.mark.parametrize("style", [{}, {"indent": 2, "sort_keys": True, "ensure_ascii": False}])
+def test_atcs_json(style):
+    note = {"key": "note", "value": {"s": r"é \"a\"\n\001/😀"}}  # atc escapes bytes as C does, before JSON does.
+    source = {
+        "name": "x",
+        "type": "Data",
+        "attr": [note, {"key": "scale", "value": {"list": {"f": [0.5, None], "val_type": 3}}}],
+        "output_desc": [{"dtype": "DT_INT8", "layout": "NCHW", "shape": {"dim": [-1, 2]}}],
+    }
+    relu = {"name": "relu", "type": "Relu", "input": ["x:0"], "input_desc": [None], "output_desc": [{"shape": None}]}
+    x, y = parse(json.dumps({"name": "net", "graph": [{"name": "net", "op": [source, relu]}]}, **style)).nodes
+    assert (x.get_attr("note"), str(x.get_attr("scale"))) == ('é "a"\n\1/😀', "[0.5, nan]")
+    assert y.output().type_text == "int8[-1, 2] NCHW"
+
+
+def test_the_weights_of_a_moved_export_are_found_beside_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    builder = GraphBuilder()
+    graph = builder.build_and_reset(
+        [ops.FileConstant(builder, file_path="export_file/w", shape=[2], dtype=DataType.DT_FLOAT)]
+    )
+    graph.set_attr("_executor_type", 0)
+    for folder, weights in {"moved": [1, 2], "export_file": [3, 4]}.items():  # The second is a later export.
+        graph.save_to_air(f"{folder}/export.air")
+        np.float32(weights).tofile(f"{folder}/w")
+    assert Session(device="cpu").run(Graph.load("moved/export.air"), [])[0].tolist() == [1, 2]

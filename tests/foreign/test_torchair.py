@@ -65,14 +65,16 @@ def test_it_comes_back_from_a_short_python_program(export, tmp_path):
     assert graph_differences(graph, rebuilt) == []
     inputs, expected = runs_of(export)[-1]
     assert_close(Session(device="cpu").run(rebuilt, inputs), expected, export)
-    assert len(program.read_text().splitlines()) < 30 + 1.5 * len(graph.nodes)
+    assert len(program.read_text().splitlines()) < 30 + 1.25 * len(graph.nodes)
 
 
 def test_the_corrupted_export_gets_an_error(other):
     assert "error" in {problem.severity for problem in Graph.load(other / "corrupted_by_torchair.air").check()}
 
 
-@pytest.mark.parametrize("name", ["add_rms_norm_graph_dump.txt", "fused_infer_attention.air", "moe_static_before_ge.air"])
+@pytest.mark.parametrize(
+    "name", ["add_rms_norm_graph_dump.txt", "fused_infer_attention.air", "moe_static_before_ge.air"]
+)
 def test_its_other_forms_load_and_check(other, name):
     assert Graph.load(other / name).check() == []
 
