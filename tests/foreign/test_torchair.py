@@ -79,6 +79,12 @@ def test_its_other_forms_load_and_check(other, name):
     assert Graph.load(other / name).check() == []
 
 
+def test_an_export_that_ge_has_not_saved_comes_back_from_python(other, tmp_path):
+    export, program = other / "moe_static_before_ge.air", tmp_path / "model.py"
+    assert main(["convert", str(export), "--to", "python", "-o", str(program)]) == 0
+    assert graph_differences(Graph.load(export), runpy.run_path(program)["build"]()) == []
+
+
 def test_the_file_for_viewing_points_to_the_air_file(other):
     with pytest.raises(GraphError, match=r"use the \.air file"):
         Graph.load(other / "moe_static_dynamo.pbtxt")

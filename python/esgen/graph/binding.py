@@ -34,7 +34,7 @@ class Binding(NamedTuple):
 
 def binding_of(node: Node, prototype: Prototype | None = None) -> Binding:
     """The binding to the node's own prototype, or to another one of its type."""
-    *sides, renames_ports = _core.binding_of(node._native, prototype and prototype._entry)
+    *sides, renames_ports = _core.binding_of(node._native, None if prototype is None else prototype._entry)
     inputs, outputs = (
         [BoundPort(name, _PORT_KINDS[kind], range(first, first + count)) for name, kind, first, count in side]
         for side in sides

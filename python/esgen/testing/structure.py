@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from esgen.graph.bookkeeping import BOOKKEEPING_ATTRS
 from esgen.graph.enums import Format
 from esgen.graph.graph import Graph, Node
 from esgen.graph.tensor import Tensor
@@ -46,9 +47,13 @@ def graph_differences(old: Graph, new: Graph) -> list[str]:
             lines += [f"~ {place}{item.node.name}: {change}" for change in _changes(item.twin, item)]
             subgraphs = zip(item.twin.node.subgraphs, item.node.subgraphs, strict=False)
             pending += [(a, b, f"in {b.name}: ") for a, b in subgraphs]
-        changes = [*_attribute_changes(first.attrs | first.encoded_attrs, second.attrs | second.encoded_attrs)]
+        changes = [*_attribute_changes(_graph_attrs(first), _graph_attrs(second))]
         lines += [f"~ {place}{second.name}: {each}" for each in (*changes, *_result_changes(first, second, old_items))]
     return lines
+
+
+def _graph_attrs(graph: Graph) -> dict[str, object]:
+    return {name: value for name, value in (graph.attrs | graph.encoded_attrs).items() if name not in BOOKKEEPING_ATTRS}
 
 
 def _attribute_changes(old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[str]:

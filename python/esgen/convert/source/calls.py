@@ -24,7 +24,7 @@ from gen_esb.signatures.python import signature
 Passed = tuple[Argument, Any]  # An argument as the program writes it, and as the twin's call takes it.
 
 _signature = cache(signature)
-_function = cache(lambda operator: declare_operator(operator).function)
+_prototype = cache(declare_operator)
 
 
 class NodeCall:
@@ -55,7 +55,7 @@ class NodeCall:
             next(subgraphs) if each.role is Role.SUBGRAPH else self._argument(each, variable) for each in parameters
         ]
         given = zip(parameters, passed, strict=True)
-        result = _function(operator)(
+        result = _prototype(operator).function(
             **{each.name: twin for each, (text, twin) in given if text is not Implicit.DEFAULT}
         )
 
@@ -126,13 +126,14 @@ class NodeCall:
 
 def _slots_by_port(node: Node, operator: Operator) -> tuple[list[list[int]], list[list[int]]]:
     """For the inputs and for the outputs. Raises GraphError if a call would lose a slot."""
-    inputs, outputs, renames_ports = binding_of(node, _function(operator).prototype)
-    for side, slots, ports in (("input", node.inputs, inputs), ("output", node.outputs, outputs)):
+    inputs, outputs, renames_ports = binding_of(node, _prototype(operator))
+    names = [slot.name for slot in node.inputs], [slot.name for slot in node.outputs]
+    for side, slots, ports in zip(("input", "output"), names, (inputs, outputs), strict=True):
         ports_of = {number: port.name for port in ports for number in port.slots}
-        for number, slot in enumerate(slots):
-            fits = number in ports_of and (not renames_ports or slot.name.startswith(ports_of[number]))
+        for number, name in enumerate(slots):
+            fits = number in ports_of and (not renames_ports or name.startswith(ports_of[number]))
             if not fits and (side == "output" or node.input(number) is not None):
-                raise GraphError(f"its prototype has no place for {side} {number} ({slot.name!r})")
+                raise GraphError(f"its prototype has no place for {side} {number} ({name!r})")
     return [list(port.slots) for port in inputs], [list(port.slots) for port in outputs]
 
 
