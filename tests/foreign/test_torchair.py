@@ -65,7 +65,7 @@ def test_it_comes_back_from_a_short_python_program(export, tmp_path):
     assert graph_differences(graph, rebuilt) == []
     inputs, expected = runs_of(export)[-1]
     assert_close(Session(device="cpu").run(rebuilt, inputs), expected, export)
-    assert len(program.read_text().splitlines()) < 30 + 1.25 * len(graph.nodes)
+    assert len(program.read_text().splitlines()) < 50 + 1.2 * len(graph.nodes)
 
 
 def test_the_corrupted_export_gets_an_error(other):

@@ -16,7 +16,7 @@ from esgen.graph.builder import TensorHolder
 from esgen.graph.enums import AttrValueType, DataType
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Node
-from esgen.prototypes import declare_operator
+from esgen.prototypes import Prototype
 from gen_esb.schema.model import Attr, AttrType, Operator, Port, PortKind, Subgraph
 from gen_esb.signatures.layout import ResultKind, Role
 from gen_esb.signatures.python import signature
@@ -24,7 +24,6 @@ from gen_esb.signatures.python import signature
 Passed = tuple[Argument, Any]  # An argument as the program writes it, and as the twin's call takes it.
 
 _signature = cache(signature)
-_prototype = cache(declare_operator)
 
 
 class NodeCall:
@@ -32,12 +31,13 @@ class NodeCall:
 
     def __init__(self, recorder: Recorder, node: Node, operator: Operator, *, slot_by_slot: bool = False) -> None:
         self._recorder, self._node, self._operator = recorder, node, operator
+        self._prototype = recorder.shared.prototype_of(operator)
         self._slots, self._attr_types = node.inputs, node.attr_types
         if slot_by_slot:
             self._inputs = [[slot] for slot in range(len(self._slots))]
             self._outputs = [[slot] for slot in range(node.get_outputs_size())]
         else:
-            self._inputs, self._outputs = _slots_by_port(node, operator)
+            self._inputs, self._outputs = _slots_by_port(node, self._prototype)
         for slots, port in zip(self._inputs, operator.inputs, strict=True):
             if port.kind is PortKind.DYNAMIC and not all(self._slots[slot].source for slot in slots):
                 raise GraphError(f"an element of input {port.name!r} has no producer")
@@ -55,7 +55,7 @@ class NodeCall:
             next(subgraphs) if each.role is Role.SUBGRAPH else self._argument(each, variable) for each in parameters
         ]
         given = zip(parameters, passed, strict=True)
-        result = _prototype(operator).function(
+        result = self._prototype.function(
             **{each.name: twin for each, (text, twin) in given if text is not Implicit.DEFAULT}
         )
 
@@ -124,9 +124,9 @@ class NodeCall:
                 yield Holder(variable, self._operator, number, element), tensor
 
 
-def _slots_by_port(node: Node, operator: Operator) -> tuple[list[list[int]], list[list[int]]]:
+def _slots_by_port(node: Node, prototype: Prototype) -> tuple[list[list[int]], list[list[int]]]:
     """For the inputs and for the outputs. Raises GraphError if a call would lose a slot."""
-    inputs, outputs, renames_ports = binding_of(node, _prototype(operator))
+    inputs, outputs, renames_ports = binding_of(node, prototype)
     names = [slot.name for slot in node.inputs], [slot.name for slot in node.outputs]
     for side, slots, ports in zip(("input", "output"), names, (inputs, outputs), strict=True):
         ports_of = {number: port.name for port in ports for number in port.slots}

@@ -101,7 +101,9 @@ class _Planner(Recorder):
         if node.type == "NetOutput":
             self._net_outputs.append(node)
             return
-        variable = self._variables.new(values.name(node.name), node.type)
+        # torchair names an input that is changed in place after its address, and notes the name in the model.
+        wish = str(node.get_attr("_origin_data_name")) if node.has_attr("_origin_data_name") else ""
+        variable = self._variables.new(wish or values.name(node.name), node.type)
         if node.type not in _SOURCE_TYPES or not self._add_source(node, variable):
             self._add_call(node, variable)
 
@@ -146,7 +148,7 @@ class _Planner(Recorder):
             steps.Input(variable, self._indexes[node.name], node.name, _INPUT_TYPES[node.type]),
             Holder(variable),
         )
-        if step.type is InputType.DATA:  # C++ takes either a type or a descriptor.
+        if step.type is InputType.DATA or self.shared.is_python:  # C++ takes either a type or a descriptor.
             desc = node.get_output_desc(0)
             step.data_type, step.format, step.shape = desc.data_type, desc.format, tuple(desc.shape)
         self.emit(step)

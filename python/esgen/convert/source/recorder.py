@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from esgen.convert.source import values
@@ -15,6 +16,7 @@ from esgen.graph.enums import AttrValueType
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Graph, Node
 from esgen.graph.tensor import Tensor
+from esgen.prototypes import declare_operator
 from gen_esb.schema.model import Operator
 
 Made = tuple[Holder, TensorHolder]  # A tensor in the program, and in the twin.
@@ -47,10 +49,10 @@ class Shared:
     is_python: bool  # Only Python can declare an operator by what a node shows of it.
     exact: bool  # Whether to keep the descriptors that only repeat what inference gives.
     losses: list[str] = field(default_factory=list)
-    functions: values.Identifiers = field(init=False)
 
     def __post_init__(self) -> None:
         self.functions = values.Identifiers(self.operators)
+        self.prototype_of = cache(declare_operator)
 
 
 class Recorder:
