@@ -12,11 +12,16 @@ namespace {
 class Arguments {
  public:
   // From here on it owns the call's graphs and tensors.
-  Arguments(const Call &call, const EsgenValue *given)
-      : values(given, given + call.ArgCount()), call_(call), given_(given) {
-    const Call::Owned owned = call.OwnedArguments();
-    for (void *graph : owned.graphs) graphs_.emplace_back(static_cast<ge::Graph *>(graph));
-    for (void *tensor : owned.tensors) tensors_.emplace_back(static_cast<ge::Tensor *>(tensor));
+  Arguments(const Call &call, const EsgenValue *given) : values(few_), call_(call), given_(given) {
+    const auto is_tensor = [](const EsgenAttr &attr) { return attr.type == ESGEN_TENSOR; };
+    if (call.op.subgraph_count > 0 || std::any_of(call.op.attrs, call.op.attrs + call.op.attr_count, is_tensor)) {
+      const Call::Owned owned = call.OwnedArguments();
+      for (void *graph : owned.graphs) Keep().graphs.emplace_back(static_cast<ge::Graph *>(graph));
+      for (void *tensor : owned.tensors) Keep().tensors.emplace_back(static_cast<ge::Tensor *>(tensor));
+    }
+    const size_t count = call.ArgCount();
+    if (count > std::size(few_)) values = (Keep().values = std::vector<EsgenValue>(count)).data();
+    std::copy_n(given, count, values);
   }
 
   // Where `state` is null, the first input sets it.
@@ -37,33 +42,42 @@ class Arguments {
         return graph != nullptr && graph->IsValid() ? &Access::Of(*graph) : nullptr;
       });
     }
-    for (int i = 0; i < call_.op.attr_count; ++i) {
+    for (int i = 0; kept_ && i < call_.op.attr_count; ++i) {
       const void *&data = values[&call_.AttrArg(i) - given_].data;
       if (call_.op.attrs[i].type == ESGEN_TENSOR && data != nullptr)
-        data = &tensor_values_.emplace_front(Access::Of(*static_cast<const ge::Tensor *>(data)));
+        data = &kept_->tensor_values.emplace_front(Access::Of(*static_cast<const ge::Tensor *>(data)));
     }
   }
 
-  std::vector<EsgenValue> values;
+  EsgenValue *values;
 
  private:
+  // What few calls need.
+  struct Kept {
+    std::vector<EsgenValue> values;
+    std::forward_list<std::vector<void *>> lists;
+    std::forward_list<Tensor> tensor_values;
+    std::vector<std::unique_ptr<ge::Graph>> graphs;
+    std::vector<std::unique_ptr<ge::Tensor>> tensors;
+  };
+
+  Kept &Keep() { return *(kept_ ? kept_ : kept_ = std::make_unique<Kept>()); }
+
   template <typename ConvertOne>
   void ConvertPort(const char *what, const EsgenPort &port, const EsgenValue &arg, ConvertOne convert) {
     const Elements elements(port, arg);
     const void *&data = values[&arg - given_].data;
     if (port.kind != ESGEN_DYNAMIC) return void(data = convert(elements[0]));
     check::List(call_, what, port.name, arg.data, arg.number);
-    std::vector<void *> &list = lists_.emplace_front(elements.size());
+    std::vector<void *> &list = Keep().lists.emplace_front(elements.size());
     for (int64_t k = 0; k < elements.size(); ++k) list[k] = convert(elements[k]);
     data = list.data();
   }
 
   const Call &call_;
   const EsgenValue *given_;
-  std::forward_list<std::vector<void *>> lists_;
-  std::forward_list<Tensor> tensor_values_;
-  std::vector<std::unique_ptr<ge::Graph>> graphs_;
-  std::vector<std::unique_ptr<ge::Tensor>> tensors_;
+  EsgenValue few_[24];
+  std::unique_ptr<Kept> kept_;
 };
 
 void FillResults(ApiBuilder &state, Node &node, EsgenResult *results) {
@@ -96,7 +110,7 @@ void EsgenAddNode(const EsgenOp *op, EsCGraphBuilder *builder, const EsgenValue 
     if (builder != nullptr) state = &Access::StateOf(builder);
     arguments.Convert(state);
     if (state != nullptr && state->HasFailure() && !state->builder->built()) check::NothingLeftOut(call);
-    Node &node = Builder::AddNode(*op, state != nullptr ? state->builder.get() : nullptr, arguments.values.data());
+    Node &node = Builder::AddNode(*op, state != nullptr ? state->builder.get() : nullptr, arguments.values);
     FillResults(*state, node, results);
   });
   if (added) return;

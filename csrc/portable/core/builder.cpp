@@ -7,6 +7,7 @@
 namespace esgen {
 namespace {
 
+constexpr EsgenValue kZero{};
 constexpr EsgenPort AnyTensor(const char *name) { return {name, ESGEN_REQUIRED, 0, 0}; }
 constexpr EsgenPort kBinaryPorts[] = {AnyTensor("x1"), AnyTensor("x2"), AnyTensor("y")};
 constexpr EsgenPort kUnaryPorts[] = {AnyTensor("x"), AnyTensor("y")};
@@ -87,6 +88,24 @@ Schema SchemaOf(const Call &call) {
   return schema;
 }
 
+// Nearly every graph starts with a few Data nodes, so all graphs share what those hold.
+struct FirstInputs {
+  static const FirstInputs &Get() {
+    static const FirstInputs &shared = *new FirstInputs;  // Never destroyed: graphs may outlive statics.
+    return shared;
+  }
+
+  FirstInputs() {
+    const EsgenValue args[] = {kZero, kZero};
+    schema = SchemaOf({kInputOps[0], args});
+    schema.binding();  // Now, since threads share it.
+    for (size_t index = 0; index < attrs.size(); ++index) attrs[index].Set("index", static_cast<int64_t>(index));
+  }
+
+  Schema schema;
+  std::array<Attrs, 8> attrs;
+};
+
 using OutputsByIndex = std::map<int64_t, Output *>;
 
 // Null also if its node was removed since.
@@ -152,12 +171,18 @@ Node &Builder::AddUnchecked(const EsgenOp &op, Builder *builder, const EsgenValu
 
 const Schema &Builder::SchemaFor(const Call &call) {
   const EsgenOp &op = call.op;
+  if (&op == kInputOps) return FirstInputs::Get().schema;
+  auto &recent = recent_schemas_[reinterpret_cast<uintptr_t>(&op) / alignof(EsgenOp) % recent_schemas_.size()];
+  if (recent != nullptr && recent->known_op == &op) return *recent;
   SchemaKey key{&op, {}};
   for (int i = 0; i < op.input_count + op.output_count; ++i) {
     if (op.ports[i].kind == ESGEN_DYNAMIC) key.second.push_back(PortSize(call, i));
   }
+  const bool is_fixed = key.second.empty();
+  if (is_fixed && recent == nullptr) return *(recent = &graph_->AddSchema(SchemaOf(call)));
   const Schema *&schema = schemas_[std::move(key)];
   if (schema == nullptr) schema = &graph_->AddSchema(SchemaOf(call));
+  if (is_fixed) recent = schema;
   return *schema;
 }
 
@@ -193,7 +218,10 @@ Node &Builder::PlaceNumbered(const Call &call) {
 Output &Builder::PlaceIndexed(const EsgenOp &op, int64_t index, std::string name) {
   if (index < 0) Fail({op.type, " '", name, "': index ", index, " is negative"});
   ClaimName(name);
-  EsgenValue args[2] = {};
+  const FirstInputs &first = FirstInputs::Get();
+  if (&op == kInputOps && static_cast<size_t>(index) < first.attrs.size())
+    return graph_->Insert(first.schema, std::move(name), Attrs(first.attrs[index])).outputs[0];
+  EsgenValue args[] = {kZero, kZero};
   args[1].number = index;
   return Place({op, args}, std::move(name)).outputs[0];
 }
@@ -202,7 +230,12 @@ std::string Builder::NextName(std::string_view type) {
   while (true) {
     const size_t number = first_number_ + numbered_.size();
     numbered_.push_back(nullptr);
-    std::string name = Concatenate({name_prefix, type, "_", number});
+    char suffix[24], *start = std::end(suffix);
+    for (size_t rest = number; rest > 0 || start == std::end(suffix); rest /= 10) *--start = '0' + rest % 10;
+    *--start = '_';
+    std::string name(type);
+    if (!name_prefix.empty()) name.insert(0, name_prefix);
+    name.append(start, std::end(suffix) - start);
     const bool is_claimed = number <= highest_claimed_ && claimed_names_.count(name) > 0;
     if (!is_claimed && !((edits_ || graph_->names_are_indexed()) && graph_->Find(name) != nullptr)) return name;
   }
@@ -262,7 +295,7 @@ Output &Builder::AddConst(Tensor value) {
   OpenGraph();
   const TensorDesc &held = Deref(value.desc);
   DescPtr desc = Declare(held.dtype, held.format, held.shape);
-  EsgenValue arg{};
+  EsgenValue arg = kZero;
   arg.data = &value;
   Output &output = PlaceNumbered({kConst, &arg}).outputs[0];
   output.desc = std::move(desc);

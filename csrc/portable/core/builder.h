@@ -1,6 +1,7 @@
 // Builds a graph call by call. The C API, the C++ classes and Python all come here.
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <string>
@@ -87,6 +88,7 @@ class Builder : public std::enable_shared_from_this<Builder> {
   const size_t first_number_ = 0;
   std::shared_ptr<Builder> predecessor_;  // It becomes the graph's builder again when this one goes.
   std::map<SchemaKey, const Schema *> schemas_;
+  std::array<const Schema *, 61> recent_schemas_{};  // Of operators with no dynamic port, by their address.
   AttrSets attr_sets_;
   std::vector<Node *> numbered_;  // The node of each `<type>_<n>`, so the graph needs no index of names.
   std::unordered_set<std::string> claimed_names_;

@@ -109,7 +109,10 @@ Program::Program(std::string_view text) {
 const Program &Program::Shared(std::string_view text) {
   // By content, since the library that holds a text may be unloaded. Never destroyed: graphs may outlive statics.
   static auto &mutex = *new std::mutex;
-  static auto &programs = *new std::unordered_map<std::string_view, std::unique_ptr<Program>>;
+  struct Length {  // Tells nearly all rules apart, without reading them.
+    size_t operator()(std::string_view rule) const { return rule.size(); }
+  };
+  static auto &programs = *new std::unordered_map<std::string_view, std::unique_ptr<Program>, Length>;
   const std::lock_guard<std::mutex> lock(mutex);
   if (const auto found = programs.find(text); found != programs.end()) return *found->second;
   auto program = std::make_unique<Program>(text);
