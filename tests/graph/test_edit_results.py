@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from esgen import DataType, Format, Graph, GraphBuilder, Session, ops, passes
+from esgen import DataType, Format, Graph, GraphBuilder, Session, Tensor, ops, passes
 
 NCHW, HALF = Format.FORMAT_NCHW, DataType.DT_FLOAT16
 IMAGE = np.random.default_rng(0).normal(size=(1, 3, 3, 3)).astype(np.float32)
@@ -165,6 +165,16 @@ def test_a_stored_shape_fills_gaps_until_the_operands_change():
     assert graph.outputs[0].shape == (5, 2)
     graph.inputs[0].output().set_shape([2, 2])
     assert graph.outputs[0].shape == (-1, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "rows"),
+    [("transpose", False, 5), ("_note", 1, 5), ("limit", 1, -1), ("table", Tensor([1.0], shape=[1]), -1)],
+)
+def test_a_stored_shape_goes_with_an_attribute_that_may_matter(name, value, rows):
+    graph = reloaded(graph_of(lambda x: ops.NonZero(x).set_shape([5, 2]), [4, 4]))
+    the(graph, "NonZero").set_attr(name, value)
+    assert graph.outputs[0].shape == (rows, 2)
 
 
 def test_infer_keeps_a_partial_declaration():

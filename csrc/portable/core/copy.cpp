@@ -11,7 +11,11 @@ class Copier {
   Copier(Graph &to, const Graph &from) : to_(to), from_(from), copies_(from.NextPosition()) {}
 
   Node *&CopyOf(const Node &original) { return copies_[original.position]; }
-  Output &CopyOf(const Output &original) { return CopyOf(*original.node)->OutputAt(original.index); }
+  // Null if its node has no copy.
+  Output *CopyOf(const Output *original) {
+    Node *copy = IsLive(original) ? CopyOf(*original->node) : nullptr;
+    return copy != nullptr ? &copy->OutputAt(original->index) : nullptr;
+  }
 
   // Without edges. It still names the original's subgraphs.
   Node &Add(const Node &original, std::string name) {
@@ -33,19 +37,27 @@ class Copier {
     return *(CopyOf(original) = &copy);
   }
 
+  // Gives a node's copy its edges. `image` gives the tensor that stands for one of the original's sources, or null.
+  template <typename Image>
+  void Connect(const Node &original, Image image) {
+    Node &copy = *CopyOf(original);
+    for (size_t slot = 0; slot < copy.inputs.size(); ++slot) {
+      const Output *source = original.inputs[slot].source;
+      if (Output *tensor = source != nullptr ? image(*source) : nullptr) to_.ConnectNew(*tensor, copy, slot);
+    }
+    for (const Node *source : original.extras().control_inputs) {
+      if (Node *awaited = CopyOf(*source)) to_.AwaitNew(*awaited, copy);
+    }
+  }
+
   void AddAll() {
     const std::vector<Node *> nodes = from_.Nodes();
     for (const Node *node : nodes) Add(*node, node->name);
-    for (const Node *node : nodes) {
-      for (size_t slot = 0; slot < node->inputs.size(); ++slot) {
-        if (const Output *source = node->inputs[slot].source) to_.ConnectNew(CopyOf(*source), *CopyOf(*node), slot);
-      }
-      for (const Node *source : node->extras().control_inputs) to_.AwaitNew(*CopyOf(*source), *CopyOf(*node));
-    }
+    for (const Node *node : nodes) Connect(*node, [&](const Output &source) { return CopyOf(&source); });
     for (const Node *input : from_.inputs) {
       if (!input->removed) to_.inputs.push_back(CopyOf(*input));
     }
-    for (const Output *output : from_.outputs) to_.outputs.push_back(IsLive(output) ? &CopyOf(*output) : nullptr);
+    for (const Output *output : from_.outputs) to_.outputs.push_back(CopyOf(output));
     to_.attrs = from_.attrs;
     to_.checks = from_.checks;
     to_.is_as_loaded = from_.is_as_loaded;
@@ -114,7 +126,7 @@ Spliced Splice(Graph &graph, const Graph &piece, const std::vector<Output *> &in
   }
   const auto image = [&](const Output &output) {
     Output *argument = arguments[output.node->position];
-    return argument != nullptr ? argument : &copier.CopyOf(output);
+    return argument != nullptr ? argument : copier.CopyOf(&output);
   };
 
   Graph::Edges cycle_edges;
@@ -134,15 +146,11 @@ Spliced Splice(Graph &graph, const Graph &piece, const std::vector<Output *> &in
   for (auto &[node, name] : pending) spliced.nodes.push_back(&copier.Add(*node, graph.UniqueName(std::move(name))));
   for (const auto &entry : pending) {
     const Node &original = *entry.first;
-    Node &copy = *copier.CopyOf(original);
-    for (size_t slot = 0; slot < copy.inputs.size(); ++slot) {
+    copier.Connect(original, image);
+    for (size_t slot = 0; slot < original.inputs.size(); ++slot) {
       const Output *source = original.inputs[slot].source;
-      if (source == nullptr) continue;
-      graph.ConnectNew(*image(*source), copy, slot);
-      if (arguments[source->node->position] != nullptr) KeepDeclaredLayout(*source, copy.inputs[slot]);
-    }
-    for (const Node *source : original.extras().control_inputs) {
-      if (Node *awaited = copier.CopyOf(*source)) graph.AwaitNew(*awaited, copy);
+      if (source != nullptr && arguments[source->node->position] != nullptr)
+        KeepDeclaredLayout(*source, copier.CopyOf(original)->inputs[slot]);
     }
   }
   if (!copier.owners.empty()) CopySubgraphs(graph, piece, {}, std::move(copier.owners));
@@ -157,17 +165,10 @@ void CopyNodes(Graph &graph, const std::vector<Node *> &nodes,
   Copier copier(graph, from);
   for (const Node *node : nodes) copier.Add(*node, graph.UniqueName(node->name));
   for (const Node *node : nodes) {
-    Node &copy = *copier.CopyOf(*node);
-    for (size_t slot = 0; slot < node->inputs.size(); ++slot) {
-      const Output *source = node->inputs[slot].source;
-      if (source == nullptr) continue;
-      Output *argument = argument_for(*source);
-      if (argument == nullptr && copier.CopyOf(*source->node) != nullptr) argument = &copier.CopyOf(*source);
-      if (argument != nullptr) graph.ConnectNew(*argument, copy, slot);
-    }
-    for (const Node *source : node->extras().control_inputs) {
-      if (Node *awaited = copier.CopyOf(*source)) graph.AwaitNew(*awaited, copy);
-    }
+    copier.Connect(*node, [&](const Output &source) {
+      Output *argument = argument_for(source);
+      return argument != nullptr ? argument : copier.CopyOf(&source);
+    });
   }
   CopySubgraphs(graph, from, {}, std::move(copier.owners));
 }

@@ -83,6 +83,11 @@ void Node::FreeIfUnreachable() {
   if (value != nullptr && value->bytes.size >= kLargeSize) attrs.Erase("value");
 }
 
+bool Node::HasReaders() const {
+  const auto is_read = [&](const Output &output) { return !graph->UsesOf(*this, output.index).empty(); };
+  return std::any_of(outputs.begin(), outputs.end(), is_read);
+}
+
 const Node::Extras &Node::extras() const {
   static const Extras kNone;
   if (!extras_) return kNone;

@@ -81,6 +81,7 @@ class Node {
   std::shared_ptr<Node> Share();
   void FreeIfUnreachable();
 
+  bool HasReaders() const;  // Nodes that only wait for it do not count.
   bool has_subgraphs() const { return extras_ && !extras_->subgraphs.empty(); }
 
   // Incoming edges are numbered with the input slots first, then the control edges. A producer may be null.

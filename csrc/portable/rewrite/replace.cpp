@@ -96,18 +96,13 @@ void Bypass(Graph &graph, Node &node) {
   }
 }
 
-bool IsConsumed(const Node &node) {
-  return std::any_of(node.outputs.begin(), node.outputs.end(),
-                     [&](const Output &output) { return !node.graph->UsesOf(node, output.index).empty(); });
-}
-
 void Prune(Graph &graph, const NodeSet &old_nodes) {
   std::vector<Node *> pending;
   pending.reserve(2 * old_nodes.list().size());
   pending = old_nodes.list();
   for (size_t next = 0; next < pending.size(); ++next) {
     Node &node = *pending[next];
-    if (node.removed || IsInputType(node.type()) || IsConsumed(node)) continue;
+    if (node.removed || IsInputType(node.type()) || node.HasReaders()) continue;
     for (const Input &input : node.inputs) {
       if (input.source != nullptr && old_nodes.Contains(*input.source->node)) pending.push_back(input.source->node);
     }

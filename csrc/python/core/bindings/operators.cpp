@@ -126,14 +126,12 @@ void BindDescriptors(py::module_ &module) {
       }))
       .def_readonly("name", &EsgenPort::name)
       .def_property_readonly("kind", [](const EsgenPort &self) { return int{self.kind}; })
-      .def_readonly("symbol", &EsgenPort::symbol)
       .def_readonly("types", &EsgenPort::types);
 
   py::class_<EsgenAttr>(module, "Attr")
       .def(py::init(&NewAttr))
       .def_readonly("name", &EsgenAttr::name)
       .def_property_readonly("type", [](const EsgenAttr &self) { return int{self.type}; })
-      .def_property_readonly("role", [](const EsgenAttr &self) { return int{self.role}; })
       .def_property_readonly("default", [](const EsgenAttr &self) {
         return self.default_value ? Object(ToPython(ToValue(self.type, *self.default_value))) : py::none();
       });
@@ -178,12 +176,9 @@ void BindDescriptors(py::module_ &module) {
            }),
            "op"_a, "name"_a, "parameters"_a, "result"_a, "required_count"_a, "takes_builder"_a, "takes_numbers"_a)
       .def_readonly("op", &EsgenFunction::op)
-      .def_readonly("name", &EsgenFunction::name)
       .def_readonly("parameters", &EsgenFunction::parameters)
       .def_readonly("result", &EsgenFunction::result)
-      .def_readonly("required_count", &EsgenFunction::required_count)
-      .def_readonly("takes_builder", &EsgenFunction::takes_builder)
-      .def_readonly("takes_numbers", &EsgenFunction::takes_numbers);
+      .def_readonly("takes_builder", &EsgenFunction::takes_builder);
 }
 
 }  // namespace

@@ -20,11 +20,6 @@ py::object CopyNode(Graph &graph, const Node &node, py::handle name) {
   return PublicNode(copy);
 }
 
-bool HasReaders(Node &node) {
-  return std::any_of(node.outputs.begin(), node.outputs.end(),
-                     [&](const Output &output) { return !node.graph->UsesOf(node, output.index).empty(); });
-}
-
 // GE's order: inputs start first, and after each node comes the last consumer that it made ready.
 void SortDepthFirst(Graph &graph) {
   const std::vector<Node *> nodes = graph.Nodes();
@@ -141,7 +136,7 @@ void Describe(Graph &graph, bool layouts_have_spread) {
 void BindPreparation(py::module_ &module) {
   py::class_<Preparation>(module, "preparation")
       .def_static("copy_node", CopyNode)
-      .def_static("has_readers", HasReaders)
+      .def_static("has_readers", &Node::HasReaders)
       .def_static("sort_depth_first", SortDepthFirst)
       .def_static("move_after", [](Node &node, const Node &anchor) { node.graph->MoveAfter({&node}, anchor); })
       .def_static("declare_scalars", DeclareScalars)
