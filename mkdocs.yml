@@ -21,7 +21,7 @@ nav:
   - index.md
   - 中文: zh.md
   - Guide: [guide/install.md, guide/operator.md, guide/model.md, guide/pass.md, glossary.md]
-  - Graphs: [reference/python.md, reference/scripts.md, reference/c-and-cpp.md, reference/types.md, reference/editing.md, reference/checking.md, reference/passes.md, reference/stages.md, reference/graphs.md]
+  - Graphs: [reference/python.md, reference/scripts.md, reference/c-and-cpp.md, reference/types.md, reference/editing.md, reference/onnx.md, reference/checking.md, reference/passes.md, reference/stages.md, reference/graphs.md]
   - Running: [reference/running.md, reference/operators.md, reference/llm.md, reference/npu.md]
   - Operators: [reference/prototypes.md, reference/shape-functions.md, reference/rules.md, reference/gen_esb.md, reference/history.md, reference/singleop.md, reference/pytorch.md]
   - Building: [reference/cmake.md, reference/packaging.md, reference/extensions.md, reference/cross-compiling.md, reference/cann.md, reference/switching.md]

@@ -1,8 +1,11 @@
 """For MkDocs: the README is the site's first page, operators are listed, and links to source files become text."""
 
 import re
+import runpy
+from collections import defaultdict
 from pathlib import Path
 
+import onnx
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
@@ -37,6 +40,16 @@ def _operator_table() -> str:
     return "\n".join(rows)
 
 
+def _onnx_table() -> str:
+    # By its path, since importing the esgen package needs a build.
+    plugins = runpy.run_path(str(_ROOT / "python/esgen/convert/from_onnx/parser.py"))["PLUGIN_OPSETS"]
+    groups = defaultdict(list)
+    for name in sorted(schema.name for schema in onnx.defs.get_all_schemas() if not schema.domain):
+        groups["any" if name == "Constant" else plugins.get(("", name), "none").replace("-", " to ")].append(name)
+    rows = [f"| {opsets} | {', '.join(names)} |" for opsets, names in groups.items()]
+    return "\n".join(["| Opsets | Operators |", "|---|---|", *sorted(rows, key=len, reverse=True)])
+
+
 def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
     folder = Path(str(page.file.abs_src_path)).parent
     to_top = "../" * page.file.src_uri.count("/")
@@ -52,4 +65,6 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
 
     if "<!-- operators -->" in markdown:
         markdown = markdown.replace("<!-- operators -->", _operator_table())
+    if "<!-- ONNX operators -->" in markdown:
+        markdown = markdown.replace("<!-- ONNX operators -->", _onnx_table())
     return _LINK.sub(relink, markdown)

@@ -1,10 +1,15 @@
 """Imported operators give ONNX Runtime's results, above all in the forms that GE's parser gets wrong."""
 
+import re
+
 import numpy as np
 import pytest
+from onnx import defs
 
 from esgen import Graph
+from esgen.convert.from_onnx.table import IMPORTERS
 from esgen.onnx import from_onnx
+from support import ROOT
 from support.onnx_cases import outcome, parsed, random_inputs, runtime_results
 
 IMAGE = "(float[2,2,6,7] x) => (float[] y)"
@@ -162,3 +167,17 @@ def test_the_nodes_are_those_of_the_parser():
     assert len(graph.nodes) == 2 + 13 + 1
     types = [node.type for node in from_onnx(parsed(CASES["gemm"][1])).nodes]
     assert types[3:] == ["MatMulV2", "Add", "NetOutput"]
+
+
+def test_the_manual_lists_the_operators_that_are_left():
+    page = (ROOT / "docs/reference/onnx.md").read_text()
+    listed = set(re.search(r"^\| In any form \| (.*) \|$", page, re.MULTILINE)[1].split(", "))
+    newest = int(re.search(r"up to opset (\d+)", page)[1])
+    schemas = {each.name: each for each in defs.get_all_schemas() if not each.domain}
+    left = {
+        name
+        for name, each in schemas.items()
+        if ("", name) not in IMPORTERS and not each.has_function and not each.has_context_dependent_function
+    }
+    assert {name for name in left if schemas[name].since_version <= newest} <= listed
+    assert listed & schemas.keys() <= left

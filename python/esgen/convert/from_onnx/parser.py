@@ -56,7 +56,7 @@ _PLUGINS = {
     ("", "8-9, 11-16"): "Upsample",
     ("", "9, 11-18"): "MaxUnpool",
     ("", "9-11"): "Scatter",
-    ("", "0-2147483647"): "Constant",  # The parser itself reads it, at any opset.
+    ("", "1-999"): "Constant",  # The parser itself reads it, at any opset.
     ("mmdeploy", "1"): "NMSRotated RoiAlignRotated",
     ("npu", "1"): """
         NPUAddRmsNorm NPUAnchorResponseFlags NPUAntiQuant NPUAscendQuantV2 NPUBatchNms NPUBoundingBoxDecode
@@ -69,19 +69,19 @@ _PLUGINS = {
     """,
 }
 _NEWEST_OPSET = 18  # Of any standard operator's plugin.
-_OPSETS = {(domain, name): opsets for (domain, opsets), names in _PLUGINS.items() for name in names.split()}
+PLUGIN_OPSETS = {(domain, name): opsets for (domain, opsets), names in _PLUGINS.items() for name in names.split()}
 
 
 def has_plugin(domain: str, op_type: str) -> bool:
     """At any opset."""
-    return (domain, op_type) in _OPSETS
+    return (domain, op_type) in PLUGIN_OPSETS
 
 
 @lru_cache(4096)
 def missing_parser(domain: str, op_type: str, opset: int) -> str | None:
     """The finding for an operator that has no plugin at this opset, and otherwise None."""
     message = f"atc has no published parser for {f'{domain}::' if domain else ''}{op_type}"
-    if (opsets := _OPSETS.get((domain, op_type))) is None:
+    if (opsets := PLUGIN_OPSETS.get((domain, op_type))) is None:
         return f"{message} at any opset"
     spans = [[int(end) for end in span.split("-")] for span in opsets.split(",")]
     if any(span[0] <= opset <= span[-1] for span in spans):
