@@ -7,6 +7,7 @@ import pytest
 
 from esgen.commands import main
 from support.cmake import Project, run
+from support.prototypes import reg_op, write_tree
 
 PROGRAM = """
 #include <stdio.h>
@@ -73,10 +74,19 @@ def test_new_copies_each_file_and_uses_sources_in_place(vendor, tmp_path):
     assert main(["new", str(tmp_path / "mine"), *sources]) == 0
     assert sorted(path.name for path in (tmp_path / "mine/protos").iterdir()) == ["A.h", "B.h"]
     assert """
-  PROTOS protos "./../my \\$ops/op_host"
-  SHAPE_FUNCTIONS "./../my \\$ops/op_host"
-  INCLUDE_DIRS "./../my \\$ops/common/inc"
+  PROTOS protos "../my \\$ops/op_host"
+  SHAPE_FUNCTIONS "../my \\$ops/op_host"
+  INCLUDE_DIRS "../my \\$ops/common/inc"
 """ in (tmp_path / "mine/CMakeLists.txt").read_text()
+
+
+def test_new_keeps_the_options_that_settle_what_is_read(tmp_path):
+    text = '#include "tiling/tiling_api.h"\n#if !defined(NEW_CHIP) && SIZE == 2\n%s#endif\n'
+    write_tree(tmp_path, {"ops/a.h": text % reg_op("A", "OUTPUT(y, T)"), "ops/old one/a.h": reg_op("A", "INPUT(x, T)")})
+    new = ["new", str(tmp_path / "mine"), f"--from={tmp_path / 'ops'}", "--define=SIZE=2"]
+    assert main(new) == 1
+    assert main([*new, "--ignore_protos=old *"]) == 0
+    assert '../ops\n  IGNORE_PROTOS "old *"\n  DEFINES SIZE=2\n' in (tmp_path / "mine/CMakeLists.txt").read_text()
 
 
 def test_new_refuses_two_files_of_one_name(tmp_path, capsys):

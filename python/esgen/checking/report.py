@@ -16,7 +16,7 @@ from esgen.checking.structure import structural_problems
 from esgen.checking.surprises import inputs_without_shape, surprises
 from esgen.graph.binding import why_unchecked
 from esgen.graph.graph import Graph, Node
-from esgen.graph.rules import findings
+from esgen.graph.rules import findings, for_soc
 from esgen.prototypes import declare_operator
 from gen_esb.diagnostics import InputError
 from gen_esb.readers import Catalog, read_operators
@@ -65,7 +65,9 @@ def report_on(
 
     problems = [problem for check in _CHECKS for problem in check(graph)]
     broken = {node for node, severity, _ in problems if severity is Severity.ERROR}  # Their rules would only repeat it.
-    for node, is_error, message in findings(graph):
+    with for_soc(graph, soc):
+        found = findings(graph)
+    for node, is_error, message in found:
         # GE's own operators take any type, and a chip's tables know better than a prototype.
         is_outdated = message.startswith("the prototype does not list") and (
             (tables and tables.kernels(node.type)) or node.type in HANDLED_BY_GE

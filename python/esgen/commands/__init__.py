@@ -31,7 +31,6 @@ SUMMARIES = {
     "dumpargs": "read operator argument dumps",
     "torch": "write the PyTorch bindings of a custom operator",
 }
-_INFERRING = ("passes", "check", "convert", "singleop")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -59,8 +58,4 @@ def _run(argv: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack characters that a prototype's comment has.
         sys.stdout.reconfigure(errors="backslashreplace")
     _inputs.protect(args)
-    if argv[0] in _INFERRING:
-        from esgen.prototypes.installed import installed_prototypes
-
-        installed_prototypes()  # A compiled shape function exists only in its package.
     return int(args.run(args))

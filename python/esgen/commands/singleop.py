@@ -14,6 +14,7 @@ from esgen.optools.singleop.atc_json import cases_of_json
 from esgen.optools.singleop.runner import DEFAULT_TIMEOUT, default_jobs
 from esgen.optools.singleop.spec import cases_of_spec
 from esgen.optools.specs.document import load
+from esgen.prototypes.installed import installed_prototypes
 from esgen.singleop import Case, Soc, Status, Toolkit, compile_cases, to_json, write_json
 from gen_esb.diagnostics import InputError, Location, describe, warn_on_stderr
 from gen_esb.files import read_text
@@ -61,6 +62,7 @@ def _soc(args: argparse.Namespace) -> Soc | None:
 
 
 def _cases(args: argparse.Namespace, soc: Soc | None) -> list[Case]:
+    installed_prototypes()  # A compiled shape function exists only in its package.
     document = load(args.file)
     operators = _protos.read_catalog(args).operators
     if document.is_list and args.file.suffix.lower() == ".json":

@@ -10,7 +10,10 @@ from pathlib import Path
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx")
 SOURCE_SUFFIXES = (".cc", ".cpp", ".cxx")
 
-_CANN = re.compile(r'["<](?:(?:external/)?(?:graph|register|exe_graph)/|(?:operator|operator_reg|op_def_registry)\.h)')
+_CANN = re.compile(
+    r'["<](?:(?:external/)?(?:graph|register|exe_graph)/|(?:operator|operator_reg|op_def_registry)\.h'
+    r"|(?:tiling/)?(?:tiling_api|platform/platform_ascendc)\.h|(?:base/|toolchain/)?(?:err_msg|[ad]log_pub|slog)\.h)"
+)
 _STANDARD = re.compile(
     r'["<](?:\w+|(?:sys|linux|bits)/.*|(?:std\w+|assert|ctype|dlfcn|errno|fcntl|float|inttypes|limits|math|pthread'
     r'|securec|signal|string|time|unistd)\.h)[">]'

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import gen_esb
 from esgen.project.scaffold.sample_calls import sample_call
-from esgen.project.scaffold.sources import read_sources
+from esgen.project.scaffold.sources import ReadOptions, Sources, read_sources
 from gen_esb import templating
 from gen_esb.diagnostics import InputError, Location
 from gen_esb.output import write_atomically
@@ -22,24 +22,21 @@ _CPP_TEMPLATES = ("src/layers.cpp.j2", "tests/test_layers.py.j2")
 _TAKEN_NAMES = {"esgen", "gen_esb", "ge", "numpy", "jinja2", "pytest", *sys.stdlib_module_names}
 
 
-def create_project(folder: Path, paths: Sequence[Path] = (), *, cpp: bool = False) -> str:
+def create_project(folder: Path, paths: Sequence[Path], options: ReadOptions, *, cpp: bool = False) -> str:
     """Writes a project that is named after its folder, and returns the name of its Python package.
 
     The operators in `paths`, such as msopgen's JSON or an Ascend C project, take the place of the example operator.
     With `cpp`, the package also has a pybind11 module.
     """
     package = _package_name(folder)
-    sources = read_sources(paths) if paths else None
-    in_place = [_cmake_argument(path, folder) for path in sources.in_place] if sources else []
+    sources = read_sources(paths, options) if paths else None
     major, minor = map(int, gen_esb.__version__.split(".")[:2])
     values = {
         "package": package,
         "library": "es_" + package.removeprefix("es_"),
         "cpp": cpp,
         "has_example": sources is None,
-        "protos": in_place if sources and not sources.copies else ["protos", *in_place],
-        "shape_functions": in_place if sources and sources.has_shape_functions else [],
-        "include_dirs": [_cmake_argument(path, folder) for path in sources.include_dirs] if sources else [],
+        "keywords": _library_keywords(folder, sources, options),
         "release": gen_esb.__version__,
         "esgen_version": f"{major}.{minor}",
         "next_incompatible_version": f"{major + 1}" if major else f"0.{minor + 1}",
@@ -73,13 +70,31 @@ def _tests(operators: Mapping[str, Operator], package: str) -> str:
     )
 
 
-def _cmake_argument(path: Path, project: Path) -> str:
-    """The path from the project's folder, quoted where CMake needs that."""
-    text = os.path.relpath(path.resolve(), project.resolve())
+def _library_keywords(project: Path, sources: Sources | None, options: ReadOptions) -> dict[str, str]:
+    """The arguments of `esgen_add_library` that say what to read, by keyword."""
+
+    def relative(paths: Sequence[Path]) -> list[str]:
+        texts = [os.path.relpath(path.resolve(), project.resolve()) for path in paths]
+        return [f"./{text}" if re.fullmatch("[A-Z_]+", text) else text for text in texts]  # It is not a keyword.
+
+    in_place = relative(sources.in_place if sources else [])
+    defines = options.get("defines", {})
+    keywords = {
+        "PROTOS": in_place if sources and not sources.copies else ["protos", *in_place],
+        "SHAPE_FUNCTIONS": in_place if sources and sources.has_shape_functions else [],
+        "INCLUDE_DIRS": relative(sources.include_dirs if sources else options.get("include_dirs", ())),
+        "IGNORE_PROTOS": options.get("ignore", ()),
+        "EXCLUDE_OPS": options.get("exclude", ()),
+        "DEFINES": [f"{name}={value}" for name, value in defines.items() if value is not None],
+        "UNDEFINES": [name for name, value in defines.items() if value is None],
+    }
+    return {keyword: " ".join(map(_cmake_argument, values)) for keyword, values in keywords.items() if values}
+
+
+def _cmake_argument(text: str) -> str:
     if re.search(r"[;\n\\]", text):
-        raise InputError("CMake cannot take a path with ';', '\\' or a line break", Location(str(path)))
-    is_plain = re.fullmatch(r"[\w./+-]+", text) and not text.isupper()  # It must not look like a keyword.
-    return text if is_plain else '"' + re.sub(r'["$]', r"\\\g<0>", f"./{text}") + '"'
+        raise InputError(f"CMake cannot take {text!r}, which has ';', '\\' or a line break")
+    return text if re.fullmatch(r"[\w./+=-]+", text) else '"' + re.sub(r'["$]', r"\\\g<0>", text) + '"'
 
 
 def _package_name(folder: Path) -> str:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypedDict
 
 from gen_esb.diagnostics import InputError, Location
 from gen_esb.files import read_bytes
@@ -13,6 +15,15 @@ from gen_esb.readers import read_operators
 from gen_esb.readers.cpp.headers import SOURCE_SUFFIXES
 from gen_esb.schema.model import Operator
 from gen_esb.shape_functions.sources import SourceTree
+
+
+class ReadOptions(TypedDict, total=False):
+    """The arguments of `read_operators` that `esgen_add_library` has keywords for."""
+
+    exclude: Sequence[str]
+    ignore: Sequence[str]
+    include_dirs: Sequence[Path]
+    defines: Mapping[str, str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,22 +37,23 @@ class Sources:
     has_shape_functions: bool
 
 
-def read_sources(paths: Sequence[Path]) -> Sources:
+def read_sources(paths: Sequence[Path], options: ReadOptions) -> Sources:
     """Reads the operators as the project will, so that nothing is written that would not build."""
     in_place = [path for path in paths if path.is_dir() or path.suffix.lower() in SOURCE_SUFFIXES]
-    copies = _copies([path for path in paths if path not in in_place])
-    operators = read_operators([*copies.values(), *in_place]).operators
+    copies = _copies([path for path in paths if path not in in_place], options)
+    operators = read_operators([*copies.values(), *in_place], **options).operators
     if not operators:
         raise InputError("no operators found; nothing was written", Location(str(paths[0])))
-    tree = SourceTree(in_place)
+    tree = SourceTree(in_place, options.get("ignore", ()))
     shape_files = [file.path for file in tree.shape_files(operators)]
-    include_dirs = _outside_include_dirs(tree, shape_files, in_place)
+    include_dirs = _include_dirs(tree, shape_files, in_place, options.get("include_dirs", ()))
     contents = {name: read_bytes(path) for name, path in copies.items()}
     return Sources(operators, contents, in_place, include_dirs, bool(shape_files))
 
 
-def _copies(files: Sequence[Path]) -> dict[str, Path]:
+def _copies(files: Sequence[Path], options: ReadOptions) -> dict[str, Path]:
     """The files by name. They must give the same operators when they lie in a folder by themselves."""
+    read = partial(read_operators, warn=lambda cause, location: None, **options)
     by_name: dict[str, Path] = {}
     for path in files:
         if (first := by_name.setdefault(path.name, path)).resolve() != path.resolve():
@@ -49,31 +61,27 @@ def _copies(files: Sequence[Path]) -> dict[str, Path]:
     with TemporaryDirectory() as protos:
         for name, path in by_name.items():
             Path(protos, name).write_bytes(read_bytes(path))
-        copied = read_operators([Path(protos)], tolerant=True, warn=lambda cause, location: None).operators
+        copied = read([Path(protos)], tolerant=True).operators
     for path in (path for path in files if path.suffix.lower() != ".rules"):
-        wanted = read_operators([path], warn=lambda cause, location: None).operators
+        wanted = read([path]).operators
         if not wanted or any(copied.get(name) != operator for name, operator in wanted.items()):
             cause = "its operators cannot be read from this file alone, or another file declares them differently"
             raise InputError(f"{cause if wanted else 'no operators found'}; nothing was written", Location(str(path)))
-    if files:
-        read_operators(files, strict=True, warn=lambda cause, location: None)
+    read([path for path in files if path.suffix.lower() != ".rules"], strict=True)
     return by_name
 
 
-def _outside_include_dirs(tree: SourceTree, shape_files: Sequence[str], places: Sequence[Path]) -> list[Path]:
-    """Projects keep common headers beside their operators' folders. This looks for those in the whole repository."""
-    missing: list[str] = []
+def _include_dirs(
+    tree: SourceTree, shape_files: Sequence[str], places: Sequence[Path], given: Sequence[Path]
+) -> list[Path]:
+    """Projects keep common headers outside their operators' folders. This looks for those in the whole repository."""
+    repositories = cache(lambda: SourceTree([*dict.fromkeys(map(_repository_of, places))]))
+    folders = [*map(str, given)]
     for path in shape_files:
-        tree.include_dirs(path, (), missing.append)
-    if not missing:
-        return []
-    repositories = SourceTree([*dict.fromkeys(map(_repository_of, places))])
-    folders: list[str] = []
-    for path in shape_files:
-        absent: list[str] = []
-        found = [*folders, *tree.include_dirs(path, folders, absent.append)]
-        if absent:
-            folders += repositories.include_dirs(path, found)
+        missing: list[str] = []
+        found = [*folders, *tree.include_dirs(path, folders, missing.append)]
+        if missing:
+            folders += repositories().include_dirs(path, found)
     return [*map(Path, folders)]
 
 
