@@ -134,7 +134,7 @@ ge::graphStatus InferShape4Broadcast(gert::InferShapeContext *context, size_t in
 ge::graphStatus InferShape4Broadcast(gert::InferShapeContext *context) { return InferShape4Broadcast(context, 2); }
 ge::graphStatus InferShape4Elewise(gert::InferShapeContext *context) { return InferShape4Broadcast(context, 1); }
 
-bool GetConstIntToShape(const gert::ContextWithTensors *context, int64_t index, gert::Shape &shape) {
+bool GetConstIntToShape(const gert::ExtendedKernelContext *context, int64_t index, gert::Shape &shape) {
   std::vector<int64_t> sizes;
   if (!ReadIntegers(context->GetInputTensor(index), sizes)) return false;
   shape.SetScalar();

@@ -2,6 +2,7 @@
 #include <cstdarg>
 
 #include "gert/log.h"
+#include "gert/op_def.h"
 #include "platform/platform_info.h"
 
 namespace esgen::shape_functions {
@@ -43,6 +44,65 @@ void LogError(const char *format, va_list arguments) {
   std::snprintf(running->notes.error, sizeof running->notes.error, "%s", text.c_str());
 }
 
+void Convert(const EsgenShapeTensors &given, std::vector<gert::Tensor> &tensors,
+             std::vector<gert::AnchorInstanceInfo> &ports, uint64_t ports_with_values) {
+  for (size_t port = 0; port < given.port_count; ++port) {
+    ports.push_back({tensors.size(), given.count_by_port[port]});
+    for (size_t nth = 0; nth < given.count_by_port[port]; ++nth) {
+      const EsgenShapeTensor &item = given.items[tensors.size()];
+      gert::Tensor &tensor = tensors.emplace_back();
+      tensor.dtype_ = static_cast<ge::DataType>(item.dtype);
+      tensor.format_ = static_cast<ge::Format>(item.format);
+      tensor.value_ = item.value;
+      tensor.value_is_declared_ = port < 64 && (ports_with_values >> port & 1);
+      for (size_t axis = 0; axis < item.rank; ++axis) tensor.shape_.AppendDim(item.sizes[axis]);
+    }
+  }
+}
+
+void Fill(gert::ComputeNodeInfo &node, const Registration &registration, const EsgenShapeCall &call) {
+  node.name_ = call.node_name;
+  node.type_ = registration.type;
+  Convert(call.inputs, node.inputs_, node.input_ports_, registration.ports_with_values);
+  Convert(call.outputs, node.outputs_, node.output_ports_, 0);
+  for (size_t index = 0; index < call.inputs.count; ++index) node.inputs_[index].shape_.input_ = index + 1;
+  for (gert::Tensor &output : node.outputs_) output.shape_.is_written_ = false;
+  std::vector<const void *> &attrs = node.attrs_.values_;
+  for (size_t i = 0; i < call.declared_attr_count; ++i) attrs.push_back(call.attrs[i].value);
+  for (const EsgenShapeAttr &attr : registration.private_attrs) {
+    attrs.push_back(attr.value);
+    for (size_t i = 0; i < call.attr_count; ++i) {
+      if (std::strcmp(call.attrs[i].name, attr.name) == 0) attrs.back() = call.attrs[i].value;
+    }
+  }
+}
+
+template <typename Context, auto function>
+EsgenShapeStatus Run(const EsgenShapeFunction &registered, EsgenShapeCall &call) {
+  const auto &registration = static_cast<const Registration &>(registered);
+  Context context;
+  Fill(context, registration, call);
+  running = &call;
+  was_stopped = false;
+  EsgenShapeStatus status = EsgenShapeStatus::kCrashed;
+  try {
+    const bool succeeded = (registration.*function)(&context) == ge::GRAPH_SUCCESS;
+    status = succeeded ? EsgenShapeStatus::kDone : EsgenShapeStatus::kRefused;
+  } catch (const std::exception &error) {
+    std::snprintf(call.notes.error, sizeof call.notes.error, "%s", error.what());
+  } catch (...) {
+    std::snprintf(call.notes.error, sizeof call.notes.error, "an exception");
+  }
+  running = nullptr;
+  for (size_t index = 0; index < call.outputs.count; ++index) {
+    const gert::Tensor &output = context.outputs_[index];
+    EsgenShapeTensor &result = call.outputs.items[index];
+    result = {output.dtype_, output.format_, output.shape_.is_written_, output.shape_.rank_, {}, nullptr};
+    std::copy_n(output.shape_.sizes_, result.rank, result.sizes);
+  }
+  return was_stopped ? EsgenShapeStatus::kNeedsMore : status;
+}
+
 }  // namespace
 
 void StopForUnknown() {
@@ -57,117 +117,6 @@ int64_t ReadPastRank(size_t input, size_t axis) {
 
 void FailOnAxis(size_t axis) { throw std::out_of_range("a shape has no axis " + std::to_string(int64_t(axis))); }
 
-// Fills in gert's classes, and reads the results back.
-struct Access {
-  struct Tensors {
-    explicit Tensors(const EsgenShapeTensors &given) : items(given.count) {
-      for (size_t port = 0, start = 0; port < given.port_count; start += given.count_by_port[port++])
-        ports.emplace_back(start, given.count_by_port[port]);
-      for (size_t index = 0; index < given.count; ++index) {
-        items[index].dtype_ = static_cast<ge::DataType>(given.items[index].dtype);
-        items[index].format_.format_ = static_cast<ge::Format>(given.items[index].format);
-      }
-    }
-
-    std::vector<gert::Tensor> items;
-    std::vector<gert::AnchorInstanceInfo> ports;
-  };
-
-  static void SetInput(gert::Tensor &tensor, const EsgenShapeTensor &given, size_t index) {
-    gert::Shape &shape = tensor.shape_.shape_;
-    for (size_t axis = 0; axis < given.rank; ++axis) shape.AppendDim(given.sizes[axis]);
-    shape.input_ = index + 1;
-    tensor.value_ = given.value;
-  }
-
-  static void GetOutput(const gert::Tensor &tensor, EsgenShapeTensor &result) {
-    const gert::Shape &shape = tensor.shape_.shape_;
-    result.dtype = tensor.dtype_;
-    result.has_shape = shape.is_written_;
-    result.rank = shape.rank_;
-    std::copy_n(shape.sizes_, shape.rank_, result.sizes);
-  }
-
-  static size_t InputNumber(const gert::Tensor &tensor) { return tensor.shape_.shape_.input_; }
-
-  static std::vector<const void *> AttrValues(const Registration &registration, const EsgenShapeCall &call) {
-    std::vector<const void *> values;
-    for (size_t i = 0; i < call.declared_attr_count; ++i) values.push_back(call.attrs[i].value);
-    for (const EsgenShapeAttr &attr : registration.private_attrs) {
-      values.push_back(attr.value);
-      for (size_t i = 0; i < call.attr_count; ++i) {
-        if (std::strcmp(call.attrs[i].name, attr.name) == 0) values.back() = call.attrs[i].value;
-      }
-    }
-    return values;
-  }
-
-  template <typename Context>
-  static EsgenShapeStatus Run(const Registration &registration, ge::graphStatus (*function)(Context *),
-                              EsgenShapeCall &call) {
-    Tensors inputs(call.inputs), outputs(call.outputs);
-    for (size_t port = 0, index = 0; port < call.inputs.port_count; ++port) {
-      for (size_t nth = 0; nth < call.inputs.count_by_port[port]; ++nth, ++index) {
-        SetInput(inputs.items[index], call.inputs.items[index], index);
-        inputs.items[index].value_is_declared_ = port < 64 && (registration.ports_with_values >> port & 1);
-      }
-    }
-    std::vector<const void *> attrs = AttrValues(registration, call);
-    Context context;
-    context.name_ = call.node_name;
-    context.type_ = registration.type;
-    context.inputs_ = {inputs.items.data(), inputs.items.size()};
-    context.outputs_ = {outputs.items.data(), outputs.items.size()};
-    context.input_ports_ = {inputs.ports.data(), inputs.ports.size()};
-    context.output_ports_ = {outputs.ports.data(), outputs.ports.size()};
-    context.attrs_.values_ = {attrs.data(), attrs.size()};
-
-    running = &call;
-    was_stopped = false;
-    EsgenShapeStatus status = EsgenShapeStatus::kCrashed;
-    try {
-      status = function(&context) == ge::GRAPH_SUCCESS ? EsgenShapeStatus::kDone : EsgenShapeStatus::kRefused;
-    } catch (const std::exception &error) {
-      std::snprintf(call.notes.error, sizeof call.notes.error, "%s", error.what());
-    } catch (...) {
-      std::snprintf(call.notes.error, sizeof call.notes.error, "an exception");
-    }
-    running = nullptr;
-    for (size_t index = 0; index < call.outputs.count; ++index)
-      GetOutput(outputs.items[index], call.outputs.items[index]);
-    return was_stopped ? EsgenShapeStatus::kNeedsMore : status;
-  }
-};
-
-namespace {
-
-template <auto member>
-EsgenShapeStatus RunRegistered(const EsgenShapeFunction &function, EsgenShapeCall &call) {
-  const auto &registration = static_cast<const Registration &>(function);
-  return Access::Run(registration, registration.*member, call);
-}
-
-// Defaults are never freed, like the registrations that hold them.
-template <typename T>
-const void *KeepNumber(T value) {
-  return std::memcpy(new int64_t(0), &value, sizeof value);
-}
-
-template <typename T>
-const void *KeepList(const std::vector<T> &list) {
-  T *elements = new T[list.size()];
-  std::copy(list.begin(), list.end(), elements);
-  return new EsgenShapeList{list.size(), elements};
-}
-
-gert::OpImplRegisterV2 &AddAttr(gert::OpImplRegisterV2 &self, Registration &to, const char *name, const void *value) {
-  const auto has_name = [&](const EsgenShapeAttr &attr) { return std::strcmp(attr.name, name) == 0; };
-  if (std::none_of(to.private_attrs.begin(), to.private_attrs.end(), has_name))
-    to.private_attrs.push_back({strdup(name), value});
-  return self;
-}
-
-}  // namespace
 }  // namespace esgen::shape_functions
 
 using namespace esgen::shape_functions;
@@ -182,7 +131,7 @@ namespace gert {
 
 const void *Tensor::GetAddr() const {
   if (value_is_declared_) return value_ != nullptr ? value_ : (StopForUnknown(), nullptr);
-  if (running->notes.undeclared_input == 0) running->notes.undeclared_input = Access::InputNumber(*this);
+  if (running->notes.undeclared_input == 0) running->notes.undeclared_input = shape_.input_;
   return nullptr;
 }
 
@@ -194,14 +143,14 @@ OpImplRegisterV2::OpImplRegisterV2(const char *op_type, const char *file) : regi
 OpImplRegisterV2 &OpImplRegisterV2::InferShape(InferShapeKernelFunc function) {
   if (function == nullptr || registration_->shape_function != nullptr) return *this;
   registration_->shape_function = function;
-  registration_->infer_shapes = {file_, RunRegistered<&Registration::shape_function>};
+  registration_->infer_shapes = {file_, Run<InferShapeContext, &Registration::shape_function>};
   return *this;
 }
 
 OpImplRegisterV2 &OpImplRegisterV2::InferDataType(InferDataTypeKernelFunc function) {
   if (function == nullptr || registration_->type_function != nullptr) return *this;
   registration_->type_function = function;
-  registration_->infer_types = {file_, RunRegistered<&Registration::type_function>};
+  registration_->infer_types = {file_, Run<InferDataTypeContext, &Registration::type_function>};
   return *this;
 }
 
@@ -218,29 +167,33 @@ OpImplRegisterV2 &OpImplRegisterV2::InputsDataDependency(std::initializer_list<i
   return *this;
 }
 
-OpImplRegisterV2 &OpImplRegisterV2::PrivateAttr(const char *name) {
-  return AddAttr(*this, *registration_, name, nullptr);
-}
-OpImplRegisterV2 &OpImplRegisterV2::PrivateAttr(const char *name, int64_t value) {
-  return AddAttr(*this, *registration_, name, KeepNumber(value));
-}
-OpImplRegisterV2 &OpImplRegisterV2::PrivateAttr(const char *name, float value) {
-  return AddAttr(*this, *registration_, name, KeepNumber(value));
-}
-OpImplRegisterV2 &OpImplRegisterV2::PrivateAttr(const char *name, bool value) {
-  return AddAttr(*this, *registration_, name, KeepNumber(value));
-}
-OpImplRegisterV2 &OpImplRegisterV2::PrivateAttr(const char *name, const char *value) {
-  return AddAttr(*this, *registration_, name, strdup(value));
-}
-OpImplRegisterV2 &OpImplRegisterV2::PrivateAttr(const char *name, const std::vector<int64_t> &value) {
-  return AddAttr(*this, *registration_, name, KeepList(value));
-}
-OpImplRegisterV2 &OpImplRegisterV2::PrivateAttr(const char *name, const std::vector<float> &value) {
-  return AddAttr(*this, *registration_, name, KeepList(value));
+OpImplRegisterV2 &OpImplRegisterV2::Add(EsgenShapeAttr attr) {
+  std::vector<EsgenShapeAttr> &attrs = registration_->private_attrs;
+  const auto has_name = [&](const EsgenShapeAttr &other) { return std::strcmp(other.name, attr.name) == 0; };
+  if (std::none_of(attrs.begin(), attrs.end(), has_name)) attrs.push_back({strdup(attr.name), attr.value});
+  return *this;
 }
 
 }  // namespace gert
+
+// Naming an input again reopens it.
+ops::OpParamDef &ops::OpDef::Input(const char *name) {
+  for (OpParamDef &input : inputs_) {
+    if (input.name_ == name) return input;
+  }
+  return inputs_.emplace_back(OpParamDef{name});
+}
+
+// CANN's op_build turns ValueDepend into InputsDataDependency.
+gert::OpImplRegisterV2 ops::OpDef::RegisterAs(const char *type, const char *file) const {
+  gert::OpImplRegisterV2 registration(type, file);
+  int32_t port = 0;
+  for (const OpParamDef &input : inputs_) {
+    if (input.is_port_ && input.value_is_needed_) registration.InputsDataDependency({port});
+    port += input.is_port_;
+  }
+  return registration.InferShape(infer_shape_).InferDataType(infer_type_);
+}
 
 fe::PlatformInfoManager &fe::PlatformInfoManager::Instance() {
   static PlatformInfoManager manager;

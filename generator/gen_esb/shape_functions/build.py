@@ -19,7 +19,6 @@ from gen_esb.shape_functions.toolchain import ANCHOR, Toolchain
 from gen_esb.signatures.literals import c_string
 
 _RUNTIME_SOURCES = (
-    "shape_functions/classes.cpp",
     "shape_functions/op_base.cpp",
     "shape_functions/runtime.cpp",
     "portable/core/enums.cpp",

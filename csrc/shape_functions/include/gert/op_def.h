@@ -1,6 +1,8 @@
 // Ascend C's OpDef. ESGen reads the prototype from the text, so this keeps only the functions and value dependencies.
 #pragma once
 
+#include <list>
+
 #include "gert/registry.h"
 #include "graph/operator.h"
 
@@ -18,10 +20,15 @@ struct ScalarVar {
   ScalarVar(ScalarType, double) {}
 };
 
-class OpParamDef {
- public:
-  OpParamDef &ParamType(Option option);
-  OpParamDef &ValueDepend(Option option, DependScope scope = DependScope::ALL);
+struct OpParamDef {
+  OpParamDef &ParamType(Option option) {
+    is_port_ = option != IGNORE && option != VIRTUAL;  // A graph has no such inputs.
+    return *this;
+  }
+  OpParamDef &ValueDepend(Option, DependScope scope = DependScope::ALL) {
+    value_is_needed_ = scope == DependScope::ALL;
+    return *this;
+  }
 
   ESGEN_IGNORED_LIST(DataType, ge::DataType)
   ESGEN_IGNORED_LIST(DataTypeList, ge::DataType)
@@ -43,12 +50,8 @@ class OpParamDef {
   ESGEN_IGNORED(Version)
   ESGEN_IGNORED(Comment)
 
- private:
-  friend class OpDef;
-
   std::string name_;
-  bool is_port_ = true;  // A graph has no virtual or ignored inputs.
-  bool value_is_needed_ = false;
+  bool is_port_ = true, value_is_needed_ = false;
 };
 
 struct OpAttrDef {
@@ -65,8 +68,7 @@ struct OpAttrDef {
   OpAttrDef &ListListInt(const std::vector<std::vector<int64_t>> & = {}) { return *this; }
 };
 
-class OpAICoreConfig {
- public:
+struct OpAICoreConfig {
   OpAICoreConfig(const char * /*soc*/ = nullptr) {}
   OpParamDef &Input(const char *) { return unused_; }
   OpParamDef &Output(const char *) { return unused_; }
@@ -78,7 +80,6 @@ class OpAICoreConfig {
   ESGEN_IGNORED(PrecisionReduceFlag)
   ESGEN_IGNORED(ExtendCfgInfo)
 
- private:
   OpParamDef unused_;
 };
 
@@ -101,17 +102,21 @@ struct OpMC2Def {
 
 class OpDef {
  public:
-  explicit OpDef(const char *type);
-  OpDef(const OpDef &) = delete;
-  ~OpDef();
+  explicit OpDef(const char * /*type*/) {}
 
   OpParamDef &Input(const char *name);
   OpParamDef &Output(const char *) { return output_; }
   OpAttrDef &Attr(const char *) { return attr_; }
   OpAICoreDef &AICore() { return ai_core_; }
   OpMC2Def &MC2() { return mc2_; }
-  OpDef &SetInferShape(gert::OpImplRegisterV2::InferShapeKernelFunc function);
-  OpDef &SetInferDataType(gert::OpImplRegisterV2::InferDataTypeKernelFunc function);
+  OpDef &SetInferShape(gert::OpImplRegisterV2::InferShapeKernelFunc function) {
+    infer_shape_ = function;
+    return *this;
+  }
+  OpDef &SetInferDataType(gert::OpImplRegisterV2::InferDataTypeKernelFunc function) {
+    infer_type_ = function;
+    return *this;
+  }
   ESGEN_IGNORED(SetInferShapeRange)
   ESGEN_IGNORED(FormatMatchMode)
   ESGEN_IGNORED(EnableFallBack)
@@ -120,7 +125,7 @@ class OpDef {
   gert::OpImplRegisterV2 RegisterAs(const char *type, const char *file) const;
 
  private:
-  std::vector<OpParamDef *> inputs_;  // Owned. A constructor may keep a reference to one while it adds more.
+  std::list<OpParamDef> inputs_;  // A constructor may keep a reference to one while it adds more.
   OpParamDef output_;
   OpAttrDef attr_;
   OpAICoreDef ai_core_;

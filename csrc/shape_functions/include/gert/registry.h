@@ -1,7 +1,7 @@
 // IMPL_OP_INFERSHAPE and IMPL_OP.
 #pragma once
 
-#include <string>
+#include <cstring>
 
 #include "gert/unused_contexts.h"
 #include "graph/ascend_string.h"
@@ -36,14 +36,16 @@ class OpImplRegisterV2 {
   OpImplRegisterV2 &InferOutDataTypeSameWithFirstInput();
   OpImplRegisterV2 &InputsDataDependency(std::initializer_list<int32_t> ports);
 
-  // Private attributes follow the prototype's. This gives the value for a node that lacks one.
-  OpImplRegisterV2 &PrivateAttr(const char *name);
-  OpImplRegisterV2 &PrivateAttr(const char *name, int64_t value);
-  OpImplRegisterV2 &PrivateAttr(const char *name, float value);
-  OpImplRegisterV2 &PrivateAttr(const char *name, bool value);
-  OpImplRegisterV2 &PrivateAttr(const char *name, const char *value);
-  OpImplRegisterV2 &PrivateAttr(const char *name, const std::vector<int64_t> &value);
-  OpImplRegisterV2 &PrivateAttr(const char *name, const std::vector<float> &value);
+  // Private attributes follow the prototype's. This gives the value for a node that lacks one. It is never freed.
+  auto &PrivateAttr(const char *name, const char *text = nullptr) { return Add({name, text ? strdup(text) : text}); }
+  template <typename T, typename = std::enable_if_t<std::is_arithmetic_v<T>>>
+  auto &PrivateAttr(const char *name, T number) {
+    return Add({name, std::memcpy(new int64_t(0), &number, sizeof number)});
+  }
+  template <typename T>
+  auto &PrivateAttr(const char *name, const std::vector<T> &list) {
+    return Add({name, new EsgenShapeList{list.size(), (new std::vector<T>(list))->data()}});
+  }
 
   ESGEN_IGNORED(InferShapeRange)
   ESGEN_IGNORED(InferFormat)
@@ -59,6 +61,8 @@ class OpImplRegisterV2 {
   }
 
  private:
+  OpImplRegisterV2 &Add(EsgenShapeAttr attr);
+
   esgen::shape_functions::Registration *registration_;
   const char *file_;
 };

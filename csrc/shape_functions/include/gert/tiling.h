@@ -3,35 +3,36 @@
 #pragma once
 
 #include "gert/unused_contexts.h"
-#include "securec.h"
-
-#define ESGEN_DECLARED(Result, function) \
-  template <typename... Arguments>       \
-  Result function(Arguments &&...) const;
-
-namespace optiling {
-
-class TilingDef {
- public:
-  void SaveToBuffer(void *buffer, size_t capacity);
-  void SetDataPtr(void *buffer);
-  size_t GetDataSize() const;
-};
-
-}  // namespace optiling
 
 #define BEGIN_TILING_DATA_DEF(name) struct name : optiling::TilingDef {
-#define TILING_DATA_FIELD_DEF(Type, field) \
-  void set_##field(Type);                  \
-  Type get_##field() const;
-#define TILING_DATA_FIELD_DEF_ARR(Type, size, field) \
-  void set_##field(const Type *);                    \
-  Type *get_##field() const;
+#define TILING_DATA_FIELD_DEF(Type, field) gert::Declared<Type> get_##field, set_##field;
+#define TILING_DATA_FIELD_DEF_ARR(Type, size, field) gert::Declared<Type *> get_##field, set_##field;
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, field) Type field;
 #define END_TILING_DATA_DEF \
   }                         \
   ;
 #define REGISTER_TILING_DATA_CLASS(op_type, name)
+
+namespace optiling {
+
+struct TilingDef {
+  gert::Declared<size_t> SaveToBuffer, SetDataPtr, GetDataSize;
+};
+
+struct TCubeTiling : TilingDef {
+  gert::Declared<int32_t> get_usedCoreNum, get_M, get_N, get_Ka, get_Kb, get_singleCoreM, get_singleCoreN,
+      get_singleCoreK, get_baseM, get_baseN, get_baseK, get_stepM, get_stepN, get_stepKa, get_stepKb, get_depthA1,
+      get_depthB1, get_dbL0A, get_dbL0B, get_dbL0C;
+  gert::Declared<void> set_usedCoreNum, set_M, set_N, set_Ka, set_Kb, set_singleCoreM, set_singleCoreN, set_singleCoreK,
+      set_baseM, set_baseN, set_baseK, set_stepM, set_stepN, set_stepKa, set_stepKb, set_depthA1, set_depthB1,
+      set_dbL0A, set_dbL0B, set_dbL0C;
+};
+
+struct SoftMaxTiling : TilingDef {};
+struct TopkTiling : TilingDef {};
+struct UnPadTiling : TilingDef {};
+
+}  // namespace optiling
 
 namespace platform_ascendc {
 
@@ -40,14 +41,9 @@ enum class SocVersion { ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND910
 
 struct PlatformAscendC {
   explicit PlatformAscendC(fe::PlatFormInfos *platform);
-  uint32_t GetCoreNum() const;
-  uint32_t GetCoreNumAic() const;
-  uint32_t GetCoreNumAiv() const;
-  uint32_t GetCoreNumVector() const;
-  uint32_t GetLibApiWorkSpaceSize() const;
-  uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cube_cores, uint32_t vector_cores) const;
-  void GetCoreMemSize(CoreMemType memory, uint64_t &bytes) const;
-  SocVersion GetSocVersion() const;
+  gert::Declared<uint32_t> GetCoreNum, GetCoreNumAic, GetCoreNumAiv, GetCoreNumVector, GetLibApiWorkSpaceSize,
+      CalcTschBlockDim, GetCoreMemSize;
+  gert::Declared<SocVersion> GetSocVersion;
 };
 
 struct PlatformAscendCManager {
@@ -55,32 +51,6 @@ struct PlatformAscendCManager {
 };
 
 }  // namespace platform_ascendc
-
-namespace optiling {
-
-BEGIN_TILING_DATA_DEF(TCubeTiling)
-TILING_DATA_FIELD_DEF(int32_t, usedCoreNum)
-TILING_DATA_FIELD_DEF(int32_t, M)
-TILING_DATA_FIELD_DEF(int32_t, N)
-TILING_DATA_FIELD_DEF(int32_t, Ka)
-TILING_DATA_FIELD_DEF(int32_t, Kb)
-TILING_DATA_FIELD_DEF(int32_t, singleCoreM)
-TILING_DATA_FIELD_DEF(int32_t, singleCoreN)
-TILING_DATA_FIELD_DEF(int32_t, singleCoreK)
-TILING_DATA_FIELD_DEF(int32_t, baseM)
-TILING_DATA_FIELD_DEF(int32_t, baseN)
-TILING_DATA_FIELD_DEF(int32_t, baseK)
-TILING_DATA_FIELD_DEF(int32_t, stepM)
-TILING_DATA_FIELD_DEF(int32_t, stepN)
-TILING_DATA_FIELD_DEF(int32_t, stepKa)
-TILING_DATA_FIELD_DEF(int32_t, stepKb)
-TILING_DATA_FIELD_DEF(int32_t, depthA1)
-TILING_DATA_FIELD_DEF(int32_t, depthB1)
-END_TILING_DATA_DEF
-
-struct SoftMaxTiling : TilingDef {};
-
-}  // namespace optiling
 
 namespace AscendC {}
 
@@ -94,23 +64,8 @@ enum class DataType { DT_FLOAT, DT_FLOAT16, DT_BF16, DT_BFLOAT16, DT_INT4, DT_IN
 struct MatmulApiTiling {
   MatmulApiTiling();
   explicit MatmulApiTiling(const platform_ascendc::PlatformAscendC &platform);
-  ESGEN_DECLARED(int32_t, SetAType)
-  ESGEN_DECLARED(int32_t, SetBType)
-  ESGEN_DECLARED(int32_t, SetCType)
-  ESGEN_DECLARED(int32_t, SetBiasType)
-  ESGEN_DECLARED(int32_t, SetBias)
-  ESGEN_DECLARED(int32_t, EnableBias)
-  ESGEN_DECLARED(int32_t, SetDim)
-  ESGEN_DECLARED(int32_t, SetShape)
-  ESGEN_DECLARED(int32_t, SetOrgShape)
-  ESGEN_DECLARED(int32_t, SetSingleShape)
-  ESGEN_DECLARED(int32_t, SetFixSplit)
-  ESGEN_DECLARED(int32_t, SetTraverse)
-  ESGEN_DECLARED(int32_t, SetBufferSpace)
-  ESGEN_DECLARED(int32_t, GetBaseM)
-  ESGEN_DECLARED(int32_t, GetBaseN)
-  ESGEN_DECLARED(int32_t, GetBaseK)
-  ESGEN_DECLARED(int64_t, GetTiling)
+  gert::Declared<int32_t> SetAType, SetBType, SetCType, SetBiasType, SetBias, EnableBias, SetDim, SetShape, SetOrgShape,
+      SetSingleShape, SetFixSplit, SetTraverse, SetBufferSpace, GetBaseM, GetBaseN, GetBaseK, GetTiling;
 };
 using MultiCoreMatmulTiling = MatmulApiTiling;
 using BatchMatmulTiling = MatmulApiTiling;

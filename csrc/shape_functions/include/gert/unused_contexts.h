@@ -1,8 +1,6 @@
 // The contexts of functions that ESGen never calls. They are only declared: the linker drops the code that uses them.
 #pragma once
 
-#include <vector>
-
 #include "gert/context.h"
 
 namespace fe {
@@ -11,93 +9,76 @@ class PlatFormInfos;
 }
 }  // namespace fe
 
+namespace esgen::shape_functions {
+
+template <typename Result>
+Result TilingOrShapeRangeCode();  // Never defined.
+
+// Stands for any function with this result, so that one line can declare many.
+template <typename Result>
+struct Declared {
+  template <typename... Arguments>
+  Result operator()(const Arguments &...) const {
+    return TilingOrShapeRangeCode<Result>();
+  }
+};
+
+}  // namespace esgen::shape_functions
+
 namespace gert {
 
+using esgen::shape_functions::Declared;
+
 template <typename T>
-class Range {
- public:
-  Range();
+struct Range {
+  explicit Range(T *both = nullptr);
   Range(T *min, T *max);
-  explicit Range(T *both);
-  const T *GetMin() const;
-  const T *GetMax() const;
-  T *GetMin();
-  T *GetMax();
-  void SetMin(T *min);
-  void SetMax(T *max);
+  Declared<T *> GetMin, GetMax;
+  Declared<void> SetMin, SetMax;
 };
 using TensorRange = Range<Tensor>;
 
-class InferShapeRangeContext : public ExtendedKernelContext {
- public:
-  const Range<Shape> *GetInputShapeRange(size_t index) const;
-  const Range<Shape> *GetRequiredInputShapeRange(size_t port) const;
-  const Range<Shape> *GetOptionalInputShapeRange(size_t port) const;
-  const Range<Shape> *GetDynamicInputShapeRange(size_t port, size_t nth) const;
-  const TensorRange *GetInputTensorRange(size_t index) const;
-  const TensorRange *GetRequiredInputTensorRange(size_t port) const;
-  const TensorRange *GetOptionalInputTensorRange(size_t port) const;
-  const TensorRange *GetDynamicInputTensorRange(size_t port, size_t nth) const;
-  Range<Shape> *GetOutputShapeRange(size_t index);
+struct InferShapeRangeContext : ExtendedKernelContext {
+  Declared<const Range<Shape> *> GetInputShapeRange, GetRequiredInputShapeRange, GetOptionalInputShapeRange,
+      GetDynamicInputShapeRange;
+  Declared<const TensorRange *> GetInputTensorRange, GetRequiredInputTensorRange, GetOptionalInputTensorRange,
+      GetDynamicInputTensorRange;
+  Declared<Range<Shape> *> GetOutputShapeRange;
 };
 
-class TilingData {
- public:
-  void *GetData();
-  size_t GetCapacity() const;
-  size_t GetDataSize() const;
-  void SetDataSize(size_t size);
-  template <typename... Arguments>
-  ge::graphStatus Append(const Arguments &...);
+struct TilingData {
+  Declared<void *> GetData;
+  Declared<size_t> GetCapacity, GetDataSize;
+  Declared<ge::graphStatus> SetDataSize, Append;
 };
 
-class TilingContext : public ContextWithTensors {
- public:
-  const StorageShape *GetInputShape(size_t index) const;
-  const StorageShape *GetRequiredInputShape(size_t port) const;
-  const StorageShape *GetOptionalInputShape(size_t port) const;
-  const StorageShape *GetDynamicInputShape(size_t port, size_t nth) const;
-  const StorageShape *GetOutputShape(size_t index) const;
+struct TilingParseContext : ExtendedKernelContext {
+  template <typename T>
+  T *GetCompiledInfo() const {
+    return static_cast<T *>(Declared<void *>()());
+  }
+  Declared<const char *> GetCompiledJson;
+  Declared<fe::PlatFormInfos *> GetPlatformInfo;
+};
 
+struct TilingContext : TilingParseContext {
   template <typename T = void>
   const T *GetCompileInfo() const {
-    return static_cast<const T *>(Storage());
+    return GetCompiledInfo<T>();
   }
   template <typename T>
   T *GetTilingData() {
-    return static_cast<T *>(Storage());
+    return GetCompiledInfo<T>();
   }
-  TilingData *GetRawTilingData();
-  fe::PlatFormInfos *GetPlatformInfo() const;
-  size_t *GetWorkspaceSizes(size_t count);
-  size_t GetWorkspaceNum() const;
-  int32_t GetDeterministic() const;
-  uint64_t GetTilingKey() const;
-  uint32_t GetBlockDim() const;
-  ge::graphStatus SetTilingKey(uint64_t key);
-  ge::graphStatus SetBlockDim(uint32_t count);
-  ge::graphStatus SetSimdNumBlocks(uint32_t count);
-  ge::graphStatus SetAicpuBlockDim(uint32_t count);
-  ge::graphStatus SetScheduleMode(uint32_t mode);
-  ge::graphStatus SetNeedAtomic(bool needed);
-  ge::graphStatus SetLocalMemorySize(uint32_t bytes);
-  ge::graphStatus SetDynUBufSize(uint32_t bytes);
-
- private:
-  void *Storage() const;
-};
-
-class TilingParseContext : public ExtendedKernelContext {
- public:
-  template <typename T>
-  T *GetCompiledInfo() {
-    return static_cast<T *>(Storage());
-  }
-  const char *GetCompiledJson() const;
-  fe::PlatFormInfos *GetPlatformInfo() const;
-
- private:
-  void *Storage() const;
+  Declared<const StorageShape *> GetInputShape, GetRequiredInputShape, GetOptionalInputShape, GetDynamicInputShape,
+      GetOutputShape;
+  Declared<TilingData *> GetRawTilingData;
+  Declared<size_t *> GetWorkspaceSizes;
+  Declared<uint64_t> GetWorkspaceNum, GetTilingKey;
+  Declared<int32_t> GetDeterministic;
+  Declared<uint32_t> GetBlockDim, GetLocalMemorySize;
+  Declared<ge::graphStatus> SetTilingKey, SetBlockDim, SetSimdNumBlocks, SetAicpuBlockDim, SetScheduleMode,
+      SetNeedAtomic, SetLocalMemorySize, SetDynUBufSize;
 };
 
 enum TilingPlacement { TILING_ON_HOST, TILING_ON_AICPU };

@@ -33,7 +33,7 @@ bool GetValueToShape(const gert::Tensor *tensor, gert::Shape &shape) {
   return true;
 }
 
-bool GetConstIntToShape(const gert::ContextWithTensors *context, int64_t index, gert::Shape &shape);
+bool GetConstIntToShape(const gert::ExtendedKernelContext *context, int64_t index, gert::Shape &shape);
 
 template <typename T>
 ge::graphStatus ReduceDimsWithKeepDims(const gert::Shape *x, const T *axes, int32_t count, gert::Shape *result) {
