@@ -134,14 +134,6 @@ ge::graphStatus InferShape4Broadcast(gert::InferShapeContext *context, size_t in
 ge::graphStatus InferShape4Broadcast(gert::InferShapeContext *context) { return InferShape4Broadcast(context, 2); }
 ge::graphStatus InferShape4Elewise(gert::InferShapeContext *context) { return InferShape4Broadcast(context, 1); }
 
-bool GetConstIntToShape(const gert::ExtendedKernelContext *context, int64_t index, gert::Shape &shape) {
-  std::vector<int64_t> sizes;
-  if (!ReadIntegers(context->GetInputTensor(index), sizes)) return false;
-  shape.SetScalar();
-  for (const int64_t size : sizes) shape.AppendDim(size);
-  return true;
-}
-
 // The inputs are the tensor and the axes, and the first attribute is keep_dims. No axes means no change.
 ge::graphStatus InferShape4Reduce(gert::InferShapeContext *context) {
   const gert::Tensor *given = context->GetInputTensor(1);

@@ -129,8 +129,8 @@ extern "C" const EsgenShapeFunction *ESGEN_FOR_SHAPE_FUNCTIONS(const char *type)
 
 namespace gert {
 
-const void *Tensor::GetAddr() const {
-  if (value_is_declared_) return value_ != nullptr ? value_ : (StopForUnknown(), nullptr);
+void *Tensor::GetAddr() const {
+  if (value_is_declared_) return value_ != nullptr ? const_cast<void *>(value_) : (StopForUnknown(), nullptr);
   if (running->notes.undeclared_input == 0) running->notes.undeclared_input = shape_.input_;
   return nullptr;
 }

@@ -47,7 +47,7 @@ class Build:
         self._tools, self._folder, self._tree = tools, folder, tree
         self._include_dirs = include_dirs
         self._macro_flags = ["-DOP_PROTO_LIB", *macro_flags]  # CANN's build defines it for shape functions.
-        ours = [folder / "include", *cann_headers.include_dirs(), share_dir() / "csrc/portable"]
+        ours = [folder / "last", *cann_headers.include_dirs(), share_dir() / "csrc/portable"]
         self._our_includes = [f"-I{each}" for each in ours]
         self._prelude = folder / "prelude.h"
         self._prelude_stamp = ""
@@ -76,15 +76,13 @@ class Build:
         return [loss for unit in units if (loss := _loss(unit))]
 
     def _prepare_headers(self) -> None:
-        for name, text in cann_headers.forwarding_headers().items():
-            (self._folder / "include" / name).parent.mkdir(parents=True, exist_ok=True)
-            write_if_changed(self._folder / "include" / name, text.encode())
+        cann_headers.write_forwarding_headers(self._folder / "first", self._folder / "last")
         flags = [*self._macro_flags, *self._our_includes]
         precompiled = self._tools.compile(self._prelude, '#include "gert/prelude.h"\n', flags, is_header=True)
         self._prelude_stamp = f"// {precompiled.stat().st_mtime_ns}\n"  # Dependency files leave out what it holds.
 
     def _compile(self, source: Path, text: str, include_dirs: Sequence[str] = ()) -> Path:
-        includes = [*(f"-I{each}" for each in include_dirs), *self._our_includes]
+        includes = [*(f"-I{each}" for each in [self._folder / "first", *include_dirs]), *self._our_includes]
         flags = [*self._macro_flags, *includes, "-include", str(self._prelude)]
         return self._tools.compile(source, self._prelude_stamp + text, flags)
 

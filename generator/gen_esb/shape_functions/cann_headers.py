@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from gen_esb.output import write_if_changed
 from gen_esb.resources import share_dir
 
+PROJECTS_OWN = "log/log.h"
 _RUNTIME = ("exe_graph/runtime/", "runtime/", "external/exe_graph/runtime/")
 _OP_HOST = ("", "op_host/", "op_common/op_host/")
 
@@ -34,9 +36,12 @@ _FORWARDS = {
 }
 
 
-def forwarding_headers() -> dict[str, str]:
-    """The text of each header, by its path."""
-    return {name: f'#include "{ours}"\n' if ours else "" for name, ours in _FORWARDS.items()}
+def write_forwarding_headers(before: Path, after: Path) -> None:
+    """As in CANN's build, these hide a project's headers of the same name. Only its `log/log.h` is searched earlier."""
+    for name, ours in _FORWARDS.items():
+        path = (after if name == PROJECTS_OWN else before) / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_if_changed(path, f'#include "{ours}"\n'.encode() if ours else b"")
 
 
 def include_dirs() -> list[Path]:

@@ -13,7 +13,7 @@ from gen_esb.diagnostics import InputError, Location
 from gen_esb.files import read_bytes
 from gen_esb.readers.cpp.headers import SOURCE_SUFFIXES, is_familiar
 from gen_esb.readers.folders import list_folder
-from gen_esb.shape_functions.cann_headers import is_provided
+from gen_esb.shape_functions.cann_headers import PROJECTS_OWN, is_provided
 
 _TEXT_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//.*|/\*[\s\S]*?\*/')
 _INCLUDE = re.compile(r'#[ \t]*include[ \t]*("[^"\n]+"|<[^>\n]+>)')
@@ -82,7 +82,6 @@ class SourceTree:
         """The folders that `source` needs beyond the `given` ones. Calls `missing` for each header that is not found.
 
         Projects put many folders on the include path, and often hold several copies of a header. The nearest counts.
-        It also wins over ours, unless only the file's name says that it is the same header.
         """
         folders: dict[str, None] = {}
         reached, pending = {source}, [source]
@@ -92,7 +91,7 @@ class SourceTree:
                 name = spelling[1:-1]
                 beside = [path.rpartition("/")[0]] if spelling[0] == '"' else []
                 folder = next((each for each in [*beside, *given, *folders] if Path(each, name).is_file()), None)
-                if folder is None and not is_familiar(spelling) and ("/" in name or not is_provided(name)):
+                if folder is None and not is_familiar(spelling) and (name == PROJECTS_OWN or not is_provided(name)):
                     if folder := self.folder_with(name, source):
                         folders[folder] = None
                     elif not is_provided(name):

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <cmath>
-#include <cstdint>
 #include <limits>
+
+#include "gert/shape.h"
 
 namespace Ops::Base {
 
@@ -35,13 +36,11 @@ bool IsFloatEqual(T a, T b) {
   return a == b || std::abs(a - b) <= std::numeric_limits<T>::epsilon();
 }
 
-// Shape functions are never given float16 values, so this is only declared.
+// Shape functions are never given float16 values, so this does not compute.
 struct fp16_t {
-  fp16_t() = default;
-  template <typename T>
-  fp16_t(const T &value);
-  operator float() const;
-  float toFloat() const;
+  fp16_t(double = 0) {}
+  operator float() const { esgen::shape_functions::StopForUnknown(); }
+  float toFloat() const { return *this; }
 
   uint16_t val = 0;
 };

@@ -34,7 +34,7 @@ struct Tensor : CompileTimeTensorDesc, StorageShape {
   int64_t GetShapeSize() const { return shape_.GetShapeSize(); }
 
   // As in GE, an input has data only if the operator declares that it depends on its value.
-  const void *GetAddr() const;
+  void *GetAddr() const;
   template <typename T>
   const T *GetData() const {
     return static_cast<const T *>(GetAddr());

@@ -33,7 +33,14 @@ bool GetValueToShape(const gert::Tensor *tensor, gert::Shape &shape) {
   return true;
 }
 
-bool GetConstIntToShape(const gert::ExtendedKernelContext *context, int64_t index, gert::Shape &shape);
+template <typename Context>
+bool GetConstIntToShape(const Context *context, int64_t index, gert::Shape &shape) {
+  std::vector<int64_t> sizes;
+  if (!esgen::shape_functions::ReadIntegers(context->GetInputTensor(index), sizes)) return false;
+  shape.SetScalar();
+  for (const int64_t size : sizes) shape.AppendDim(size);
+  return true;
+}
 
 template <typename T>
 ge::graphStatus ReduceDimsWithKeepDims(const gert::Shape *x, const T *axes, int32_t count, gert::Shape *result) {
