@@ -15,6 +15,8 @@ from esgen.graph.tensor_desc import Shape, TensorDesc
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
+    from esgen.graph.builder import TensorHolder
+
 
 class SupportsArray(Protocol):
     """A NumPy array or scalar, or an esgen.Tensor."""
@@ -28,7 +30,8 @@ class SupportsDLPack(Protocol):
     def __dlpack__(self) -> object: ...
 
 
-TensorLike: TypeAlias = Union[int, float, SupportsArray, SupportsDLPack, Sequence["TensorLike"]]  # noqa: UP007
+# In a list that is given to an operator, such as a shape, some items may be tensors of the graph.
+TensorLike: TypeAlias = Union[int, float, SupportsArray, SupportsDLPack, Sequence["TensorLike | TensorHolder"]]  # noqa: UP007
 
 
 class Tensor:

@@ -9,7 +9,7 @@ from functools import partial, wraps
 from typing import Any
 
 from esgen.graph.builder import GraphBuilder
-from esgen.graph.graph import Graph, Node
+from esgen.graph.graph import Graph
 from esgen.passes.context import PassContext
 from esgen.passes.patterns import (
     MatchResult,
@@ -43,7 +43,10 @@ class FusionBasePass:
 
 
 class PatternFusionPass(FusionBasePass):
-    """Replaces each match of its patterns. Give it `@pattern` methods or `patterns`, and a `replacement`."""
+    """Replaces each match of its patterns. Give it `@pattern` methods or `patterns`, and a `replacement`.
+
+    `meet_requirements` and `replacement` take a `MatchResult`, and may take the `PassContext` as a last parameter.
+    """
 
     _matcher_config: PatternMatcherConfig | None = None
 
@@ -68,17 +71,20 @@ class PatternFusionPass(FusionBasePass):
         """Each is searched for in the whole graph before the next."""
         raise NotImplementedError(f"{type(self).__name__} has neither a @pattern method nor patterns()")
 
-    def meet_requirements(self, match_result: MatchResult, context: PassContext | None = None) -> bool:
-        """Whether to replace this match. Shapes and types are never compared unless it is done here."""
+    def meet_requirements(self, *args: Any, **kwargs: Any) -> bool:
+        """Whether to replace `match_result`. Shapes and types are never compared unless it is done here."""
         return True
 
-    def replacement(self, match_result: MatchResult, context: PassContext | None = None) -> Graph:
-        """A graph with the pattern's inputs and outputs. With a first parameter called `inputs`, return tensors."""
+    def replacement(self, *args: Any, **kwargs: Any) -> Any:
+        """For `match_result`, a graph with the pattern's inputs and outputs.
+
+        With a first parameter called `inputs`, it may return tensors, and `match_result` is an optional second one.
+        """
         raise NotImplementedError(f"{type(self).__name__} has no replacement()")
 
 
 class DecomposePass(FusionBasePass):
-    """Replaces each node whose type is in `op_types`, once."""
+    """Replaces each node whose type is in `op_types`, once. Its hooks take the `Node`, and may take the `PassContext`."""
 
     op_types: list[str] | None = None
 
@@ -86,12 +92,12 @@ class DecomposePass(FusionBasePass):
         super().__init_subclass__(**kwargs)
         _adapt_hooks(cls, "node")
 
-    def meet_requirements(self, node: Node, context: PassContext | None = None) -> bool:
-        """Whether to replace this node."""
+    def meet_requirements(self, *args: Any, **kwargs: Any) -> bool:
+        """Whether to replace `node`."""
         return True
 
-    def replacement(self, node: Node, context: PassContext | None = None) -> Graph:
-        """A graph with an input for each connected input of the node, and an output for each output."""
+    def replacement(self, *args: Any, **kwargs: Any) -> Graph:
+        """A graph with an input for each connected input of `node`, and an output for each output."""
         raise NotImplementedError(f"{type(self).__name__} has no replacement()")
 
 
