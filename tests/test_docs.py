@@ -37,6 +37,13 @@ def test_python_samples(page, tmp_path):
     run(sys.executable, script, cwd=tmp_path)
 
 
+def test_python_samples_and_the_example_pass_satisfy_mypy(tmp_path):
+    for number, page in enumerate(PAGES):
+        (tmp_path / f"page_{number}.py").write_text("\n".join(samples(page, "python")))
+    example = ROOT / "examples/fusion_pass/rms_norm.py"
+    run(sys.executable, "-m", "mypy", "--check-untyped-defs", ".", example, cwd=tmp_path)
+
+
 def test_c_and_cpp_samples(tmp_path):
     includes = [tmp_path / "ops"]
     operators = compile_objects(generate(tmp_path / "ops", ROOT / "ops"), tmp_path / "objects", includes=includes)

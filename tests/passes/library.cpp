@@ -53,6 +53,7 @@ REG_DECOMPOSE_PASS(AbsToRelu, {"Abs"}).Stage(CustomPassStage::kCompatibleInherit
 Status AddNodeAndThrow(GraphPtr &graph, CustomPassContext &context) {
   std::puts("what a pass prints is no part of the JSON");
   AscendString unused;
+  if (context.GetOptionValue("abort", unused) == GRAPH_SUCCESS) std::abort();
   if (context.GetOptionValue("throw", unused) != GRAPH_SUCCESS) return SUCCESS;
   graph->AddNodeByOp(op::Relu("loose"));
   throw std::runtime_error("as asked");

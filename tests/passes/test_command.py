@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,7 @@ from esgen.ops import Abs, BiasAdd, MatMul, Neg, Sigmoid, Swish
 from esgen.testing import assert_same_graph
 from support import ROOT, cmake
 from support.native import PASS_HEADERS, build_program, compile_objects, generate, run, runtime_library
-from support.passes import graph_of
+from support.passes import graph_of, types_of
 from support.shared import shared_folder
 
 EXAMPLE = ROOT / "examples/fusion_pass"
@@ -62,6 +63,49 @@ def test_cpp(built, case, tmp_path):
 def test_the_examples_pass_their_own_tests(built, esgen, tmp_path):
     assert run(built / "example", cwd=tmp_path).stdout == "passed\n"
     assert "Ran 2 tests" in esgen("run", EXAMPLE / "test_swish.py").stderr
+    shutil.copytree(EXAMPLE, tmp_path / "example")
+    assert "5 passed" in run(sys.executable, "-m", "pytest", "example", cwd=tmp_path)
+
+
+def test_a_module_runs_with_ge(esgen, tmp_path):
+    (tmp_path / "tool.py").write_text("import sys, ge.passes\nprint(sys.argv[1:])")
+    assert esgen("run", "-m", "tool", "-q").stdout == "['-q']\n"
+
+
+@pytest.mark.parametrize("model", ["llama_static", "qwen2_fp16_dynamic"])
+def test_the_example_fuses_each_norm_that_torchair_wrote(esgen, tmp_path, reference_dir, model):
+    source, file = (EXAMPLE / "rms_norm.py").read_text(), reference_dir / f"torchair/{model}.air"
+    esgen("passes", file, EXAMPLE / "rms_norm.py", "--verify", "--expect", 3 + 2)
+    (tmp_path / "wrong.py").write_text(
+        source.replace("epsilon=value", "epsilon=0.0").replace("(epsilon, dst", "(0 * epsilon, dst")
+    )
+    assert "changed a result" in esgen("passes", file, "wrong.py", "--verify", status=3).stderr
+
+
+def test_each_verdict_has_its_status_and_is_in_the_json(esgen, tmp_path):
+    def verdict(*options, status, edit=("", "")):
+        (tmp_path / "mine.py").write_text((EXAMPLE / "swish.py").read_text().replace(*edit))
+        done = esgen("passes", "model.air", "mine.py", "--verify", "--json", "-o", "out.air", *options, status=status)
+        assert (tmp_path / "out.air").exists() == (status == 0)
+        return json.loads(done.stdout)
+
+    assert verdict(edit=("Swish(inputs[0])", "inputs[0] * 2.0"), status=3)["verdict"] == "different"
+    unmatched = verdict(edit=("Sigmoid(inputs[0])", "Swish(inputs[0])"), status=4)
+    assert (unmatched["verdict"], unmatched["reason"]) == ("not verified", "no replacement was made")
+    assert verdict("--expect", 2, status=3)["error"] == "2 replacements were expected, but 1 were made"
+    assert verdict("--expect", 1, status=0)["verdict"] == "same"
+
+
+def test_a_constant_that_a_pass_left_unread_is_not_saved(esgen, tmp_path):
+    source = (
+        (EXAMPLE / "swish.py")
+        .read_text()
+        .replace("return inputs[0] * Sigmoid(inputs[0])", "return inputs[0] * inputs[1]")
+    )
+    (tmp_path / "mine.py").write_text(source.replace("Swish(inputs[0])", "Swish(inputs[:2][0])"))
+    graph_of(lambda x: x * 2.0).save_to_air(tmp_path / "model.air")
+    esgen("passes", "model.air", "mine.py", "-o", "out.air")
+    assert types_of(Graph.load(tmp_path / "out.air")) == ["Swish"]
 
 
 def test_python_and_compiled_passes_run_in_ges_order(built, esgen, tmp_path):
@@ -96,6 +140,11 @@ def test_verify_names_a_compiled_passs_wrong_replacement_and_writes_nothing(buil
 def test_an_exception_in_a_library_is_a_failure_of_its_pass(built, esgen):
     done = esgen("passes", "model.air", built / "libpasses.so", "--option", "throw=1", status=3)
     assert done.stderr == "model.air: error: pass 'Thrower' failed: as asked\n"
+
+
+def test_a_pass_that_aborts_is_named(built, esgen):
+    done = esgen("passes", "model.air", built / "libpasses.so", "--option", "abort=1", status=-signal.SIGABRT)
+    assert "pass 'Thrower' crashed" in done.stderr
 
 
 @pytest.mark.parametrize(

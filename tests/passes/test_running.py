@@ -150,8 +150,17 @@ def test_an_edit_that_changes_no_tensor_is_undone_and_reported(edit):
     before = graph.to_bytes()
     with pytest.raises(passes.PassError):
         passes.run(graph, by_hand(lambda graph, _: (edit(graph), False)[1]))
-    assert graph.copy().to_bytes() == before  # A copy numbers its nodes from 0 again.
+    assert graph.to_bytes() == before
     assert len(passes.run(graph, by_hand(lambda graph, _: (edit(graph), True)[1])).replaced) == 1
+
+
+def test_a_pass_that_infers_and_fails_leaves_the_same_file():
+    graph = graph_of(lambda x: Exp(Neg(Abs(x))))
+    graph.replace_node(graph.nodes[1], Exp(graph.nodes[0].output(0)))
+    before = graph.to_bytes()
+    with pytest.raises(passes.PassError):
+        passes.run(graph, by_hand(lambda graph, _: not graph.infer()))
+    assert graph.to_bytes() == before
 
 
 def test_a_hook_that_removes_a_matched_node_fails_the_pass():

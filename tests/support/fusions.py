@@ -222,6 +222,27 @@ def deep(layer, t, count=6):
     return body
 
 
+def positions(x):
+    return ops.Range(I(0), ops.Shape(x)[1], I(1))
+
+
+def with_position_table(x):
+    return x + ops.GatherV2(weights(512, 8), positions(x), 0)
+
+
+def cut_table(rows):
+    def edit(graph):
+        table = nodes_of(graph, "GatherV2")[0].input(0)
+        table.node.set_attr("value", Tensor(np.resize(value_of(table), (rows, 8))))
+
+    return edit
+
+
+def angles_in_float16(graph):
+    [product] = nodes_of(graph, "Mul")
+    graph.replace_node(product, to(to(product.input(0), H) * to(product.input(1), H), F))
+
+
 ROWS, HEADS, IMAGE = [4, 64], [1, 2, 8, 16], [1, 4, 8, 8]
 CAUSAL = np.triu(np.full((8, 8), -1e9, F), 1)
 ONE_ALLOWED = np.where(np.arange(200) == 7, 0, -1e9).astype(F)
@@ -286,6 +307,8 @@ hand_case(RIGHT, "the first of two Reshapes removed", bypass("Reshape"), lambda 
 hand_case(RIGHT, "a broadcast removed", bypass("BroadcastTo"), lambda x, y: x + ops.BroadcastTo(y, ROWS), ROWS, [64])
 hand_case(RIGHT, "rotary embedding by hand", lambda graph: graph.replace_all_uses(graph.outputs[0], ops.RotaryMul(*(n.output(0) for n in graph.inputs))),
           rotate, (HEADS, H), ([1, 1, 8, 16], H), ([1, 1, 8, 16], H))
+case(RIGHT, "Gelu's halving moved, on many elements", gelu, lambda x: x * (ops.Erf(x * 0.5**0.5) * 0.5 + 0.5), [128, 3072])
+hand_case(RIGHT, "a position table made longer", cut_table(1024), with_position_table, [-1, -1, 8])
 
 case(WRONG, "a scale dropped before a causal mask", lambda q, k, m: scores(q, k) * 0.25 + m, lambda q, k, m: scores(q, k) + m, HEADS, HEADS,
      body=lambda q, k: scores(q, k) * 0.25 + CAUSAL)
@@ -345,4 +368,7 @@ hand_case(WRONG, "operands of Sub swapped", swap_operands("Sub"), lambda x, y: R
 hand_case(WRONG, "unequal nodes merged", merge_twins, twins(0.101), ROWS)
 hand_case(WRONG, "a clip removed by hand", bypass("ClipByValue"), lambda x: ops.ArgMaxV2(ops.ClipByValue(x, -50.0, 50.0) * 2.0, -1), ROWS)
 hand_case(WRONG, "epsilon changed by hand", lambda graph: nodes_of(graph, "RmsNorm")[0].set_attr("epsilon", 1e-5), lambda x: RmsNorm(x, gains(64)).y, ROWS)
+case(WRONG, "attention in a window of 128", lambda k, q: ops.LessEqual(k, q), lambda k, q: ops.LogicalAnd(ops.LessEqual(k, q), ops.Less(q - k, I(128))),
+     [-1, -1], body=lambda x: ops.LessEqual(at := positions(x), at[:, None]))
+hand_case(WRONG, "rotary angles in float16", angles_in_float16, lambda x: to(ops.Cos(to(positions(x), F) * 0.3), H), [-1, -1])
 # fmt: on

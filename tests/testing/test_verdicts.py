@@ -75,6 +75,17 @@ def test_open_sizes_that_had_to_be_equal_are_mentioned():
         assert_same_results(graph_of(lambda x: Neg(x @ x), shape=[-1, -1]), TO_MULS)
 
 
+def test_a_limit_on_an_open_size_is_found():
+    graph = fusions.model(fusions.with_position_table, [-1, -1, 8])
+    with pytest.raises(AssertionError, match="with an open size of 288"):
+        assert_same_results(graph, by_hand(lambda graph, _: fusions.cut_table(256)(graph)))
+
+
+def test_other_sizes_than_the_given_ones_are_tried():
+    graph, wrong = fusions.WRONG["the batch for the length"]()
+    assert verify(graph, wrong, inputs=[np.ones((4, 4, 8), np.float32)]).verdict is Verdict.DIFFERENT
+
+
 def test_a_given_scalar_is_a_setting_and_is_not_drawn():
     builder = GraphBuilder("g")
     graph = builder.build_and_reset([Maximum(builder.create_input(0, shape=[8]), builder.create_input(1, shape=[]))])
