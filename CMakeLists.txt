@@ -13,6 +13,7 @@ option(ESGEN_INSTALL "Install ESGen's CMake package, sources and generator" ${to
 
 if(SKBUILD AND top_level)
   set(ESGEN_BACKEND portable) # Python graphs are always portable; only esgen._cann links CANN.
+  string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}") # -O3 makes installing slower.
   include(cmake/ESGenConfig.cmake)
   add_subdirectory(csrc/python)
   include(python/install.cmake)

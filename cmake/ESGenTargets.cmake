@@ -8,19 +8,24 @@ function(_esgen_publish name)
   set_target_properties(${name} PROPERTIES INTERFACE_LINK_LIBRARIES "${ARGN}" INTERFACE_COMPILE_FEATURES cxx_std_17)
 endfunction()
 
-# Compiles a folder as one translation unit, which halves the time: most of it goes to the standard library.
+# Compiles the sources as one translation unit, which halves the time: most of it goes to the standard library.
 # UNITY_BUILD would put that unit in the build folder, so that a compiler cache missed in every other one.
-function(_esgen_add_folder target folder)
-  _esgen_glob(sources "${folder}" "*.cpp")
+function(_esgen_add_unit target)
   if(CMAKE_VERSION VERSION_LESS 3.20) # Its Makefiles do not know what -include reads.
-    target_sources(${target} PRIVATE ${sources})
+    target_sources(${target} PRIVATE ${ARGN})
     return()
   endif()
+  set(sources ${ARGN})
   list(POP_BACK sources last)
   target_sources(${target} PRIVATE "${last}")
   foreach(source IN LISTS sources)
     set_property(SOURCE "${last}" APPEND PROPERTY COMPILE_OPTIONS -include "${source}")
   endforeach()
+endfunction()
+
+function(_esgen_add_folder target folder)
+  _esgen_glob(sources "${folder}" "*.cpp")
+  _esgen_add_unit(${target} ${sources})
 endfunction()
 
 function(_esgen_add_runtime)

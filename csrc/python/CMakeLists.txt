@@ -19,7 +19,13 @@ endfunction()
 
 set(csrc "${PROJECT_SOURCE_DIR}/csrc")
 _esgen_add_extension(_core)
-_esgen_add_folder(_core "${CMAKE_CURRENT_SOURCE_DIR}/core")
+# Operator calls must be fast. The pybind11 bindings need not be, and they take the longest to compile.
+_esgen_glob(calls "${CMAKE_CURRENT_SOURCE_DIR}/core" "*.cpp")
+_esgen_glob(bindings "${CMAKE_CURRENT_SOURCE_DIR}/core/bindings" "*.cpp")
+list(REMOVE_ITEM calls ${bindings})
+_esgen_add_unit(_core ${bindings})
+_esgen_add_unit(_core ${calls})
+_esgen_optimise_for_size(${bindings})
 target_link_libraries(_core PRIVATE ESGen::pybind11 esgen_runtime)
 target_include_directories(_core PRIVATE core ops "${csrc}/portable")
 
