@@ -136,7 +136,7 @@ void Describe(Graph &graph, bool layouts_have_spread) {
 void BindPreparation(py::module_ &module) {
   py::class_<Preparation>(module, "preparation")
       .def_static("copy_node", CopyNode)
-      .def_static("has_readers", &Node::HasReaders)
+      .def_static("has_readers", [](const Node &node) { return node.HasReaders(); })
       .def_static("sort_depth_first", SortDepthFirst)
       .def_static("move_after", [](Node &node, const Node &anchor) { node.graph->MoveAfter({&node}, anchor); })
       .def_static("declare_scalars", DeclareScalars)
