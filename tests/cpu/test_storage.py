@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from esgen import DataType, Format, GraphBuilder, InputType, Session, TensorDesc, ops
+from esgen import DataType, Format, GraphBuilder, InputType, Session, TensorDesc, control_dependency_scope, ops
 from esgen.onnx import NodeError, to_onnx
 from support.cpu import Draw, Fixed, Formatted, check, graph_of, ints, run, run_onnx
 
@@ -113,10 +113,12 @@ def test_a_file_constant(tmp_path, monkeypatch):
 def test_ref_data_shows_an_update_for_the_rest_of_the_run():
     builder = GraphBuilder("reference")
     state = builder.create_input(0, type_str=InputType.REF_DATA, shape=[-1])
-    ops.AssignAdd(state, ops.OnesLike(state))
+    update = ops.AssignAdd(state, ops.OnesLike(state))
     ops.Cmo(state, max_size=8)
+    with control_dependency_scope([update]):
+        result = ops.Neg(state)
     session = Session(device="cpu")
-    session.add_graph(0, builder.build_and_reset([ops.Neg(state)]))
+    session.add_graph(0, builder.build_and_reset([result]))
     given = np.float32([1, 2])
     assert session.run(0, [given])[0].tolist() == [-2, -3]
     assert session.run(0, [given[:1]])[0].tolist() == [-2]

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import esgen
-from esgen import acl
+from esgen.npu import acl
 from support.recorder import Recording, build_extension, build_libraries, wheel_headers
 from support.shared import shared_folder
 

@@ -64,7 +64,7 @@ def test_the_examples_pass_their_own_tests(built, esgen, tmp_path):
     assert run(built / "example", cwd=tmp_path).stdout == "passed\n"
     assert "Ran 2 tests" in esgen("run", EXAMPLE / "test_swish.py").stderr
     shutil.copytree(EXAMPLE, tmp_path / "example")
-    assert "5 passed" in run(sys.executable, "-m", "pytest", "example", cwd=tmp_path)
+    assert "5 passed" in run(sys.executable, "-m", "pytest", "example", cwd=tmp_path).stdout
 
 
 def test_a_module_runs_with_ge(esgen, tmp_path):

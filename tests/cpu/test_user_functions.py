@@ -104,7 +104,7 @@ def test_an_output_named_like_an_input_updates_the_variable(mine, decorator):
     decorator("Decay")(lambda var, *, rate: var * np.float32(rate))
     session = with_total(lambda total: Decay(Decay(total)))
     assert [session.run(1)[0] for _ in range(2)] == [2, 0.5]
-    assert_close(run(lambda x: [Decay(x), x], X), [X / 2, X])
+    assert_close(run(lambda x: [Decay(x), x], X), [X / 2, X / 2])  # The graph's end waits for the update.
     decorator("Decay")(lambda var: var * np.ones(2, "f4"))
     with pytest.raises(NodeError, match=r"'total' holds float32\[\], and cannot take float32\[2\]"):
         with_total(Decay).run(1)
