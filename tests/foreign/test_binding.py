@@ -1,10 +1,14 @@
 """A node that another tool wrote is bound to its operator, and rules, `check` and the CPU agree on the result."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
-from esgen import Format, Graph, GraphBuilder, Session, ops
+from esgen import Format, Graph, GraphBuilder, Session, declare_operator, ops
 from esgen.graph.binding import binding_of, why_unchecked
+from gen_esb.readers import read_operators
+from support.codegen import unary
 from support.dumps import attr, data, desc, graph_text, ints, loaded, op, slot_names
 
 X = np.float32([[1, 2], [3, 4]])
@@ -122,3 +126,10 @@ def test_a_subgraph_that_ge_wired_gets_the_right_operands(op_type, first_operand
     graph = loaded(*nodes, subgraphs=map(branch, names))
     assert (graph.check(), graph.outputs[0].shape) == ([], (2, 2))
     assert run(graph, X, X[0]).tolist() == [[0, 0], [2, 2]]
+
+
+def test_a_node_that_lists_no_attributes_does_not_prefer_a_prototype_without_any(tmp_path):
+    (tmp_path / "bare.h").write_text(unary("Elu"))
+    declare_operator(dataclasses.replace(read_operators([tmp_path / "bare.h"]).operators["Elu"], rule=""))
+    graph = with_node("Elu", ["x"], slot_names(["x"], ["y"]))
+    assert graph.find_node_by_name("y").output().shape == (2, 2)

@@ -12,9 +12,10 @@ import numpy as np
 import onnx
 import pytest
 
-from esgen import Graph
+from esgen import Graph, GraphBuilder, Session
 from esgen.commands import main
 from esgen.onnx import from_onnx
+from esgen.ops import Assign
 from esgen.testing import graph_differences
 from support.onnx_cases import is_random, outcome
 
@@ -68,3 +69,12 @@ def test_compiled_models_have_no_error_and_show_their_stated_shapes():
             for index in range(node.get_outputs_size()):
                 stated, shown = node.get_output_desc(index), node.output(index)
                 assert (shown.data_type, list(shown.shape)) == (stated.data_type, stated.shape), node
+
+
+def test_a_variable_runs_with_the_defaults_that_ge_stored():
+    builder = GraphBuilder("state")
+    total = builder.create_variable(0, "total").set_shape([2])
+    for name in ("container", "shared_name"):
+        total.node.set_attr(name, "")
+    graph = builder.build_and_reset([Assign(total, np.float32([1, 2]))])
+    assert Session(device="cpu").run(Graph.from_bytes(graph.to_bytes()))[0].tolist() == [1, 2]

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from esgen import Graph, GraphBuilder, control_dependency_scope, passes
+from esgen import DataType, DumpFormat, Format, Graph, GraphBuilder, control_dependency_scope, passes
 from esgen.ops import (
     Abs,
     Add,
@@ -95,6 +95,33 @@ def test_what_only_other_tools_files_hold_is_compared(change, line):
     old, same, new = (Graph.from_bytes((FILE % each).encode()) for each in (fields, fields, fields | change))
     assert graph_differences(old, same) == []
     assert line in graph_differences(old, new)
+
+
+def test_values_that_a_dump_lacks_are_reported_as_not_compared():
+    old, new = graph_of(lambda x: x + [1.0] * 3), graph_of(lambda x: x + [2.0] * 3)
+    dumps = [Graph.from_bytes(each.dump_to_stream(DumpFormat.kTxt).encode()) for each in (old, new)]
+    with pytest.warns(UserWarning, match=r"not compared: constants whose values a dump leaves out \(1\)"):
+        assert_same_graph(*dumps)
+
+
+@pytest.mark.parametrize("layout", [Format.FORMAT_NCHW, Format.FORMAT_FRACTAL_NZ])
+def test_a_layout_differs_from_none(layout):
+    def model(**declared):
+        builder = GraphBuilder("g")
+        graph = builder.build_and_reset([Relu(builder.create_input(0, name="x", shape=[2, 2, 16, 16], **declared))])
+        return Graph.from_bytes(graph.to_bytes())
+
+    assert f"~ x: format of output 0 FORMAT_ND -> {layout.name}" in graph_differences(model(), model(format=layout))
+
+
+def test_inner_types_and_shapes_count_where_both_graphs_state_them():
+    blank, inferred, other = (graph_of(lambda x: Abs(Relu(x))) for _ in range(3))
+    relu = other.infer().find_node_by_name("Relu_0")
+    relu.update_output_desc(0, relu.get_output_desc(0).set_data_type(DataType.DT_FLOAT16).set_shape([7]))
+    assert graph_differences(blank, inferred.infer()) == []
+    assert {"~ Relu_0: type of output 0 DT_FLOAT -> DT_FLOAT16", "~ Relu_0: shape of output 0 [3, 3] -> [7]"} <= {
+        *graph_differences(inferred, other)
+    }
 
 
 @pytest.mark.parametrize("wrong", [0, 5, 30, 39])

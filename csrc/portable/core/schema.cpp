@@ -11,9 +11,11 @@ int Likeness(const Schema &schema, const EsgenOp &op) {
   const Binding binding = Bind(schema, op);
   if (binding.misfit != nullptr || binding.renames_ports) return 0;
   const auto same = [](const std::string &name, const EsgenAttr &attr) { return name == attr.name; };
-  return 1 + binding.spare_inputs.empty() +
-         (schema.inputs.size() == op.input_count && schema.outputs.size() == op.output_count) +
-         std::equal(schema.attr_names.begin(), schema.attr_names.end(), op.attrs, op.attrs + op.attr_count, same);
+  // A file that does not list the ports does not list the attributes either.
+  const bool has_same_attrs = schema.lists_inputs && std::equal(schema.attr_names.begin(), schema.attr_names.end(),
+                                                                op.attrs, op.attrs + op.attr_count, same);
+  return 1 + binding.spare_inputs.empty() + has_same_attrs +
+         (schema.inputs.size() == op.input_count && schema.outputs.size() == op.output_count);
 }
 
 }  // namespace

@@ -54,11 +54,15 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _compare_graphs(args: argparse.Namespace) -> int:
-    from esgen.testing import graph_differences
+    from esgen.testing.structure import graph_differences, not_compared
 
     with _graphs.loaded(str(args.old), args) as old, _graphs.loaded(str(args.new), args) as new:
-        lines = graph_differences(old, new)
-    print(json.dumps({"differences": lines}, indent=2) if args.json else "\n".join(lines) or "No differences")
+        lines, gaps = graph_differences(old, new), not_compared(old, new)
+    if args.json:
+        print(json.dumps({"differences": lines, "not_compared": gaps}, indent=2))
+    else:
+        verdict = "No differences in what was compared" if gaps else "No differences"
+        print(*lines or [verdict], *(f"Not compared: {gap}" for gap in gaps), sep="\n")
     return _GATE_FAILED if lines and _GATES[args.fail_on] else 0
 
 

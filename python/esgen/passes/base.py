@@ -84,7 +84,7 @@ class PatternFusionPass(FusionBasePass):
 
 
 class DecomposePass(FusionBasePass):
-    """Replaces each node whose type is in `op_types`, once. Its hooks take the `Node`, and may take the `PassContext`."""
+    """Replaces each node whose type is in `op_types`, once. Its hooks take the `Node`, and may take the context."""
 
     op_types: list[str] | None = None
 

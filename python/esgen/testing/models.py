@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from esgen.graph.graph import Endpoint, Graph, Node
+from esgen.graph.op_types import CONSTANTS, VARIABLES
 from esgen.graph.rules import findings
 from esgen.graph.tensor import Tensor
-from esgen.graph.updates import CONSTANTS, VARIABLES
 from esgen.session import ordered_inputs
 from esgen.testing.pairing import has_effects
 from esgen.testing.programs import RUN_ERRORS, Array, Program, Values, is_float

@@ -10,9 +10,10 @@ from typing import Any
 
 from esgen.graph.bookkeeping import BOOKKEEPING_ATTRS, needless_attrs
 from esgen.graph.graph import Graph, Node
+from esgen.graph.op_types import CONSTANTS, VARIABLES
 from esgen.graph.tensor import Tensor
 from esgen.graph.tensor_desc import TensorDesc
-from esgen.graph.updates import CONSTANTS, VARIABLES, updates_of
+from esgen.graph.updates import updates_of
 
 _POSITION = "position among the inputs"  # Their `index` may be unset, or the same for all.
 
@@ -145,9 +146,8 @@ def _item(node: Node, input_position: int | None, is_outermost: bool) -> PairedN
         facts[_POSITION] = input_position
     if node.type in VARIABLES:
         facts["name"] = node.name  # Graphs share a variable by its name.
-    lacks_value = node.type in CONSTANTS and not node.has_attr("value")  # A dump leaves it out.
     is_fed = input_position is not None and is_outermost
-    if (is_fed or node.type in VARIABLES or lacks_value) and node.get_outputs_size():
+    if (is_fed or node.type in VARIABLES or lacks_value(node)) and node.get_outputs_size():
         desc = node.get_output_desc(0)
         facts.update(data_type=desc.data_type, shape=list(desc.shape))
         if desc.shape_range:
@@ -156,6 +156,11 @@ def _item(node: Node, input_position: int | None, is_outermost: bool) -> PairedN
         stored = (desc.attrs | desc.encoded_attrs).items()
         facts |= {f"{name} of {slot}": value for name, value in stored if name not in BOOKKEEPING_ATTRS}
     return PairedNode(node, node.type, facts, {name: exact_form(value) for name, value in facts.items()})
+
+
+def lacks_value(node: Node) -> bool:
+    """GE leaves the values of constants out of its dumps."""
+    return node.type in CONSTANTS and not node.has_attr("value")
 
 
 def descriptors(node: Node) -> Iterator[tuple[str, TensorDesc]]:

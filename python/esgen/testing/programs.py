@@ -13,8 +13,8 @@ from esgen.graph.arrays import data_type_of
 from esgen.graph.builder import GraphBuilder, TensorHolder
 from esgen.graph.enums import DataType
 from esgen.graph.graph import Graph, Node
+from esgen.graph.op_types import CONSTANTS, VARIABLES
 from esgen.graph.tensor import Tensor
-from esgen.graph.updates import CONSTANTS, VARIABLES
 from esgen.session import Session
 
 Array = NDArray[Any]

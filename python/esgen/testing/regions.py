@@ -10,12 +10,11 @@ from enum import IntEnum
 
 from esgen._core import rewrite
 from esgen.graph.graph import Endpoint, Graph, Node
+from esgen.graph.op_types import READS_ONLY_SHAPES, VARIABLES
 from esgen.graph.order import needed_nodes
-from esgen.graph.updates import VARIABLES
 from esgen.passes import Replacement
 from esgen.testing.pairing import has_effects
 
-_SIZE_READERS = ("Shape", "ShapeN", "Size", "Rank")
 _DATA_SOURCES = re.compile(r"(?!Trans).*Data|Variable(V2)?|.*(Random|Multinomial|Bernoulli|TruncatedNormal|DropOut).*")
 
 
@@ -233,7 +232,7 @@ def _origins(sources: dict[Node, list[Endpoint | None]], settings: set[Node]) ->
     origins: dict[Node, Origin] = {}
     for node, tensors in sources.items():
         op_type = node.type
-        if node in settings or op_type in _SIZE_READERS:
+        if node in settings or op_type in READS_ONLY_SHAPES:
             origins[node] = Origin.SETTINGS
         elif _DATA_SOURCES.fullmatch(op_type) or node.subgraphs:
             origins[node] = Origin.DATA

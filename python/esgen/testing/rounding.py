@@ -152,7 +152,7 @@ class Comparison:
         # The new one must also come about as close to the precise result as the old one, and must not overflow.
         def is_less_accurate(key: int | str, at: Array) -> Array:
             before, after, exact = (_picked(each[key], at) for each in (old, new, reference))
-            return np.logical_and(np.isfinite(before), ~(np.abs(after - exact) <= 4 * np.abs(before - exact)))
+            return np.asarray(np.isfinite(before) & ~(np.abs(after - exact) <= 4 * np.abs(before - exact)))
 
         return beyond_noise(_where(suspects, is_less_accurate), new, reference, None, 4 * roundoff, 8 * roundoff), True
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from esgen.graph.bookkeeping import BOOKKEEPING_ATTRS
-from esgen.graph.enums import Format
-from esgen.graph.graph import Graph, Node
+from esgen.graph.enums import DataType, Format
+from esgen.graph.graph import Endpoint, Graph, Node
+from esgen.graph.op_types import INPUTS
 from esgen.graph.tensor import Tensor
-from esgen.testing.pairing import PairedNode, descriptors, exact_form, pair, read_items
+from esgen.graph.tensor_desc import TensorDesc
+from esgen.testing.pairing import PairedNode, descriptors, exact_form, lacks_value, pair, read_items
 
 _LINES_SHOWN = 40
 _BYTES_SHOWN = 64
@@ -23,13 +26,26 @@ def assert_same_graph(actual: Graph, expected: Graph) -> None:
     if lines:
         more = [f"and {len(lines) - _LINES_SHOWN} more"] if len(lines) > _LINES_SHOWN else []
         raise AssertionError("\n".join(["the graphs differ (- expected, + actual):", *lines[:_LINES_SHOWN], *more]))
+    for gap in not_compared(expected, actual):
+        warnings.warn(f"not compared: {gap}", stacklevel=2)
+
+
+def not_compared(old: Graph, new: Graph) -> list[str]:
+    """What `graph_differences` cannot see, because the graphs do not hold it."""
+    nodes = [graph.get_all_nodes() for graph in (old, new)]
+    counts = {
+        "constants whose values a dump leaves out": [sum(map(lacks_value, each)) for each in nodes],
+        "the files of FileConstant nodes": [sum(n.type == "FileConstant" for n in each) for each in nodes],
+    }
+    return [f"{what} ({max(count)})" for what, count in counts.items() if any(count)]
 
 
 def graph_differences(old: Graph, new: Graph) -> list[str]:
     """A line for each node that only `old` has (-), that only `new` has (+), and for each change to a node (~).
 
     It compares types, edges, attributes with their defaults, those of descriptors and graphs, constants, subgraphs, the
-    order of inputs and outputs, the types and shapes of inputs and variables, and layouts where both graphs give one.
+    order of inputs and outputs, layouts, and the types and shapes of inputs and variables. Other types and shapes
+    count where both graphs state them.
     """
     for graph in (old, new):
         if not isinstance(graph, Graph):
@@ -76,12 +92,40 @@ def _changes(old: PairedNode, new: PairedNode) -> Iterator[str]:
         if count(old.node) != count(new.node):
             yield f"{count(old.node)} -> {count(new.node)} {what}"
     yield from _port_changes(old.node, new.node)
-    for (slot_name, a_desc), (_, b_desc) in zip(descriptors(old.node), descriptors(new.node), strict=False):
-        layouts = {(a_desc.format, b_desc.format): "format"}
-        layouts.setdefault((a_desc.origin_format, b_desc.origin_format), "origin format")
+    yield from dict.fromkeys(_layout_changes(old.node, new.node))
+    if "data_type" not in new.facts:  # Those of inputs and variables were compared as attributes.
+        yield from _stated_changes(old.node, new.node)
+
+
+def _layout_changes(old: Node, new: Node) -> Iterator[str]:
+    """ND in a descriptor may mean "not stated", so the layouts that the nodes really use are compared too."""
+    for (slot, a), (_, b) in zip(descriptors(old), descriptors(new), strict=False):
+        layouts = {(a.format, b.format): "format"}
+        layouts.setdefault((a.origin_format, b.origin_format), "origin format")
         for (was, now), what in layouts.items():
             if was != now and was not in _NO_LAYOUT and now not in _NO_LAYOUT:
-                yield f"{what} of {slot_name} {was.name} -> {now.name}"
+                yield f"{what} of {slot} {was.name} -> {now.name}"
+    for index in range(min(old.get_outputs_size(), new.get_outputs_size())):
+        formats = (Endpoint(node, index).format for node in (old, new))
+        was, now = (Format.FORMAT_ND if each is None else each for each in formats)
+        if was != now and (old.type in INPUTS or {was, now}.isdisjoint(_NO_LAYOUT)):
+            yield f"format of output {index} {was.name} -> {now.name}"
+
+
+def _stated_changes(old: Node, new: Node) -> Iterator[str]:
+    for index in range(min(old.get_outputs_size(), new.get_outputs_size())):
+        a, b = old.get_output_desc(index), new.get_output_desc(index)
+        if _is_blank(a) or _is_blank(b):
+            continue
+        if a.data_type != b.data_type and DataType.DT_UNDEFINED not in (a.data_type, b.data_type):
+            yield f"type of output {index} {a.data_type.name} -> {b.data_type.name}"
+        if a.shape != b.shape and [-2] not in (a.shape, b.shape):
+            yield f"shape of output {index} {a.shape} -> {b.shape}"
+
+
+def _is_blank(desc: TensorDesc) -> bool:
+    """A descriptor that nobody has filled in reads as a float32 scalar."""
+    return desc.data_type == DataType.DT_FLOAT and not desc.shape
 
 
 def _port_changes(old: Node, new: Node) -> Iterator[str]:

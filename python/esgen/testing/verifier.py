@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from esgen.graph.enums import DataType
 from esgen.graph.errors import GraphError
 from esgen.graph.graph import Endpoint, Graph, Node
+from esgen.graph.op_types import CONSTANTS, VARIABLES
 from esgen.graph.tensor import Tensor
-from esgen.graph.updates import CONSTANTS, VARIABLES
 from esgen.passes import PassReport, Replacement
 from esgen.passes.report import listed
 from esgen.session import ordered_inputs

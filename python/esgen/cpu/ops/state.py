@@ -35,7 +35,12 @@ def no_op(op: Op) -> list[Value]:
 
 
 @lowering("Variable")
-def variable(op: Op, *, index: int = 0) -> Variable:
+def variable(
+    op: Op, *, index: int = 0, container: str = "", shared_name: str = "", value: Tensor | None = None
+) -> Variable:
+    """GE finds a variable by the name of its node, whatever `container` and `shared_name` are."""
+    if value is not None and value.raw.nbytes:
+        raise ValueError("a variable that has a value attribute is not covered")
     return op.variables.declare(Declaration(op.origin.name, op.step.form.declared))
 
 
