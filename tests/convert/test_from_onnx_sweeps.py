@@ -41,7 +41,7 @@ class Backend:
             raise NotImplementedError
 
     @classmethod
-    def prepare(cls, model, device):
+    def prepare(cls, model, device, **tolerances):
         return cls(model)
 
     @staticmethod

@@ -230,8 +230,8 @@ def _shaken(random: np.random.Generator, amount: float, wide: np.dtype[Any] | No
 
 
 def _shaken_constant(shake: Callable[[Array], Array], array: Array) -> Array:
-    """Whole numbers among the constants are exact, and may be exponents or sizes."""
-    return np.where(array % 1 == 0, array, shake(array))
+    """Round numbers among the constants are exact. They may be exponents, sizes or thresholds."""
+    return np.where(array % 0.0625 == 0, array, shake(array))
 
 
 def _unequal(old: Values, new: Values) -> _Elements:

@@ -16,6 +16,7 @@ Shapes = dict[int | str, tuple[int, ...]]
 # Epsilons show at the small scales, and clips at the large ones. 300 overflows Exp, and a square in float16.
 _SCALES = (2.0**-5, 2.0**-10, 2.0**-20, 8.0, 300.0)
 _BEYOND_FLOAT16 = 2.0**17
+_AROUND = np.array([1.125, 0.875, 2, -1.125, -0.875])  # Factors for a threshold.
 _INTEGER_LIMITS = (2, 8, 64, 512, 2**15, 2**30, 2**40)
 _SMALL_SIZES = (5, 7, 3, 11, 2, 13)
 _LARGE_SIZES = (32, 64)  # Strided convolutions need multiples of 32.
@@ -81,17 +82,33 @@ class Sampler:
                 yield Trial(model | halves, "drawn multiples of 0.5", has_ties=True)
 
     def integer_trials(self, model: Values, free: Collection[int | str], *, large: bool) -> Iterator[Trial]:
-        """The range widens step by step, since an index is valid only in some. A short vector may be a shape, so its
-        values stay small unless `large`."""
+        """The range widens step by step, since an index is valid only in some. Shapes stay small unless `large`."""
         keys = [key for key in free if not is_float(model[key])]
         repeats = min(_MOST_REPEATS, -(-_SAMPLES // max([1, *(model[key].size for key in keys)])))
         for limit in _INTEGER_LIMITS if keys else ():
-            wide = [key for key in keys if limit <= 8 or (model[key].dtype != bool and (large or model[key].size > 8))]
+            wide = [key for key in keys if model[key].dtype != bool and (large or not may_be_shape(model[key]))]
+            wide = keys if limit <= 8 else wide
             # With several, also each alone: a wrong range for one of them would spoil the trial for all.
             for chosen in [wide, *([key] for key in wide if len(wide) > 1)] if wide else ():
                 for low in (-limit, 0, 1) * repeats:
                     values = {key: self._integers(model[key], low, limit) for key in chosen}
                     yield Trial(model | values, f"drawn integers from {low} to {limit - 1}")
+
+    def threshold_trials(self, model: Values, free: Collection[int | str], threshold: float) -> Iterator[Trial]:
+        """Values at and around a number that the region compares with. Other draws may never come near it."""
+        scale = max(1.0, abs(threshold))
+        for is_exact in (False, True):
+            values: Values = {}
+            for key in free:
+                like = model[key]
+                around = threshold * _AROUND if is_float(like) else threshold + np.arange(-1, 2)
+                with np.errstate(all="ignore"):
+                    choices = np.array([threshold, 0, 1] if is_exact else around).astype(like.dtype)
+                fits = np.isclose(choices[0].astype(float), threshold, 0.2, 1) and np.isfinite(choices[0])
+                if fits and like.dtype != bool and not _is_mask(like):
+                    values[key] = self.random.choice(choices[np.isfinite(choices)], like.shape)
+            if values:
+                yield Trial(model | values, f"drawn values near {threshold:g}", scale, has_ties=is_exact)
 
     def _floats(self, dtype: np.dtype[Any], shape: Sequence[int], scale: float, sign: int) -> Array:
         values = np.asarray(self.random.standard_normal(shape, np.float64 if dtype.itemsize == 8 else np.float32))
@@ -103,6 +120,11 @@ class Sampler:
         elif like.dtype.kind == "b":
             low, high = 0, 2
         return np.asarray(self.random.integers(low, high, like.shape) * step).astype(like.dtype)
+
+
+def may_be_shape(array: Array) -> bool:
+    """Large values in it could ask for a huge tensor."""
+    return not is_float(array) and array.size <= 8
 
 
 def _is_mask(array: Array) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,13 +22,15 @@ from esgen.testing.pairing import exact_form, operator_attrs, unchanged_nodes
 from esgen.testing.programs import Program, variables_of
 from esgen.testing.regions import Changes, Origin, Region, Side
 from esgen.testing.rounding import CannotCompareError, Comparison, Difference, Tolerance
-from esgen.testing.samples import Sampler, Trial
+from esgen.testing.samples import Sampler, Trial, may_be_shape
 
 if TYPE_CHECKING:
     from esgen.session import Inputs
 
 _ROUNDS = 5  # How often a region that differs may take in its neighbours.
 _SMALL_CONSTANT = 128  # Bytes.
+_COMPARING = re.compile(r"Clip.*|(Not)?Equal|Greater.*|Less.*|M(ax|in)(imum|s)|.*Shrink|Threshold.*")
+_MOST_THRESHOLDS = 8
 
 
 class _Fault(NamedTuple):
@@ -153,6 +157,8 @@ class Verifier:
                 ),
                 self._sampler.integer_trials(values, keys, large=has_fixed_sizes),
             ]
+            elements = [key for key in keys if has_fixed_sizes or not may_be_shape(values[key])]
+            trials += [self._sampler.threshold_trials(values, elements, each) for each in _thresholds(changes, region)]
             if all(each.size for each in values.values()):  # Other sizes are tried with the model's values alone.
                 break
         for trial in chain(*trials, model.long_samples_for(region) if draws else ()):
@@ -193,6 +199,19 @@ def _computed(changes: Changes, nodes: Sequence[Node]) -> list[Endpoint]:
     """The outputs of those nodes that compute on data."""
     busy = [node for node in nodes if any(changes.sources[node]) and changes.origins[node] is Origin.DATA]
     return [Endpoint(node, index) for node in busy for index in range(node.get_outputs_size())]
+
+
+def _thresholds(changes: Changes, region: Region) -> list[float]:
+    """The numbers that its nodes compare with or clip to, largest first."""
+    found: set[float] = set()
+    for node in (each for each in region.nodes if _COMPARING.fullmatch(each.type)):
+        found.update(value for value in operator_attrs(node).values() if isinstance(value, float))
+        for source in filter(None, changes.sources[node]):
+            while source.node.type == "Cast" and (operand := changes.sources[source.node][0]):
+                source = operand
+            if source.node.type in CONSTANTS and source.shape in ((), (1,)) and source.node.has_attr("value"):
+                found.add(float(source.node.get_attr("value").numpy().item()))
+    return sorted(filter(math.isfinite, found - {0}), key=lambda each: (-abs(each), each))[:_MOST_THRESHOLDS]
 
 
 def _keys(changes: Changes, region: Region) -> tuple[Hashable, Hashable]:
