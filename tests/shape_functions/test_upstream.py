@@ -35,11 +35,13 @@ def call(case):
 
     function = getattr(es_upstream, case["op"])
     prototype = function.prototype
+    type_attrs = {attr.name for attr in prototype.attrs if attr.type is esgen.AttrValueType.VT_DATA_TYPE}
     inputs = [tensor(each) for each in case["inputs"]]
     arguments = dict(zip(prototype.parameters, inputs + [None] * (len(prototype.inputs) - len(inputs))))
     first_count = len(prototype.parameters) - len(prototype.attrs) - len(case.get("counts", ()))
     arguments.update(zip(prototype.parameters[first_count:], case.get("counts", ())))
-    arguments.update({prototype.attr_parameters[name]: value for name, value in case["attrs"].items()})
+    for name, value in case["attrs"].items():
+        arguments[prototype.attr_parameters[name]] = DataType[value] if name in type_attrs else value
     try:
         with for_soc(esgen.GraphBuilder("other").build_and_reset([]), case.get("soc") and case["soc"] + "1"):
             result = function(**arguments)
