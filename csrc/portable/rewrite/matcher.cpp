@@ -70,7 +70,7 @@ void Matcher::RefileAround(const std::vector<Node *> &nodes) {
   }
 }
 
-// One that no choice of the other parts can mend, so that they need not be tried in turn: the part's inner nodes have
+// One that no choice of the other parts can fix, so that they need not be tried in turn: the part's inner nodes have
 // consumers outside it, and the pattern has no place for any of those.
 Leak Matcher::CertainLeak(const Comparison &alone, size_t part) const {
   if (pattern_->parts.size() == 1) return {};

@@ -66,7 +66,7 @@ def read_operators(
 
     `only` and `exclude` select operators by name, and faults in the others do not count. `ignore` holds glob
     patterns for what to leave out of folders. A macro in `defines` whose value is None is known to be undefined.
-    An operator that is lost through no fault of its text draws a warning, or is an error if `strict`. With
+    An operator that is lost through no fault of its text causes a warning, or is an error if `strict`. With
     `tolerant`, faults and conflicts draw warnings too.
     """
     reader = SourceReader(include_dirs, defines or {}, ignore, warn)

@@ -22,10 +22,10 @@ SUMMARIES = {
     "list": "list or search operators",
     "show": "print an operator's signatures, defaults and documentation",
     "diff": "compare two graphs, or two sets of prototypes",
-    "passes": "apply fusion passes to an .air graph",
-    "check": "list what is wrong or doubtful in a graph, and where its nodes run",
-    "convert": "turn an .air graph into a dump, source code or ONNX",
-    "view": "open an .air graph in Netron",
+    "passes": "apply fusion passes to a model, and verify them",
+    "check": "list what is wrong or doubtful in a model, and where its nodes run",
+    "convert": "turn a model into an .air file, ONNX, source code or a dump",
+    "view": "open a model in Netron",
     "run": "run a script written for CANN's `ge` package",
     "singleop": "write, check and compile `atc --singleop` descriptions",
     "dumpargs": "read operator argument dumps",
@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="esgen", description="Build, inspect and run GE graphs.")
+    parser = argparse.ArgumentParser(prog="esgen", description="Build, inspect and run GE graphs. A model is an ONNX, .air or .om file, or a dump.")
     parser.add_argument("--version", action="version", version=gen_esb.__version__)
     parser.add_argument("--cmakedir", action="store_true", help="print the folder of ESGen's CMake package")
     subparsers = parser.add_subparsers(metavar="COMMAND")

@@ -57,7 +57,7 @@ def _is_reference(node: Node) -> bool:
 
 
 def _by_name(graph: Graph) -> dict[str, Node]:
-    """A subgraph's nodes go by "subgraph/node", since their names need not differ from those of other graphs."""
+    """A subgraph's nodes are called "subgraph/node", since their names need not differ from those of other graphs."""
     inner = {f"{each.name}/{node.name}": node for each in graph.get_all_subgraphs() for node in each.nodes}
     return inner | {node.name: node for node in graph.nodes}
 

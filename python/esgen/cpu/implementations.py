@@ -1,4 +1,4 @@
-"""What operators compute: the one table of their meanings, by operator type."""
+"""What operators compute: the table of their CPU implementations, by operator type."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ IMPLEMENTATIONS: dict[str, Implementation] = {}
 
 
 def reference(*op_types: str) -> Callable[[_Function], _Function]:
-    """Makes the decorated NumPy function the meaning of these operators on the CPU, in place of any earlier one.
+    """Makes the decorated NumPy function the CPU implementation of these operators, in place of any earlier one.
 
     It is called as `function(*inputs, **attributes)` and returns an array per output. Inputs come in prototype order:
     a read-only array, None if unconnected, or a list if dynamic. Attributes come by keyword, with the prototype's
@@ -94,7 +94,7 @@ def find_implementation(op_type: str) -> Implementation | None:
 
 @contextmanager
 def as_defaults() -> Iterator[None]:
-    """Meanings that are given inside the block yield to those that were given before it."""
+    """Implementations that are registered inside the block do not replace earlier ones."""
     earlier = dict(IMPLEMENTATIONS)
     try:
         yield

@@ -1,4 +1,4 @@
-"""Meanings that are written in ONNX operators."""
+"""CPU implementations that are written in ONNX operators."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 def lowering(
     *op_types: str, in_place: bool | tuple[int, ...] = False, keeps_format: bool = True
 ) -> Callable[[_Function], _Function]:
-    """Makes the decorated function the meaning of these operators, in place of any earlier one.
+    """Makes the decorated function the CPU implementation of these operators, in place of any earlier one.
 
     It is called as `function(op, *inputs, **attributes)` and returns a Value per output. Inputs come in prototype
     order: a Value, None if unconnected, or a list if dynamic. Attributes come by keyword, with the prototype's

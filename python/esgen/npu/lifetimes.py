@@ -54,7 +54,7 @@ GE = Library()
 
 
 class Resource:
-    """Something that a user opens. It is let go by `close`, by the garbage collector, or at exit."""
+    """Something that a user opens. It is released by `close`, by the garbage collector, or at exit."""
 
     _shared: Shared
     _let_go: weakref.finalize[..., Resource]
