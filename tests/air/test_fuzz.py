@@ -1,9 +1,12 @@
 """Fuzzes each reader under ASan and UBSan, for as many seconds as ESGEN_FUZZ_SECONDS says."""
 
+import json
 import os
 import re
+from collections.abc import MutableSequence
 
 import pytest
+from google.protobuf import text_format
 
 from support import ROOT
 from support.air import as_text, decode
@@ -19,10 +22,26 @@ def as_om(model):
     return om((model, weights))
 
 
+def as_json(message):
+    """As `atc --mode=1` writes it: a map is a list of keys and values."""
+
+    def value_of(field, value):
+        if field.message_type and field.message_type.GetOptions().map_entry:
+            return [
+                {"key": key, "value": each if isinstance(each, str) else as_json(each)} for key, each in value.items()
+            ]
+        convert = as_json if field.message_type else lambda each: each.hex() if isinstance(each, bytes) else each
+        return list(map(convert, value)) if isinstance(value, MutableSequence) else convert(value)
+
+    return {field.name: value_of(field, value) for field, value in message.ListFields()}
+
+
 FORMATS = {
     "air": lambda model: model.SerializeToString(),
     "dump": lambda model: re.sub(r"\n +", " ", as_text(model)).encode(),
     "om": as_om,
+    "json": lambda model: json.dumps(as_json(model), separators=(",", ":")).encode(),
+    "torchair": lambda model: text_format.MessageToString(model.graph[0], indent=0).encode(),
 }
 
 

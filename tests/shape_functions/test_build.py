@@ -116,4 +116,6 @@ def test_c_calls_follow_edits_and_strict_fails_the_build(vendor, tmp_path):
     header = project.source / "op_host/pool_rows_tiling.h"
     header.write_text(header.read_text() + 'static_assert(false, "broken");\n')
     for _ in range(2):
-        assert "error: PoolRows: pool_rows.cpp is left out: static assertion failed: broken" in project.build(fails=True)
+        assert "error: PoolRows: pool_rows.cpp is left out: static assertion failed: broken" in project.build(
+            fails=True
+        )

@@ -24,6 +24,7 @@ def test_only_files_that_matter_to_the_librarys_operators_are_compiled(tmp_path)
             "a_def.cpp": 'Input("x").ValueDepend(REQUIRED); OP_ADD(A);',
             "a_tiling.cpp": "IMPL_OP_OPTILING(A).Tiling(f); IMPL_OP(A).Tiling(f);",
             "b.cpp": '#include "macros.h"\nSAME_SHAPE(B)',
+            "b_old_mac.cpp": "// A comment\r" + SHAPE % "B",
             "c.cpp": f"/* {SHAPE % 'C'} */",
             "c_def.cpp": 'Input("x").ValueDepend(REQUIRED); OP_ADD(C);',
             "excluded.cpp": SHAPE % "Excluded",
@@ -31,7 +32,7 @@ def test_only_files_that_matter_to_the_librarys_operators_are_compiled(tmp_path)
             "tests/a.cpp": SHAPE % "A",
         },
     )
-    assert names(tmp_path, tree.shape_files({"A", "B", "C"})) == ["a.cpp", "a_def.cpp", "b.cpp"]
+    assert names(tmp_path, tree.shape_files({"A", "B", "C"})) == ["a.cpp", "a_def.cpp", "b.cpp", "b_old_mac.cpp"]
 
 
 def test_the_version_beside_the_prototype_counts(tmp_path):

@@ -117,8 +117,8 @@ class SourceTree:
         return nearest_first([path for path in mentions if definition.search(self.code(path))], user)
 
     def _code(self, path: str) -> str:
-        """The text without comments."""
-        return _TEXT_OR_COMMENT.sub(r"\1", os.fsdecode(self._bytes(path)))
+        """The text without comments, and with one kind of line end."""
+        return _TEXT_OR_COMMENT.sub(r"\1", os.fsdecode(b"\n".join(self._bytes(path).splitlines())))
 
     def _shape_file(self, path: str, operators: Collection[str], macros: Mapping[str, str]) -> ShapeFile | None:
         code = self.code(path)

@@ -38,7 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="esgen", description="Build, inspect and run GE graphs. A model is an ONNX, .air or .om file, or a dump.")
+    parser = argparse.ArgumentParser(
+        prog="esgen", description="Build, inspect and run GE graphs. A model is an ONNX, .air or .om file, or a dump."
+    )
     parser.add_argument("--version", action="version", version=gen_esb.__version__)
     parser.add_argument("--cmakedir", action="store_true", help="print the folder of ESGen's CMake package")
     subparsers = parser.add_subparsers(metavar="COMMAND")

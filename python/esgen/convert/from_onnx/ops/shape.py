@@ -149,6 +149,10 @@ def pad(
         if min(node.ints_of(amounts) or [-1]) < 0:  # ONNX crops first, and wraps what is left.
             x = ops.PadV3(x, ops.Minimum(amounts, 0), paddings_contiguous=False)
             amounts = ops.Maximum(amounts, 0)
+        elif any(
+            0 <= size < each for size, each in zip(2 * (x.shape or ()), node.ints_of(amounts) or (), strict=False)
+        ):
+            raise NotImplementedError("it wraps around an axis more than once")
     return ops.PadV3(x, amounts, filler, mode="circular" if mode == "wrap" else mode, paddings_contiguous=False)
 
 
