@@ -86,6 +86,17 @@ def test_a_new_layout_does_not_spread_to_an_old_convolution():
     np.testing.assert_allclose(run(graph, IMAGE)[0], expected, rtol=1e-4)
 
 
+def test_only_a_new_node_takes_the_layout_of_the_node_that_it_replaces():
+    def layout_after(replacement):
+        graph = graph_of(lambda x: ops.Abs(ops.Relu(ops.Exp(x)).set_format(NCHW)), IMAGE.shape)
+        relu = the(graph, "Relu")
+        graph.replace_node(relu, replacement(relu.input(0)))
+        return the(graph, "Abs").input(0).format
+
+    assert layout_after(ops.Neg) == NCHW
+    assert layout_after(lambda old: old) != NCHW
+
+
 def test_a_convolution_keeps_its_layout_when_a_branch_gets_other_outputs():
     def choice(x):
         branches = [graph_of(lambda a: ops.Relu(a).set_format(NCHW), None, name) for name in ("then", "else")]

@@ -138,3 +138,21 @@ def test_a_vendor_that_the_engine_would_not_load_is_left_out(tmp_path, monkeypat
     sources = installed_sources(write_tree(tmp_path, files) / "opp")
     assert default_in(read_with_warnings(*sources)[0]) == (2 if loaded else 1)
     assert ("vendors/v: warning: this package is left out" in capsys.readouterr().err) is not loaded
+
+
+@pytest.mark.parametrize(
+    "stated",
+    [
+        {"compiler/version.info": 'required_opp_abi_version=">=6.3, <=7.7"'},
+        {"opp/vendors/v/version.info": "custom_opp_compiler_version=8.0"},
+    ],
+)
+def test_a_vendor_is_kept_where_only_one_side_states_a_version(tmp_path, monkeypatch, stated):
+    files = {
+        "opp/vendors/config.ini": "load_priority=v",
+        "opp/vendors/v/op_proto/inc/pow.h": pow_with(2),
+        "opp/built-in/op_proto/inc/pow.h": pow_with(1),
+        **stated,
+    }
+    monkeypatch.delenv("ASCEND_CUSTOM_OPP_PATH", raising=False)
+    assert default_in(read_with_warnings(*installed_sources(write_tree(tmp_path, files) / "opp"))[0]) == 2
