@@ -11,7 +11,7 @@ endfunction()
 # Compiles the sources as one translation unit, which halves the time: most of it goes to the standard library.
 # UNITY_BUILD would put that unit in the build folder, so that a compiler cache missed in every other one.
 function(_esgen_add_unit target)
-  if(CMAKE_VERSION VERSION_LESS 3.20) # Its Makefiles do not know what -include reads.
+  if(CMAKE_VERSION VERSION_LESS 3.20 AND CMAKE_GENERATOR MATCHES "Makefiles") # Those do not know what -include reads.
     target_sources(${target} PRIVATE ${ARGN})
     return()
   endif()

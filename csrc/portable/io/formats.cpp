@@ -1,6 +1,7 @@
 #include "io/formats.h"
 
 #include <algorithm>
+#include <string>
 
 #include "io/air/messages.h"
 
