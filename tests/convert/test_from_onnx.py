@@ -36,6 +36,11 @@ def findings(graph):
     return [(str(severity), node.name, message) for node, severity, message in graph.check()]
 
 
+def test_default_attributes_are_stored_as_by_the_parser():
+    graph = from_onnx(parsed("(float[2,3] x) => (float[2,3] y) { [softmax] y = Softmax(x) }"))
+    assert graph.find_node_by_name("softmax").get_attr("axes") == [-1]
+
+
 def with_external_data(location="model.data", **entries):
     model = parsed(DENSE)
     weights = model.graph.initializer[0]

@@ -3,6 +3,7 @@
 #include "core/edit.h"
 #include "holder.h"
 #include "natives.h"
+#include "rewrite/replace.h"
 
 namespace esgen::python {
 namespace {
@@ -64,6 +65,9 @@ void BindEdits(py::module_ &module) {
     return Map(edges, [](const auto &edge) { return py::make_tuple(Share(edge.first), Share(edge.second)); });
   });
   module.def("remove_dead_nodes", RemoveDeadNodes);
+  module.def("write_defaults", [](Graph &graph) {
+    for (Node *node : graph.AllNodes()) rewrite::WriteDefaults(*node);
+  });
   module.def("clone", [](const Graph &graph, py::handle name) { return Clone(graph, ReadString("name", name)); });
 }
 

@@ -14,6 +14,7 @@ import numpy as np
 import onnx
 
 import esgen.convert.from_onnx.ops  # noqa: F401  It fills the table of importers.
+from esgen import _core
 from esgen.convert.from_onnx import reading
 from esgen.convert.from_onnx.findings import ImportedGraph, ParserFinding
 from esgen.convert.from_onnx.opaque import add_opaque
@@ -67,6 +68,7 @@ def _imported(model: onnx.ModelProto, path: Path | None, input_shapes: _Shapes) 
     graph = ImportedGraph.__new__(ImportedGraph)
     builder._graph().checks = False  # An attribute that was set after a call may make it wrong. `check` lists that.
     graph._native = graph._root = builder.build_and_reset(outputs)._native
+    _core.write_defaults(graph._native)  # As atc's parser does, so that a pass can read them at every stage.
     graph._native.checks = True
     graph.parser_findings = scope.model.findings
     return graph
