@@ -1,4 +1,4 @@
-"""Measures the installed ESGen beside its peers, and prints the table of docs/performance.md."""
+"""Measures the installed ESGen beside its peers, and prints the figures of docs/performance.md."""
 
 from __future__ import annotations
 
