@@ -48,6 +48,13 @@ CASES = {
     "pad axes": (18, f'{IMAGE} <int64[2] p = {{1,2}}, int64[1] a = {{-1}}> {{ y = Pad(x, p, "", a) }}', "with axes"),
     "top k": (17, "(float[9] x) => (float[] v, int64[] i) <int64[1] k = {3}> { v, i = TopK(x, k) }", "int32"),
     "last arg max": (17, "(int32[40] x) => (int64[] y) { y = ArgMax<select_last_index=1>(x) }", "select_last"),
+    "only 1 keeps the axes": (
+        17,
+        "(float[2,3] x) => (float[] a, float[] b, float[] c, float[] d, int64[] e) { a = ReduceMax<keepdims=2>(x) "
+        "b = ReduceL2<keepdims=2>(x) c = ReduceSumSquare<keepdims=-1>(x) d = ReduceLogSumExp<keepdims=2>(x) "
+        "e = ArgMax<keepdims=2>(x) }",
+        None,
+    ),
     "unique": (
         17,
         "(float[20] x) => (float[] y, int64[] i, int64[] v, int64[] c) "

@@ -41,8 +41,8 @@ def reduction(
     may_be_empty = not node.ints_of(over) and (over.shape is None or not all(count > 0 for count in over.shape))
     if op_type == "ReduceLogSumExp":  # It reduces all axes if it is given none.
         require(not (may_be_empty and noop_with_empty_axes), "with axes")
-        return ops.ReduceLogSumExp(x, over, keep_dims=bool(keepdims))
-    y = operator(op_type)(x, over, keep_dims=bool(keepdims))
+        return ops.ReduceLogSumExp(x, over, keep_dims=keepdims == 1)
+    y = operator(op_type)(x, over, keep_dims=keepdims == 1)
     if may_be_empty and not noop_with_empty_axes:
         y.node.set_attr("noop_with_empty_axes", False)
     return ops.Log(y) if node.op_type == "ReduceLogSum" else y
@@ -73,9 +73,9 @@ def norm(
         axes = constant_ints(node, over, "axes")
     require(axes or not noop_with_empty_axes, "with axes")
     if node.op_type == "ReduceSumSquare":
-        return ops.SquareSumV1(x, axis=axes, keep_dims=bool(keepdims))
+        return ops.SquareSumV1(x, axis=axes, keep_dims=keepdims == 1)
     wide = cast(x, DataType.DT_DOUBLE) if x.data_type in INTEGERS else x
-    y = ops.LpNormV2(wide, p=float(node.op_type[-1]), axes=axes, keepdim=bool(keepdims), epsilon=0)
+    y = ops.LpNormV2(wide, p=float(node.op_type[-1]), axes=axes, keepdim=keepdims == 1, epsilon=0)
     return y if wide is x else cast(y, type_of(x))
 
 
@@ -90,7 +90,7 @@ def arg_extreme(
     else:
         node.parser_differs("the result is int32 in place of int64", node.op_type == "ArgMin")
         y = search(x, int32(axis))
-    return ops.ExpandDims(y, int32(axis)) if keepdims else y
+    return ops.ExpandDims(y, int32(axis)) if keepdims == 1 else y
 
 
 @importer("Softmax", "LogSoftmax", "Hardmax")
