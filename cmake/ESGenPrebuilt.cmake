@@ -48,7 +48,9 @@ function(_esgen_flags_of_add_definitions result)
         list(TRANSFORM CMAKE_MODULE_PATH APPEND "/${name}.cmake" OUTPUT_VARIABLE modules)
         list(PREPEND pending "${path}" ${modules})
       elseif(call MATCHES "^[a-zA-Z_ \t]+[(](.*)")
-        set(arguments "${CMAKE_MATCH_1}")
+        string(REGEX MATCHALL "\"[^\"]*\"|[^ \t\r\n\"]+" arguments "${CMAKE_MATCH_1}")
+        # As a whole argument, the string ABI is a plain macro: CMake reports it if its call ran.
+        list(FILTER arguments EXCLUDE REGEX "^\"?-D_GLIBCXX_USE_CXX11_ABI=[^ \t\r\n]*$")
         _esgen_expand_variables(arguments)
         string(REGEX MATCHALL "[^ \t\r\n\";]+" words "${arguments}")
         list(FILTER words INCLUDE REGEX "^(-|[$])") # The other words belong to a macro's value, or are for MSVC.
@@ -80,7 +82,6 @@ function(_esgen_significant_flags result target)
   get_directory_property(definitions COMPILE_DEFINITIONS)
   list(TRANSFORM definitions PREPEND -D)
   _esgen_flags_of_add_definitions(added)
-  list(FILTER added EXCLUDE REGEX "^-D_GLIBCXX_USE_CXX11_ABI=") # It is among the definitions if its call ran.
   list(APPEND flags ${options} ${links} ${definitions} ${added})
   list(REMOVE_DUPLICATES flags)
   if(CMAKE_SYSROOT)

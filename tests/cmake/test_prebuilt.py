@@ -48,6 +48,7 @@ def test_a_first_operator_compiles_nothing_of_esgens(ninja_project):
 def test_flags_of_no_consequence_keep_it(configure):
     flags = "add_compile_options(-Wall -Werror -g -O1 -DNDEBUG)\nset(CMAKE_CXX_STANDARD 20)"
     flags += '\nadd_definitions(-Wextra -DNAME="a b")  # add_definitions(-m32)'
+    flags += "\nif(OLD_ABI)\n  add_definitions(-Wall -D_GLIBCXX_USE_CXX11_ABI=0)\nendif()"
     assert configure(flags, "add_compile_definitions(MINE=1 _GLIBCXX_USE_CXX11_ABI=1)").startswith("prebuilt")
 
 
@@ -58,6 +59,8 @@ def test_flags_of_no_consequence_keep_it(configure):
         ("", 'string(APPEND CMAKE_CXX_FLAGS " -fsanitize=address")', "flags: -fsanitize=address, but"),
         ("set(CMAKE_BUILD_TYPE Odd)", "set(CMAKE_CXX_FLAGS_ODD -fshort-enums)", "flags: -fshort-enums"),
         ("", "add_definitions(-D_GLIBCXX_USE_CXX11_ABI=0)", "string ABI: _GLIBCXX_USE_CXX11_ABI 0, but"),
+        ('add_definitions("-Wall -D_GLIBCXX_USE_CXX11_ABI=0")', "", "string ABI: _GLIBCXX_USE_CXX11_ABI 0, but"),
+        ('set(OLD "-D_GLIBCXX_USE_CXX11_ABI=0 -g")\nadd_definitions(${OLD})', "", "_GLIBCXX_USE_CXX11_ABI 0, but"),
         ("", "add_compile_definitions(_GLIBCXX_DEBUG)", "flags: -D_GLIBCXX_DEBUG"),
         ("add_compile_options(-Wp,-D_GLIBCXX_DEBUG)", "", "flags: -Wp,-D_GLIBCXX_DEBUG"),
         ("add_compile_options($<$<CONFIG:Debug>:--coverage>)", "", "--coverage"),
