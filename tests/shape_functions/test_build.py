@@ -80,6 +80,13 @@ def test_new_copies_each_file_and_uses_sources_in_place(vendor, tmp_path):
 """ in (tmp_path / "mine/CMakeLists.txt").read_text()
 
 
+def test_new_takes_no_header_from_a_project_next_door(vendor, tmp_path):
+    shutil.copytree(vendor.source / "vendor/op_host", tmp_path / "download")
+    shutil.copytree(vendor.source / "vendor/common", tmp_path / "unrelated")
+    assert main(["new", str(tmp_path / "mine"), f"--from={tmp_path / 'download'}"]) == 0
+    assert "INCLUDE_DIRS" not in (tmp_path / "mine/CMakeLists.txt").read_text()
+
+
 def test_new_keeps_the_options_that_settle_what_is_read(tmp_path):
     text = '#include "tiling/tiling_api.h"\n#if !defined(NEW_CHIP) && SIZE == 2\n%s#endif\n'
     write_tree(tmp_path, {"ops/a.h": text % reg_op("A", "OUTPUT(y, T)"), "ops/old one/a.h": reg_op("A", "INPUT(x, T)")})

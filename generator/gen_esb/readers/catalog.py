@@ -14,7 +14,7 @@ from gen_esb.rules.library import with_rules
 from gen_esb.schema.model import Operator
 
 _HOW_TO_SETTLE = (
-    "Name the file or folder that should win as an earlier --protos, "
+    "Name the file or folder that should win before the others, "
     "leave files out with --ignore_protos, or leave operators out with --exclude_ops."
 )
 

@@ -86,6 +86,8 @@ def _include_dirs(
 
 
 def _repository_of(place: Path) -> Path:
-    """Without git, the folder above the one that was named, or above that of the file."""
+    """Without git, the folder above counts only if it is part of the project. It may hold unrelated downloads."""
     folder = place.resolve() if place.is_dir() else place.resolve().parent
-    return next((each for each in [folder, *folder.parents] if (each / ".git").exists()), folder.parent)
+    is_subfolder = folder.name.lower() == "op_host" or (folder.parent / "CMakeLists.txt").is_file()
+    roots = (each for each in [folder, *folder.parents] if (each / ".git").exists())
+    return next(roots, folder.parent if is_subfolder else folder)
