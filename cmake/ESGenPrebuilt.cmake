@@ -117,7 +117,10 @@ function(_esgen_describe_toolchain prefix target)
   string(REGEX MATCHALL "(__GLIBCXX__|_LIBCPP_VERSION|__GLIBC_MINOR__|_GLIBCXX_DEBUG|__SANITIZE_[A-Z]+__) [0-9]+"
     standard_library "${macros}")
   list(SORT standard_library)
-  list(FILTER flags EXCLUDE REGEX "^-D_GLIBCXX_USE_CXX11_ABI=")
+  # With both values, it is not known which one the build gets. Then they stay, and the runtime is compiled.
+  if(NOT (flags MATCHES "CXX11_ABI=0" AND flags MATCHES "CXX11_ABI=1"))
+    list(FILTER flags EXCLUDE REGEX "^-D_GLIBCXX_USE_CXX11_ABI=")
+  endif()
 
   set(aspects processor compiler flags string_ABI standard_library)
   if(target STREQUAL "esgen_cann") # It chooses its string ABI itself.

@@ -61,6 +61,11 @@ def test_flags_of_no_consequence_keep_it(configure):
         ("", "add_definitions(-D_GLIBCXX_USE_CXX11_ABI=0)", "string ABI: _GLIBCXX_USE_CXX11_ABI 0, but"),
         ('add_definitions("-Wall -D_GLIBCXX_USE_CXX11_ABI=0")', "", "string ABI: _GLIBCXX_USE_CXX11_ABI 0, but"),
         ('set(OLD "-D_GLIBCXX_USE_CXX11_ABI=0 -g")\nadd_definitions(${OLD})', "", "_GLIBCXX_USE_CXX11_ABI 0, but"),
+        (
+            "add_definitions(-D_GLIBCXX_USE_CXX11_ABI=0)",
+            'if(NEVER)\n  add_definitions("-g -D_GLIBCXX_USE_CXX11_ABI=1")\nendif()',
+            "flags: -D_GLIBCXX_USE_CXX11_ABI=0 -D_GLIBCXX_USE_CXX11_ABI=1, but",
+        ),
         ("", "add_compile_definitions(_GLIBCXX_DEBUG)", "flags: -D_GLIBCXX_DEBUG"),
         ("add_compile_options(-Wp,-D_GLIBCXX_DEBUG)", "", "flags: -Wp,-D_GLIBCXX_DEBUG"),
         ("add_compile_options($<$<CONFIG:Debug>:--coverage>)", "", "--coverage"),
